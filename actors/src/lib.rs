@@ -1,0 +1,5 @@
+//! The actors of xivmcp, which hold every rule. They know nothing of HTTP, MCP, sockets or HTML.
+
+pub mod bulletin;
+pub mod clock;
+pub mod storage;

@@ -1,0 +1,120 @@
+//! The lines of `audit.jsonl`.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::effect::Effect;
+use crate::ids::{Asker, CallId, JobId, PluginId};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AuditKind {
+    /// An acting call is about to be invoked.
+    Intent,
+    /// A call ended.
+    Call,
+    /// A change that was seen after its call ended, or what became of a flag.
+    Flag,
+    Registration,
+    Consent,
+    Setting,
+    Answer,
+    Spending,
+    Job,
+    Suspension,
+    Lift,
+    Restart,
+    /// About the log itself, or of a kind that this version does not know.
+    #[default]
+    #[serde(other)]
+    Note,
+}
+
+/// What happened. The audit writer adds its place in the chain.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct AuditEntry {
+    pub kind: AuditKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plugin: Option<PluginId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub asker: Option<Asker>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call_id: Option<CallId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub job_id: Option<JobId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub args: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision: Option<String>,
+    /// `ok`, `failed`, `refused`, `cancelled` or `unknown`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration_ms: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flagged: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effects: Option<Vec<Effect>>,
+    /// One sentence for a person.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+}
+
+impl AuditEntry {
+    pub fn new(kind: AuditKind, detail: impl Into<String>) -> Self {
+        Self { kind, detail: Some(detail.into()), ..Self::default() }
+    }
+
+    pub fn about(kind: AuditKind, plugin: &PluginId, detail: impl Into<String>) -> Self {
+        Self { plugin: Some(plugin.clone()), ..Self::new(kind, detail) }
+    }
+
+    pub fn decided(self, decision: &str) -> Self {
+        Self { decision: Some(decision.to_owned()), ..self }
+    }
+
+    /// Whether it is listed under this plugin: as the tool's, or as the one that asked.
+    pub fn concerns(&self, plugin: &PluginId) -> bool {
+        self.plugin.as_ref() == Some(plugin)
+            || self.asker.as_ref().and_then(Asker::plugin) == Some(plugin)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct AuditLine {
+    pub v: u32,
+    pub seq: u64,
+    pub time: Timestamp,
+    /// SHA-256, in hex, of the line before.
+    pub prev: String,
+    #[serde(flatten)]
+    pub entry: AuditEntry,
+}
+
+/// Which lines to read. Every filter that is set must match.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct AuditQuery {
+    pub plugin: Option<PluginId>,
+    pub tool: Option<String>,
+    pub kind: Option<AuditKind>,
+    pub call: Option<CallId>,
+    pub job: Option<JobId>,
+    pub flagged_only: bool,
+    /// Only lines older than this `seq`.
+    pub before: Option<u64>,
+    pub limit: usize,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct AuditPage {
+    /// Newest first.
+    pub lines: Vec<AuditLine>,
+    /// The `before` of the next page, if there may be one.
+    pub older: Option<u64>,
+}

@@ -1,0 +1,224 @@
+//! One call of one tool: what is asked, what is heard meanwhile, and how it ends.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::Value;
+use tokio::sync::{mpsc, watch};
+use tokio_util::sync::CancellationToken;
+
+use crate::effect::EffectKinds;
+use crate::ids::{Asker, CallId, JobId, PluginId};
+use crate::job::Step;
+use crate::{Refusal, text};
+
+#[derive(Debug, Clone)]
+pub struct CallRequest {
+    pub id: CallId,
+    /// As the asker wrote it, so not yet known to be a tool's name.
+    pub tool: String,
+    pub args: Value,
+    pub asker: Asker,
+    /// `None` for a direct call.
+    pub step: Option<StepOrigin>,
+    pub cancel: Cancellation,
+    pub reporter: Reporter,
+}
+
+impl CallRequest {
+    /// A direct call by the assistant, and the means to follow it.
+    pub fn direct(tool: impl Into<String>, args: Value) -> (Self, Reports) {
+        let (reporter, reports) = Reporter::new();
+        let request = Self {
+            id: CallId::random(),
+            tool: tool.into(),
+            args,
+            asker: Asker::Assistant,
+            step: None,
+            cancel: Cancellation::default(),
+            reporter,
+        };
+        (request, reports)
+    }
+
+    pub fn job(&self) -> Option<&JobId> {
+        self.step.as_ref().map(|step| &step.job.id)
+    }
+}
+
+/// Where in a job a call comes from.
+#[derive(Debug, Clone)]
+pub struct StepOrigin {
+    pub job: JobTicket,
+    /// The step as it was written, placeholders and all.
+    pub step: Arc<Step>,
+    /// The steps that are still to run after it.
+    pub later: Arc<[Arc<Step>]>,
+}
+
+/// Names a job to the other actors.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct JobTicket {
+    pub id: JobId,
+    pub name: Arc<str>,
+    pub owner: Asker,
+    /// Lower is older, and the oldest job goes first.
+    pub order: u64,
+}
+
+/// Asks a call to stop, and remembers why. The first reason stands.
+#[derive(Debug, Clone, Default)]
+pub struct Cancellation {
+    token: CancellationToken,
+    reason: Arc<OnceLock<Refusal>>,
+}
+
+impl Cancellation {
+    pub fn cancel(&self, reason: Refusal) {
+        self.reason.get_or_init(|| reason);
+        self.token.cancel();
+    }
+
+    pub fn reason(&self) -> Option<Refusal> {
+        self.reason.get().cloned()
+    }
+
+    /// Waits for the cancel, and gives its reason.
+    pub async fn cancelled(&self) -> Refusal {
+        self.token.cancelled().await;
+        self.reason().unwrap_or_else(|| Refusal::new("The call was cancelled."))
+    }
+
+    /// The work's outcome, unless the cancel comes first.
+    pub async fn unless<T>(&self, work: impl Future<Output = T>) -> Result<T, Refusal> {
+        tokio::select! {
+            biased;
+            reason = self.cancelled() => Err(reason),
+            outcome = work => Ok(outcome),
+        }
+    }
+}
+
+/// How far a call has come.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    Checking,
+    AwaitingAnswer,
+    AwaitingTurn,
+    Running,
+}
+
+/// Tells whoever follows a call how it goes. It never waits: a flood of lines is dropped.
+#[derive(Debug, Clone)]
+pub struct Reporter {
+    stage: watch::Sender<Stage>,
+    lines: mpsc::Sender<Words>,
+}
+
+#[derive(Debug)]
+pub struct Reports {
+    pub stage: watch::Receiver<Stage>,
+    pub lines: mpsc::Receiver<Words>,
+}
+
+impl Reporter {
+    const UNREAD_LINES: usize = 64;
+    const LINE_CHARS: usize = 500;
+
+    pub fn new() -> (Self, Reports) {
+        let (stage, stages) = watch::channel(Stage::Checking);
+        let (lines, unread) = mpsc::channel(Self::UNREAD_LINES);
+        (Self { stage, lines }, Reports { stage: stages, lines: unread })
+    }
+
+    pub fn reached(&self, stage: Stage) {
+        self.stage.send_replace(stage);
+    }
+
+    pub fn progress(&self, by: Option<PluginId>, line: &str) {
+        if let Ok(slot) = self.lines.try_reserve() {
+            slot.send(Words { by, text: text::line(line, Self::LINE_CHARS) });
+        }
+    }
+}
+
+/// Text that knows its author: a plugin, or else the host. `Display` writes it for the assistant.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Words {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<PluginId>,
+    pub text: String,
+}
+
+impl From<Refusal> for Words {
+    fn from(refusal: Refusal) -> Self {
+        Self { by: None, text: refusal.to_string() }
+    }
+}
+
+impl fmt::Display for Words {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.by {
+            Some(plugin) => formatter.write_str(&text::attributed(plugin, &self.text)),
+            None => formatter.write_str(&self.text),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Outcome {
+    /// The whole result. A tool that finishes in spite of a cancel has still finished.
+    Done(Value),
+    Failed(Words),
+    /// The tool never heard of the call.
+    Refused(Refusal),
+    Cancelled(Refusal),
+}
+
+impl Outcome {
+    /// The word for it in audit lines and traces.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Done(_) => "ok",
+            Self::Failed(_) => "failed",
+            Self::Refused(_) => "refused",
+            Self::Cancelled(_) => "cancelled",
+        }
+    }
+
+    pub fn error(&self) -> Option<Words> {
+        match self {
+            Self::Done(_) => None,
+            Self::Failed(words) => Some(words.clone()),
+            Self::Refused(reason) | Self::Cancelled(reason) => Some(reason.clone().into()),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct CallReply {
+    pub id: CallId,
+    /// Whose tool it was; `None` for an own tool or an unknown one.
+    pub plugin: Option<PluginId>,
+    pub outcome: Outcome,
+    /// The kinds of change that were seen and not declared.
+    pub flagged: EffectKinds,
+}
+
+/// What the assistant gets for a call. `text` and `structured` are each complete by themselves.
+#[derive(Debug, Clone, PartialEq)]
+pub struct AssistantReply {
+    pub text: String,
+    pub structured: Value,
+    pub is_error: bool,
+}
+
+/// A tool as the assistant sees it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ListedTool {
+    pub name: String,
+    pub description: String,
+    pub input_schema: serde_json::Map<String, Value>,
+    pub read_only: bool,
+    pub destructive: bool,
+}

@@ -1,0 +1,54 @@
+//! Changes to the game that a call must have declared.
+
+use enumset::{EnumSet, EnumSetType};
+use serde::{Deserialize, Serialize};
+
+use crate::capability::{Capabilities, Capability};
+use crate::ids::CallId;
+
+#[derive(Debug, EnumSetType, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[enumset(serialize_repr = "list")]
+#[serde(rename_all = "snake_case")]
+pub enum EffectKind {
+    SpentGil,
+    SpentCurrency,
+    ItemsRemoved,
+    Moved,
+    ChatSent,
+    LoggedOutOrSwitched,
+}
+
+pub type EffectKinds = EnumSet<EffectKind>;
+
+impl EffectKind {
+    /// Declaring any one of these explains the effect.
+    pub fn explained_by(self) -> Capabilities {
+        use Capability as C;
+        match self {
+            Self::SpentGil => C::SpendGil.into(),
+            Self::SpentCurrency => C::SpendCurrency.into(),
+            Self::ItemsRemoved => C::MoveItems | C::TradeItems | C::DiscardItems | C::SpendCurrency,
+            Self::Moved => C::MoveCharacter | C::Combat,
+            Self::ChatSent => C::ChatSend.into(),
+            Self::LoggedOutOrSwitched => C::Login.into(),
+        }
+    }
+}
+
+/// A change that was seen while a call was watched.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Effect {
+    pub effect: EffectKind,
+    /// By name and amount: "500 gil spent".
+    pub detail: String,
+    pub declared: bool,
+    /// The other call that declared it, when this one did not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub explained_by: Option<CallId>,
+}
+
+/// The details of some effects, for a sentence.
+pub fn details<'a>(effects: impl IntoIterator<Item = &'a Effect>) -> String {
+    effects.into_iter().map(|effect| effect.detail.as_str()).collect::<Vec<_>>().join("; ")
+}

@@ -1,0 +1,23 @@
+//! The vocabulary of xivmcp: ids, domain types, the actors' messages and the wire frames.
+//!
+//! Nothing here does I/O or decides a permission.
+
+pub mod actor;
+pub mod audit;
+pub mod call;
+pub mod capability;
+pub mod effect;
+pub mod game;
+pub mod ids;
+pub mod job;
+pub mod limits;
+pub mod overview;
+pub mod player;
+pub mod question;
+mod refusal;
+pub mod settings;
+pub mod text;
+pub mod tool;
+pub mod wire;
+
+pub use refusal::Refusal;

@@ -1,0 +1,29 @@
+//! The bounds that plugins and assistants can meet. Past one comes a refusal that names it.
+
+use std::time::Duration;
+
+/// One IPC line or MCP request.
+pub const MESSAGE_BYTES: usize = 1024 * 1024;
+pub const JSON_NESTING: usize = 64;
+pub const SCHEMA_BYTES: usize = 64 * 1024;
+pub const RESULT_BYTES: usize = 256 * 1024;
+pub const TOOLS_PER_PLUGIN: usize = 256;
+pub const CALLS_PER_PLUGIN: usize = 64;
+pub const CALLS_OF_OWN_TOOLS: usize = 256;
+pub const QUESTIONS_PER_ASKER: usize = 16;
+pub const STEPS_PER_JOB: usize = 1000;
+pub const UNFINISHED_JOBS_PER_OWNER: usize = 100;
+pub const CONNECTED_PLUGINS: usize = 256;
+pub const REMEMBERED_PLUGINS: usize = 1024;
+pub const DEPENDENCIES_PER_PLUGIN: usize = 64;
+pub const SPENDING_APPROVALS: usize = 64;
+
+/// How much of a plugin's words reaches the assistant, in characters.
+pub const DESCRIPTION_CHARS: usize = 1500;
+pub const SCHEMA_PROSE_CHARS: usize = 4000;
+pub const RESULT_CHARS: usize = 30_000;
+
+/// How long a plugin has to answer `Invoke`.
+pub const INVOKE_ANSWER: Duration = Duration::from_secs(10);
+/// How long the game link has to answer a request.
+pub const GAME_ANSWER: Duration = Duration::from_secs(5);

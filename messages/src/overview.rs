@@ -1,0 +1,226 @@
+//! Everything that the player can look at. The window and `GET /api/state` are made from it.
+//!
+//! A plugin's words in here are as it sent them; whoever shows them makes them plain.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::capability::{Capabilities, Capability, Mode};
+use crate::effect::Effect;
+use crate::game::Game;
+use crate::ids::{Asker, CallId, GrantId, PluginId, ToolName};
+use crate::job::JobView;
+use crate::question::Question;
+use crate::tool::{Module, Wording};
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Overview {
+    pub now: Timestamp,
+    pub game: Game,
+    #[serde(flatten)]
+    pub decisions: Decisions,
+    /// Newest first, without steps and logs.
+    pub jobs: Vec<JobView>,
+    pub actors: Vec<ActorStatus>,
+    /// What went wrong outside any one call: a damaged file, a full disk.
+    pub warnings: Vec<String>,
+}
+
+/// The gate's part of the overview.
+#[derive(Debug, Clone, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Decisions {
+    pub plugins: Vec<PluginView>,
+    pub modules: Vec<ModuleView>,
+    /// Oldest first.
+    pub questions: Vec<Arc<Question>>,
+    pub notifications: Vec<ConsentNotification>,
+    pub remembered: Vec<RememberedAnswer>,
+    pub spending: Vec<SpendingApproval>,
+    /// Stop everything is in force.
+    pub stopped: bool,
+    /// Whether the browser may grant; `None` where it always may.
+    pub browser_grants: Option<bool>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PluginState {
+    Suspended,
+    KeptDisabled,
+    Undecided,
+    AwaitingConsent,
+    Enabled,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PluginView {
+    pub plugin: PluginId,
+    pub name: String,
+    pub version: String,
+    pub connected: bool,
+    /// The Dalamud plugin vouches for it; otherwise it runs outside the game.
+    pub vouched: bool,
+    pub program: Option<String>,
+    pub state: PluginState,
+    pub switched_on: bool,
+    pub suspend_reason: Option<String>,
+    pub suspension: Option<Suspension>,
+    /// Names the registration in this view, for the actions that answer it.
+    pub shown: String,
+    /// What the player has not yet been asked about.
+    pub additions: Vec<Addition>,
+    /// Reading, then each capability that its tools or its jobs use.
+    pub sections: Vec<Section>,
+    /// While it is away, the tools that the player consented to.
+    pub tools: Vec<ToolView>,
+    pub dependencies: Vec<DependencyView>,
+    pub calls_in_flight: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Suspension {
+    pub reason: String,
+    pub since: Timestamp,
+    pub call_id: Option<CallId>,
+    pub effects: Vec<Effect>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Addition {
+    pub tool: ToolName,
+    /// Those that are new for this tool.
+    pub capabilities: Capabilities,
+    pub new_tool: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Section {
+    pub id: Capability,
+    pub mode: Mode,
+    /// Tools of others that its jobs use, and that bring this capability.
+    pub used_tools: Vec<ToolName>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolView {
+    pub name: ToolName,
+    #[serde(flatten)]
+    pub wording: Wording,
+    pub read_only: bool,
+    pub destructive: bool,
+    /// The sections that decide it: `read_game` alone if it is read-only.
+    pub capabilities: Capabilities,
+    /// Those among them that it no longer declares, until the player accepts that.
+    pub dropped: Capabilities,
+    pub mode: Mode,
+    /// Its own setting, which overrides its sections.
+    pub own: Option<Mode>,
+    /// What it said before, until the player has seen the change.
+    pub earlier_wording: Option<Wording>,
+    pub warning: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct ModuleView {
+    pub module: Module,
+    pub on: bool,
+    pub reading: Mode,
+    pub changes: Mode,
+    pub tools: Vec<ToolView>,
+}
+
+/// Asks for consent: about one plugin, or about all at once when more than three wait.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct ConsentNotification {
+    /// The same for as long as the notification is open.
+    pub id: String,
+    pub plugins: Vec<PluginId>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RememberedAnswer {
+    pub id: GrantId,
+    pub asker: Asker,
+    pub tool: ToolName,
+    /// Whose tool it is; `None` for an own tool.
+    pub plugin: Option<PluginId>,
+    pub capabilities: Capabilities,
+    /// Otherwise it ends with the session.
+    pub always: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SpendingApproval {
+    pub id: GrantId,
+    pub owner: Asker,
+    pub character: String,
+    /// `gil`, or the currency's name in the game.
+    pub currency: String,
+    /// `None` for gil.
+    pub currency_id: Option<String>,
+    pub amount: u64,
+    pub spent: u64,
+    pub expires: Timestamp,
+    /// Empty for any tool.
+    pub tools: Vec<ToolName>,
+}
+
+/// A tool that a plugin's jobs use, and whether it is there.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct DependencyView {
+    pub tool: ToolName,
+    /// `None` for an own tool.
+    pub plugin: Option<PluginId>,
+    pub module: Option<Module>,
+    pub state: DependencyState,
+    pub message: String,
+    pub install: Vec<InstallHint>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DependencyState {
+    Ok,
+    PluginMissing,
+    PluginNotLoaded,
+    PluginOutdated,
+    ToolMissing,
+    NeedsPlugin,
+    NotEnabled,
+}
+
+/// A plugin to install, enable or update. One that is not `needed` is only a hint.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct InstallHint {
+    pub plugin: String,
+    pub name: String,
+    /// An `https://` URL, or `official`.
+    pub repo: String,
+    pub needed: bool,
+    pub installed: bool,
+    pub outdated: bool,
+    pub reason: String,
+}
+
+/// One node of the supervision tree.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ActorStatus {
+    pub name: String,
+    /// Set for a plugin's actor, which is a child of the supervisor.
+    pub plugin: Option<PluginId>,
+    /// `running`, `restarting` or `suspended`.
+    pub state: String,
+    pub restarts: u32,
+    pub calls_in_flight: usize,
+}

@@ -1,0 +1,102 @@
+//! What the player can do.
+
+use serde::{Deserialize, Serialize};
+
+use crate::capability::{Capability, Mode};
+use crate::ids::{Asker, GrantId, JobId, PluginId, QuestionId, ToolName};
+use crate::job::JobControl;
+use crate::question::Answer;
+use crate::tool::{Access, Module};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "action", rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum Action {
+    /// `shown` names the registration that was on screen, and the click covers that one alone.
+    Enable {
+        plugin: PluginId,
+        shown: String,
+    },
+    KeepDisabled {
+        plugin: PluginId,
+        shown: String,
+    },
+    /// Accepts dropped capabilities, and marks changed wording as seen.
+    AcceptChanges {
+        plugin: PluginId,
+        shown: String,
+    },
+    /// Closes the notification without deciding.
+    DismissNotification {
+        plugins: Vec<PluginId>,
+    },
+    LiftSuspension {
+        plugin: PluginId,
+        #[serde(default)]
+        resume_jobs: bool,
+    },
+    Forget {
+        plugin: PluginId,
+    },
+    SetCapability {
+        plugin: PluginId,
+        capability: Capability,
+        mode: Mode,
+    },
+    /// With no mode, the tool follows its sections again.
+    SetTool {
+        tool: ToolName,
+        mode: Option<Mode>,
+    },
+    SetModule {
+        module: Module,
+        access: Access,
+        mode: Mode,
+    },
+    SwitchModule {
+        module: Module,
+        on: bool,
+    },
+    Answer {
+        question: QuestionId,
+        answer: Answer,
+    },
+    ApproveSpending {
+        owner: Asker,
+        #[serde(flatten)]
+        terms: SpendingTerms,
+    },
+    /// Ends a remembered answer or a spending approval.
+    Revoke {
+        id: GrantId,
+    },
+    Job {
+        id: JobId,
+        #[serde(rename = "do")]
+        control: JobControl,
+    },
+    StopAll,
+    Release,
+    /// Lets the browser grant, when the Dalamud plugin started the host.
+    SetBrowserGrants {
+        on: bool,
+    },
+}
+
+/// Where the player's action came from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Surface {
+    Game,
+    Browser,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SpendingTerms {
+    /// `gil`, or a currency's name.
+    pub currency: String,
+    pub amount: u64,
+    pub minutes: u64,
+    /// Empty for any tool.
+    #[serde(default)]
+    pub tools: Vec<ToolName>,
+}

@@ -1,0 +1,98 @@
+//! What the player is asked, and what they can answer.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::capability::Capabilities;
+use crate::ids::{Asker, CallId, JobId, PluginId, QuestionId, ToolName};
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Question {
+    pub id: QuestionId,
+    pub kind: QuestionKind,
+    pub asker: Asker,
+    pub tool: ToolName,
+    /// Whose tool it is; `None` for an own tool.
+    pub plugin: Option<PluginId>,
+    pub call_id: CallId,
+    pub capabilities: Capabilities,
+    pub summary: String,
+    /// The plugin asks in mid-call, and `summary` is its words.
+    pub mid_call: bool,
+    /// The very arguments that will run.
+    pub args: Arc<Value>,
+    pub answers: Vec<Answer>,
+    pub asked: Timestamp,
+    /// When silence becomes the answer. A question before a job's step has no such time.
+    pub expires: Option<Timestamp>,
+    pub job: Option<QuestionJob>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum QuestionKind {
+    Call,
+    Spending,
+    WasItYou,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct QuestionJob {
+    pub id: JobId,
+    pub name: Arc<str>,
+    /// The later steps that would ask too. The answer `job` approves just these.
+    pub later_steps: Vec<LaterStep>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct LaterStep {
+    #[serde(flatten)]
+    pub step: Arc<crate::job::Step>,
+    pub capabilities: Capabilities,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    Once,
+    Session,
+    Always,
+    Job,
+    Decline,
+    Me,
+    MeForCall,
+    NotMe,
+}
+
+impl Answer {
+    pub fn is_no(self) -> bool {
+        matches!(self, Self::Decline | Self::NotMe)
+    }
+
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Once => "once",
+            Self::Session => "session",
+            Self::Always => "always",
+            Self::Job => "job",
+            Self::Decline => "decline",
+            Self::Me => "me",
+            Self::MeForCall => "me_for_call",
+            Self::NotMe => "not_me",
+        }
+    }
+}
+
+/// Where a plugin's mid-call question stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ApprovalState {
+    Pending,
+    Approved,
+    Denied,
+}

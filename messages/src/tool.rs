@@ -1,0 +1,160 @@
+//! Tools, as the host holds them once they have passed its checks.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use crate::Refusal;
+use crate::capability::{Capabilities, READING};
+use crate::ids::{PluginId, ToolName};
+
+pub type Args = Map<String, Value>;
+
+#[derive(Debug)]
+pub struct Tool {
+    pub name: ToolName,
+    pub provider: Provider,
+    pub wording: Wording,
+    pub conduct: Conduct,
+    /// What it declares beyond reading.
+    pub capabilities: Capabilities,
+    /// A hint to the assistant, and nothing more.
+    pub destructive: bool,
+    pub arguments: Box<dyn ArgumentRules>,
+}
+
+impl Tool {
+    pub fn read_only(&self) -> bool {
+        self.conduct == Conduct::Reads
+    }
+
+    pub fn plugin(&self) -> Option<&PluginId> {
+        match &self.provider {
+            Provider::Plugin(plugin) => Some(plugin),
+            Provider::Host(_) => None,
+        }
+    }
+}
+
+/// The capabilities whose settings decide a tool that declares `declared`.
+pub fn deciding(declared: Capabilities) -> Capabilities {
+    if declared.is_empty() { READING } else { declared }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Provider {
+    Plugin(PluginId),
+    Host(OwnTraits),
+}
+
+/// What only the host's own tools have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct OwnTraits {
+    pub module: Module,
+    pub step_of: StepOf,
+    /// Capabilities that only some calls need, such as gil for a teleport.
+    pub sometimes: Capabilities,
+    pub helpers: &'static [Helper],
+}
+
+/// Whose jobs may use an own tool.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum StepOf {
+    Nobody,
+    Assistant,
+    Anyone,
+}
+
+/// A Dalamud plugin that an own tool works with.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Helper {
+    pub plugin: &'static str,
+    pub name: &'static str,
+    pub repo: &'static str,
+    /// The tool cannot do without it.
+    pub needed: bool,
+    pub reason: &'static str,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Conduct {
+    Reads,
+    /// Changes what the host is doing, or stops something. Needs neither the game nor the turn.
+    Manages,
+    /// Acts in the game: watched, recorded beforehand, and subject to the acting turn.
+    Acts,
+}
+
+/// What a tool says about itself. The schema stays text, a tenth the size of its parsed form.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Wording {
+    pub description: Arc<str>,
+    pub schema: Arc<RawValue>,
+}
+
+impl PartialEq for Wording {
+    fn eq(&self, other: &Self) -> bool {
+        self.description == other.description && self.schema.get() == other.schema.get()
+    }
+}
+
+/// A tool's input schema, ready to judge arguments.
+pub trait ArgumentRules: fmt::Debug + Send + Sync {
+    /// The arguments that will run: mended where the schema leaves no doubt, then validated.
+    fn accept(&self, args: Value) -> Result<Args, Refusal>;
+
+    /// Why a job step's arguments cannot fit, whatever its placeholders bring.
+    ///
+    /// `is_open` says which strings hold a placeholder, and so may yet become any value.
+    fn problems(&self, args: &Value, is_open: &dyn Fn(&str) -> bool) -> Vec<String>;
+}
+
+/// A group of own tools that the player switches and sets together.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Module {
+    GameData,
+    Navigation,
+    Market,
+    Jobs,
+    PluginTools,
+}
+
+impl Module {
+    pub const ALL: [Self; 5] =
+        [Self::GameData, Self::Navigation, Self::Market, Self::Jobs, Self::PluginTools];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::GameData => "Game data",
+            Self::Navigation => "Navigation",
+            Self::Market => "Market",
+            Self::Jobs => "Jobs",
+            Self::PluginTools => "Plugin tools",
+        }
+    }
+}
+
+/// Which of a module's two settings a tool follows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Access {
+    Reading,
+    Changes,
+}
+
+impl Access {
+    pub fn of(tool: &Tool) -> Self {
+        if tool.read_only() { Self::Reading } else { Self::Changes }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Reading => "Reading",
+            Self::Changes => "Changes",
+        }
+    }
+}

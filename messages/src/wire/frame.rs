@@ -1,0 +1,204 @@
+//! One JSON-RPC message.
+
+use serde::de::DeserializeOwned;
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Map, Value};
+
+use crate::text::{line, quoted};
+use crate::{Refusal, limits};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Frame {
+    Request { id: Value, method: String, params: Value },
+    Notification { method: String, params: Value },
+    Response { id: Value, outcome: Result<Value, RpcError> },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct RpcError {
+    pub code: i64,
+    pub message: String,
+}
+
+impl RpcError {
+    pub const PARSE_ERROR: i64 = -32700;
+    pub const INVALID_REQUEST: i64 = -32600;
+    pub const METHOD_NOT_FOUND: i64 = -32601;
+    pub const INVALID_PARAMS: i64 = -32602;
+    pub const REFUSED: i64 = -32000;
+
+    pub fn new(code: i64, message: impl Into<String>) -> Self {
+        Self { code, message: message.into() }
+    }
+
+    pub fn method_not_found(method: &str) -> Self {
+        let message = format!("There is no method {}. See docs/ipc.md.", quoted(method));
+        Self::new(Self::METHOD_NOT_FOUND, message)
+    }
+}
+
+impl From<Refusal> for RpcError {
+    fn from(refusal: Refusal) -> Self {
+        Self::new(Self::REFUSED, refusal.message())
+    }
+}
+
+impl Frame {
+    /// Reads one line. What is wrong with it comes back as the response to send.
+    pub fn parse(line: &[u8]) -> Result<Self, Self> {
+        let broken = |id: Value, code, message: String| Self::Response {
+            id,
+            outcome: Err(RpcError::new(code, message)),
+        };
+        let value: Value = serde_json::from_slice(line).map_err(|error| {
+            let message = if exceeds_nesting(line) {
+                too_deep()
+            } else {
+                format!("The line is not JSON ({error}). Send one UTF-8 JSON-RPC message a line.")
+            };
+            broken(Value::Null, RpcError::PARSE_ERROR, message)
+        })?;
+        let Value::Object(mut fields) = value else {
+            let message = "The line is not a JSON object. Send one message a line, not a batch.";
+            return Err(broken(Value::Null, RpcError::INVALID_REQUEST, message.into()));
+        };
+        let id = fields.remove("id").filter(|id| id.is_string() || id.is_number());
+        // An error that carried a response's id would read as the answer to a request of the peer.
+        let blamed = id.clone().filter(|_| fields.contains_key("method")).unwrap_or_default();
+        let frame = if exceeds_nesting(line) { Err(too_deep()) } else { Self::of(id, fields) };
+        frame.map_err(|message| broken(blamed, RpcError::INVALID_REQUEST, message))
+    }
+
+    fn of(id: Option<Value>, mut fields: Map<String, Value>) -> Result<Self, String> {
+        if fields.get("jsonrpc").and_then(Value::as_str) != Some("2.0") {
+            return Err(r#"The message is not JSON-RPC 2.0. Add "jsonrpc":"2.0"."#.into());
+        }
+        let params = fields.remove("params").unwrap_or_default();
+        match (fields.remove("method"), id) {
+            (Some(Value::String(method)), Some(id)) => Ok(Self::Request { id, method, params }),
+            (Some(Value::String(method)), None) => Ok(Self::Notification { method, params }),
+            (Some(_), _) => Err("The method is not a string. Give its name.".into()),
+            (None, id) => {
+                let error = fields.remove("error").filter(|error| !error.is_null());
+                let outcome = match (error, fields.remove("result")) {
+                    (Some(error), _) => Err(RpcError::deserialize(&error)
+                        .unwrap_or_else(|_| RpcError::new(RpcError::REFUSED, error.to_string()))),
+                    (None, Some(result)) => Ok(result),
+                    (None, None) => {
+                        return Err("The message has no method, result or error. Add one.".into());
+                    }
+                };
+                Ok(Self::Response { id: id.unwrap_or_default(), outcome })
+            }
+        }
+    }
+}
+
+fn too_deep() -> String {
+    format!("The JSON nests deeper than {} levels. Flatten it.", limits::JSON_NESTING)
+}
+
+impl Serialize for Frame {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("jsonrpc", "2.0")?;
+        if let Self::Request { id, .. } | Self::Response { id, .. } = self {
+            map.serialize_entry("id", id)?;
+        }
+        match self {
+            Self::Request { method, params, .. } | Self::Notification { method, params } => {
+                map.serialize_entry("method", method)?;
+                map.serialize_entry("params", params)?;
+            }
+            Self::Response { outcome: Ok(result), .. } => map.serialize_entry("result", result)?,
+            Self::Response { outcome: Err(error), .. } => map.serialize_entry("error", error)?,
+        }
+        map.end()
+    }
+}
+
+/// Whether JSON text nests deeper than the limit. It need not be valid.
+pub fn exceeds_nesting(json: &[u8]) -> bool {
+    let (mut depth, mut in_string, mut escaped) = (0usize, false, false);
+    for byte in json {
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' if in_string => escaped = true,
+            b'"' => in_string = !in_string,
+            b'{' | b'[' if !in_string => depth += 1,
+            b'}' | b']' if !in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth > limits::JSON_NESTING {
+            return true;
+        }
+    }
+    false
+}
+
+/// Reads a method's params. Absent params are an empty object.
+pub fn read_params<T: DeserializeOwned>(method: &str, params: Value) -> Result<T, RpcError> {
+    let invalid = |problem: &str| {
+        let message = format!("The params of {method} do not fit: {problem}. See docs/ipc.md.");
+        RpcError::new(RpcError::INVALID_PARAMS, message)
+    };
+    let params = match params {
+        Value::Null => Value::Object(Map::new()),
+        Value::Object(_) => params,
+        _ => return Err(invalid("they are not an object")),
+    };
+    serde_path_to_error::deserialize(params)
+        .map_err(|error| invalid(line(&error.to_string(), 400).trim_end_matches('.')))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+
+    fn complaint(line: &[u8]) -> (Value, i64) {
+        match Frame::parse(line) {
+            Err(Frame::Response { id, outcome: Err(error) }) => (id, error.code),
+            other => panic!("no complaint: {other:?}"),
+        }
+    }
+
+    fn nested(levels: usize) -> String {
+        let (open, close) = ("[".repeat(levels - 1), "]".repeat(levels - 1));
+        format!(r#"{{"jsonrpc":"2.0","id":7,"method":"M[[","params":{open}{close}}}"#)
+    }
+
+    #[test]
+    fn a_bad_line_gets_the_error_to_send_back() {
+        assert_eq!(complaint(b"{oops"), (Value::Null, RpcError::PARSE_ERROR));
+        assert_eq!(complaint(b"\"\xff\""), (Value::Null, RpcError::PARSE_ERROR));
+        assert_eq!(complaint(b"[]"), (Value::Null, RpcError::INVALID_REQUEST));
+        assert_eq!(complaint(br#"{"id":3,"method":"M"}"#), (json!(3), RpcError::INVALID_REQUEST));
+        assert_eq!(complaint(br#"{"id":3,"result":1}"#), (Value::Null, RpcError::INVALID_REQUEST));
+    }
+
+    #[test]
+    fn nesting_is_refused_just_past_the_limit() {
+        assert!(Frame::parse(nested(64).as_bytes()).is_ok());
+        assert_eq!(complaint(nested(65).as_bytes()), (json!(7), RpcError::INVALID_REQUEST));
+    }
+
+    proptest! {
+        #[test]
+        fn frames_survive_the_wire(id in any::<u32>(), method in ".*", text in "(?s).*") {
+            let (id, params) = (json!(id), json!({ "text": text }));
+            for frame in [
+                Frame::Request { id: id.clone(), method: method.clone(), params: params.clone() },
+                Frame::Notification { method, params: params.clone() },
+                Frame::Response { id: id.clone(), outcome: Ok(params) },
+                Frame::Response { id, outcome: Err(RpcError::new(1, text)) },
+            ] {
+                prop_assert_eq!(Frame::parse(&serde_json::to_vec(&frame).unwrap()), Ok(frame));
+            }
+        }
+    }
+}

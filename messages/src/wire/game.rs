@@ -1,0 +1,59 @@
+//! What the game link reports, and the two things that every link does.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::game::{Holdings, InstalledPlugin, Place, Position};
+
+/// The `State` notification: complete for each new character, then only what changed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StateUpdate {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub logged_in: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub character: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub character_name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub zone: Option<Place>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub world: Option<Place>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<Position>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gil: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub currencies: Option<Holdings>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub items: Option<Holdings>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chat_sent: Option<u64>,
+}
+
+/// The `Plugins` notification.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Plugins {
+    pub installed: Vec<InstalledPlugin>,
+}
+
+/// The `Print` notification: a line in the player's own chat log.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Print {
+    pub text: String,
+}
+
+/// A request to the game link. A link that answers "method not found" lacks that ability.
+pub trait GameRequest: Serialize {
+    const METHOD: &'static str;
+    type Reply: DeserializeOwned;
+}
+
+/// Answered once every change up to now has been sent.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct SyncState {}
+
+impl GameRequest for SyncState {
+    const METHOD: &'static str = "Sync";
+    type Reply = serde::de::IgnoredAny;
+}

@@ -1,0 +1,168 @@
+//! What plugins and the host say to each other.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::capability::{Capability, Mode};
+use crate::ids::{CallId, JobId, QuestionId, ToolName};
+use crate::job::{JobView, StepSpec};
+use crate::overview::{DependencyView, PluginState};
+use crate::question::ApprovalState;
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RegisterTool {
+    pub name: String,
+    pub description: Option<String>,
+    pub input_schema: Option<Value>,
+    pub read_only: Option<bool>,
+    pub destructive: Option<bool>,
+    pub capabilities: Option<Vec<String>>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Registered {
+    pub name: ToolName,
+    pub enabled: bool,
+    pub awaiting_consent: bool,
+    pub state: PluginState,
+    pub capabilities: Vec<CapabilityMode>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct CapabilityMode {
+    pub id: Capability,
+    pub mode: Mode,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct UnregisterTool {
+    pub name: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    pub state: PluginState,
+    pub can_run: bool,
+    pub suspend_reason: Option<String>,
+    pub tools: Vec<ToolStatus>,
+    pub capabilities: Vec<CapabilityMode>,
+    pub dependencies: Vec<DependencyView>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct ToolStatus {
+    pub name: ToolName,
+    pub mode: Mode,
+    pub own: Option<Mode>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct CheckPermission {
+    pub capability: String,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Permission {
+    pub mode: Mode,
+    pub enabled: bool,
+    pub suspended: bool,
+    pub state: PluginState,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct DeclareDependencies {
+    pub tools: Vec<DependencySpec>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DependencySpec {
+    pub tool: String,
+    pub plugin: Option<String>,
+    pub name: Option<String>,
+    pub repo: Option<String>,
+    pub min_version: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RequestApproval {
+    pub call_id: CallId,
+    pub capability: String,
+    pub summary: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Approval {
+    pub approval_id: QuestionId,
+    pub state: ApprovalState,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct GetApproval {
+    pub approval_id: QuestionId,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ReportProgress {
+    pub call_id: CallId,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CompleteCall {
+    pub call_id: CallId,
+    #[serde(default)]
+    pub result: Value,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FailCall {
+    pub call_id: CallId,
+    pub message: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct StartJob {
+    pub name: String,
+    pub steps: Vec<StepSpec>,
+}
+
+/// The params of `GetJob`, `PauseJob`, `ResumeJob` and `CancelJob`.
+#[derive(Debug, Clone, Deserialize)]
+pub struct JobRef {
+    pub id: JobId,
+}
+
+/// A notification to a plugin.
+#[derive(Debug, Clone, Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub enum Notice {
+    Cancel { call_id: CallId },
+    Disposing {},
+    StatusChanged { state: PluginState },
+    ApprovalDecided(Approval),
+    JobChanged { job: Box<JobView> },
+}
+
+impl Notice {
+    pub fn method(&self) -> &'static str {
+        match self {
+            Self::Cancel { .. } => "Cancel",
+            Self::Disposing {} => "Disposing",
+            Self::StatusChanged { .. } => "StatusChanged",
+            Self::ApprovalDecided(_) => "ApprovalDecided",
+            Self::JobChanged { .. } => "JobChanged",
+        }
+    }
+}
