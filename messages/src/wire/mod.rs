@@ -1,5 +1,6 @@
 //! The IPC protocol: JSON-RPC 2.0, one message a line.
 
+pub mod abilities;
 mod frame;
 pub mod game;
 mod hello;
