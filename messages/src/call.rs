@@ -7,7 +7,7 @@ use serde_json::Value;
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
-use crate::effect::EffectKinds;
+use crate::effect::Effect;
 use crate::ids::{Asker, CallId, JobId, PluginId};
 use crate::job::Step;
 use crate::{Refusal, text};
@@ -201,8 +201,8 @@ pub struct CallReply {
     /// Whose tool it was; `None` for an own tool or an unknown one.
     pub plugin: Option<PluginId>,
     pub outcome: Outcome,
-    /// The kinds of change that were seen and not declared.
-    pub flagged: EffectKinds,
+    /// The changes that were seen and not declared.
+    pub flagged: Vec<Effect>,
 }
 
 /// What the assistant gets for a call. `text` and `structured` are each complete by themselves.

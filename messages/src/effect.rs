@@ -16,6 +16,8 @@ pub enum EffectKind {
     Moved,
     ChatSent,
     LoggedOutOrSwitched,
+    /// No change to the game: the plugin asked for a capability that its tool did not declare.
+    UndeclaredRequest,
 }
 
 pub type EffectKinds = EnumSet<EffectKind>;
@@ -31,6 +33,7 @@ impl EffectKind {
             Self::Moved => C::MoveCharacter | C::Combat,
             Self::ChatSent => C::ChatSend.into(),
             Self::LoggedOutOrSwitched => C::Login.into(),
+            Self::UndeclaredRequest => Capabilities::empty(),
         }
     }
 }

@@ -84,6 +84,8 @@ pub enum Conduct {
     Reads,
     /// Changes what the host is doing, or stops something. Needs neither the game nor the turn.
     Manages,
+    /// Only leads to a question or a call with checks of its own, so Ask adds no second question.
+    Defers,
     /// Acts in the game: watched, recorded beforehand, and subject to the acting turn.
     Acts,
 }
