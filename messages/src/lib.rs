@@ -18,6 +18,7 @@ mod refusal;
 pub mod settings;
 pub mod text;
 pub mod tool;
+pub mod ui;
 pub mod wire;
 
 pub use refusal::Refusal;

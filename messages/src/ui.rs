@@ -1,0 +1,322 @@
+//! The player's window as a tree of meaningful parts. The browser and ImGui only draw it.
+//!
+//! A renderer holds one opaque `view` and knows no rule. It sends a [`Request`] when it starts,
+//! when the player uses a control, and when the host says that something changed. It has one
+//! request under way at a time, and each carries the `view` of the last [`Reply`].
+//!
+//! Every text is plain: it may hold `\n`, `%` and `##`, but no markup and no control character.
+//! Text wraps, also in the middle of a word that is too long. In JSON a field that is `None`,
+//! `false` or an empty list may be left out.
+
+use std::ops::Not;
+
+use serde::Serialize;
+
+/// The game link's request, whose params are a [`Request`] and whose result is a [`Reply`].
+pub const METHOD: &str = "Window";
+/// The notification, without params, that tells the game link to send a [`Request`] again.
+pub const CHANGED: &str = "WindowChanged";
+
+/// What a control does. The renderer sends it back as it is.
+pub type Event = String;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, serde::Deserialize)]
+#[serde(default)]
+pub struct Request {
+    /// The tab, open sections, searches and pages. Absent in the first request.
+    pub view: Option<String>,
+    /// Absent to draw the same view afresh. Never send one a second time by yourself.
+    pub event: Option<Event>,
+    /// With an [`Input`]'s event, its whole text.
+    pub value: Option<String>,
+    /// The window is closed, so only the question and the notifications are wanted.
+    pub closed: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Reply {
+    pub view: String,
+    /// Absent if the request said `closed`, unless `open` is set.
+    pub window: Option<Window>,
+    /// Drawn over any tab, and in the game also while the window is closed.
+    pub question: Option<Prompt>,
+    pub notifications: Vec<Notification>,
+    /// Open the window, and bring it to the front.
+    pub open: bool,
+    /// Scroll the tab's body to its top: the player went somewhere else.
+    pub rewind: bool,
+    /// Text to put on the clipboard. It may be a secret: never draw or log it.
+    pub clipboard: Option<String>,
+    /// What came of the event, in this reply alone. Show it over everything: a `good` one for a
+    /// few seconds, a `danger` one (the event failed) until it is closed or the next event is sent.
+    pub toast: Option<Label>,
+}
+
+/// From top to bottom. Only `body` scrolls.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Window {
+    /// How things stand, at the left of the top line.
+    pub status: Vec<Label>,
+    /// Stop everything, or Release, at the right of the top line.
+    pub stop: Button,
+    pub tabs: Vec<Tab>,
+    pub body: Vec<Node>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Tab {
+    pub key: String,
+    pub label: String,
+    /// A count, after the label.
+    pub badge: Option<Label>,
+    pub selected: bool,
+    pub event: Event,
+}
+
+/// One question. Others that wait are reached through buttons among its `children`.
+///
+/// It never takes the keyboard. For [`GUARD_MS`] after its `key` changes or its `buttons` move,
+/// they are drawn faint and ignore clicks, so that no click meant for something else answers it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Prompt {
+    pub key: String,
+    pub title: String,
+    pub tone: Tone,
+    pub countdown: Option<Countdown>,
+    /// These scroll if they must. The title, countdown and buttons stay in sight.
+    pub children: Vec<Node>,
+    pub buttons: Vec<Button>,
+}
+
+pub const GUARD_MS: u64 = 700;
+
+/// Drawn as a bar that empties, and "`text` 1:57". The renderer counts down by itself.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Countdown {
+    pub text: String,
+    pub left_ms: u64,
+    pub total_ms: u64,
+}
+
+/// Asks for consent. It stays for as long as replies hold its `key`; the rest may change meanwhile.
+///
+/// Its buttons are guarded like a [`Prompt`]'s, also when its `title` or `text` changes.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Notification {
+    pub key: String,
+    pub title: String,
+    pub text: String,
+    /// The capabilities, each with its risk.
+    pub badges: Vec<Label>,
+    pub buttons: Vec<Button>,
+    /// For a click on its body, outside the buttons. It only opens the plugin's card.
+    pub click: Event,
+    /// For closing it without deciding.
+    pub dismiss: Event,
+}
+
+/// In JSON, one object: `{"key":"stop","part":"button","label":…}`.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Node {
+    /// Unique among its siblings, and the same from one reply to the next. Never drawn.
+    pub key: String,
+    #[serde(flatten)]
+    pub part: Part,
+}
+
+/// `children` go one below the other, unless the part says otherwise.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(tag = "part", rename_all = "snake_case")]
+pub enum Part {
+    /// Names what follows it.
+    Heading {
+        text: String,
+    },
+    Text(Label),
+    /// A word or two in a small coloured pill.
+    Badge(Label),
+    /// Exact text in a box, monospaced where possible. Wrapped, never cut.
+    Code {
+        text: String,
+    },
+    /// Shows `short`. Under the pointer or the keyboard's focus, a tooltip shows all `blocks`.
+    /// If `short` is absent, the blocks are drawn in place.
+    Description {
+        short: Option<String>,
+        blocks: Vec<Block>,
+    },
+    /// Side by side, going on in the next line when there is no room.
+    Row {
+        children: Vec<Node>,
+    },
+    /// Columns of equal width where there is room; else one below the other.
+    Columns {
+        children: Vec<Node>,
+    },
+    /// A framed box.
+    Card(Group),
+    /// Like a card, but lighter: within a card or another section, with its children indented.
+    Section(Group),
+    /// Sections in the order of time, each with a dot of its tone on a line down the left.
+    Timeline {
+        children: Vec<Node>,
+    },
+    /// A tinted box that asks for attention.
+    Notice {
+        tone: Tone,
+        title: String,
+        children: Vec<Node>,
+    },
+    /// Stands where a list has nothing: centred, saying what to do next.
+    Empty {
+        title: String,
+        text: String,
+        children: Vec<Node>,
+    },
+    /// A bar that is `done / total` full, with `text` beside it. `total` is never 0.
+    Progress {
+        done: u64,
+        total: u64,
+        text: String,
+        tone: Tone,
+    },
+    /// Each row has a cell for each column. The last column takes the width that is left.
+    Table {
+        columns: Vec<String>,
+        rows: Vec<TableRow>,
+    },
+    Button(Button),
+    /// A few options side by side, the selected one filled with its tone. `label` is not drawn.
+    Choice {
+        label: String,
+        options: Vec<Pick>,
+    },
+    /// A drop-down list, after its `label`.
+    Menu {
+        label: String,
+        options: Vec<Pick>,
+    },
+    /// On or off, before its `label`. The event flips it.
+    Switch {
+        label: String,
+        on: bool,
+        event: Event,
+    },
+    Input(Input),
+}
+
+/// What a colour means. It never stands alone: the words say the same.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Tone {
+    #[default]
+    Plain,
+    /// Grey.
+    Muted,
+    /// Blue.
+    Info,
+    /// Green; low risk.
+    Good,
+    /// Yellow; medium risk.
+    Caution,
+    /// Orange; high risk.
+    Warning,
+    /// Red; critical risk, and errors.
+    Danger,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Label {
+    pub text: String,
+    pub tone: Tone,
+}
+
+/// A head line (`title`, `badges`, and `controls` at the right), `subtitle` in grey, and `children`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Group {
+    pub title: String,
+    pub subtitle: Option<String>,
+    /// Colours its edge, unless `plain`.
+    pub tone: Tone,
+    pub badges: Vec<Label>,
+    pub controls: Vec<Node>,
+    /// If set, an arrow stands before the title, and a click on either sends the event.
+    pub fold: Option<Fold>,
+    /// Always drawn, folded or not: the host leaves out what a fold hides.
+    pub children: Vec<Node>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Fold {
+    pub open: bool,
+    pub event: Event,
+}
+
+/// A piece of a laid-out description. In JSON: `{"kind":"bullet","text":…}`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", content = "text", rename_all = "snake_case")]
+pub enum Block {
+    Paragraph(String),
+    Bullet(String),
+    /// Highlighted, on a line of its own.
+    Precondition(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct TableRow {
+    pub key: String,
+    /// Tints the row, unless `plain`.
+    pub tone: Tone,
+    /// Each cell's parts go one below the other.
+    pub cells: Vec<Vec<Node>>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Button {
+    pub label: String,
+    pub style: Style,
+    /// Without one, it is disabled.
+    pub event: Option<Event>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Style {
+    #[default]
+    Normal,
+    /// The likely next step.
+    Primary,
+    /// Stops or erases something.
+    Danger,
+    /// Like a link.
+    Quiet,
+}
+
+/// One option of a choice or a menu.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Pick {
+    pub label: String,
+    pub tone: Tone,
+    #[serde(skip_serializing_if = "Not::not")]
+    pub selected: bool,
+    /// Without one, it is disabled.
+    pub event: Option<Event>,
+}
+
+/// A text field, after its `label`. Each edit sends the event with the whole text as `value`.
+///
+/// While it has the keyboard, the renderer keeps its own text and ignores `value`.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Input {
+    pub label: String,
+    pub value: String,
+    /// Shown in grey while it is empty.
+    pub hint: String,
+    #[serde(skip_serializing_if = "Not::not")]
+    pub multiline: bool,
+    pub event: Event,
+}
+
+/// The most text that an [`Input`] takes.
+pub const INPUT_CHARS: usize = 4000;
