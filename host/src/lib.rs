@@ -1,1 +1,5 @@
+//! The program around the actors: its command line, sockets and window. It decides no permission.
 
+pub mod cli;
+pub mod client;
+pub mod data_dir;

@@ -1,0 +1,63 @@
+//! The command line. Each subcommand is a file with an `Args` that has a `run`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use xivmcp_messages::text;
+
+use crate::data_dir::DataDir;
+
+/// Declares the subcommands. The doc comment on each `Args` is its help.
+macro_rules! commands {
+    ($($name:ident($args:ty),)*) => {
+        #[derive(clap::Subcommand)]
+        enum Command {
+            $($name($args),)*
+        }
+
+        impl Command {
+            fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
+                match self {
+                    $(Self::$name(args) => args.run(data_dir),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {}
+
+#[derive(Parser)]
+#[command(name = "xivmcp", version, about)]
+pub struct Cli {
+    /// The folder with the keys, decisions, jobs and logs [default: the local data folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+pub fn main() -> ExitCode {
+    let Cli { data_dir, command } = Cli::parse();
+    match DataDir::choose(data_dir).and_then(|data_dir| command.run(&data_dir)) {
+        Ok(code) => code,
+        Err(error) if reader_left(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ = writeln!(io::stderr(), "xivmcp: {}", text::line(&format!("{error:#}"), 2000));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// As in `xivmcp audit | head`.
+fn reader_left(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// Runs a command's async part on this thread, inside an actix system.
+pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    actix::System::new().block_on(work)
+}

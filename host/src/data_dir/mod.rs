@@ -1,0 +1,200 @@
+//! The data folder: where it is, who holds it, and how other programs find the running host.
+//!
+//! Everything here blocks on the disk.
+
+mod secret;
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, bail};
+use serde::{Deserialize, Serialize};
+use xivmcp_actors::storage;
+
+pub use secret::{AssistantToken, Secret};
+
+pub const ASSISTANT_TOKEN: &str = "assistant.token";
+pub const PLAYER_KEY: &str = "player.key";
+const LOCK: &str = "host.lock";
+const RUNNING_HOST: &str = "host.json";
+
+#[derive(Debug, Clone)]
+pub struct DataDir {
+    path: PathBuf,
+    is_default: bool,
+}
+
+/// Where a host listens: the first line of `serve --json`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Addresses {
+    pub mcp_url: String,
+    /// Ends in a slash.
+    pub window_url: String,
+    pub ipc: String,
+    pub data_dir: String,
+}
+
+/// `host.json`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RunningHost {
+    #[serde(flatten)]
+    pub addresses: Addresses,
+    pub pid: u32,
+    pub version: String,
+}
+
+impl DataDir {
+    /// The folder that `--data-dir` named, or else the platform's. It need not exist yet.
+    pub fn choose(named: Option<PathBuf>) -> anyhow::Result<Self> {
+        let is_default = named.is_none();
+        let path = named
+            .or_else(|| Some(directories::BaseDirs::new()?.data_local_dir().join("xivmcp")))
+            .context("This user has no home folder. Name a data folder with --data-dir.")?;
+        let path = std::path::absolute(path).context("--data-dir names no folder")?;
+        Ok(Self { path, is_default })
+    }
+
+    /// The demo keeps apart from the player's real decisions, unless a folder was named for it.
+    pub fn for_demo(&self) -> Self {
+        let path = if self.is_default { self.path.join("demo") } else { self.path.clone() };
+        Self { path, is_default: false }
+    }
+
+    /// Always absolute.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whether commands find this folder without `--data-dir`.
+    pub fn is_default(&self) -> bool {
+        self.is_default
+    }
+
+    /// A command for a person to type, so that it uses this folder.
+    pub fn command(&self, subcommand: &str) -> String {
+        if self.is_default {
+            format!("xivmcp {subcommand}")
+        } else {
+            format!("xivmcp {subcommand} --data-dir \"{}\"", self.path.display())
+        }
+    }
+
+    /// The token as stored now. The host makes it at its first start.
+    pub fn assistant_token(&self) -> anyhow::Result<Secret> {
+        self.secret(ASSISTANT_TOKEN)
+    }
+
+    pub fn player_key(&self) -> anyhow::Result<Secret> {
+        self.secret(PLAYER_KEY)
+    }
+
+    fn secret(&self, name: &str) -> anyhow::Result<Secret> {
+        let path = self.path.join(name);
+        Secret::read(&path).map_err(|error| {
+            let (path, serve) = (path.display(), self.command("serve"));
+            anyhow!("{path} cannot be read ({error}). The host makes it when it starts: {serve}")
+        })
+    }
+
+    /// The host that runs on this folder, once it listens.
+    pub fn running_host(&self) -> Option<RunningHost> {
+        // A killed host leaves its file, and by now its port may be another program's.
+        let lock = File::open(self.path.join(LOCK)).ok()?;
+        if !matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)) {
+            return None;
+        }
+        serde_json::from_slice(&storage::read(&self.path.join(RUNNING_HOST), 64 * 1024).ok()?).ok()
+    }
+
+    /// The error for a command that needs a running host.
+    pub fn no_host(&self) -> anyhow::Error {
+        anyhow!(
+            "No host runs on {}. Start the game with the XivMcp plugin, or run: {}",
+            self.path.display(),
+            self.command("serve")
+        )
+    }
+
+    /// Makes the folder and its keys if need be, and takes it for this process.
+    pub fn claim(&self) -> anyhow::Result<Claim> {
+        let unwritable = |error| self.unwritable(&error);
+        let lock = self.open_lock().map_err(unwritable)?;
+        if !lock_patiently(&lock).map_err(unwritable)? {
+            let process = self.running_host().map(|host| format!(" (process {})", host.pid));
+            bail!(
+                "Another host{} already runs on {}. Use that one, stop it, or name another folder with --data-dir.",
+                process.unwrap_or_default(),
+                self.path.display()
+            );
+        }
+        storage::remove(&self.path.join(RUNNING_HOST)).map_err(unwritable)?;
+        storage::sweep(&self.path).map_err(unwritable)?;
+        Ok(Claim {
+            player_key: Secret::load_or_make(&self.path.join(PLAYER_KEY)).map_err(unwritable)?,
+            assistant_token: AssistantToken::load_or_make(self.path.join(ASSISTANT_TOKEN))
+                .map_err(unwritable)?,
+            data_dir: self.clone(),
+            _lock: lock,
+        })
+    }
+
+    fn open_lock(&self) -> io::Result<File> {
+        let mut folder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        folder.recursive(true).create(&self.path)?;
+        let path = self.path.join(LOCK);
+        storage::patiently(|| storage::private_options().write(true).create(true).open(&path))
+    }
+
+    fn unwritable(&self, error: &io::Error) -> anyhow::Error {
+        anyhow!(
+            "The data folder {} cannot be written ({error}). Make it writable, or name another with --data-dir.",
+            self.path.display()
+        )
+    }
+}
+
+/// Outwaits a [`DataDir::running_host`] of another process, which holds the lock for an instant.
+fn lock_patiently(lock: &File) -> io::Result<bool> {
+    for _ in 0..25 {
+        match lock.try_lock() {
+            Ok(()) => return Ok(true),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
+            Err(TryLockError::Error(error)) => return Err(error),
+        }
+    }
+    Ok(false)
+}
+
+/// This process's hold on a data folder. The system ends it when the process ends, however it does.
+pub struct Claim {
+    pub player_key: Secret,
+    pub assistant_token: AssistantToken,
+    data_dir: DataDir,
+    _lock: File,
+}
+
+impl Claim {
+    /// Lets other programs find this host.
+    pub fn announce(&self, addresses: &Addresses) -> anyhow::Result<()> {
+        let host = RunningHost {
+            addresses: addresses.clone(),
+            pid: std::process::id(),
+            version: env!("CARGO_PKG_VERSION").into(),
+        };
+        storage::replace(&self.data_dir.path.join(RUNNING_HOST), &serde_json::to_vec(&host)?)
+            .map_err(|error| self.data_dir.unwritable(&error))
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        if let Err(error) = storage::remove(&self.data_dir.path.join(RUNNING_HOST)) {
+            tracing::debug!(%error, "host.json stays until the next start");
+        }
+    }
+}
