@@ -2,4 +2,5 @@
 
 pub mod bulletin;
 pub mod clock;
+pub mod schema;
 pub mod storage;

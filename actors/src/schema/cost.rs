@@ -1,0 +1,151 @@
+//! The schemas that are refused at registration for what judging by them could cost.
+//!
+//! Each value in the arguments is held against a list of subschemas, with repeats. This explores
+//! every list that any arguments could bring about. A recursive schema comes back to a list
+//! already seen; one that takes exponential time makes ever longer lists, and is refused.
+
+use std::collections::{BTreeSet, HashSet};
+use std::ptr;
+
+use serde_json::Value;
+use xivmcp_messages::{Refusal, refuse};
+
+use super::tree;
+
+/// The most subschemas that one value may be held against.
+const MAX_WIDTH: usize = 1024;
+/// The longest chain of `$ref`, `allOf` and the like on one value. With the nesting limit of the
+/// arguments, it bounds the stack.
+const MAX_CHAIN: usize = 12;
+/// Bounds this exploration itself.
+const MAX_STEPS: usize = 200_000;
+
+const SIMPLIFY: &str = "Use fewer $ref, allOf, anyOf and oneOf, and let a recursive schema reach \
+                        each part of a value in one way only.";
+
+/// The most subschemas that any one value is held against.
+pub fn width(root: &Value) -> Result<usize, Refusal> {
+    let mut seen = HashSet::new();
+    let mut pending = vec![vec![root]];
+    let (mut width, mut steps) = (1, 0);
+    while let Some(mut entered) = pending.pop() {
+        entered.sort_unstable_by_key(|schema| ptr::from_ref(*schema));
+        if !seen.insert(entered.iter().map(|schema| ptr::from_ref(*schema)).collect::<Vec<_>>()) {
+            continue;
+        }
+        let mut applying = Vec::new();
+        for schema in entered {
+            expand(root, schema, &mut Vec::new(), &mut applying)?;
+        }
+        width = width.max(applying.len());
+        let anywhere = Anywhere::of(&applying);
+        for part in parts(&applying) {
+            let next = for_part(&applying, &anywhere, part);
+            steps += applying.len() + next.len();
+            if steps > MAX_STEPS {
+                refuse!("inputSchema is too intricate to check arguments against. {SIMPLIFY}");
+            }
+            pending.push(next);
+        }
+    }
+    Ok(width)
+}
+
+/// Adds a schema, and all that it applies to the same value.
+fn expand<'a>(
+    root: &'a Value,
+    schema: &'a Value,
+    chain: &mut Vec<&'a Value>,
+    applying: &mut Vec<&'a Value>,
+) -> Result<(), Refusal> {
+    if chain.iter().any(|outer| ptr::eq(*outer, schema)) {
+        refuse!(
+            "inputSchema has a $ref that leads back to itself, so checking would never end. \
+             A schema may refer to itself only from its properties or items."
+        );
+    }
+    if chain.len() > MAX_CHAIN {
+        refuse!("inputSchema chains more than {MAX_CHAIN} subschemas on one value. {SIMPLIFY}");
+    }
+    if applying.len() == MAX_WIDTH {
+        refuse!("inputSchema can check one value against over {MAX_WIDTH} subschemas. {SIMPLIFY}");
+    }
+    applying.push(schema);
+    let keywords = tree::IN_PLACE.iter().chain(&tree::IN_PLACE_BY_NAME);
+    let mut inner: Vec<_> = keywords.flat_map(|keyword| tree::under(schema, keyword)).collect();
+    inner.extend(tree::referred(root, schema));
+    // To learn what was left unevaluated, the validator runs these a second time.
+    if schema.get("unevaluatedProperties").or(schema.get("unevaluatedItems")).is_some() {
+        inner.extend_from_within(..);
+    }
+    chain.push(schema);
+    for schema in inner {
+        expand(root, schema, chain, applying)?;
+    }
+    chain.pop();
+    Ok(())
+}
+
+#[derive(Clone, Copy)]
+enum Part<'a> {
+    /// A field's value; `None` stands for every field that no subschema names.
+    Field(Option<&'a str>),
+    FieldName,
+    Item(usize),
+}
+
+/// The parts of a value that the subschemas tell apart.
+fn parts<'a>(applying: &[&'a Value]) -> impl Iterator<Item = Part<'a>> {
+    let names: BTreeSet<_> = applying.iter().flat_map(|it| tree::property_names(it)).collect();
+    let first_items = applying.iter().map(|schema| tree::items(schema).0.len()).max();
+    let fields = names.into_iter().map(|name| Part::Field(Some(name)));
+    let items = (0..=first_items.unwrap_or(0)).map(Part::Item);
+    fields.chain(items).chain([Part::Field(None), Part::FieldName])
+}
+
+/// The subschemas that are taken to apply to every field, or every item, because they might.
+struct Anywhere<'a> {
+    fields: Vec<&'a Value>,
+    items: Vec<&'a Value>,
+}
+
+impl<'a> Anywhere<'a> {
+    fn of(applying: &[&'a Value]) -> Self {
+        let (mut fields, mut items) = (Vec::new(), Vec::new());
+        for schema in applying {
+            fields.extend(tree::under(schema, "patternProperties"));
+            fields.extend(schema.get("unevaluatedProperties"));
+            items.extend(schema.get("unevaluatedItems"));
+            items.extend(schema.get("contains"));
+            if schema.get("unevaluatedItems").is_some() {
+                items.extend(schema.get("contains"));
+            }
+            // Drafts before 2020-12 ignore `prefixItems`, and apply `items` from the start.
+            if schema.get("prefixItems").is_some() {
+                items.extend(schema.get("items").filter(|rest| rest.is_object()));
+            }
+        }
+        Self { fields, items }
+    }
+}
+
+fn for_part<'a>(applying: &[&'a Value], anywhere: &Anywhere<'a>, part: Part) -> Vec<&'a Value> {
+    let mut found = match part {
+        Part::Field(_) => anywhere.fields.clone(),
+        Part::Item(_) => anywhere.items.clone(),
+        Part::FieldName => Vec::new(),
+    };
+    found.extend(applying.iter().filter_map(|schema| {
+        match part {
+            Part::Field(name) => name
+                .and_then(|name| tree::property(schema, name))
+                .or_else(|| schema.get("additionalProperties")),
+            Part::FieldName => schema.get("propertyNames"),
+            Part::Item(index) => {
+                let (first, rest) = tree::items(schema);
+                first.get(index).or(rest)
+            }
+        }
+    }));
+    found
+}
