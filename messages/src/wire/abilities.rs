@@ -237,3 +237,10 @@ pub const YALMS_PER_MAP_UNIT: f64 = 50.0;
 pub fn distance(from: Position, to: Position) -> f64 {
     (from.x - to.x).hypot(from.y - to.y)
 }
+
+/// No map's coordinates go higher.
+pub const MAP_UNITS: f64 = 50.0;
+
+pub fn is_on_a_map(Position { x, y }: Position) -> bool {
+    [x, y].iter().all(|coordinate| (0.0..=MAP_UNITS).contains(coordinate))
+}

@@ -1,0 +1,138 @@
+//! The practice game: a small world to try plugins in without risking a character.
+//!
+//! It reaches the host only as a game link over the IPC, so the host treats it like the real game.
+
+pub(crate) mod atlas;
+mod deed;
+mod link;
+mod reporter;
+mod routes;
+mod view;
+mod world;
+
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use tokio::sync::{broadcast, watch};
+use tokio::time::Instant;
+use xivmcp_messages::{Refusal, refuse};
+
+pub use self::deed::{Deed, Presence};
+pub use self::routes::routes;
+pub use self::view::{ChatLine, Listed, PluginSwitch, View, Ware};
+use self::world::{Snapshot, World};
+
+const TICK: Duration = Duration::from_millis(50);
+const UNSENT_SNAPSHOTS: usize = 1024;
+
+type JobStarter = Box<dyn Fn() -> BoxFuture<'static, Result<(), Refusal>> + Send + Sync>;
+
+/// A handle on the practice game. Its clones share one world.
+#[derive(Clone)]
+pub struct Practice(Arc<Shared>);
+
+struct Shared {
+    world: Mutex<World>,
+    history: broadcast::Sender<Snapshot>,
+    changes: watch::Sender<()>,
+    sample_job: OnceLock<JobStarter>,
+}
+
+impl Default for Practice {
+    fn default() -> Self {
+        Self(Arc::new(Shared {
+            world: Mutex::new(World::new(Instant::now())),
+            history: broadcast::Sender::new(UNSENT_SNAPSHOTS),
+            changes: watch::Sender::new(()),
+            sample_job: OnceLock::new(),
+        }))
+    }
+}
+
+impl Practice {
+    /// Makes time pass in the world, and keeps it linked to the host at `ipc`.
+    pub async fn run(&self, ipc: &str, player_key: &str) -> Infallible {
+        tokio::select! {
+            never = self.keep_time() => never,
+            never = link::maintain(self, ipc, player_key) => never,
+        }
+    }
+
+    pub fn view(&self) -> View {
+        self.world().view()
+    }
+
+    /// Signals whenever the view may have changed.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.0.changes.subscribe()
+    }
+
+    /// Does the deed. As in the real game, its effect shows a moment later.
+    pub fn act(&self, deed: Deed) -> Result<(), Refusal> {
+        self.change(|world| world.act(deed))
+    }
+
+    /// Waits until every deed has had its effect and the character stands still.
+    pub async fn settled(&self) {
+        self.until(World::is_settled).await;
+    }
+
+    /// Has the sample plugin start its job.
+    pub async fn start_sample_job(&self) -> Result<(), Refusal> {
+        match self.0.sample_job.get() {
+            Some(start) => start().await,
+            None => refuse!("The sample plugins have not started yet. Try again in a moment."),
+        }
+    }
+
+    /// Says how the sample job is started. The first offer stands.
+    pub fn offer_sample_job<F>(&self, start: impl Fn() -> F + Send + Sync + 'static)
+    where
+        F: Future<Output = Result<(), Refusal>> + Send + 'static,
+    {
+        self.0.sample_job.get_or_init(|| Box::new(move || start().boxed()));
+    }
+
+    /// Ticks only while something is going on, so that an idle demo costs nothing.
+    async fn keep_time(&self) -> Infallible {
+        loop {
+            self.until(|world| !world.is_settled()).await;
+            tokio::time::sleep(TICK).await;
+            self.change(|_| ());
+        }
+    }
+
+    async fn until(&self, holds: impl Fn(&World) -> bool) {
+        let mut changes = self.changes();
+        while !holds(&self.world()) && changes.changed().await.is_ok() {}
+    }
+
+    /// The world as it is now, and every change from then on.
+    fn follow(&self) -> (Snapshot, broadcast::Receiver<Snapshot>) {
+        let world = self.world();
+        (world.snapshot(), self.0.history.subscribe())
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut World) -> T) -> T {
+        let mut world = self.world();
+        world.advance(Instant::now());
+        let outcome = change(&mut world);
+        let history = world.take_history();
+        let changed = !history.is_empty();
+        for snapshot in history {
+            // Nobody listens while the link is down, and the next one starts from a full report.
+            let _ = self.0.history.send(snapshot);
+        }
+        if changed {
+            self.0.changes.send_replace(());
+        }
+        outcome
+    }
+
+    fn world(&self) -> MutexGuard<'_, World> {
+        self.0.world.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

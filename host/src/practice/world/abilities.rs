@@ -1,0 +1,138 @@
+//! The world's answers to the host's requests.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use xivmcp_messages::text::quoted;
+use xivmcp_messages::wire::abilities::{
+    FindInnCities, FindZones, Flag, GetFlag, GetNearby, GetRetainer, GetTravel, GoToInn,
+    InstallerTask, ListItem, Listing, Nearby, OpenInstaller, OpenRetainer, OpenSettings, Retainer,
+    SetFlag, StopTravel, Teleport, Travel, Walk, Zones, is_on_a_map,
+};
+use xivmcp_messages::wire::game::{GameRequest, SyncState};
+use xivmcp_messages::wire::{RpcError, read_params};
+use xivmcp_messages::{Refusal, refusal, refuse};
+
+use super::travel::Motion;
+use super::{LIFESTREAM, VNAVMESH, World};
+use crate::practice::atlas::{AREAS, Area};
+
+impl World {
+    pub fn answer(&mut self, method: &str, params: Value) -> Result<Value, RpcError> {
+        match method {
+            GetNearby::METHOD => return reply(Nearby { objects: self.nearby() }),
+            GetFlag::METHOD => return reply(Flag { flag: self.flag() }),
+            GetTravel::METHOD => return reply(self.travel()),
+            GetRetainer::METHOD => return reply(OpenRetainer { retainer: self.retainer() }),
+            FindZones::METHOD => {
+                let FindZones { search } = read_params(method, params)?;
+                return zones(Area::matching(&search));
+            }
+            FindInnCities::METHOD => return zones(AREAS.iter().filter(|it| it.inn().is_some())),
+            SyncState::METHOD => return reply(SyncState {}),
+            SetFlag::METHOD => self.set_flag(read_params(method, params)?)?,
+            Walk::METHOD => self.walk_with_helper(read_params(method, params)?)?,
+            Teleport::METHOD => self.teleport_with_helper(read_params(method, params)?)?,
+            GoToInn::METHOD => self.require_helper(LIFESTREAM).and_then(|()| self.go_to_inn())?,
+            StopTravel::METHOD => self.stop(),
+            ListItem::METHOD if self.link_lists_items => {
+                self.list_for_host(read_params(method, params)?)?;
+            }
+            OpenInstaller::METHOD => self.open_installer(&read_params(method, params)?),
+            OpenSettings::METHOD => {
+                self.print("Dalamud", "The settings would open at Experimental.")
+            }
+            _ => return Err(RpcError::method_not_found(method)),
+        }
+        self.record();
+        Ok(json!({}))
+    }
+
+    fn travel(&self) -> Travel {
+        Travel {
+            can_walk: self.is_loaded(VNAVMESH),
+            can_teleport: self.is_loaded(LIFESTREAM),
+            under_way: matches!(self.motion, Motion::Walking { .. } | Motion::Casting { .. }),
+            loading: self.is_loading(),
+            in_inn: self.require_in_game().is_ok() && self.character.area.inn_room,
+        }
+    }
+
+    fn retainer(&self) -> Option<Retainer> {
+        let listings = self.character.belongings.listings.iter().map(|offer| Listing {
+            item_id: offer.item.id.into(),
+            quantity: offer.quantity,
+            hq: false,
+            price: Some(offer.price),
+        });
+        let name = self.character.retainer.into();
+        self.retainer_summoned.then(|| Retainer { name, listings: listings.collect() })
+    }
+
+    fn require_helper(&self, helper: &str) -> Result<(), Refusal> {
+        self.require_in_game()?;
+        if !self.is_loaded(helper) {
+            refuse!("{helper} is not loaded. The player can enable it in the Practice tab.");
+        }
+        Ok(())
+    }
+
+    fn set_flag(&mut self, SetFlag { zone_id, position }: SetFlag) -> Result<(), Refusal> {
+        self.require_in_game()?;
+        let area = Area::with_id(zone_id)
+            .ok_or_else(|| refusal!("No zone has the id {zone_id}. Look it up with FindZones."))?;
+        if !is_on_a_map(position) {
+            refuse!("That spot is off the map. Use the coordinates that the map shows.");
+        }
+        self.flag = Some((area, position));
+        Ok(())
+    }
+
+    fn walk_with_helper(&mut self, walk: Walk) -> Result<(), Refusal> {
+        self.require_helper(VNAVMESH)?;
+        let Some(id) = walk.object_id else { return self.walk_to_flag(false) };
+        let Some(object) = self.nearby().into_iter().find(|object| object.id == id) else {
+            refuse!("That object is no longer in sight. Look again with GetNearby.");
+        };
+        self.walk_to(object.position);
+        Ok(())
+    }
+
+    fn teleport_with_helper(&mut self, teleport: Teleport) -> Result<(), Refusal> {
+        self.require_helper(LIFESTREAM)?;
+        let wanted =
+            |area: &&Area| area.aetheryte().is_some_and(|it| it.id == teleport.aetheryte_id);
+        match AREAS.iter().find(wanted) {
+            Some(area) => self.teleport(area),
+            None => refuse!("The character is not attuned to that aetheryte. Use FindZones."),
+        }
+    }
+
+    fn list_for_host(&mut self, ListItem { retainer, listing }: ListItem) -> Result<(), Refusal> {
+        self.require_in_game()?;
+        let own = self.character.retainer;
+        if !retainer.eq_ignore_ascii_case(own) {
+            refuse!("The character has no retainer {}. Use {own}.", quoted(&retainer));
+        }
+        if listing.hq {
+            refuse!("The character has none of high quality. Leave hq out.");
+        }
+        self.list(&listing.item_id, listing.quantity, listing.price)
+    }
+
+    fn open_installer(&mut self, OpenInstaller { name, to }: &OpenInstaller) {
+        let task = match to {
+            InstallerTask::Install => "install",
+            InstallerTask::Enable => "enable",
+            InstallerTask::Update => "update",
+        };
+        self.print("Dalamud", &format!("The plugin installer would open, to {task} {name}."));
+    }
+}
+
+fn zones(areas: impl Iterator<Item = &'static Area>) -> Result<Value, RpcError> {
+    reply(Zones { zones: areas.map(Area::zone).collect() })
+}
+
+fn reply(reply: impl Serialize) -> Result<Value, RpcError> {
+    Ok(json!(reply))
+}

@@ -1,0 +1,119 @@
+//! Getting around: walking, teleporting and loading screens, all much quicker than real ones.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+use xivmcp_messages::game::Position;
+use xivmcp_messages::wire::abilities::distance;
+use xivmcp_messages::{Refusal, refuse};
+
+use super::World;
+use crate::practice::atlas::Area;
+
+const MAP_UNITS_PER_SECOND: f64 = 4.0;
+const CAST: Duration = Duration::from_millis(500);
+const LOADING_SCREEN: Duration = Duration::from_millis(400);
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Motion {
+    Still,
+    Walking { to: Position, then_enter: Option<&'static Area> },
+    Casting { until: Instant, to: &'static Area, at: Position, cost: u64 },
+    Loading { until: Instant, then_walk_to: Option<Position> },
+}
+
+impl World {
+    pub(super) fn is_loading(&self) -> bool {
+        matches!(self.motion, Motion::Loading { .. })
+    }
+
+    pub(super) fn walk_to(&mut self, to: Position) {
+        self.set_out(Motion::Walking { to, then_enter: None });
+    }
+
+    pub(super) fn walk_to_flag(&mut self, across_zones: bool) -> Result<(), Refusal> {
+        match self.flag {
+            None => refuse!("No flag is set on the map. Set one first."),
+            Some((area, position)) if area.id == self.character.area.id => self.walk_to(position),
+            Some((area, position)) if across_zones => {
+                self.enter(area, area.entrance, Some(position))
+            }
+            Some((area, _)) => refuse!("The flag is in {}. Travel there first.", area.name),
+        }
+        Ok(())
+    }
+
+    pub(super) fn teleport(&mut self, to: &'static Area) -> Result<(), Refusal> {
+        let Some(aetheryte) = to.aetheryte() else {
+            refuse!("{} has no aetheryte. Set the flag there and walk.", to.name);
+        };
+        // Only a trial: the gil goes when the cast ends.
+        self.on_the_server().pay(aetheryte.cost)?;
+        let (until, at) = (self.now + CAST, aetheryte.position.unwrap_or(to.entrance));
+        self.set_out(Motion::Casting { until, to, at, cost: aetheryte.cost });
+        Ok(())
+    }
+
+    pub(super) fn go_to_inn(&mut self) -> Result<(), Refusal> {
+        let Some((innkeeper, room)) = self.character.area.inn() else {
+            refuse!("{} has no inn. Teleport to a city first.", self.character.area.name);
+        };
+        self.set_out(Motion::Walking { to: innkeeper, then_enter: Some(room) });
+        Ok(())
+    }
+
+    /// A loading screen cannot be stopped, but the walk that was to follow it can.
+    pub(super) fn stop(&mut self) {
+        self.motion = match self.motion {
+            Motion::Loading { until, .. } => Motion::Loading { until, then_walk_to: None },
+            _ => Motion::Still,
+        };
+    }
+
+    pub(super) fn enter(&mut self, area: &'static Area, at: Position, then: Option<Position>) {
+        (self.character.area, self.character.position) = (area, at);
+        self.set_out(Motion::Loading { until: self.now + LOADING_SCREEN, then_walk_to: then });
+    }
+
+    pub(super) fn move_on(&mut self, elapsed: Duration) {
+        match self.motion {
+            Motion::Walking { to, then_enter } => {
+                let stride = MAP_UNITS_PER_SECOND * elapsed.as_secs_f64();
+                self.character.position = toward(self.character.position, to, stride);
+                match then_enter {
+                    _ if self.character.position != to => {}
+                    Some(room) => self.enter(room, room.entrance, None),
+                    None => self.stop(),
+                }
+            }
+            Motion::Casting { until, to, at, cost } if until <= self.now => {
+                match self.ask_server(|belongings| belongings.pay(cost)) {
+                    Ok(()) => self.enter(to, at, None),
+                    Err(_) => self.stop(),
+                }
+            }
+            Motion::Loading { until, then_walk_to } if until <= self.now => {
+                self.logged_in = true;
+                self.motion = Motion::Still;
+                if let Some(to) = then_walk_to {
+                    self.walk_to(to);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn set_out(&mut self, motion: Motion) {
+        self.retainer_summoned = false;
+        self.motion = motion;
+    }
+}
+
+fn toward(from: Position, to: Position, stride: f64) -> Position {
+    let left = distance(from, to);
+    if stride >= left {
+        return to;
+    }
+    let along = |from: f64, to: f64| from + (to - from) * stride / left;
+    Position { x: along(from.x, to.x), y: along(from.y, to.y) }
+}
