@@ -4,3 +4,4 @@ pub mod cli;
 pub mod client;
 pub mod data_dir;
 pub mod practice;
+pub mod samples;

@@ -124,6 +124,8 @@ impl Area {
     }
 }
 
+pub const RETAINER: &str = "Pipin";
+
 /// An item or a currency.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Good {

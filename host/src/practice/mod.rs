@@ -75,6 +75,11 @@ impl Practice {
         self.change(|world| world.act(deed))
     }
 
+    /// Waits until the server has answered every deed.
+    pub async fn answered(&self) {
+        self.until(World::is_answered).await;
+    }
+
     /// Waits until every deed has had its effect and the character stands still.
     pub async fn settled(&self) {
         self.until(World::is_settled).await;

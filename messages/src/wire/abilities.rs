@@ -146,9 +146,15 @@ pub struct Teleport {
 
 /// Starts for the inn room of the city that the character is in. Needs Lifestream.
 ///
-/// It must cost nothing, so a link refuses it outside the zones of [`FindInnCities`].
+/// It must cost nothing, so a link refuses it except by the aetheryte of one of the
+/// [`FindInnCities`]. From anywhere else Lifestream would pay for a teleport.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct GoToInn {}
+
+impl GoToInn {
+    /// How near the aetheryte the character must be.
+    pub const AETHERYTE_YALMS: f64 = 25.0;
+}
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct GetTravel {}

@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use xivmcp_messages::text::quoted;
 use xivmcp_messages::wire::abilities::{
     FindInnCities, FindZones, Flag, GetFlag, GetNearby, GetRetainer, GetTravel, GoToInn,
-    InstallerTask, ListItem, Listing, Nearby, OpenInstaller, OpenRetainer, OpenSettings, Retainer,
-    SetFlag, StopTravel, Teleport, Travel, Walk, Zones, is_on_a_map,
+    InstallerTask, ListItem, Listing, Nearby, NearbyObject, ObjectKind, OpenInstaller,
+    OpenRetainer, OpenSettings, Retainer, SetFlag, StopTravel, Teleport, Travel, Walk, Zones,
+    is_on_a_map,
 };
 use xivmcp_messages::wire::game::{GameRequest, SyncState};
 use xivmcp_messages::wire::{RpcError, read_params};
@@ -14,7 +15,7 @@ use xivmcp_messages::{Refusal, refusal, refuse};
 
 use super::travel::Motion;
 use super::{LIFESTREAM, VNAVMESH, World};
-use crate::practice::atlas::{AREAS, Area};
+use crate::practice::atlas::{AREAS, Area, RETAINER};
 
 impl World {
     pub fn answer(&mut self, method: &str, params: Value) -> Result<Value, RpcError> {
@@ -32,7 +33,7 @@ impl World {
             SetFlag::METHOD => self.set_flag(read_params(method, params)?)?,
             Walk::METHOD => self.walk_with_helper(read_params(method, params)?)?,
             Teleport::METHOD => self.teleport_with_helper(read_params(method, params)?)?,
-            GoToInn::METHOD => self.require_helper(LIFESTREAM).and_then(|()| self.go_to_inn())?,
+            GoToInn::METHOD => self.go_to_inn_with_helper()?,
             StopTravel::METHOD => self.stop(),
             ListItem::METHOD if self.link_lists_items => {
                 self.list_for_host(read_params(method, params)?)?;
@@ -64,7 +65,7 @@ impl World {
             hq: false,
             price: Some(offer.price),
         });
-        let name = self.character.retainer.into();
+        let name = RETAINER.into();
         self.retainer_summoned.then(|| Retainer { name, listings: listings.collect() })
     }
 
@@ -107,11 +108,21 @@ impl World {
         }
     }
 
+    fn go_to_inn_with_helper(&mut self) -> Result<(), Refusal> {
+        self.require_helper(LIFESTREAM)?;
+        let by_aetheryte = |object: &NearbyObject| {
+            object.kind == ObjectKind::Aetheryte && object.distance <= GoToInn::AETHERYTE_YALMS
+        };
+        if !self.nearby().iter().any(by_aetheryte) {
+            refuse!("From here Lifestream would pay for a teleport. Walk to the aetheryte first.");
+        }
+        self.go_to_inn()
+    }
+
     fn list_for_host(&mut self, ListItem { retainer, listing }: ListItem) -> Result<(), Refusal> {
         self.require_in_game()?;
-        let own = self.character.retainer;
-        if !retainer.eq_ignore_ascii_case(own) {
-            refuse!("The character has no retainer {}. Use {own}.", quoted(&retainer));
+        if !retainer.eq_ignore_ascii_case(RETAINER) {
+            refuse!("The character has no retainer {}. Use {RETAINER}.", quoted(&retainer));
         }
         if listing.hq {
             refuse!("The character has none of high quality. Leave hq out.");

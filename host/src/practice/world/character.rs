@@ -14,7 +14,6 @@ const MAX_LISTINGS: usize = 20;
 pub struct Character {
     pub id: &'static str,
     pub name: &'static str,
-    pub retainer: &'static str,
     pub area: &'static Area,
     pub position: Position,
     /// As far as the server's answers have arrived.
@@ -45,7 +44,7 @@ impl Character {
         area: &'static Area,
         belongings: Belongings,
     ) -> Self {
-        Self { id, name, retainer: "Pipin", area, position: area.entrance, belongings }
+        Self { id, name, area, position: area.entrance, belongings }
     }
 }
 

@@ -94,7 +94,11 @@ impl World {
 
     /// Whether time would change nothing.
     pub fn is_settled(&self) -> bool {
-        self.motion == Motion::Still && self.unanswered.is_empty()
+        self.motion == Motion::Still && self.is_answered()
+    }
+
+    pub fn is_answered(&self) -> bool {
+        self.unanswered.is_empty()
     }
 
     /// What has happened since the last call, in order.
@@ -136,7 +140,7 @@ impl World {
     }
 
     pub fn view(&self) -> View {
-        let Character { name, retainer, area, position, belongings, .. } = &self.character;
+        let Character { name, area, position, belongings, .. } = &self.character;
         let listings = belongings.listings.iter().map(|offer| Listed {
             item: offer.item.name.into(),
             quantity: offer.quantity,
@@ -159,7 +163,7 @@ impl World {
             chat: self.chat.iter().cloned().collect(),
             flag: self.flag(),
             nearby: self.nearby(),
-            retainer: (*retainer).into(),
+            retainer: atlas::RETAINER.into(),
             listings: listings.collect(),
             plugins: self.plugins.clone(),
             link_lists_items: self.link_lists_items,

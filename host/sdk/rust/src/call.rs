@@ -1,0 +1,93 @@
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+
+use crate::peer::Peer;
+use crate::{Capability, Error, Host};
+
+/// One call of a tool, as its handler sees it.
+///
+/// A cancel never interrupts the handler. The handler looks for it where stopping is safe, with
+/// [`check`](Self::check), [`sleep`](Self::sleep) or [`unless_cancelled`](Self::unless_cancelled).
+/// Losing the host cancels too.
+#[derive(Debug, Clone)]
+pub struct Call {
+    pub(crate) id: String,
+    pub(crate) cancel: CancellationToken,
+    pub(crate) peer: Peer,
+    pub(crate) host: Host,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Question {
+    approval_id: String,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "state", rename_all = "snake_case")]
+enum Answer {
+    Pending,
+    Approved,
+    Denied,
+}
+
+impl Call {
+    /// The id that the audit log and `xivmcp trace` know this call by.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The host, to start a job or read the plugin's status.
+    pub fn host(&self) -> &Host {
+        &self.host
+    }
+
+    /// Tells whoever waits how the call goes. It never waits: in a flood, lines are dropped.
+    pub fn progress(&self, text: impl AsRef<str>) {
+        self.peer.tell("ReportProgress", &json!({ "callId": self.id, "text": text.as_ref() }));
+    }
+
+    /// Fails with [`Error::Cancelled`] if the call should stop.
+    pub fn check(&self) -> Result<(), Error> {
+        if self.cancel.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    /// Waits, but no longer than the call is wanted.
+    pub async fn sleep(&self, duration: Duration) -> Result<(), Error> {
+        self.unless_cancelled(tokio::time::sleep(duration)).await
+    }
+
+    /// The work's outcome, unless a cancel comes first. Then the work is dropped.
+    pub async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Result<T, Error> {
+        self.cancel.run_until_cancelled(work).await.ok_or(Error::Cancelled)
+    }
+
+    /// Asks the player with real numbers ("Buy 3 Potions for 84 gil?"), and waits for the answer.
+    /// A no is [`Error::Declined`].
+    ///
+    /// The tool must have declared `capability`. If the player has allowed it, nobody is asked.
+    pub async fn approve(
+        &self,
+        capability: Capability,
+        summary: impl AsRef<str>,
+    ) -> Result<(), Error> {
+        let params =
+            json!({ "callId": self.id, "capability": capability, "summary": summary.as_ref() });
+        let answered = async {
+            let mut news = self.host.news();
+            let Question { approval_id } = self.peer.request("RequestApproval", &params).await?;
+            let question = json!({ "approvalId": approval_id });
+            loop {
+                match self.peer.request("GetApproval", &question).await? {
+                    Answer::Pending => news.changed().await.map_err(|_| Error::Disconnected)?,
+                    Answer::Approved => return self.check(),
+                    Answer::Denied => return Err(Error::Declined),
+                }
+            }
+        };
+        self.unless_cancelled(answered).await?
+    }
+}

@@ -1,0 +1,213 @@
+use std::sync::{Arc, Mutex};
+
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use crate::peer::Peer;
+use crate::{Capability, Dependency, Error, Job, JobState, Mode, Status, Step, Tool, lock};
+
+/// The plugin's handle on xivmcp. It is cheap to clone and outlives every connection.
+///
+/// While there is no connection, the `until_` methods wait, and requests fail with
+/// [`Error::Disconnected`].
+#[derive(Debug, Clone)]
+pub struct Host(Arc<Shared>);
+
+#[derive(Debug, Default)]
+struct Shared {
+    tools: Mutex<Vec<Tool>>,
+    /// Held while registering, so that a tool added during a reconnect is not missed.
+    registering: tokio::sync::Mutex<()>,
+    /// Signals each new connection, and each notification on it.
+    peer: watch::Sender<Option<Peer>>,
+}
+
+#[derive(Deserialize)]
+struct OneJob {
+    job: Job,
+}
+
+#[derive(Deserialize)]
+struct Jobs {
+    jobs: Vec<Job>,
+}
+
+#[derive(Deserialize)]
+struct Permission {
+    mode: Mode,
+}
+
+#[derive(Deserialize)]
+struct Registered {
+    warning: Option<String>,
+}
+
+impl Host {
+    /// What the player has decided about this plugin.
+    pub async fn status(&self) -> Result<Status, Error> {
+        self.request("GetStatus", json!({})).await
+    }
+
+    /// The player's setting for a capability: [`Mode::Deny`] unless the plugin is enabled.
+    pub async fn permission(&self, capability: Capability) -> Result<Mode, Error> {
+        let asked = self.request("CheckPermission", json!({ "capability": capability }));
+        asked.await.map(|Permission { mode }| mode)
+    }
+
+    /// Waits until the plugin is connected and has registered its tools.
+    pub async fn until_connected(&self) {
+        let _ = self.news().wait_for(|peer| peer.as_ref().is_some_and(Peer::is_open)).await;
+    }
+
+    /// Waits until the player has enabled the plugin, so that it can start jobs.
+    pub async fn until_enabled(&self) -> Result<Status, Error> {
+        self.until(|| self.status(), |status| status.can_run).await
+    }
+
+    /// Offers one more tool, or replaces the one of that name.
+    ///
+    /// Prefer [`Plugin::tool`](crate::Plugin::tool): a new tool pauses the plugin until the player
+    /// has agreed to it.
+    pub async fn add_tool(&self, tool: Tool) -> Result<(), Error> {
+        let _registering = self.0.registering.lock().await;
+        let replaced = self.take_tool(&tool.name);
+        self.keep_tool(tool.clone());
+        let outcome = unless_disconnected(async { register(&self.peer()?, &tool).await }.await);
+        if outcome.is_err() {
+            self.take_tool(&tool.name);
+            lock(&self.0.tools).extend(replaced);
+        }
+        outcome
+    }
+
+    /// Withdraws a tool.
+    pub async fn remove_tool(&self, name: &str) -> Result<(), Error> {
+        let _registering = self.0.registering.lock().await;
+        self.take_tool(name);
+        let removed = self.request::<IgnoredAny>("UnregisterTool", json!({ "name": name })).await;
+        unless_disconnected(removed.map(drop))
+    }
+
+    /// Starts a job. The host checks it whole, and a refusal lists every problem.
+    pub async fn start_job(&self, name: &str, steps: &[Step]) -> Result<Job, Error> {
+        let started = self.request("StartJob", json!({ "name": name, "steps": steps }));
+        started.await.map(|OneJob { job }| job)
+    }
+
+    /// One of this plugin's jobs, with its steps and log.
+    pub async fn job(&self, id: &str) -> Result<Job, Error> {
+        self.on_job("GetJob", id).await
+    }
+
+    /// The jobs that this plugin started.
+    pub async fn jobs(&self) -> Result<Vec<Job>, Error> {
+        self.request("ListJobs", json!({})).await.map(|Jobs { jobs }| jobs)
+    }
+
+    /// Stops the running step safely, and holds the job.
+    pub async fn pause_job(&self, id: &str) -> Result<Job, Error> {
+        self.on_job("PauseJob", id).await
+    }
+
+    /// Goes on from the start of the stopped step. What the player paused, only they resume.
+    pub async fn resume_job(&self, id: &str) -> Result<Job, Error> {
+        self.on_job("ResumeJob", id).await
+    }
+
+    /// Ends the job for good.
+    pub async fn cancel_job(&self, id: &str) -> Result<Job, Error> {
+        self.on_job("CancelJob", id).await
+    }
+
+    /// Waits until the job has ended or needs somebody: it is neither queued nor running.
+    pub async fn until_job_stops(&self, id: &str) -> Result<Job, Error> {
+        let stopped = |job: &Job| !matches!(job.state, JobState::Queued | JobState::Running);
+        self.until(|| self.job(id), stopped).await
+    }
+
+    pub(crate) fn new() -> Self {
+        Self(Arc::default())
+    }
+
+    pub(crate) fn tool(&self, name: &str) -> Option<Tool> {
+        lock(&self.0.tools).iter().find(|tool| tool.name == name).cloned()
+    }
+
+    pub(crate) fn keep_tool(&self, tool: Tool) {
+        self.take_tool(&tool.name);
+        lock(&self.0.tools).push(tool);
+    }
+
+    /// Registers everything on a new connection, and then opens it to requests.
+    pub(crate) async fn adopt(&self, peer: &Peer, uses: &[Dependency]) -> Result<(), Error> {
+        let _registering = self.0.registering.lock().await;
+        let tools = lock(&self.0.tools).clone();
+        for tool in &tools {
+            register(peer, tool).await?;
+        }
+        peer.request::<IgnoredAny>("DeclareDependencies", &json!({ "tools": uses })).await?;
+        self.0.peer.send_replace(Some(peer.clone()));
+        Ok(())
+    }
+
+    /// Forgets the connection, and says whether one had been adopted.
+    pub(crate) fn disconnect(&self) -> bool {
+        self.0.peer.send_replace(None).is_some()
+    }
+
+    pub(crate) fn news(&self) -> watch::Receiver<Option<Peer>> {
+        self.0.peer.subscribe()
+    }
+
+    pub(crate) fn wake_waiters(&self) {
+        self.0.peer.send_modify(|_| ());
+    }
+
+    fn take_tool(&self, name: &str) -> Option<Tool> {
+        lock(&self.0.tools).extract_if(.., |tool| tool.name == name).next()
+    }
+
+    fn peer(&self) -> Result<Peer, Error> {
+        self.0.peer.borrow().clone().ok_or(Error::Disconnected)
+    }
+
+    async fn request<R: DeserializeOwned>(&self, method: &str, params: Value) -> Result<R, Error> {
+        self.peer()?.request(method, &params).await
+    }
+
+    async fn on_job(&self, method: &str, id: &str) -> Result<Job, Error> {
+        self.request(method, json!({ "id": id })).await.map(|OneJob { job }| job)
+    }
+
+    /// Asks again after each notification and each reconnect, until the answer `suffices`.
+    async fn until<T, F: Future<Output = Result<T, Error>>>(
+        &self,
+        ask: impl Fn() -> F,
+        suffices: impl Fn(&T) -> bool,
+    ) -> Result<T, Error> {
+        let mut news = self.news();
+        loop {
+            match ask().await {
+                Ok(answer) if !suffices(&answer) => {}
+                Err(Error::Disconnected) => {}
+                outcome => return outcome,
+            }
+            news.changed().await.map_err(|_| Error::Disconnected)?;
+        }
+    }
+}
+
+async fn register(peer: &Peer, tool: &Tool) -> Result<(), Error> {
+    let Registered { warning } = peer.request("RegisterTool", tool).await?;
+    if let Some(warning) = warning {
+        tracing::warn!(tool = tool.name, "{warning}");
+    }
+    Ok(())
+}
+
+/// A change to the tools that found no connection is made by the next one.
+fn unless_disconnected(outcome: Result<(), Error>) -> Result<(), Error> {
+    outcome.or_else(|error| if error == Error::Disconnected { Ok(()) } else { Err(error) })
+}

@@ -1,0 +1,123 @@
+//! JSON-RPC over one connection: sending, and matching answers to requests.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::sync::{mpsc, oneshot};
+
+use crate::{Error, lock};
+
+const LINE_BYTES: usize = 1024 * 1024;
+const UNSENT_LINES: usize = 256;
+const ANSWER_WITHIN: Duration = Duration::from_secs(30);
+
+type Outcome = Result<Value, Error>;
+
+/// Any message from the host.
+#[derive(Deserialize)]
+pub struct Message {
+    #[serde(default)]
+    pub id: Value,
+    pub method: Option<String>,
+    #[serde(default)]
+    pub params: Value,
+    #[serde(default)]
+    result: Value,
+    error: Option<Complaint>,
+}
+
+#[derive(Deserialize)]
+struct Complaint {
+    message: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Peer {
+    outbox: mpsc::Sender<String>,
+    last_id: Arc<AtomicU64>,
+    unanswered: Arc<Mutex<HashMap<u64, oneshot::Sender<Outcome>>>>,
+}
+
+impl Peer {
+    /// The peer, and the lines to write. Dropping those ends every request.
+    pub fn new() -> (Self, mpsc::Receiver<String>) {
+        let (outbox, lines) = mpsc::channel(UNSENT_LINES);
+        (Self { outbox, last_id: Arc::default(), unanswered: Arc::default() }, lines)
+    }
+
+    pub fn is_open(&self) -> bool {
+        !self.outbox.is_closed()
+    }
+
+    pub async fn request<R: DeserializeOwned>(
+        &self,
+        method: &str,
+        params: &impl Serialize,
+    ) -> Result<R, Error> {
+        let (id, line) = self.encode(method, params)?;
+        let (answer, answered) = oneshot::channel();
+        {
+            let mut unanswered = lock(&self.unanswered);
+            unanswered.retain(|_, waiter| !waiter.is_closed());
+            unanswered.insert(id, answer);
+        }
+        let exchange = async {
+            self.outbox.send(line).await.map_err(|_| Error::Disconnected)?;
+            tokio::select! {
+                biased;
+                outcome = answered => outcome.unwrap_or(Err(Error::Disconnected)),
+                () = self.outbox.closed() => Err(Error::Disconnected),
+            }
+        };
+        let result = tokio::time::timeout(ANSWER_WITHIN, exchange).await.map_err(|_| {
+            Error::Protocol(format!("xivmcp did not answer {method}. Try again later."))
+        })??;
+        serde_json::from_value(result).map_err(|error| {
+            Error::Protocol(format!(
+                "The answer to {method} is unclear ({error}). Update the plugin."
+            ))
+        })
+    }
+
+    /// Sends a request whose answer does not matter, unless the outbox is full.
+    pub fn tell(&self, method: &str, params: &impl Serialize) {
+        if let Ok((_, line)) = self.encode(method, params) {
+            let _ = self.outbox.try_send(line);
+        }
+    }
+
+    /// Answers a request of the host. `field` is `result` or `error`.
+    pub async fn respond(&self, id: Value, field: &str, body: Value) {
+        // If the connection has ended, the host has already failed whatever it asked.
+        let _ =
+            self.outbox.send(json!({ "jsonrpc": "2.0", "id": id, field: body }).to_string()).await;
+    }
+
+    /// Takes the host's answer to one of our requests.
+    pub fn hear(&self, answer: Message) {
+        let outcome = match answer.error {
+            Some(Complaint { message }) => Err(Error::Refused(message)),
+            None => Ok(answer.result),
+        };
+        match (answer.id.as_u64().and_then(|id| lock(&self.unanswered).remove(&id)), outcome) {
+            (Some(waiter), outcome) => drop(waiter.send(outcome)),
+            (None, Err(error)) => tracing::debug!(%error, "xivmcp refused a message"),
+            (None, Ok(_)) => {}
+        }
+    }
+
+    fn encode(&self, method: &str, params: &impl Serialize) -> Result<(u64, String), Error> {
+        let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
+        let line = json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params });
+        let line = line.to_string();
+        if line.len() > LINE_BYTES {
+            return Err(Error::Protocol(format!("This {method} is over 1 MiB. Send less.")));
+        }
+        Ok((id, line))
+    }
+}
