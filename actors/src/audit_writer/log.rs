@@ -1,0 +1,192 @@
+//! Appends to the live file and rotates it. Whatever fails, the files hold one unbroken chain.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use xivmcp_messages::text::grouped;
+
+use super::files::{self, Archive, LIVE};
+use super::line::{Draft, Removed};
+use super::recovery::{self, Recovered};
+use super::retention::{Budget, Plan};
+use crate::bulletin::Bulletin;
+use crate::clock::Clock;
+use crate::storage;
+
+const LOCK: &str = "audit.lock";
+
+pub struct Log {
+    folder: PathBuf,
+    budget: Budget,
+    clock: Clock,
+    bulletin: Bulletin,
+    state: Recovered,
+    /// Open only while lines are coming.
+    file: Option<File>,
+    synced: bool,
+    _lock: File,
+}
+
+impl Log {
+    pub fn open(
+        folder: &Path,
+        budget: Budget,
+        clock: Clock,
+        bulletin: Bulletin,
+    ) -> io::Result<Self> {
+        let _lock = lock(&folder.join(LOCK))?;
+        let state = recovery::recover(folder, clock.now(), &bulletin)?;
+        let folder = folder.to_owned();
+        Ok(Self { folder, budget, clock, bulletin, state, file: None, synced: true, _lock })
+    }
+
+    pub fn unknown_ends(&self) -> impl Iterator<Item = Draft> {
+        self.state.chain.unknown_ends(self.clock.now())
+    }
+
+    /// Hands all of `drafts` to the operating system, or none. Returns whether the log grew.
+    pub fn append(&mut self, drafts: &[Draft]) -> io::Result<bool> {
+        let seq = self.state.chain.tip.seq;
+        let mut file = self.take_file()?;
+        if !drafts.is_empty() && self.state.bytes >= self.budget.file_bytes {
+            self.rotate(file)?;
+            file = self.take_file()?;
+        }
+        if self.state.bytes == 0 && self.state.chain.tip.seq > 0 {
+            let heading = self.state.chain.heading(self.clock.now(), self.state.chain.removed);
+            self.write(&mut file, &heading)?;
+        }
+        self.write(&mut file, &self.state.notes.clone())?;
+        self.state.notes.clear();
+        self.write(&mut file, drafts)?;
+        self.file = Some(file);
+        Ok(self.state.chain.tip.seq != seq)
+    }
+
+    /// On return, everything that was appended survives a power cut.
+    pub fn sync(&mut self) -> io::Result<()> {
+        if !self.synced {
+            let file = self.take_file()?;
+            file.sync_data()?;
+            self.file = Some(file);
+            self.synced = true;
+        }
+        Ok(())
+    }
+
+    pub fn is_synced(&self) -> bool {
+        self.synced
+    }
+
+    pub fn close(&mut self) {
+        self.file = None;
+    }
+
+    fn write(&mut self, file: &mut File, drafts: &[Draft]) -> io::Result<()> {
+        if drafts.is_empty() {
+            return Ok(());
+        }
+        let (bytes, tip) = self.state.chain.encode(drafts)?;
+        self.synced = false;
+        if let Err(error) = file.write_all(&bytes) {
+            self.state.torn = file.set_len(self.state.bytes).is_err();
+            return Err(error);
+        }
+        if self.state.bytes == 0 {
+            self.state.first = self.state.chain.tip.seq + 1;
+        }
+        self.state.bytes += bytes.len() as u64;
+        self.state.chain.commit(drafts, tip);
+        Ok(())
+    }
+
+    /// The live file, placed at the end of its last whole line.
+    fn take_file(&mut self) -> io::Result<File> {
+        if let Some(file) = self.file.take()
+            && file.metadata()?.len() == self.state.bytes
+        {
+            return Ok(file);
+        }
+        let path = self.folder.join(LIVE);
+        let found = files::if_there(fs::metadata(&path))?.map(|metadata| metadata.len());
+        let length = found.unwrap_or(0);
+        if length < self.state.bytes || (length > self.state.bytes && !self.state.torn) {
+            self.recover_from_meddling()?;
+        }
+        let mut options = storage::private_options();
+        let mut file = storage::patiently(|| options.write(true).create(true).open(&path))?;
+        if self.state.bytes == 0 {
+            storage::sync_parent(&path)?;
+        }
+        if self.state.torn && file.metadata()?.len() > self.state.bytes {
+            file.set_len(self.state.bytes)?;
+        }
+        self.state.torn = false;
+        file.seek(SeekFrom::Start(self.state.bytes))?;
+        Ok(file)
+    }
+
+    fn recover_from_meddling(&mut self) -> io::Result<()> {
+        let now = self.clock.now();
+        let found = recovery::recover(&self.folder, now, &self.bulletin)?;
+        let expected = std::mem::replace(&mut self.state, found);
+        let detail = format!(
+            "Another program changed or removed {LIVE} while the host ran. Its last line had been {}.",
+            grouped(expected.chain.tip.seq)
+        );
+        self.bulletin.warn("audit log changed", &detail);
+        self.state.chain.open = expected.chain.open;
+        self.state.notes.extend(expected.notes);
+        self.state.notes.push(Draft::note(now, detail));
+        Ok(())
+    }
+
+    /// Archives the live file. The new one says what will be removed before anything is.
+    fn rotate(&mut self, full: File) -> io::Result<()> {
+        full.sync_data()?;
+        drop(full);
+        let live = self.folder.join(LIVE);
+        let archive = Archive { kept: false, first: self.state.first, bytes: self.state.bytes };
+        let mut archives = files::archives(&self.folder)?;
+        archives.push(archive);
+        let plan = Plan::new(&archives, self.budget, self.state.chain.removed);
+
+        storage::patiently(|| fs::rename(&live, archive.path(&self.folder)))?;
+        self.state.bytes = 0;
+        self.begin_file(plan.removed)?;
+        // The archives may outgrow the budget only until the next rotation has tried again.
+        match plan.carry_out(&self.folder, self.budget) {
+            Ok(()) => self.bulletin.clear("audit archives"),
+            Err(error) => self.bulletin.warn(
+                "audit archives",
+                format!("Old audit files cannot be tidied: {error}. Run `xivmcp doctor`."),
+            ),
+        }
+        Ok(())
+    }
+
+    fn begin_file(&mut self, removed: Removed) -> io::Result<()> {
+        let mut file = self.take_file()?;
+        self.write(&mut file, &self.state.chain.heading(self.clock.now(), removed))?;
+        self.file = Some(file);
+        self.sync()
+    }
+}
+
+/// Waits out the last batch of the writer that a panic has just ended.
+fn lock(path: &Path) -> io::Result<File> {
+    let file = match files::if_there(File::open(path))? {
+        Some(file) => file,
+        None => storage::private_options().append(true).create(true).open(path)?,
+    };
+    for _ in 0..1000 {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
+            Err(TryLockError::Error(error)) => return Err(error),
+        }
+    }
+    Err(io::Error::new(io::ErrorKind::ResourceBusy, "another writer holds the audit log"))
+}

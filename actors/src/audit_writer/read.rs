@@ -1,0 +1,206 @@
+//! Reads the log, with or without a running host. Everything here blocks.
+
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use dashmap::DashSet;
+use memchr::memmem::Finder;
+use xivmcp_messages::audit::{AuditLine, AuditPage, AuditQuery};
+
+use super::files::{self, Part, seq_of};
+use super::line;
+
+const PAGE_LINES: usize = 1000;
+const REMEMBERED_MISSES: usize = 8192;
+
+/// A line that a query matched.
+pub struct Found<'a> {
+    pub line: AuditLine,
+    /// As it is stored, without its line end.
+    pub bytes: &'a [u8],
+}
+
+/// Reads pages, newest first.
+#[derive(Default)]
+pub struct Pager {
+    /// The archives, by name and size, in which a search found nothing. They never change, so a
+    /// card that shows a quiet plugin's lines has them searched once.
+    misses: DashSet<(String, u64, Vec<String>)>,
+}
+
+impl Pager {
+    pub fn page(&self, folder: &Path, query: &AuditQuery) -> io::Result<AuditPage> {
+        let limit = query.limit.clamp(1, PAGE_LINES);
+        // One line more tells whether there is an older page.
+        let mut lines = Vec::new();
+        self.newest(folder, query, limit + 1, |line| lines.push(line))?;
+        let has_more = lines.len() > limit;
+        lines.truncate(limit);
+        let older = lines.last().filter(|_| has_more).map(|line| line.seq);
+        Ok(AuditPage { lines, older })
+    }
+
+    fn newest(
+        &self,
+        folder: &Path,
+        query: &AuditQuery,
+        mut wanted: usize,
+        mut visit: impl FnMut(AuditLine),
+    ) -> io::Result<()> {
+        let search = Search::new(query);
+        let mut before = query.before.unwrap_or(u64::MAX);
+        for part in files::snapshot(folder)?.iter().rev() {
+            let key = (part.name.clone(), part.bytes, search.words.clone());
+            if part.first.is_some_and(|first| first >= before) || self.misses.contains(&key) {
+                continue;
+            }
+            let mut is_miss = part.first.is_some();
+            for index in part.blocks().rev() {
+                let block = part.block(index)?;
+                let candidates = search.candidates(&block);
+                is_miss &= candidates.is_empty();
+                if files::split(&block).find_map(seq_of).is_some_and(|first| first >= before) {
+                    continue;
+                }
+                for range in candidates.into_iter().rev() {
+                    let Ok(line) = line::parse(&block[range]) else { continue };
+                    if line.seq < before && search.matches(&line) {
+                        // A thinning that was cut short leaves evidence in two files.
+                        before = line.seq;
+                        visit(line);
+                        wanted -= 1;
+                        if wanted == 0 {
+                            return Ok(());
+                        }
+                    }
+                }
+            }
+            if is_miss {
+                if self.misses.len() >= REMEMBERED_MISSES {
+                    self.misses.clear();
+                }
+                self.misses.insert(key);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Reads matching lines oldest first, and on each later turn those that have come since.
+pub struct Follower {
+    folder: PathBuf,
+    query: AuditQuery,
+    /// The `seq` to go on from.
+    next: u64,
+    /// How many lines were passed over because they cannot be read.
+    pub unreadable: u64,
+}
+
+impl Follower {
+    /// Starts at the `query.limit` newest matches, or with a limit of 0 at the oldest.
+    pub fn new(folder: &Path, query: AuditQuery) -> io::Result<Self> {
+        let mut next = 0;
+        if query.limit > 0 {
+            Pager::default().newest(folder, &query, query.limit, |line| next = line.seq)?;
+        }
+        Ok(Self { folder: folder.to_owned(), query, next, unreadable: 0 })
+    }
+
+    pub fn read_on(&mut self, mut visit: impl FnMut(Found) -> io::Result<()>) -> io::Result<()> {
+        let parts = files::snapshot(&self.folder)?;
+        let Some(live) = parts.last() else { return Ok(()) };
+        match live.last_seq()? {
+            Some(last) if last + 1 == self.next => return Ok(()),
+            // The file was set aside, and a new one counts again from an earlier line.
+            Some(last) if last < self.next => self.next = seq_of(&live.first_line()?).unwrap_or(0),
+            _ => {}
+        }
+        let search = Search::new(&self.query);
+        let whole_from = parts.iter().find(|part| !part.kept).and_then(|part| part.first);
+        let start =
+            parts.iter().rposition(|part| part.first.is_some_and(|first| first <= self.next));
+        for part in &parts[start.unwrap_or(0)..] {
+            let end = whole_from.filter(|_| part.kept).unwrap_or(u64::MAX);
+            let wanted = self.next..end.min(self.query.before.unwrap_or(u64::MAX));
+            for index in block_of(part, self.next)?..part.blocks().end {
+                let block = part.block(index)?;
+                for range in search.candidates(&block) {
+                    let bytes = block[range].trim_ascii_end();
+                    match line::parse(bytes) {
+                        Ok(line) if wanted.contains(&line.seq) && search.matches(&line) => {
+                            visit(Found { line, bytes })?;
+                        }
+                        Ok(_) => {}
+                        Err(_) => self.unreadable += 1,
+                    }
+                }
+            }
+            if !part.kept {
+                self.next = self.next.max(part.last_seq()?.map_or(0, |last| last + 1));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The last block that begins no later than line `seq`.
+fn block_of(part: &Part, seq: u64) -> io::Result<u64> {
+    if seq_of(&part.first_line()?).is_some_and(|first| first < seq) {
+        for index in part.blocks().rev() {
+            if files::split(&part.block(index)?).find_map(seq_of).is_some_and(|first| first <= seq)
+            {
+                return Ok(index);
+            }
+        }
+    }
+    Ok(0)
+}
+
+/// A query, with the words that a line must hold to be worth parsing.
+struct Search<'a> {
+    query: &'a AuditQuery,
+    /// In lower case, since plugins' names compare without case.
+    words: Vec<String>,
+    finders: Vec<Finder<'static>>,
+}
+
+impl<'a> Search<'a> {
+    fn new(query: &'a AuditQuery) -> Self {
+        let json = |text: &str| serde_json::Value::from(text).to_string();
+        let words = [
+            query.call.as_ref().map(|call| json(call.as_str())),
+            query.job.as_ref().map(|job| json(job.as_str())),
+            query.plugin.as_ref().map(|plugin| format!("{plugin}\"")),
+            query.tool.as_deref().map(json),
+            query.kind.and_then(|kind| serde_json::to_string(&kind).ok()),
+            query.flagged_only.then(|| r#""flagged":true"#.to_owned()),
+        ];
+        let words: Vec<_> = words.iter().flatten().map(|word| word.to_ascii_lowercase()).collect();
+        let finders = words.iter().map(|word| Finder::new(word).into_owned()).collect();
+        Self { query, words, finders }
+    }
+
+    /// Where in a block the lines are that hold every word.
+    fn candidates(&self, block: &[u8]) -> Vec<Range<usize>> {
+        let folded = block.to_ascii_lowercase();
+        let holds_all = |text: &[u8]| self.finders.iter().all(|word| word.find(text).is_some());
+        if !holds_all(&folded) {
+            return Vec::new();
+        }
+        let mut start = 0;
+        let ends = memchr::memchr_iter(b'\n', block);
+        let lines = ends.map(|end| std::mem::replace(&mut start, end + 1)..end);
+        lines.filter(|line| holds_all(&folded[line.clone()])).collect()
+    }
+
+    fn matches(&self, AuditLine { entry, .. }: &AuditLine) -> bool {
+        let AuditQuery { plugin, tool, kind, call, job, flagged_only, .. } = self.query;
+        plugin.as_ref().is_none_or(|plugin| entry.concerns(plugin))
+            && (tool.is_none() || entry.tool == *tool)
+            && kind.is_none_or(|kind| entry.kind == kind)
+            && (call.is_none() || entry.call_id == *call)
+            && (job.is_none() || entry.job_id == *job)
+            && (!flagged_only || entry.flagged == Some(true))
+    }
+}

@@ -1,0 +1,1 @@
+//! The audit writer, on real files.
