@@ -2,6 +2,8 @@
 
 pub mod cli;
 pub mod client;
+pub mod config;
+pub mod connect;
 pub mod data_dir;
 pub mod practice;
 pub mod samples;

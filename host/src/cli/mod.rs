@@ -1,5 +1,8 @@
 //! The command line. Each subcommand is a file with an `Args` that has a `run`.
 
+mod config;
+mod connect;
+
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -27,7 +30,10 @@ macro_rules! commands {
     };
 }
 
-commands! {}
+commands! {
+    Connect(connect::Args),
+    Config(config::Args),
+}
 
 #[derive(Parser)]
 #[command(name = "xivmcp", version, about)]

@@ -1,0 +1,35 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use crate::config::{Config, FILE_NAME};
+use crate::data_dir::DataDir;
+
+/// Check config.ron
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Print the settings in force, or the error with its line and column
+    Check {
+        /// The file to check [default: config.ron in the data folder, if it is there]
+        file: Option<PathBuf>,
+    },
+}
+
+impl Args {
+    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
+        let Command::Check { file } = self.command;
+        let config = Config::load(file.as_deref(), data_dir.path())?;
+        let origin = match &config.file {
+            Some(file) => format!("From {}", file.display()),
+            None => format!("The defaults: {} holds no {FILE_NAME}", data_dir.path().display()),
+        };
+        writeln!(io::stdout(), "// {origin}\n{config}")?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,88 @@
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{bail, ensure};
+
+use crate::connect::{App, Change, Server};
+use crate::data_dir::{ASSISTANT_TOKEN, DataDir};
+
+/// Add this server to an AI app's settings
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(ignore_case = true)]
+    app: App,
+
+    /// Print the settings, token included, and change none of the app's files
+    #[arg(long, conflicts_with = "remove")]
+    print: bool,
+
+    /// Take this server out of the app's settings
+    #[arg(long)]
+    remove: bool,
+
+    /// The settings file to change [default: the app's own]
+    #[arg(long, value_name = "PATH")]
+    file: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
+        let (app, title) = (self.app, self.app.title());
+        let server = if self.remove { None } else { Some(server(data_dir)?) };
+        if self.print
+            && let Some(server) = &server
+        {
+            write!(io::stdout(), "{}", app.snippet(server))?;
+            return Ok(ExitCode::SUCCESS);
+        }
+
+        let files = self.file.map_or_else(|| app.files(), |file| vec![file]);
+        ensure!(!files.is_empty(), "This user has no home folder. Name the file with --file.");
+        // One file that cannot be changed does not keep the others from it.
+        let mut refusals = Vec::new();
+        for file in &files {
+            match server.as_ref().map_or_else(|| app.remove(file), |it| app.add(file, it)) {
+                Ok(change) => {
+                    writeln!(io::stdout(), "{}", report(title, file, change, self.remove))?
+                }
+                Err(refusal) => refusals.push(refusal.to_string()),
+            }
+        }
+        if !refusals.is_empty() {
+            bail!(refusals.join(" "));
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// An app may be set up before the host's first start, so this makes the token if need be.
+fn server(data_dir: &DataDir) -> anyhow::Result<Server> {
+    if !data_dir.path().join(ASSISTANT_TOKEN).exists() {
+        data_dir.claim()?;
+        writeln!(
+            io::stderr(),
+            "No host has run on {} yet, so its token was made now. If the game starts your host, \
+             run this again with --data-dir and the game's folder pluginConfigs/XivMcp.",
+            data_dir.path().display()
+        )?;
+    }
+    Server::of(data_dir)
+}
+
+fn report(title: &str, file: &Path, change: Change, removing: bool) -> String {
+    let file = file.display();
+    match change {
+        Change::None if removing => format!("{file} does not name this server. Nothing changed."),
+        Change::None => format!("{title} is already set up in {file}. Nothing changed."),
+        Change::Written { backup } => {
+            let done = if removing { "Removed this server from" } else { "Set up this server in" };
+            let backup =
+                backup.map(|it| format!("\nThe earlier file is kept as {}.", it.display()));
+            format!(
+                "{done} {file}.{}\nQuit {title} and start it again.",
+                backup.unwrap_or_default()
+            )
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Edits TOML in place.
+
+use serde_json::{Map, Value};
+use toml_edit::visit_mut::{self, VisitMut};
+use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike};
+
+use super::{Entry, Format, NAME};
+
+pub struct Toml;
+
+impl Format for Toml {
+    fn find(&self, text: &str, list: &str) -> Result<Option<Value>, String> {
+        let document = parse(text)?;
+        let Some(servers) = document.get(list) else { return Ok(None) };
+        let servers = servers.as_table_like().ok_or(format!("its {list} is not a table"))?;
+        Ok(servers.get(NAME).map(strings_of))
+    }
+
+    fn set(&self, text: &str, list: &str, entry: &Entry) -> Result<String, String> {
+        let mut document = parse(text)?;
+        let mut headless = Table::new();
+        headless.set_implicit(true);
+        let servers = document.entry(list).or_insert(headless.into());
+        let blank = if servers.is_table() { Table::new().into() } else { inline_table() };
+        let own = servers.as_table_like_mut().map(|servers| servers.entry(NAME).or_insert(blank));
+        let own = own.and_then(Item::as_table_like_mut);
+        let own = own.ok_or(format!("its {list}.{NAME} is not a table"))?;
+        merge(own, &entry.fields);
+        entry.without.iter().for_each(|key| drop(own.remove(key)));
+        Ok(document.to_string())
+    }
+
+    fn remove(&self, text: &str, list: &str) -> Result<String, String> {
+        let mut document = parse(text)?;
+        let servers = document.get_mut(list).and_then(Item::as_table_like_mut);
+        if let Some(Item::Table(removed)) = servers.and_then(|servers| servers.remove(NAME)) {
+            keep_comments_above(&removed, &mut document);
+        }
+        Ok(document.to_string())
+    }
+}
+
+fn parse(text: &str) -> Result<DocumentMut, String> {
+    text.parse().map_err(|error: toml_edit::TomlError| {
+        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        let line = before.matches('\n').count() + 1;
+        format!("it is not valid TOML at line {line} ({})", error.message().trim())
+    })
+}
+
+/// The tables and strings of an entry, which is all that is compared. Other values become null.
+fn strings_of(item: &Item) -> Value {
+    match item.as_table_like() {
+        Some(table) => table.iter().map(|(key, item)| (key, strings_of(item))).collect(),
+        None => item.as_str().into(),
+    }
+}
+
+fn inline_table() -> Item {
+    toml_edit::value(InlineTable::new())
+}
+
+fn merge(table: &mut dyn TableLike, fields: &Map<String, Value>) {
+    for (key, wanted) in fields {
+        let item = table.entry(key).or_insert(inline_table());
+        match (wanted, item.as_table_like_mut()) {
+            (Value::Object(inner), Some(table)) => merge(table, inner),
+            // No table, so reading the edit back refuses it.
+            (Value::Object(_), None) => {}
+            (text, _) => {
+                let mut value = toml_edit::Value::from(text.as_str().unwrap_or_default());
+                if let Some(old) = item.as_value() {
+                    *value.decor_mut() = old.decor().clone();
+                }
+                *item = value.into();
+            }
+        }
+    }
+}
+
+/// The comments above a table go with it, though they are often the end of the table before.
+fn keep_comments_above(removed: &Table, document: &mut DocumentMut) {
+    struct NextTable {
+        position: Option<isize>,
+        comments: Option<String>,
+    }
+    impl VisitMut for NextTable {
+        fn visit_table_mut(&mut self, table: &mut Table) {
+            if table.position().is_some()
+                && table.position() == self.position
+                && let Some(comments) = self.comments.take()
+            {
+                let prefix = comments + above(table);
+                table.decor_mut().set_prefix(prefix);
+            }
+            visit_mut::visit_table_mut(self, table);
+        }
+    }
+    fn above(table: &Table) -> &str {
+        table.decor().prefix().and_then(|prefix| prefix.as_str()).unwrap_or_default()
+    }
+
+    let comments = Some(above(removed).to_owned()).filter(|text| text.contains('#'));
+    let mut next = NextTable { position: removed.position().map(|at| at + 1), comments };
+    next.visit_document_mut(document);
+    if let Some(comments) = next.comments {
+        let trailing = comments + document.trailing().as_str().unwrap_or_default();
+        document.set_trailing(trailing);
+    }
+}
