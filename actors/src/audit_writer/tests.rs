@@ -1,1 +1,0 @@
-//! The audit writer, on real files.
