@@ -5,5 +5,8 @@ pub mod client;
 pub mod config;
 pub mod connect;
 pub mod data_dir;
+pub mod http;
+pub mod mcp;
 pub mod practice;
 pub mod samples;
+pub mod tasks;

@@ -118,7 +118,7 @@ impl DataDir {
         )
     }
 
-    /// Makes the folder and its keys if need be, and takes it for this process.
+    /// Makes the folder if need be, and takes it for this process.
     pub fn claim(&self) -> anyhow::Result<Claim> {
         let unwritable = |error| self.unwritable(&error);
         let lock = self.open_lock().map_err(unwritable)?;
@@ -132,13 +132,7 @@ impl DataDir {
         }
         storage::remove(&self.path.join(RUNNING_HOST)).map_err(unwritable)?;
         storage::sweep(&self.path).map_err(unwritable)?;
-        Ok(Claim {
-            player_key: Secret::load_or_make(&self.path.join(PLAYER_KEY)).map_err(unwritable)?,
-            assistant_token: AssistantToken::load_or_make(self.path.join(ASSISTANT_TOKEN))
-                .map_err(unwritable)?,
-            data_dir: self.clone(),
-            _lock: lock,
-        })
+        Ok(Claim { data_dir: self.clone(), _lock: lock })
     }
 
     fn open_lock(&self) -> io::Result<File> {
@@ -172,13 +166,21 @@ fn lock_patiently(lock: &File) -> io::Result<bool> {
 
 /// This process's hold on a data folder. The system ends it when the process ends, however it does.
 pub struct Claim {
-    pub player_key: Secret,
-    pub assistant_token: AssistantToken,
     data_dir: DataDir,
     _lock: File,
 }
 
 impl Claim {
+    /// The player's key and the assistant's token, made now if this is the first start.
+    pub fn keys(&self) -> anyhow::Result<(Secret, AssistantToken)> {
+        let folder = self.data_dir.path();
+        let load = || {
+            let player_key = Secret::load_or_make(&folder.join(PLAYER_KEY))?;
+            Ok((player_key, AssistantToken::load_or_make(folder.join(ASSISTANT_TOKEN))?))
+        };
+        load().map_err(|error| self.data_dir.unwritable(&error))
+    }
+
     /// Lets other programs find this host.
     pub fn announce(&self, addresses: &Addresses) -> anyhow::Result<()> {
         let host = RunningHost {

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
+use parking_lot::RwLock;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
-use tokio::sync::{Mutex, watch};
+use tokio::sync::Mutex;
 use xivmcp_actors::storage;
 
 const MIN_CHARS: usize = 16;
@@ -78,29 +79,25 @@ impl fmt::Debug for Secret {
 /// The running host's assistant token, which the player can replace.
 #[derive(Clone)]
 pub struct AssistantToken {
-    current: watch::Sender<Secret>,
+    current: Arc<RwLock<Secret>>,
     /// Locked while it is written, so that the file and `current` agree.
     path: Arc<Mutex<PathBuf>>,
 }
 
 impl AssistantToken {
     pub(super) fn load_or_make(path: PathBuf) -> io::Result<Self> {
-        let current = watch::Sender::new(Secret::load_or_make(&path)?);
+        let current = Arc::new(RwLock::new(Secret::load_or_make(&path)?));
         Ok(Self { current, path: Arc::new(Mutex::new(path)) })
     }
 
     pub fn current(&self) -> Secret {
-        self.current.borrow().clone()
-    }
-
-    pub fn renewals(&self) -> watch::Receiver<Secret> {
-        self.current.subscribe()
+        self.current.read().clone()
     }
 
     /// Stores a new token. On return the old one opens nothing.
     pub async fn renew(&self) -> io::Result<()> {
         let (path, current) = (self.path.clone().lock_owned().await, self.current.clone());
-        let renew = move || Secret::make(&path).map(|token| drop(current.send_replace(token)));
+        let renew = move || Secret::make(&path).map(|token| *current.write() = token);
         tokio::task::spawn_blocking(renew).await?
     }
 }

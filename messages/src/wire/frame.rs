@@ -1,6 +1,6 @@
 //! One JSON-RPC message.
 
-use serde::de::DeserializeOwned;
+use serde::de::{self, DeserializeOwned};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
@@ -96,7 +96,12 @@ impl Frame {
     }
 }
 
-fn too_deep() -> String {
+pub fn too_large() -> String {
+    let limit = limits::MESSAGE_BYTES / (1024 * 1024);
+    format!("The message is larger than the limit of {limit} MiB. Send less at a time.")
+}
+
+pub fn too_deep() -> String {
     format!("The JSON nests deeper than {} levels. Flatten it.", limits::JSON_NESTING)
 }
 
@@ -116,6 +121,47 @@ impl Serialize for Frame {
             Self::Response { outcome: Err(error), .. } => map.serialize_entry("error", error)?,
         }
         map.end()
+    }
+}
+
+/// The id of a request of which only the start was read, so that its sender gets an answer.
+///
+/// Null if the start shows no id, or does not show that this is a request.
+pub fn request_id_in(start: &[u8]) -> Value {
+    #[derive(Default)]
+    struct Seen {
+        id: Value,
+        is_request: bool,
+    }
+
+    impl<'de> de::Visitor<'de> for &mut Seen {
+        type Value = ();
+
+        fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            formatter.write_str("an object")
+        }
+
+        fn visit_map<A: de::MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
+            while let Some(key) = fields.next_key::<String>()? {
+                self.is_request |= key == "method" || key == "params";
+                if key == "id" {
+                    self.id = fields.next_value()?;
+                } else {
+                    fields.next_value::<de::IgnoredAny>()?;
+                }
+            }
+            Ok(())
+        }
+    }
+
+    let mut seen = Seen::default();
+    let mut json = serde_json::Deserializer::from_slice(start);
+    // The text is cut, so this always fails somewhere.
+    let _ = de::Deserializer::deserialize_map(&mut json, &mut seen);
+    if seen.is_request && (seen.id.is_string() || seen.id.is_number()) {
+        seen.id
+    } else {
+        Value::Null
     }
 }
 
@@ -179,6 +225,13 @@ mod tests {
         assert_eq!(complaint(b"[]"), (Value::Null, RpcError::INVALID_REQUEST));
         assert_eq!(complaint(br#"{"id":3,"method":"M"}"#), (json!(3), RpcError::INVALID_REQUEST));
         assert_eq!(complaint(br#"{"id":3,"result":1}"#), (Value::Null, RpcError::INVALID_REQUEST));
+    }
+
+    #[test]
+    fn a_cut_request_still_gives_its_id_and_a_cut_response_does_not() {
+        assert_eq!(request_id_in(br#"{"id":7,"method":"M","params":{"id":8,"te"#), json!(7));
+        assert_eq!(request_id_in(br#"{"method":"M","params":{"id":8,"te"#), Value::Null);
+        assert_eq!(request_id_in(br#"{"id":7,"result":{"method":"M","te"#), Value::Null);
     }
 
     #[test]

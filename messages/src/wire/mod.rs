@@ -6,5 +6,7 @@ pub mod game;
 mod hello;
 pub mod plugin;
 
-pub use frame::{Frame, RpcError, exceeds_nesting, read_params};
+pub use frame::{
+    Frame, RpcError, exceeds_nesting, read_params, request_id_in, too_deep, too_large,
+};
 pub use hello::{API_VERSION, GameHello, Hello, PluginHello};

@@ -1,0 +1,121 @@
+//! Accepts connections on both loopbacks, a bounded number at a time.
+
+use std::io::{self, ErrorKind};
+use std::net::{Ipv4Addr, Ipv6Addr};
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::anyhow;
+use axum::Router;
+use futures_util::future::select_all;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::{Semaphore, watch};
+
+use crate::tasks::Tasks;
+
+const MAX_CONNECTIONS: usize = 512;
+/// How long a connection may take to bring its next request's headers.
+const IDLE: Duration = Duration::from_secs(120);
+
+pub struct Listener {
+    sockets: Vec<TcpListener>,
+    port: u16,
+}
+
+impl Listener {
+    /// Port 0 is any that is free.
+    pub async fn bind(port: u16) -> anyhow::Result<Self> {
+        let mut bound = Self::bind_both(port).await;
+        // The system picks a port that is free on IPv4, and it may be taken on IPv6.
+        for _ in 0..8 {
+            if port == 0 && bound.is_err() {
+                bound = Self::bind_both(port).await;
+            }
+        }
+        bound.map_err(|error| {
+            let cause = match error.kind() {
+                ErrorKind::AddrInUse => {
+                    "is in use by another program. Close that program, or".into()
+                }
+                _ => format!("cannot be opened ({error}). Please"),
+            };
+            anyhow!("Port {port} {cause} choose another port with --port or `port` in config.ron.")
+        })
+    }
+
+    async fn bind_both(port: u16) -> io::Result<Self> {
+        let v4 = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
+        let port = v4.local_addr()?.port();
+        let sockets = match TcpListener::bind((Ipv6Addr::LOCALHOST, port)).await {
+            Ok(v6) => vec![v4, v6],
+            // Whoever holds it would get the token of an app whose `localhost` is `::1`.
+            Err(error) if error.kind() == ErrorKind::AddrInUse => return Err(error),
+            Err(_no_ipv6) => vec![v4],
+        };
+        Ok(Self { sockets, port })
+    }
+
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// Serves until `tasks` stop. Requests that are under way then may still be answered.
+    pub fn serve(self, router: Router, tasks: &Tasks) {
+        let connections = tasks.clone();
+        tasks.spawn_until_stop(async move {
+            let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+            let crowded = watch::Sender::new(());
+            loop {
+                let stream = self.accept().await;
+                if places.available_permits() == 0 {
+                    crowded.send_replace(());
+                }
+                let Ok(place) = places.clone().acquire_owned().await else { return };
+                let served = serve(stream, router.clone(), crowded.subscribe());
+                connections.spawn(async move {
+                    served.await;
+                    drop(place);
+                });
+            }
+        });
+    }
+
+    async fn accept(&self) -> TcpStream {
+        loop {
+            let accepts = self.sockets.iter().map(|socket| Box::pin(socket.accept()));
+            match select_all(accepts).await.0 {
+                Ok((stream, _)) => return stream,
+                Err(error) => crate::tasks::outwait_failed_accept(&error).await,
+            }
+        }
+    }
+}
+
+/// When `leave` changes or ends, the connection closes as soon as it is idle.
+async fn serve(stream: TcpStream, router: Router, mut leave: watch::Receiver<()>) {
+    // With Nagle's algorithm, each streamed answer waits 40 ms for a delayed ACK.
+    if let Err(error) = stream.set_nodelay(true) {
+        tracing::debug!(%error, "TCP_NODELAY was not set");
+    }
+    let mut connection = pin!(
+        http1::Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(IDLE)
+            .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))
+    );
+    let outcome = tokio::select! {
+        biased;
+        outcome = connection.as_mut() => outcome,
+        _ = leave.changed() => {
+            connection.as_mut().graceful_shutdown();
+            connection.await
+        }
+    };
+    if let Err(error) = outcome {
+        tracing::debug!(%error, "an HTTP connection broke");
+    }
+}

@@ -1,0 +1,88 @@
+//! What the host knows of the assistant: its token, when it was last here, and its open streams.
+
+use std::collections::VecDeque;
+use std::io;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::data_dir::{AssistantToken, Secret};
+
+/// Past this the oldest stream is ended, since that is the likeliest to have been abandoned.
+const MAX_STREAMS: usize = 64;
+
+#[derive(Clone)]
+pub struct Assistant {
+    token: AssistantToken,
+    last_seen: Arc<Mutex<Option<Timestamp>>>,
+    streams: Arc<Mutex<VecDeque<CancellationToken>>>,
+    changes: watch::Sender<()>,
+}
+
+/// The right to keep a stream of notifications open.
+pub struct Lease(DropGuard);
+
+impl Lease {
+    pub fn until(end: &CancellationToken) -> Self {
+        Self(end.child_token().drop_guard())
+    }
+
+    pub async fn ended(self) {
+        self.0.token().cancelled().await;
+    }
+}
+
+impl Assistant {
+    pub fn new(token: AssistantToken) -> Self {
+        let (last_seen, streams, changes) = Default::default();
+        Self { token, last_seen, streams, changes }
+    }
+
+    pub fn token(&self) -> Secret {
+        self.token.current()
+    }
+
+    /// Stores a new token. On return the old one opens nothing, and its streams have been ended.
+    pub async fn renew(&self) -> io::Result<()> {
+        self.token.renew().await?;
+        self.end_streams();
+        *self.last_seen.lock() = None;
+        self.changes.send_replace(());
+        Ok(())
+    }
+
+    /// When the current token was last used.
+    pub fn last_seen(&self) -> Option<Timestamp> {
+        *self.last_seen.lock()
+    }
+
+    /// Changes when the assistant is first seen, and when the token is renewed.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changes.subscribe()
+    }
+
+    pub(super) fn admit(&self, offered: &str) -> bool {
+        let admitted = self.token().matches(offered);
+        if admitted && self.last_seen.lock().replace(Timestamp::now()).is_none() {
+            self.changes.send_replace(());
+        }
+        admitted
+    }
+
+    pub(super) fn lease(&self) -> Lease {
+        let stream = CancellationToken::new();
+        let mut streams = self.streams.lock();
+        streams.retain(|stream| !stream.is_cancelled());
+        streams.push_back(stream.clone());
+        let excess = streams.len().saturating_sub(MAX_STREAMS);
+        streams.drain(..excess).for_each(|oldest| oldest.cancel());
+        Lease(stream.drop_guard())
+    }
+
+    pub fn end_streams(&self) {
+        self.streams.lock().drain(..).for_each(|stream| stream.cancel());
+    }
+}
