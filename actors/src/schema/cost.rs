@@ -23,7 +23,7 @@ const MAX_STEPS: usize = 200_000;
 const SIMPLIFY: &str = "Use fewer $ref, allOf, anyOf and oneOf, and let a recursive schema reach \
                         each part of a value in one way only.";
 
-/// The most subschemas that any one value is held against.
+/// The most checks that any one value can cost.
 pub fn width(root: &Value) -> Result<usize, Refusal> {
     let mut seen = HashSet::new();
     let mut pending = vec![vec![root]];
@@ -37,7 +37,7 @@ pub fn width(root: &Value) -> Result<usize, Refusal> {
         for schema in entered {
             expand(root, schema, &mut Vec::new(), &mut applying)?;
         }
-        width = width.max(applying.len());
+        width = width.max(applying.iter().map(|schema| checks(schema)).sum());
         let anywhere = Anywhere::of(&applying);
         for part in parts(&applying) {
             let next = for_part(&applying, &anywhere, part);
@@ -49,6 +49,13 @@ pub fn width(root: &Value) -> Result<usize, Refusal> {
         }
     }
     Ok(width)
+}
+
+/// A subschema is one check, and more if it has long lists to go through.
+fn checks(schema: &Value) -> usize {
+    const ENTRIES_PER_CHECK: usize = 16;
+    let lists = ["enum", "required"].iter().filter_map(|keyword| schema.get(keyword)?.as_array());
+    1 + lists.map(Vec::len).sum::<usize>() / ENTRIES_PER_CHECK
 }
 
 /// Adds a schema, and all that it applies to the same value.

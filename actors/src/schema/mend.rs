@@ -24,7 +24,7 @@ pub fn arguments(
     if args.is_null() {
         *args = Map::new().into();
     }
-    let mut mender = Mender { root, is_open, values: 0, max_values };
+    let mut mender = Mender { root, is_open, values: 1, max_values };
     mender.mend(args, &Shape::of(root, root), Kind::Object.into(), 0, JSON_NESTING)?;
     Ok(mender.values)
 }
@@ -45,13 +45,6 @@ impl<'a> Mender<'a> {
         depth: usize,
         mut max_depth: usize,
     ) -> Result<(), Refusal> {
-        self.values += 1;
-        if self.values > self.max_values {
-            refuse!(
-                "The arguments hold more than {} values, the limit for this tool. Send fewer.",
-                grouped(self.max_values as u64)
-            );
-        }
         if let Value::String(text) = value
             && !kinds.contains(Kind::String)
             && !(self.is_open)(text)
@@ -65,8 +58,16 @@ impl<'a> Mender<'a> {
         {
             *value = integer.into();
         }
-        if !value.is_array() && !value.is_object() {
-            return Ok(());
+        self.values += match value {
+            Value::Array(items) => items.len(),
+            Value::Object(fields) => fields.len(),
+            _ => return Ok(()),
+        };
+        if self.values > self.max_values {
+            refuse!(
+                "The arguments hold more than {} values, the limit for this tool. Send fewer.",
+                grouped(self.max_values as u64)
+            );
         }
         if depth >= max_depth {
             refuse!(

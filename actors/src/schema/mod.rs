@@ -86,7 +86,7 @@ impl ArgumentRules for Schema {
 struct Judge {
     root: Value,
     validator: Validator,
-    /// The most subschemas that any one value is held against.
+    /// The most checks that any one value can cost.
     width: usize,
 }
 

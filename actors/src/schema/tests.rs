@@ -123,6 +123,8 @@ fn a_wide_schema_takes_fewer_values() {
     let schema = field(json!({"items": {"allOf": vec![json!({}); 999]}}));
     assert!(accept(&schema, json!({"x": vec![0; 998]})).is_ok());
     assert!(accept(&schema, json!({"x": vec![0; 999]})).unwrap_err().contains("1,000 values"));
+    let schema = field(json!({"items": {"enum": Vec::from_iter(0..8000)}}));
+    assert!(accept(&schema, json!({"x": vec![0; 2000]})).unwrap_err().contains("1,996 values"));
 }
 
 #[test]
