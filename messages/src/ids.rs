@@ -82,6 +82,10 @@ random_id!(
     GrantId, "grant"
 );
 
+/// One IPC connection, among all that this process has had.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct LinkId(pub u64);
+
 /// A plugin's internal name. It keeps its spelling and compares without case.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "String")]

@@ -37,6 +37,13 @@ impl Tool {
             Provider::Host(_) => None,
         }
     }
+
+    pub fn module(&self) -> Option<Module> {
+        match &self.provider {
+            Provider::Plugin(_) => None,
+            Provider::Host(traits) => Some(traits.module),
+        }
+    }
 }
 
 /// The capabilities whose settings decide a tool that declares `declared`.

@@ -2,7 +2,11 @@
 
 pub mod acting_mutex;
 pub mod audit_writer;
+pub mod gate;
+pub mod observer;
+pub mod plugin;
 pub mod scheduler;
+pub mod supervisor;
 
 /// Declares a message and what its handler answers.
 macro_rules! message {

@@ -47,6 +47,7 @@ impl From<Refusal> for RpcError {
 
 impl Frame {
     /// Reads one line. What is wrong with it comes back as the response to send.
+    #[expect(clippy::result_large_err, reason = "both sides are the same type")]
     pub fn parse(line: &[u8]) -> Result<Self, Self> {
         let broken = |id: Value, code, message: String| Self::Response {
             id,

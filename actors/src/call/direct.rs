@@ -1,0 +1,89 @@
+//! A call by the assistant, who will not wait long.
+
+use std::pin::pin;
+
+use serde_json::Value;
+use tokio::sync::oneshot;
+use xivmcp_messages::actor::scheduler::AdoptCall;
+use xivmcp_messages::call::{AssistantReply, CallRequest, Cancellation, Stage};
+use xivmcp_messages::{Refusal, refusal};
+
+use super::reply;
+use crate::own_tools::plugin_tools::CALL_PLUGIN_TOOL;
+use crate::services::Services;
+
+/// Runs the call in a task of its own, so that it always winds down and is recorded. One that
+/// outlasts the assistant's patience goes on as a job.
+pub(crate) async fn run(
+    services: &Services,
+    tool: String,
+    args: Value,
+    cancelled: impl Future<Output = ()>,
+    mut progress: impl FnMut(String),
+) -> AssistantReply {
+    let (request, mut reports) = CallRequest::direct(tool.clone(), args.clone());
+    let (call, cancel) = (request.id.clone(), request.cancel.clone());
+    let mut abandoned = CancelOnDrop(Some(cancel.clone()));
+    let (send_reply, mut replied) = oneshot::channel();
+    let owner = services.clone();
+    services.spawn(async move {
+        let reply = super::run(&owner, request, &mut None).await;
+        send_reply.send(reply).ok();
+    });
+
+    let mut patience = pin!(tokio::time::sleep(services.settings.handover_after));
+    let mut cancelled = pin!(cancelled);
+    loop {
+        tokio::select! {
+            biased;
+            Some(line) = reports.lines.recv() => progress(line.to_string()),
+            reply = &mut replied => {
+                abandoned.0 = None;
+                return reply.map_or_else(|_| reply::refused(&lost()), reply::of_call);
+            }
+            () = &mut cancelled => return reply::refused(&given_up()),
+            () = &mut patience => break,
+            Ok(()) = reports.stage.changed() => {
+                if *reports.stage.borrow_and_update() == Stage::AwaitingAnswer {
+                    progress("Waiting for the player's answer in /xivmcp.".to_owned());
+                }
+            }
+        }
+    }
+
+    let (tool, args) = match args.get("tool").and_then(Value::as_str) {
+        Some(inner) if tool == CALL_PLUGIN_TOOL => {
+            (inner.to_owned(), args.get("args").cloned().unwrap_or_default())
+        }
+        _ => (tool, args),
+    };
+    let adopt = AdoptCall { call, tool, args, cancel, reports, reply: replied };
+    match services.scheduler.send(adopt).await {
+        Ok(job) => {
+            abandoned.0 = None;
+            reply::handed_over(&job)
+        }
+        Err(_) => reply::refused(&lost()),
+    }
+}
+
+fn given_up() -> Refusal {
+    refusal!("The assistant cancelled the call.")
+}
+
+fn lost() -> Refusal {
+    refusal!(
+        "xivmcp restarted during the call. It may have had effects, so check the game before trying again."
+    )
+}
+
+/// A call that nobody waits for, and that is no job, is cancelled.
+struct CancelOnDrop(Option<Cancellation>);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        if let Some(cancel) = &self.0 {
+            cancel.cancel(given_up());
+        }
+    }
+}

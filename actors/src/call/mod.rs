@@ -1,0 +1,200 @@
+//! The one path that every call takes, direct or as a job's step.
+
+pub(crate) mod direct;
+pub(crate) mod listing;
+mod record;
+pub(crate) mod reply;
+
+use tracing::{Instrument, info_span};
+use xivmcp_messages::Refusal;
+use xivmcp_messages::actor::acting_mutex::{TakeDirectTurn, TakeStepTurn, Turn};
+use xivmcp_messages::actor::gate::{Admit, Admitted, AskPlayer, Decide, Decision, Finish};
+use xivmcp_messages::actor::observer::{BeginWatch, EndWatch};
+use xivmcp_messages::actor::plugin::Ending;
+use xivmcp_messages::actor::supervisor::{Fault, ReportFault};
+use xivmcp_messages::call::{CallReply, CallRequest, Outcome, Stage};
+use xivmcp_messages::ids::CallId;
+use xivmcp_messages::refusal;
+use xivmcp_messages::wire::game::SyncState;
+
+use self::record::CallRecord;
+use crate::game_link::GameError;
+use crate::gate::{Launch, Permit};
+use crate::services::Services;
+
+/// Runs a call to its end. To stop it, use `request.cancel` and keep waiting.
+///
+/// An acting call leaves `turn` filled, so that a job keeps the turn up to its next step. Whatever
+/// needs no turn, or waits for the player, empties it.
+pub(crate) async fn run(
+    services: &Services,
+    request: CallRequest,
+    turn: &mut Option<Turn>,
+) -> CallReply {
+    let _counted = services.calls.token();
+    let mut record = CallRecord::new(&request);
+    let span = record.span();
+    async {
+        let call = Call { services, request: &request };
+        let outcome = call.path(turn, &mut record).await.unwrap_or_else(|stop| call.stopped(stop));
+        record.write(services, outcome).instrument(info_span!("record")).await
+    }
+    .instrument(span)
+    .await
+}
+
+struct Call<'a> {
+    services: &'a Services,
+    request: &'a CallRequest,
+}
+
+impl Call<'_> {
+    /// An error means that the tool never heard of the call.
+    async fn path(
+        &self,
+        turn: &mut Option<Turn>,
+        record: &mut CallRecord,
+    ) -> Result<Outcome, Refusal> {
+        let Self { services, request } = *self;
+        let _finish = FinishOnDrop { services, call: &request.id };
+
+        // Look up, and check the arguments.
+        let admit = services.gate.send(Admit { request: request.clone() });
+        let admitted = record.admitted(admit.instrument(info_span!("admit")).await?)?;
+        let Admitted { tool, args, acts } = &admitted;
+        let extra = services.own_tools.also_needs(services, tool, args).await;
+        if !acts {
+            *turn = None;
+        }
+
+        // Decide, ask, take the turn, and decide again, since anything may have changed meanwhile.
+        loop {
+            let decide = services.gate.send(Decide { call: request.id.clone(), extra });
+            match record.decided(decide).await? {
+                Decision::Ask => {
+                    *turn = None;
+                    self.ask(*acts, record).await?;
+                }
+                Decision::Go(_) if *acts && turn.is_none() => {
+                    *turn = Some(self.take_turn().instrument(info_span!("turn")).await?);
+                }
+                Decision::Go(_) => break,
+            }
+        }
+
+        if *acts {
+            self.check_linked()?;
+            record.write_intent(services).instrument(info_span!("intent")).await?;
+        }
+
+        // An own tool that does not act runs nobody else's code, so there is nothing to watch.
+        let needs_watch = *acts || tool.plugin().is_some();
+        let synced = if needs_watch { request.cancel.unless(self.sync()).await? } else { Ok(()) };
+        if *acts {
+            synced.clone()?;
+        }
+        let permit = services.gate.send(Launch { call: request.id.clone() }).await??;
+        let watched = needs_watch && synced.is_ok();
+        if watched {
+            services.observer.do_send(BeginWatch {
+                subject: permit.subject().clone(),
+                declared: permit.declared(),
+                acts: *acts,
+                meter: permit.meter().cloned(),
+            });
+        }
+
+        request.reporter.reached(Stage::Running);
+        let ending = self.invoke(permit).instrument(info_span!("invoke")).await;
+
+        let synced = if watched { self.sync().await } else { synced };
+        let findings = if watched {
+            let end = EndWatch { call: request.id.clone(), synced: synced.is_ok() };
+            services.observer.send(end).await.unwrap_or_default()
+        } else {
+            Default::default()
+        };
+        if needs_watch {
+            record.observed(findings);
+        }
+        Ok(match ending {
+            Ending::Ended(outcome) => outcome,
+            Ending::Unanswered => self.unanswered(&admitted, synced).await,
+        })
+    }
+
+    async fn ask(&self, acts: bool, record: &mut CallRecord) -> Result<(), Refusal> {
+        let Self { services, request } = *self;
+        // The player is not asked about a call that would be refused anyway.
+        if acts {
+            self.check_linked()?;
+            if request.step.is_none() {
+                drop(self.take_turn().await?);
+            }
+        }
+        request.reporter.reached(Stage::AwaitingAnswer);
+        let answer = services.gate.send(AskPlayer { call: request.id.clone() });
+        record.asked(async { request.cancel.unless(answer).await?? }).await?;
+        request.reporter.reached(Stage::Checking);
+        Ok(())
+    }
+
+    async fn take_turn(&self) -> Result<Turn, Refusal> {
+        let Self { services, request } = *self;
+        let Some(step) = &request.step else {
+            return services.mutex.send(TakeDirectTurn {}).await?;
+        };
+        request.reporter.reached(Stage::AwaitingTurn);
+        request.cancel.unless(services.mutex.send(TakeStepTurn { job: step.job.clone() })).await??
+    }
+
+    fn check_linked(&self) -> Result<(), GameError> {
+        if self.services.game.is_linked() { Ok(()) } else { Err(GameError::NotLinked) }
+    }
+
+    /// Returns once the observer has every change up to now.
+    async fn sync(&self) -> Result<(), GameError> {
+        self.services.game.request(&SyncState {}).instrument(info_span!("sync")).await.map(drop)
+    }
+
+    async fn invoke(&self, permit: Permit) -> Ending {
+        let Self { services, request } = *self;
+        match permit.seat().cloned() {
+            Some(seat) => services.plugins.invoke(&seat, permit, request).await,
+            None => Ending::Ended(services.own_tools.invoke(services, permit, request).await),
+        }
+    }
+
+    async fn unanswered(
+        &self,
+        Admitted { tool, .. }: &Admitted,
+        game: Result<(), GameError>,
+    ) -> Outcome {
+        // A plugin in the game cannot answer while the game hangs, which is no fault of its own.
+        if let Some(plugin) = tool.plugin().filter(|_| game != Err(GameError::NoAnswer)) {
+            let fault = Fault::Unanswered(tool.name.clone());
+            self.services.supervisor.send(ReportFault { plugin: plugin.clone(), fault }).await.ok();
+        }
+        let silence = refusal!(
+            "{} did not answer within 10 seconds. It may still have had effects, so check the game before trying again.",
+            tool.name
+        );
+        Outcome::Failed(silence.into())
+    }
+
+    fn stopped(&self, why: Refusal) -> Outcome {
+        self.request.cancel.reason().map_or(Outcome::Refused(why), Outcome::Cancelled)
+    }
+}
+
+/// The gate counts a call, and keeps its question open, until it hears this.
+struct FinishOnDrop<'a> {
+    services: &'a Services,
+    call: &'a CallId,
+}
+
+impl Drop for FinishOnDrop<'_> {
+    fn drop(&mut self) {
+        self.services.gate.do_send(Finish { call: self.call.clone() });
+    }
+}

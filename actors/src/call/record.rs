@@ -1,0 +1,143 @@
+//! What is gathered about a call along its path, for its trace and its audit lines.
+
+use actix::MailboxError;
+use tokio::time::Instant;
+use tracing::field::{Empty, display};
+use tracing::{Instrument, Span, info_span};
+use xivmcp_messages::actor::audit_writer::Durability;
+use xivmcp_messages::actor::gate::{Admission, Admitted, Decision};
+use xivmcp_messages::actor::observer::Findings;
+use xivmcp_messages::audit::{AuditEntry, AuditKind};
+use xivmcp_messages::call::{CallReply, CallRequest, Outcome};
+use xivmcp_messages::effect::Effect;
+use xivmcp_messages::ids::{Asker, CallId};
+use xivmcp_messages::{Refusal, text};
+
+use crate::services::Services;
+
+const DETAIL_CHARS: usize = 500;
+
+pub(super) struct CallRecord {
+    id: CallId,
+    entry: AuditEntry,
+    span: Span,
+    started: Instant,
+    flagged: Vec<Effect>,
+    /// The assistant reading through an own tool, unasked: the one kind of call without a line.
+    unremarkable: bool,
+}
+
+impl CallRecord {
+    pub fn new(request: &CallRequest) -> Self {
+        let span = info_span!(
+            "call",
+            call = %request.id,
+            job = request.job().map(display),
+            plugin = Empty,
+            tool = Empty,
+            asker = %request.asker,
+            decision = Empty,
+            outcome = Empty,
+        );
+        let entry = AuditEntry {
+            tool: Some(text::line(&request.tool, 80)),
+            asker: Some(request.asker.clone()),
+            call_id: Some(request.id.clone()),
+            job_id: request.job().cloned(),
+            args: Some(request.args.clone()),
+            ..AuditEntry::default()
+        };
+        let started = Instant::now();
+        Self {
+            id: request.id.clone(),
+            entry,
+            span,
+            started,
+            flagged: Vec::new(),
+            unremarkable: false,
+        }
+    }
+
+    pub fn span(&self) -> Span {
+        self.span.clone()
+    }
+
+    pub fn admitted(&mut self, admission: Admission) -> Result<Admitted, Refusal> {
+        if let Some(tool) = &admission.tool {
+            self.entry.tool = Some(tool.name.to_string());
+            self.entry.plugin = tool.plugin().cloned();
+            self.unremarkable = tool.plugin().is_none()
+                && tool.read_only()
+                && self.entry.asker == Some(Asker::Assistant);
+        }
+        self.span.record("tool", self.entry.tool.as_deref());
+        self.span.record("plugin", self.entry.plugin.as_ref().map(display));
+        match &admission.outcome {
+            Ok(admitted) => self.entry.args = Some((*admitted.args).clone()),
+            Err(_) => self.decision("refuse"),
+        }
+        admission.outcome
+    }
+
+    pub async fn decided(
+        &mut self,
+        decision: impl Future<Output = Result<Result<Decision, Refusal>, MailboxError>>,
+    ) -> Result<Decision, Refusal> {
+        let span = info_span!("decide", decision = Empty);
+        let decision = decision.instrument(span.clone()).await?;
+        let word = match decision {
+            Ok(Decision::Go(grounds)) => grounds,
+            Ok(Decision::Ask) => "ask",
+            Err(_) => "deny",
+        };
+        span.record("decision", word);
+        self.decision(word);
+        decision
+    }
+
+    pub async fn asked(
+        &mut self,
+        answer: impl Future<Output = Result<(), Refusal>>,
+    ) -> Result<(), Refusal> {
+        self.unremarkable = false;
+        let span = info_span!("ask", decision = Empty);
+        let answer = answer.instrument(span.clone()).await;
+        let word = if answer.is_ok() { "approve" } else { "decline" };
+        span.record("decision", word);
+        self.decision(word);
+        answer
+    }
+
+    fn decision(&mut self, word: &str) {
+        self.entry.decision = Some(word.to_owned());
+    }
+
+    pub async fn write_intent(&self, services: &Services) -> Result<(), Refusal> {
+        let intent = AuditEntry { kind: AuditKind::Intent, ..self.entry.clone() };
+        services.record(intent, Durability::Synced).await
+    }
+
+    pub fn observed(&mut self, findings: Findings) {
+        self.entry.observed = Some(findings.observed);
+        self.entry.effects = Some(findings.effects);
+        self.flagged = findings.flagged;
+    }
+
+    /// Writes the call's line, and only then gives its reply.
+    pub async fn write(self, services: &Services, outcome: Outcome) -> CallReply {
+        let Self { id, mut entry, span, started, flagged, unremarkable } = self;
+        span.record("decision", entry.decision.as_deref());
+        span.record("outcome", outcome.name());
+        let plugin = entry.plugin.clone();
+        if !unremarkable || matches!(outcome, Outcome::Refused(_)) {
+            entry.kind = AuditKind::Call;
+            entry.outcome = Some(outcome.name().to_owned());
+            entry.duration_ms = started.elapsed().as_millis().try_into().ok();
+            entry.flagged = Some(!flagged.is_empty());
+            entry.detail = outcome.error().map(|words| text::line(&words.text, DETAIL_CHARS));
+            // The call has happened either way. The writer keeps the line, and warns the player.
+            services.record(entry, Durability::Written).await.ok();
+        }
+        CallReply { id, plugin, outcome, flagged }
+    }
+}

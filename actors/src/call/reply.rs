@@ -1,0 +1,68 @@
+//! How a call ended, as the assistant is told. Some apps read only the text and some only the
+//! structured content, so each says all.
+
+use serde_json::{Value, json};
+use xivmcp_messages::call::{AssistantReply, CallReply, Outcome};
+use xivmcp_messages::effect::details;
+use xivmcp_messages::job::JobView;
+use xivmcp_messages::limits::RESULT_CHARS;
+use xivmcp_messages::{Refusal, text};
+
+pub(super) fn of_call(reply: CallReply) -> AssistantReply {
+    let CallReply { id, plugin, outcome, flagged } = reply;
+    let error = outcome.error().map(|words| words.to_string());
+    let (mut text, mut structured) = match (outcome, &plugin) {
+        (Outcome::Done(result), None) => (result.to_string(), result),
+        (Outcome::Done(result), Some(plugin)) => match cut(&result) {
+            None => (
+                text::attributed(plugin, &result.to_string()),
+                json!({"plugin": plugin, "callId": id, "result": result}),
+            ),
+            Some(start) => (
+                format!(
+                    "The result was cut at 30,000 characters.\n{}",
+                    text::attributed(plugin, &start)
+                ),
+                json!({"plugin": plugin, "callId": id, "result": start, "cut": true}),
+            ),
+        },
+        _ => (
+            error.clone().unwrap_or_default(),
+            json!({"plugin": plugin, "callId": id, "error": error}),
+        ),
+    };
+    if let Some(fields) = structured.as_object_mut().filter(|_| !flagged.is_empty()) {
+        // The host's words go first, since the plugin's mark covers all that follows it.
+        text = format!(
+            "This call was flagged for what it had not declared: {}. Tell the player.\n{text}",
+            details(&flagged)
+        );
+        fields.insert("flagged".to_owned(), json!(flagged));
+    }
+    AssistantReply { text, structured, is_error: error.is_some() }
+}
+
+pub(crate) fn refused(refusal: &Refusal) -> AssistantReply {
+    AssistantReply {
+        text: refusal.to_string(),
+        structured: json!({"error": refusal}),
+        is_error: true,
+    }
+}
+
+pub(super) fn handed_over(job: &JobView) -> AssistantReply {
+    let structured = json!({"job": job});
+    let text = format!(
+        "The call is still under way, and goes on as job {}. Do not call the tool again: follow it with get_job.\n{structured}",
+        job.id
+    );
+    AssistantReply { text, structured, is_error: false }
+}
+
+/// The start of a plugin's result that is too long for the assistant, as text.
+pub(crate) fn cut(result: &Value) -> Option<String> {
+    match result {
+        Value::String(whole) => text::cut(whole, RESULT_CHARS).map(str::to_owned),
+        _ => text::cut(&result.to_string(), RESULT_CHARS).map(str::to_owned),
+    }
+}

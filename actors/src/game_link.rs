@@ -1,0 +1,127 @@
+//! Asking things of the game, over whichever link is there.
+
+use std::sync::Arc;
+
+use dashmap::DashMap;
+use serde_json::Value;
+use tokio::sync::{oneshot, watch};
+use xivmcp_messages::game::Game;
+use xivmcp_messages::limits::GAME_ANSWER;
+use xivmcp_messages::wire::RpcError;
+use xivmcp_messages::wire::game::{GameRequest, Print};
+use xivmcp_messages::{Refusal, refuse, text};
+
+use crate::link::{Link, json_of};
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum GameError {
+    #[error("The game is not connected. Start it with the xivmcp plugin, or try `xivmcp demo`.")]
+    NotLinked,
+    #[error("The game did not answer within 5 seconds. Try again when it responds.")]
+    NoAnswer,
+    #[error("The game link cannot do that. The player can do it by hand.")]
+    Unable,
+    #[error("{0}")]
+    Refused(String),
+}
+
+impl From<GameError> for Refusal {
+    fn from(error: GameError) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
+type Waiting = DashMap<u64, oneshot::Sender<Result<Value, RpcError>>>;
+
+#[derive(Clone)]
+struct Peer {
+    link: Link,
+    waiting: Arc<Waiting>,
+}
+
+#[derive(Clone, Default)]
+pub struct GameLink {
+    peer: watch::Sender<Option<Peer>>,
+    state: watch::Sender<Game>,
+}
+
+impl GameLink {
+    /// What the observer knows of the game, and a signal when that changes.
+    pub fn state(&self) -> watch::Receiver<Game> {
+        self.state.subscribe()
+    }
+
+    pub fn is_linked(&self) -> bool {
+        self.peer.borrow().is_some()
+    }
+
+    pub async fn request<R: GameRequest>(&self, request: &R) -> Result<R::Reply, GameError> {
+        let peer = self.peer.borrow().clone().ok_or(GameError::NotLinked)?;
+        let (reply, replied) = oneshot::channel();
+        let id = peer.link.request(R::METHOD, json_of(request));
+        peer.waiting.insert(id, reply);
+        let _forget = Forget { waiting: &peer.waiting, id };
+        match tokio::time::timeout(GAME_ANSWER, replied).await {
+            Err(_) => Err(GameError::NoAnswer),
+            Ok(Err(_)) => Err(GameError::NotLinked),
+            Ok(Ok(Err(error))) if error.code == RpcError::METHOD_NOT_FOUND => {
+                Err(GameError::Unable)
+            }
+            Ok(Ok(Err(error))) => Err(GameError::Refused(text::line(&error.message, 500))),
+            Ok(Ok(Ok(result))) => serde_json::from_value(result).map_err(|error| {
+                GameError::Refused(format!(
+                    "The game's answer to {} was unreadable ({error}). Update the xivmcp plugin.",
+                    R::METHOD
+                ))
+            }),
+        }
+    }
+
+    /// Puts a line in the player's own chat log, if the game is there.
+    pub fn print(&self, line: &str) {
+        if let Some(peer) = &*self.peer.borrow() {
+            peer.link.notify("Print", Print { text: text::line(line, 500) });
+        }
+    }
+
+    /// For the observer alone, which is the one writer.
+    pub(crate) fn state_writer(&self) -> watch::Sender<Game> {
+        self.state.clone()
+    }
+
+    pub(crate) fn attach(&self, link: Link) -> Result<(), Refusal> {
+        if self.is_linked() {
+            refuse!("A game is connected already. Close it, or give this one its own data folder.");
+        }
+        self.peer.send_replace(Some(Peer { link, waiting: Arc::default() }));
+        Ok(())
+    }
+
+    /// Ends the requests that wait on a link, unless another has taken its place since.
+    pub(crate) fn detach(&self, link: &Link) {
+        self.peer.send_modify(|peer| {
+            if let Some(peer) = peer.take_if(|peer| peer.link.id() == link.id()) {
+                peer.waiting.clear();
+            }
+        });
+    }
+
+    pub(crate) fn answered(&self, id: u64, outcome: Result<Value, RpcError>) {
+        let waiter = self.peer.borrow().as_ref().and_then(|peer| peer.waiting.remove(&id));
+        if let Some((_, reply)) = waiter {
+            reply.send(outcome).ok();
+        }
+    }
+}
+
+/// Removes a request from the waiting ones, however its asker stops waiting.
+struct Forget<'a> {
+    waiting: &'a Waiting,
+    id: u64,
+}
+
+impl Drop for Forget<'_> {
+    fn drop(&mut self) {
+        self.waiting.remove(&self.id);
+    }
+}

@@ -1,0 +1,279 @@
+//! The calls under way: admitting them, deciding them, and deciding again when anything changes.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use xivmcp_messages::actor::gate::{Admission, Admitted, Decision, Seat};
+use xivmcp_messages::actor::observer::Subject;
+use xivmcp_messages::call::{CallRequest, Cancellation, StepOrigin};
+use xivmcp_messages::capability::{Capabilities, always_asks};
+use xivmcp_messages::ids::{Asker, CallId, GrantId, PluginId};
+use xivmcp_messages::limits::{CALLS_OF_OWN_TOOLS, CALLS_PER_PLUGIN};
+use xivmcp_messages::question::Answer;
+use xivmcp_messages::tool::{Conduct, Tool, deciding};
+use xivmcp_messages::{Refusal, refusal, refuse};
+
+use super::permit::Permit;
+use super::policy::{Command, Policy};
+use crate::own_tools::plugin_tools::{CALL_PLUGIN_TOOL, forwarded};
+
+pub(super) struct Call {
+    pub subject: Subject,
+    pub tool: Arc<Tool>,
+    pub step: Option<StepOrigin>,
+    pub cancel: Cancellation,
+    /// What this call needs beyond its tool's capabilities.
+    pub extra: Capabilities,
+    /// The player's yes, and the capabilities that were on screen for it.
+    pub approved: Option<(Answer, Capabilities)>,
+    /// What the player said no to in mid-call.
+    pub denied: Capabilities,
+    pub spending: Option<GrantId>,
+    pub launched: bool,
+}
+
+impl Call {
+    pub fn involves(&self, plugin: &PluginId) -> bool {
+        self.tool.plugin() == Some(plugin) || self.subject.asker.plugin() == Some(plugin)
+    }
+}
+
+/// What would let a call go ahead.
+pub(super) enum Grounds {
+    Given(&'static str),
+    Spending(GrantId),
+    None,
+}
+
+impl Policy {
+    pub fn admit(&mut self, request: CallRequest) -> Admission {
+        let CallRequest { id, tool, args, asker, step, cancel, .. } = request;
+        let (tool, args) = match self.resolve(&asker, &tool, args) {
+            Ok(resolved) => resolved,
+            Err(refusal) => return Admission { tool: None, outcome: Err(refusal) },
+        };
+        let outcome = self.check_admissible(&asker, &tool, step.is_some(), args).map(|args| {
+            let subject = Subject {
+                call: id.clone(),
+                tool: tool.name.clone(),
+                plugin: tool.plugin().cloned(),
+                asker,
+                job: step.as_ref().map(|step| step.job.id.clone()),
+                args: args.clone(),
+            };
+            let call = Call {
+                subject,
+                tool: tool.clone(),
+                step,
+                cancel,
+                extra: Capabilities::empty(),
+                approved: None,
+                denied: Capabilities::empty(),
+                spending: None,
+                launched: false,
+            };
+            self.calls.insert(id, call);
+            Admitted { tool: tool.clone(), args, acts: self.acts(&tool) }
+        });
+        Admission { tool: Some(tool), outcome }
+    }
+
+    /// Looks through `call_plugin_tool` to the call that it carries.
+    fn resolve(
+        &self,
+        asker: &Asker,
+        name: &str,
+        args: Value,
+    ) -> Result<(Arc<Tool>, Value), Refusal> {
+        let tool = self.tool(name)?;
+        if name != CALL_PLUGIN_TOOL || *asker != Asker::Assistant {
+            return Ok((tool, args));
+        }
+        self.check_available(asker, &tool)?;
+        self.asking(asker, &tool, tool.capabilities)?;
+        let (name, args) = forwarded(&tool, args)?;
+        let inner = self.tool(&name)?;
+        if inner.plugin().is_none() {
+            refuse!("{name} is not a plugin's tool. Call it directly.");
+        }
+        Ok((inner, args))
+    }
+
+    fn check_admissible(
+        &self,
+        asker: &Asker,
+        tool: &Tool,
+        is_step: bool,
+        args: Value,
+    ) -> Result<Arc<Value>, Refusal> {
+        if self.closed {
+            return Err(host_stopping());
+        }
+        if is_step {
+            super::steps::check_step_of(asker, tool)?;
+        }
+        self.check_available(asker, tool)?;
+        let (limit, whose) = match tool.plugin() {
+            Some(plugin) => (CALLS_PER_PLUGIN, plugin.as_str()),
+            None => (CALLS_OF_OWN_TOOLS, "xivmcp"),
+        };
+        if self.calls_in_flight(tool.plugin()) >= limit {
+            refuse!(
+                "{whose} has {limit} calls in flight, which is the limit. Wait for one to end."
+            );
+        }
+        Ok(Arc::new(Value::Object(tool.arguments.accept(args)?)))
+    }
+
+    pub fn calls_in_flight(&self, plugin: Option<&PluginId>) -> usize {
+        self.calls.values().filter(|call| call.tool.plugin() == plugin).count()
+    }
+
+    pub fn call(&self, id: &CallId) -> Result<&Call, Refusal> {
+        self.calls.get(id).ok_or_else(|| crate::plugin::no_such_call(id))
+    }
+
+    pub fn decide(
+        &mut self,
+        id: &CallId,
+        extra: Option<Capabilities>,
+    ) -> Result<Decision, Refusal> {
+        let tool = self.current_tool(self.call(id)?)?;
+        if let Some(call) = self.calls.get_mut(id) {
+            (call.tool, call.spending) = (tool, None);
+            call.extra = extra.unwrap_or(call.extra);
+        }
+        Ok(match self.grounds(self.call(id)?)? {
+            Grounds::Given(grounds) => Decision::Go(grounds),
+            Grounds::Spending(approval) => {
+                self.reserve_spending(id, approval);
+                Decision::Go("spending")
+            }
+            Grounds::None => Decision::Ask,
+        })
+    }
+
+    /// The call's tool as it is registered now, if the call still fits it.
+    fn current_tool(&self, call: &Call) -> Result<Arc<Tool>, Refusal> {
+        if let Some(reason) = call.cancel.reason() {
+            return Err(reason);
+        }
+        let tool = self.tool(call.tool.name.as_str())?;
+        let args = &*call.subject.args;
+        let still_fits = Arc::ptr_eq(&tool, &call.tool)
+            || (tool.provider == call.tool.provider
+                && tool
+                    .arguments
+                    .accept(args.clone())
+                    .is_ok_and(|now| Some(&now) == args.as_object()));
+        if !still_fits {
+            refuse!("{} changed while the call waited. Look at it, and call it again.", tool.name);
+        }
+        Ok(tool)
+    }
+
+    /// All that a question about this call shows, and a yes covers.
+    pub fn capabilities_of(&self, call: &Call) -> Capabilities {
+        self.acting_capabilities(&call.tool) | call.extra
+    }
+
+    fn grounds(&self, call: &Call) -> Result<Grounds, Refusal> {
+        let Call { subject, tool, .. } = call;
+        self.check_available(&subject.asker, tool)?;
+        if self.acts(tool) || tool.conduct == Conduct::Defers {
+            self.check_not_stopped()?;
+        }
+        let capabilities = self.capabilities_of(call);
+        let asking = self.asking(&subject.asker, tool, capabilities)?;
+        Ok(match call.approved {
+            Some((answer, shown)) if deciding(capabilities).is_subset(shown) => {
+                Grounds::Given(answer.id())
+            }
+            _ if always_asks(capabilities) => Grounds::None,
+            _ if !asking.is_empty() && self.step_is_approved(call, capabilities) => {
+                Grounds::Given("job")
+            }
+            _ => self.standing_grounds(call, asking),
+        })
+    }
+
+    /// What answers for the capabilities at Ask without the player being asked again.
+    pub fn standing_grounds(&self, call: &Call, asking: Capabilities) -> Grounds {
+        let open = asking - self.remembered(&call.subject.asker, &call.tool);
+        if asking.is_empty() {
+            Grounds::Given("allow")
+        } else if always_asks(asking) {
+            Grounds::None
+        } else if open.is_empty() {
+            Grounds::Given("remembered")
+        } else {
+            self.spending_for(call, open).map_or(Grounds::None, Grounds::Spending)
+        }
+    }
+
+    pub fn launch(&mut self, id: &CallId) -> Result<Permit, Refusal> {
+        if self.decide(id, None)? == Decision::Ask {
+            refuse!("The player changed a setting just as the call was to start. Call it again.");
+        }
+        let meter = self.start_measuring(id);
+        let call = self.calls.get_mut(id).ok_or_else(|| crate::plugin::no_such_call(id))?;
+        call.launched = true;
+        let seat = call.tool.plugin().and_then(|plugin| {
+            let link = self.cards.get(plugin)?.presence.as_ref()?.link;
+            Some(Seat { plugin: plugin.clone(), link })
+        });
+        let declared = call.tool.capabilities | call.extra;
+        Ok(Permit { subject: call.subject.clone(), seat, declared, meter })
+    }
+
+    pub fn finish(&mut self, id: &CallId) {
+        self.withdraw_questions_of(id);
+        if self.calls.remove(id).is_some_and(|call| call.spending.is_some()) {
+            self.review_calls();
+        }
+    }
+
+    /// A change holds for calls that are still waiting, whether it stops them or lets them go.
+    pub fn review_calls(&mut self) {
+        let mut waiting: Vec<_> = self.calls_awaiting_answers().collect();
+        let unasked = |(id, call): &(&CallId, &Call)| !call.launched && !waiting.contains(id);
+        let others: Vec<_> = self.calls.iter().filter(unasked).map(|(id, _)| id.clone()).collect();
+        let asked = waiting.len();
+        waiting.extend(others);
+        for (index, id) in waiting.iter().enumerate() {
+            match self.decide(id, None) {
+                Ok(Decision::Ask) => {}
+                Ok(Decision::Go(_)) => self.wake(id, Ok(())),
+                Err(refusal) if index < asked => self.wake(id, Err(refusal)),
+                Err(refusal) => self.cancel_calls(|call| call.subject.call == *id, &refusal),
+            }
+        }
+        self.review_mid_call_questions();
+    }
+
+    pub fn cancel_calls(&mut self, is_meant: impl Fn(&Call) -> bool, reason: &Refusal) {
+        let meant = self.calls.values().filter(|call| is_meant(call));
+        let meant: Vec<_> =
+            meant.map(|call| (call.subject.call.clone(), call.cancel.clone())).collect();
+        for (id, cancel) in meant {
+            cancel.cancel(reason.clone());
+            self.withdraw_questions_of(&id);
+        }
+    }
+
+    /// Ends all that goes on for a plugin that is suspended or forgotten.
+    pub fn stop_plugin(&mut self, plugin: &PluginId, reason: &Refusal) {
+        self.commands.push(Command::CloseCases(plugin.clone()));
+        self.cancel_calls(|call| call.involves(plugin), reason);
+        self.withdraw_questions(|question| question.plugin.as_ref() == Some(plugin));
+    }
+
+    pub fn close(&mut self) {
+        self.closed = true;
+        self.cancel_calls(|_| true, &host_stopping());
+    }
+}
+
+fn host_stopping() -> Refusal {
+    refusal!("xivmcp is stopping. Try again once it runs.")
+}

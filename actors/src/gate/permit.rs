@@ -1,0 +1,45 @@
+//! Proof that a call passed every check.
+
+use xivmcp_messages::Refusal;
+use xivmcp_messages::actor::gate::Seat;
+use xivmcp_messages::actor::observer::{Meter, Subject};
+use xivmcp_messages::capability::Capabilities;
+use xivmcp_messages::ids::CallId;
+
+/// Only the gate can make one, and invoking a tool uses it up.
+#[derive(Debug)]
+pub(crate) struct Permit {
+    pub(super) subject: Subject,
+    pub(super) seat: Option<Seat>,
+    pub(super) declared: Capabilities,
+    pub(super) meter: Option<Meter>,
+}
+
+impl Permit {
+    pub fn subject(&self) -> &Subject {
+        &self.subject
+    }
+
+    /// The connection whose tool was checked; `None` for an own tool.
+    pub fn seat(&self) -> Option<&Seat> {
+        self.seat.as_ref()
+    }
+
+    /// What this call may do to the game.
+    pub fn declared(&self) -> Capabilities {
+        self.declared
+    }
+
+    pub fn meter(&self) -> Option<&Meter> {
+        self.meter.as_ref()
+    }
+}
+
+/// The last check, made when nothing stands between it and the tool.
+pub(crate) struct Launch {
+    pub call: CallId,
+}
+
+impl actix::Message for Launch {
+    type Result = Result<Permit, Refusal>;
+}

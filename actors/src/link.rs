@@ -1,0 +1,117 @@
+//! The way out to one IPC peer. Whoever holds the other end writes the frames to a socket.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::Value;
+use tokio::sync::mpsc;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+use xivmcp_messages::ids::LinkId;
+use xivmcp_messages::wire::plugin::Notice;
+use xivmcp_messages::wire::{Frame, RpcError};
+
+const QUEUED_FRAMES: usize = 1024;
+/// Responses can be large and a peer can ask for any number, so few of them may wait at once.
+const QUEUED_RESPONSES: usize = 64;
+const READING_PATIENCE: Duration = Duration::from_secs(10);
+
+static NEXT_LINK: AtomicU64 = AtomicU64::new(1);
+
+/// A peer that stops reading is dropped, so that nobody ever waits for it.
+#[derive(Clone)]
+pub struct Link(Arc<Shared>);
+
+struct Shared {
+    id: LinkId,
+    frames: mpsc::WeakSender<Frame>,
+    next_request: AtomicU64,
+    closed: CancellationToken,
+}
+
+impl Link {
+    /// The receiver ends once the link is closed and its frames are read.
+    pub(crate) fn open(closed: CancellationToken) -> (Self, mpsc::Receiver<Frame>) {
+        let (frames, outgoing) = mpsc::channel(QUEUED_FRAMES);
+        let link = Self(Arc::new(Shared {
+            id: LinkId(NEXT_LINK.fetch_add(1, Ordering::Relaxed)),
+            frames: frames.downgrade(),
+            next_request: AtomicU64::new(1),
+            closed: closed.clone(),
+        }));
+        tokio::spawn(async move {
+            closed.run_until_cancelled(frames.closed()).await;
+            closed.cancel();
+        });
+        (link, outgoing)
+    }
+
+    pub(crate) fn id(&self) -> LinkId {
+        self.0.id
+    }
+
+    /// Waits while the peer is behind with its reading, which in turn stops it being read.
+    pub async fn respond(&self, id: Value, outcome: Result<Value, RpcError>) {
+        let patience = Instant::now() + READING_PATIENCE;
+        // Polled, since a waiter on the channel would take the room that requests must find.
+        while self.queued() >= QUEUED_RESPONSES {
+            if Instant::now() >= patience {
+                return self.drop_peer();
+            }
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
+        self.send(Frame::Response { id, outcome });
+    }
+
+    fn queued(&self) -> usize {
+        self.0.frames.upgrade().map_or(0, |frames| QUEUED_FRAMES - frames.capacity())
+    }
+
+    pub fn notify(&self, method: &str, params: impl Serialize) {
+        self.send(Frame::Notification { method: method.to_owned(), params: json_of(params) });
+    }
+
+    pub(crate) fn tell(&self, notice: &Notice) {
+        self.notify(notice.method(), notice);
+    }
+
+    /// Sends a request, and gives the id that its response will carry.
+    pub(crate) fn request(&self, method: &str, params: Value) -> u64 {
+        let id = self.0.next_request.fetch_add(1, Ordering::Relaxed);
+        self.send(Frame::Request { id: id.into(), method: method.to_owned(), params });
+        id
+    }
+
+    fn send(&self, frame: Frame) {
+        let Some(frames) = self.0.frames.upgrade() else { return };
+        if let Err(mpsc::error::TrySendError::Full(_)) = frames.try_send(frame) {
+            self.drop_peer();
+        }
+    }
+
+    fn drop_peer(&self) {
+        if !self.is_closed() {
+            tracing::warn!(link = self.0.id.0, "a peer stopped reading, and was dropped");
+            self.close();
+        }
+    }
+
+    pub fn close(&self) {
+        self.0.closed.cancel();
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.0.closed.is_cancelled()
+    }
+
+    pub async fn closed(&self) {
+        self.0.closed.cancelled().await;
+    }
+}
+
+/// The host's own types always have a JSON form.
+pub(crate) fn json_of(value: impl Serialize) -> Value {
+    serde_json::to_value(value).unwrap_or_default()
+}

@@ -1,0 +1,206 @@
+//! The observer's state machine: it lays each change of the game against all calls under watch.
+
+use std::collections::BTreeMap;
+
+use tokio::time::Instant;
+use xivmcp_messages::actor::gate::Reading;
+use xivmcp_messages::actor::observer::{BeginWatch, Findings, GameReport, Meter, News, Subject};
+use xivmcp_messages::audit::AuditEntry;
+use xivmcp_messages::effect::{Effect, EffectKind};
+use xivmcp_messages::game::Game;
+use xivmcp_messages::ids::{CallId, GrantId, PluginId};
+use xivmcp_messages::settings::Settings;
+
+use super::diff::{self, Change};
+use super::ledger::Account;
+use super::watch::{Scene, Watch};
+
+const LINK_BROKE: &str = "the game link broke while spending was measured";
+
+pub(super) struct Lookout {
+    settings: Settings,
+    /// Oldest first.
+    watches: Vec<Watch>,
+    meters: BTreeMap<GrantId, Meter>,
+    commands: Vec<Command>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Command {
+    Audit(Box<AuditEntry>),
+    Ask { subject: Subject, kind: EffectKind, summary: String },
+    Suspend { subject: Subject, effects: Vec<Effect> },
+    Restart(PluginId),
+    Metered(GrantId, Reading),
+}
+
+impl Lookout {
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, watches: Vec::new(), meters: BTreeMap::new(), commands: Vec::new() }
+    }
+
+    pub fn begin(&mut self, message: BeginWatch, game: &Game, now: Instant) {
+        let BeginWatch { subject, declared, acts, meter } = message;
+        let mut watch = Watch::new(subject, declared, acts, diff::item_total(game), now);
+        watch.observed = game.linked;
+        watch.meter = meter.map(|meter| self.install(meter));
+        self.watches.push(watch);
+    }
+
+    pub fn end(&mut self, call: &CallId, synced: bool, now: Instant) -> Findings {
+        if let Some(watch) = find(&mut self.watches, call).filter(|_| !synced) {
+            watch.observed = false;
+            if let Some(meter) = watch.meter.as_ref().and_then(|id| self.meters.remove(id)) {
+                self.break_unmeasured(meter, LINK_BROKE, now);
+            }
+        }
+        let (watches, scene) = self.split(now);
+        find(watches, call).map(|watch| watch.end(&scene)).unwrap_or_default()
+    }
+
+    pub fn report(&mut self, report: GameReport, game: &mut Game, now: Instant) {
+        match report {
+            GameReport::Linked { practice } => (game.linked, game.practice) = (true, practice),
+            GameReport::Installed(installed) => game.installed = installed,
+            GameReport::State(update) => {
+                for change in diff::merge(game, *update) {
+                    self.see(&change, now);
+                    self.measure(&change, now);
+                }
+            }
+            GameReport::Gap => self.lose_sight(now),
+            GameReport::Unlinked => {
+                *game = Game { breaks: game.breaks + 1, ..Game::default() };
+                self.lose_sight(now);
+            }
+        }
+    }
+
+    pub fn inform(&mut self, call: &CallId, news: News, game: &Game, now: Instant) {
+        if let News::Metered(meter) = &news {
+            self.install(meter.clone());
+        }
+        let (watches, mut scene) = self.split(now);
+        let Some(watch) = find(watches, call) else { return };
+        match news {
+            News::Denied(capability) => watch.declared -= capability,
+            News::AskedForUndeclared(capability) => {
+                let what = format!("asked for {}", capability.title());
+                watch.flag(Change::new(EffectKind::UndeclaredRequest, what, 0), &mut scene);
+            }
+            News::Metered(meter) => watch.meter = Some(meter.approval),
+            News::Verdict(kind, answer) => {
+                watch.verdict(kind, answer, diff::item_total(game), &mut scene);
+            }
+        }
+    }
+
+    pub fn close_cases(&mut self, plugin: &PluginId) {
+        let of_plugin = |watch: &&mut Watch| watch.subject.plugin.as_ref() == Some(plugin);
+        self.watches.iter_mut().filter(of_plugin).for_each(Watch::close_case);
+    }
+
+    /// Judges every watch as it stands at `now`, and gives all that is to be done.
+    pub fn conclude(&mut self, now: Instant) -> Vec<Command> {
+        let (watches, mut scene) = self.split(now);
+        watches.iter_mut().for_each(|watch| watch.judge(&mut scene));
+        for watch in self.watches.extract_if(.., |watch| watch.is_done()) {
+            if watch.calls_for_restart() {
+                self.commands.extend(watch.subject.plugin.map(Command::Restart));
+            }
+        }
+        self.meters.retain(|approval, _| {
+            let in_use = self.watches.iter().any(|watch| is_metered(watch, approval));
+            if !in_use {
+                self.commands.push(Command::Metered(approval.clone(), Reading::Closed));
+            }
+            in_use
+        });
+        std::mem::take(&mut self.commands)
+    }
+
+    pub fn next_deadline(&self) -> Option<Instant> {
+        self.watches.iter().filter_map(Watch::next_deadline).min()
+    }
+
+    fn see(&mut self, change: &Change, now: Instant) {
+        let (watches, mut scene) = self.split(now);
+        let explainer = (watches.iter().rev())
+            .find(|watch| watch.is_watched() && watch.explains(change.kind))
+            .map(|watch| watch.subject.call.clone());
+        for watch in watches.iter_mut().filter(|watch| watch.is_watched()) {
+            match &explainer {
+                _ if watch.explains(change.kind) => watch.note(change.clone(), Account::Declared),
+                Some(other) => watch.note(change.clone(), Account::DeclaredBy(other.clone())),
+                None => watch.undeclared(change.clone(), &mut scene),
+            }
+        }
+    }
+
+    /// A meter that is running already knows best what is left.
+    fn install(&mut self, meter: Meter) -> GrantId {
+        self.meters.entry(meter.approval.clone()).or_insert(meter).approval.clone()
+    }
+
+    fn measure(&mut self, change: &Change, now: Instant) {
+        if change.kind == EffectKind::LoggedOutOrSwitched {
+            return self.break_meters("the character left while its spending was measured", now);
+        }
+        if !matches!(change.kind, EffectKind::SpentGil | EffectKind::SpentCurrency) {
+            return;
+        }
+        for (approval, mut meter) in std::mem::take(&mut self.meters) {
+            if meter.currency_id != change.currency_id {
+                let why = format!("{}, which the spending approval is not for", change.detail());
+                self.break_meter(approval, change.kind, why, now);
+            } else if let Some(left) = meter.left.checked_sub(change.amount) {
+                meter.left = left;
+                self.commands.push(Command::Metered(approval.clone(), Reading::Left(left)));
+                self.meters.insert(approval, meter);
+            } else {
+                let over = change.amount - meter.left;
+                let why = format!("{over} {} spent beyond the spending approval", change.what);
+                self.break_meter(approval, change.kind, why, now);
+            }
+        }
+    }
+
+    fn lose_sight(&mut self, now: Instant) {
+        self.watches.iter_mut().for_each(|watch| watch.observed = false);
+        self.break_meters(LINK_BROKE, now);
+    }
+
+    fn break_meters(&mut self, why: &str, now: Instant) {
+        for meter in std::mem::take(&mut self.meters).into_values() {
+            self.break_unmeasured(meter, why, now);
+        }
+    }
+
+    fn break_unmeasured(&mut self, meter: Meter, why: &str, now: Instant) {
+        let kind = meter.currency_id.map_or(EffectKind::SpentGil, |_| EffectKind::SpentCurrency);
+        self.break_meter(meter.approval, kind, why.to_owned(), now);
+    }
+
+    fn break_meter(&mut self, approval: GrantId, kind: EffectKind, why: String, now: Instant) {
+        let (watches, mut scene) = self.split(now);
+        let mut calls = Vec::new();
+        for watch in watches.iter_mut().filter(|watch| is_metered(watch, &approval)) {
+            watch.meter = None;
+            watch.flag(Change::new(kind, &why, 0), &mut scene);
+            calls.push(watch.subject.call.clone());
+        }
+        self.commands.push(Command::Metered(approval, Reading::Broken { calls, why }));
+    }
+
+    fn split(&mut self, now: Instant) -> (&mut [Watch], Scene<'_>) {
+        (&mut self.watches, Scene { now, settings: &self.settings, commands: &mut self.commands })
+    }
+}
+
+fn find<'a>(watches: &'a mut [Watch], call: &CallId) -> Option<&'a mut Watch> {
+    watches.iter_mut().rev().find(|watch| watch.subject.call == *call)
+}
+
+fn is_metered(watch: &Watch, approval: &GrantId) -> bool {
+    watch.is_watched() && watch.meter.as_ref() == Some(approval)
+}

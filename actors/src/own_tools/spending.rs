@@ -1,0 +1,90 @@
+//! The `market` module's tools for spending approvals.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use xivmcp_messages::Refusal;
+use xivmcp_messages::actor::gate::{AskToSpend, ListSpending, RevokeSpending};
+use xivmcp_messages::call::Stage;
+use xivmcp_messages::capability::Capabilities;
+use xivmcp_messages::player::SpendingTerms;
+use xivmcp_messages::tool::{Conduct, Module, OwnTraits, StepOf};
+
+use super::{Entry, OwnCall, OwnTool, Spec, entry};
+
+const TRAITS: OwnTraits = OwnTraits {
+    module: Module::Market,
+    step_of: StepOf::Assistant,
+    sometimes: Capabilities::empty(),
+    helpers: &[],
+};
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![entry::<RequestSpendingApproval>(), entry::<ListApprovals>(), entry::<RevokeApproval>()]
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct RequestSpendingApproval {
+    /// gil, or a name from get_currencies.
+    currency: String,
+    amount: u64,
+    minutes: u64,
+    /// Only for these tools.
+    tools: Option<Vec<String>>,
+}
+
+impl OwnTool for RequestSpendingApproval {
+    const SPEC: Spec = Spec {
+        name: "request_spending_approval",
+        description: "Asks the player for a budget, so that calls which spend within it need not ask each time. Use it before many purchases or a long job. Overspending ends it and cancels the call. Needs a character logged in.",
+        conduct: Conduct::Defers,
+        capabilities: Capabilities::empty(),
+        traits: TRAITS,
+    };
+
+    async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
+        let Self { currency, amount, minutes, tools } = self;
+        let tools = tools.iter().flatten().map(|tool| tool.parse()).collect::<Result<_, _>>()?;
+        let terms = SpendingTerms { currency, amount, minutes, tools };
+        call.reporter.reached(Stage::AwaitingAnswer);
+        let answer = call.services.gate.send(AskToSpend { call: call.id, terms });
+        Ok(json!({"approval": call.cancel.unless(answer).await???}))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ListApprovals {}
+
+impl OwnTool for ListApprovals {
+    const SPEC: Spec = Spec {
+        name: "list_approvals",
+        description: "Lists the spending approvals in force, with what each has spent.",
+        conduct: Conduct::Reads,
+        capabilities: Capabilities::empty(),
+        traits: TRAITS,
+    };
+
+    async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
+        Ok(json!({"approvals": call.services.gate.send(ListSpending {}).await?}))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct RevokeApproval {
+    id: String,
+}
+
+impl OwnTool for RevokeApproval {
+    const SPEC: Spec = Spec {
+        name: "revoke_approval",
+        description: "Ends a spending approval from list_approvals that is no longer needed.",
+        conduct: Conduct::Manages,
+        capabilities: Capabilities::empty(),
+        traits: TRAITS,
+    };
+
+    async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
+        call.services.gate.send(RevokeSpending { id: self.id.as_str().into() }).await??;
+        Ok(json!({"revoked": self.id}))
+    }
+}

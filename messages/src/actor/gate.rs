@@ -1,0 +1,217 @@
+//! Messages to the gate, which holds the player's decisions and applies them.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::message;
+use super::observer::Subject;
+use crate::Refusal;
+use crate::call::CallRequest;
+use crate::capability::{Capabilities, Capability};
+use crate::effect::EffectKind;
+use crate::ids::{Asker, CallId, GrantId, JobId, LinkId, PluginId, QuestionId};
+use crate::overview::{Decisions, DependencyView, SpendingApproval, Suspension};
+use crate::player::{Action, SpendingTerms, Surface};
+use crate::question::ApprovalState;
+use crate::tool::Tool;
+use crate::wire::plugin::{Approval, DependencySpec, Permission, Registered, Status};
+
+/// How a plugin shows that it is the one that the player knows by its name.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Identity {
+    /// By the Dalamud plugin, with the player key.
+    Vouched,
+    SecretHash(String),
+}
+
+/// A plugin on one connection. Whatever an earlier connection still sends counts for nothing.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Seat {
+    pub plugin: PluginId,
+    pub link: LinkId,
+}
+
+message! {
+    /// Answered with the name as it is remembered, once a first secret is stored.
+    Connect {
+        seat: Seat,
+        identity: Identity,
+        name: String,
+        version: String,
+        program: Option<String>,
+    } -> Result<PluginId, Refusal>
+}
+
+message! {
+    /// Reserves a name for a program that the host is about to start.
+    Expect { plugin: PluginId, identity: Identity } -> Result<(), Refusal>
+}
+
+message! {
+    Disconnect { seat: Seat } -> ()
+}
+
+message! {
+    Register { seat: Seat, tool: Tool } -> Result<Registered, Refusal>
+}
+
+message! {
+    /// Removes one tool, or with no name all, and says how many went.
+    Unregister { seat: Seat, name: Option<String> } -> Result<usize, Refusal>
+}
+
+message! {
+    Declare { seat: Seat, tools: Vec<DependencySpec> } -> Result<Vec<DependencyView>, Refusal>
+}
+
+message! {
+    GetStatus { seat: Seat } -> Result<Status, Refusal>
+}
+
+message! {
+    GetPermission { seat: Seat, capability: Capability } -> Result<Permission, Refusal>
+}
+
+message! {
+    AskMidCall {
+        seat: Seat,
+        call: CallId,
+        capability: Capability,
+        summary: String,
+    } -> Result<Approval, Refusal>
+}
+
+message! {
+    GetApprovalState { seat: Seat, approval: QuestionId } -> Result<ApprovalState, Refusal>
+}
+
+message! {
+    /// Looks a call's tool up and checks its arguments. The call then counts until [`Finish`].
+    Admit { request: CallRequest } -> Admission
+}
+
+#[derive(Debug)]
+pub struct Admission {
+    /// Known even for most refusals, so that they are recorded under the right plugin.
+    pub tool: Option<Arc<Tool>>,
+    pub outcome: Result<Admitted, Refusal>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Admitted {
+    pub tool: Arc<Tool>,
+    /// The very arguments that will run.
+    pub args: Arc<Value>,
+    pub acts: bool,
+}
+
+message! {
+    /// Applies every setting as it stands now. `extra` is what this call needs beyond its tool.
+    Decide { call: CallId, extra: Capabilities } -> Result<Decision, Refusal>
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Decision {
+    /// With the grounds: `allow`, `remembered`, `spending`, or the player's answer.
+    Go(&'static str),
+    Ask,
+}
+
+message! {
+    /// Answered when the call is worth deciding again, or with the player's no.
+    AskPlayer { call: CallId } -> Result<(), Refusal>
+}
+
+message! {
+    Finish { call: CallId } -> ()
+}
+
+message! {
+    /// The tools that the assistant sees.
+    ListTools {} -> Vec<Arc<Tool>>
+}
+
+message! {
+    MayRunJobs { owner: Asker } -> Result<(), Refusal>
+}
+
+message! {
+    /// For each name, the tool, or why this owner's job cannot use it.
+    CheckSteps { owner: Asker, tools: Vec<String> } -> Vec<Result<Arc<Tool>, Refusal>>
+}
+
+message! {
+    /// Drops what the answer `job` approved.
+    JobEnded { job: JobId } -> ()
+}
+
+message! {
+    /// Asks the player for a spending approval, and is answered once they have answered.
+    AskToSpend { call: CallId, terms: SpendingTerms } -> Result<SpendingApproval, Refusal>
+}
+
+message! {
+    ListSpending {} -> Vec<SpendingApproval>
+}
+
+message! {
+    RevokeSpending { id: GrantId } -> Result<(), Refusal>
+}
+
+message! {
+    /// What the observer measured under a spending approval.
+    Metered { approval: GrantId, reading: Reading } -> ()
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Reading {
+    Left(u64),
+    /// No call is measured against it any more.
+    Closed,
+    /// Its terms were broken, so it ends and these calls stop.
+    Broken {
+        calls: Vec<CallId>,
+        why: String,
+    },
+}
+
+message! {
+    /// Opens the question for this call and kind of change, or brings its summary up to date.
+    AskWasItYou { subject: Subject, kind: EffectKind, summary: String } -> ()
+}
+
+message! {
+    /// Answered once the suspension is stored, with whether it is new.
+    MarkSuspended { plugin: PluginId, suspension: Suspension } -> bool
+}
+
+message! {
+    IsSuspended { plugin: PluginId } -> bool
+}
+
+message! {
+    /// A plugin's actor began afresh, which ends its `session` answers.
+    ActorRestarted { plugin: PluginId } -> ()
+}
+
+message! {
+    /// The installed plugins changed.
+    InstalledChanged {} -> ()
+}
+
+message! {
+    /// Answered once the change is in force and stored.
+    Act { action: Action, from: Surface } -> Result<(), Refusal>
+}
+
+message! {
+    ShowDecisions {} -> Decisions
+}
+
+message! {
+    /// Cancels every call and admits no more. Answered once everything is stored.
+    CloseGate {} -> ()
+}

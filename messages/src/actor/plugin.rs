@@ -1,0 +1,50 @@
+//! Messages to a plugin's actor, which holds the calls that its plugin is running.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use tokio::sync::oneshot;
+
+use super::message;
+use crate::Refusal;
+use crate::call::{Cancellation, Outcome, Reporter};
+use crate::ids::{CallId, ToolName};
+use crate::wire::RpcError;
+
+message! {
+    Invoke {
+        call: CallId,
+        tool: ToolName,
+        args: Arc<Value>,
+        cancel: Cancellation,
+        reporter: Reporter,
+        span: tracing::Span,
+        reply: oneshot::Sender<Ending>,
+    } -> ()
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Ending {
+    Ended(Outcome),
+    /// `Invoke` got no answer in time. Whose fault that is depends on whether the game answers.
+    Unanswered,
+}
+
+message! {
+    CancelCall { call: CallId, reason: Refusal } -> ()
+}
+
+message! {
+    /// The plugin's response to a request of the host.
+    Answered { request: u64, outcome: Result<Value, RpcError> } -> ()
+}
+
+message! {
+    /// `CompleteCall` with its result, or `FailCall` with its message.
+    EndCall { call: CallId, outcome: Result<Value, String> } -> Result<(), Refusal>
+}
+
+message! {
+    /// Passes a progress line on, if there is one, and says whether the call is running.
+    TouchCall { call: CallId, progress: Option<String> } -> Result<(), Refusal>
+}
