@@ -10,3 +10,4 @@ pub mod mcp;
 pub mod practice;
 pub mod samples;
 pub mod tasks;
+pub mod telemetry;

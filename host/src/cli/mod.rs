@@ -1,7 +1,15 @@
 //! The command line. Each subcommand is a file with an `Args` that has a `run`.
 
+mod audit;
+mod completions;
 mod config;
 mod connect;
+mod doctor;
+mod jobs;
+pub(crate) mod show;
+mod state;
+mod status;
+mod trace;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -32,7 +40,13 @@ macro_rules! commands {
 
 commands! {
     Connect(connect::Args),
+    Status(status::Args),
+    Jobs(jobs::Args),
+    Audit(audit::Args),
+    Trace(trace::Args),
+    Doctor(doctor::Args),
     Config(config::Args),
+    Completions(completions::Args),
 }
 
 #[derive(Parser)]

@@ -1,0 +1,228 @@
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use serde_json::{Value, json};
+use xivmcp_actors::audit_writer::FILE_NAME;
+use xivmcp_actors::audit_writer::read::{Follower, Found};
+use xivmcp_actors::audit_writer::verify::{Report, verify};
+use xivmcp_messages::audit::{AuditEntry, AuditKind, AuditLine, AuditQuery};
+use xivmcp_messages::ids::PluginId;
+use xivmcp_messages::text;
+
+use super::show::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARY, cell, count};
+use crate::data_dir::DataDir;
+
+const SCREEN_LINES: usize = 50;
+const POLL: Duration = Duration::from_millis(200);
+const KINDS: [&str; 13] = [
+    "intent",
+    "call",
+    "flag",
+    "registration",
+    "consent",
+    "setting",
+    "answer",
+    "spending",
+    "job",
+    "suspension",
+    "lift",
+    "restart",
+    "note",
+];
+
+/// Read the audit log, or check its chain
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+
+    /// Only lines about this plugin's tools, or calls that it asked for
+    #[arg(long, value_name = "NAME")]
+    plugin: Option<PluginId>,
+
+    /// Only lines about this tool
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
+
+    /// Only lines of this kind
+    #[arg(long, value_parser = KINDS)]
+    kind: Option<String>,
+
+    /// Only lines about this call
+    #[arg(long, value_name = "ID")]
+    call: Option<String>,
+
+    /// Only lines about this job
+    #[arg(long, value_name = "ID")]
+    job: Option<String>,
+
+    /// Only lines with an undeclared change
+    #[arg(long)]
+    flagged: bool,
+
+    /// Only the newest N; 0 for all [default: 50 on a terminal, else all]
+    #[arg(short = 'n', long, value_name = "N")]
+    limit: Option<usize>,
+
+    /// Go on printing lines as they are written
+    #[arg(short, long)]
+    follow: bool,
+
+    /// Print JSON: each line as it is stored, or the result of `verify`
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Check the chain, and name the first edited, removed or reordered line (exit 1)
+    Verify,
+}
+
+impl Args {
+    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
+        let folder = data_dir.path();
+        ensure!(
+            folder.join(FILE_NAME).exists() || folder.join("audit.lock").exists(),
+            "{} holds no audit log. Name the host's folder with --data-dir; in the game it is pluginConfigs/XivMcp.",
+            folder.display()
+        );
+        let unreadable = || format!("The audit log in {} cannot be read", folder.display());
+        match self.command {
+            Some(Command::Verify) => tell(&verify(folder).with_context(unreadable)?, self.json),
+            None => self.list(data_dir).map(|()| ExitCode::SUCCESS).with_context(unreadable),
+        }
+    }
+
+    fn list(self, data_dir: &DataDir) -> io::Result<()> {
+        let for_a_person = io::stdout().is_terminal() && !self.json;
+        let query = AuditQuery {
+            plugin: self.plugin,
+            tool: self.tool,
+            kind: self.kind.map(|kind| serde_json::from_value(kind.into())).transpose()?,
+            call: self.call.as_deref().map(Into::into),
+            job: self.job.as_deref().map(Into::into),
+            flagged_only: self.flagged,
+            before: None,
+            limit: self.limit.unwrap_or(if for_a_person { SCREEN_LINES } else { 0 }),
+        };
+        let mut follower = Follower::new(data_dir.path(), query)?;
+        let (mut out, mut printed) = (show::stdout(), 0);
+        loop {
+            follower.read_on(|Found { line, bytes }| {
+                printed += 1;
+                match self.json {
+                    true => writeln!(out, "{}", show::escaped(&String::from_utf8_lossy(bytes))),
+                    false => writeln!(out, "{}", describe(&line)),
+                }
+            })?;
+            out.flush()?;
+            let unreadable = std::mem::take(&mut follower.unreadable);
+            if unreadable > 0 {
+                let (lines, check) = (count(unreadable, "line"), data_dir.command("audit verify"));
+                writeln!(io::stderr(), "xivmcp: {lines} could not be read. Run: {check}")?;
+            }
+            if !self.follow {
+                break;
+            }
+            std::thread::sleep(POLL);
+        }
+        match printed {
+            0 if for_a_person => writeln!(io::stderr(), "No line matches."),
+            SCREEN_LINES if for_a_person && self.limit.is_none() => {
+                writeln!(io::stderr(), "These are the newest {SCREEN_LINES}. For all: --limit 0")
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// One audit line for a person.
+pub fn describe(AuditLine { seq, time, entry, .. }: &AuditLine) -> String {
+    let kind = json!(entry.kind);
+    let is_alarm = entry.flagged == Some(true) || entry.kind == AuditKind::Suspension;
+    let mut cells = Vec::new();
+    cells.extend(entry.plugin.iter().map(|plugin| cell(plugin, PLAIN)));
+    cells.extend(entry.tool.iter().map(|tool| cell(tool, BOLD)));
+    cells.extend(shown_args(entry).map(|args| cell(text::shorten(&args.to_string(), 120), PLAIN)));
+    cells.extend(entry.asker.iter().map(|asker| cell(format!("for {asker}"), PLAIN)));
+    cells.extend(entry.decision.iter().map(|decision| cell(format!("({decision})"), PLAIN)));
+    cells.extend(entry.outcome.as_deref().map(show::state));
+    cells.extend(entry.duration_ms.map(|ms| cell(format!("{} ms", text::grouped(ms)), DIM)));
+    cells.extend((entry.flagged == Some(true)).then(|| cell("FLAGGED", BAD)));
+    let ran = entry.outcome.as_deref() != Some("refused");
+    cells.extend((entry.observed == Some(false) && ran).then(|| cell("unobserved", WARY)));
+    cells.extend(entry.effects.iter().flatten().map(|seen| match &seen.explained_by {
+        Some(other) => cell(format!("[{}, by {other}]", seen.detail), DIM),
+        None if seen.declared => cell(format!("[{}]", seen.detail), PLAIN),
+        None => cell(format!("[{}, undeclared]", seen.detail), BAD),
+    }));
+    cells.extend(entry.detail.iter().map(|detail| cell(detail, PLAIN)));
+    cells.extend(entry.call_id.iter().map(|call| cell(call, DIM)));
+    cells.extend(entry.job_id.iter().map(|job| cell(job, DIM)));
+    format!(
+        "{:>5} {} {:12} {}",
+        cell(seq, DIM),
+        cell(show::local_time(*time), DIM),
+        cell(kind.as_str().unwrap_or_default(), if is_alarm { BAD } else { PLAIN }),
+        cells.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")
+    )
+}
+
+fn shown_args(entry: &AuditEntry) -> Option<&Value> {
+    entry.args.as_ref().filter(|args| args.as_object().is_none_or(|fields| !fields.is_empty()))
+}
+
+fn tell(report: &Report, as_json: bool) -> anyhow::Result<ExitCode> {
+    let is_intact = report.broken.is_none();
+    let mut fields = json!(report);
+    fields["ok"] = is_intact.into();
+    let printed = show::print(&if as_json { show::json(&fields)? } else { verdict(report) });
+    // A reader that has left must not turn a broken chain into a success.
+    if !is_intact {
+        return Ok(ExitCode::FAILURE);
+    }
+    Ok(printed.map(|()| ExitCode::SUCCESS)?)
+}
+
+fn verdict(report: &Report) -> String {
+    let lines = count(report.lines, "line");
+    let mut said = vec![match &report.broken {
+        Some(broken) => format!("{} {broken}.", cell("The chain is broken:", BAD)),
+        None => {
+            let files = count(report.files as u64, "file");
+            format!("{} {lines} in {files}.", cell("The chain is intact:", GOOD))
+        }
+    }];
+    if report.broken.is_some() {
+        said.push(
+            "The lines before it are in order. Copy the audit files before the host starts again."
+                .into(),
+        );
+    } else if report.lines > 0 {
+        said.push(format!(
+            "Line {} is the last, with the hash {}.",
+            report.last_seq, report.last_hash
+        ));
+    }
+    let (thinned, dropped) = (report.removed.thinned_through, report.removed.dropped_through);
+    if thinned > 0 {
+        said.push(format!("To bound the log's size, only evidence is left up to line {thinned}."));
+    }
+    if dropped > 0 {
+        said.push(format!("Nothing is left up to line {dropped}."));
+    }
+    if report.torn {
+        said.push(
+            "An unfinished line follows. It is being written, or the next start drops it.".into(),
+        );
+    }
+    for file in &report.set_aside {
+        said.push(
+            cell(format!("{file} was set aside, and is no part of the chain."), WARY).to_string(),
+        );
+    }
+    said.join("\n") + "\n"
+}

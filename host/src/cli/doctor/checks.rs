@@ -1,0 +1,226 @@
+//! The doctor's checks. None changes a stored file.
+
+use std::fs;
+use std::io::{self, Write};
+use std::net::{Ipv4Addr, Ipv6Addr, TcpListener};
+use std::path::Path;
+
+use xivmcp_actors::audit_writer::verify::verify;
+use xivmcp_actors::storage;
+
+use super::{Finding, Status};
+use crate::cli::show::count;
+use crate::cli::state::{self, State};
+use crate::config::{self, Config};
+use crate::connect::{App, Server, Standing};
+use crate::data_dir::{ASSISTANT_TOKEN, DataDir, PLAYER_KEY};
+
+/// What is being checked.
+#[derive(Clone, Copy)]
+struct Check(&'static str);
+
+impl Check {
+    fn ok(self, message: impl ToString) -> Finding {
+        Finding { check: self.0, status: Status::Ok, message: message.to_string(), fix: None }
+    }
+
+    fn warn(self, message: impl ToString, fix: impl ToString) -> Finding {
+        Finding { status: Status::Warn, fix: Some(fix.to_string()), ..self.ok(message) }
+    }
+
+    fn fail(self, message: impl ToString, fix: impl ToString) -> Finding {
+        Finding { status: Status::Fail, ..self.warn(message, fix) }
+    }
+}
+
+pub fn all(data_dir: &DataDir) -> Vec<Finding> {
+    let loaded = Config::load(None, data_dir.path());
+    let mut findings = vec![folder(data_dir), config(data_dir, &loaded)];
+    findings.extend(port(data_dir, loaded.as_ref().ok()));
+    if data_dir.path().is_dir() {
+        findings.extend(keys(data_dir));
+        findings.extend(chain(data_dir));
+    }
+    findings.extend(host(data_dir));
+    findings.extend(apps(data_dir));
+    findings
+}
+
+fn folder(data_dir: &DataDir) -> Finding {
+    let (check, path) = (Check("folder"), data_dir.path());
+    if !path.exists() {
+        let fix =
+            "If the game starts your host, add --data-dir with its folder pluginConfigs/XivMcp.";
+        return check.warn(format!("{} does not exist yet.", path.display()), fix);
+    }
+    match try_writing(path) {
+        Ok(()) => check.ok(format!("{} can be written.", path.display())),
+        Err(error) => check.fail(
+            format!("{} cannot be written: {error}.", path.display()),
+            "Free some disk space, or make the folder writable. A running host then goes on by itself.",
+        ),
+    }
+}
+
+/// Only a write tells: permission bits say nothing of a full disk or a read-only mount.
+fn try_writing(folder: &Path) -> io::Result<()> {
+    let probe = folder.join(format!(".doctor-{}", std::process::id()));
+    let mut file = storage::private_options().write(true).create_new(true).open(&probe)?;
+    let written = file.write_all(&[0; 4096]).and_then(|()| file.sync_data());
+    drop(file);
+    written.and(fs::remove_file(probe))
+}
+
+fn config(data_dir: &DataDir, loaded: &Result<Config, xivmcp_messages::Refusal>) -> Finding {
+    let check = Check("config");
+    match loaded.as_ref().map(|config| &config.file) {
+        Ok(Some(file)) => check.ok(format!("{} is valid.", file.display())),
+        Ok(None) => check.ok(format!("There is no {}, so the defaults hold.", config::FILE_NAME)),
+        Err(refusal) => {
+            check.fail(refusal, format!("Mend it, then run: {}", data_dir.command("config check")))
+        }
+    }
+}
+
+fn port(data_dir: &DataDir, config: Option<&Config>) -> Option<Finding> {
+    let check = Check("port");
+    if let Some(host) = data_dir.running_host() {
+        return Some(check.ok(format!("The host listens at {}.", host.addresses.mcp_url)));
+    }
+    let port = config?.port;
+    let v6 = TcpListener::bind((Ipv6Addr::LOCALHOST, port)).err();
+    let v6 = v6.filter(|error| error.kind() == io::ErrorKind::AddrInUse);
+    Some(match TcpListener::bind((Ipv4Addr::LOCALHOST, port)).err().or(v6) {
+        None if port == 0 => check.ok("The host takes any free port."),
+        None => check.ok(format!("Port {port} is free.")),
+        Some(error) => check.fail(
+            format!("Port {port} cannot be opened: {error}."),
+            "Close the program that holds it, perhaps a host on another data folder, or set `port` in config.ron.",
+        ),
+    })
+}
+
+fn keys(data_dir: &DataDir) -> [Finding; 2] {
+    let check = Check("keys");
+    let stored =
+        [(ASSISTANT_TOKEN, data_dir.assistant_token()), (PLAYER_KEY, data_dir.player_key())];
+    stored.map(|(name, read)| {
+        let path = data_dir.path().join(name);
+        match read {
+            Err(_) if !path.exists() => {
+                check.warn(format!("There is no {name} yet."), "The host makes it when it starts.")
+            }
+            Err(error) => {
+                check.fail(error, "Start the host again, then connect your AI apps anew.")
+            }
+            Ok(_) if others_can_open(&path) => check.fail(
+                format!("Other users of this computer can open {name}."),
+                format!("Run: chmod 600 \"{}\"", path.display()),
+            ),
+            Ok(_) => check.ok(format!("{name} is in order.")),
+        }
+    })
+}
+
+#[cfg(unix)]
+fn others_can_open(path: &Path) -> bool {
+    use std::os::unix::fs::PermissionsExt;
+    fs::metadata(path).is_ok_and(|metadata| metadata.permissions().mode() & 0o077 != 0)
+}
+
+/// On Windows the user's profile folder, which holds the data folder, keeps others out.
+#[cfg(not(unix))]
+fn others_can_open(_: &Path) -> bool {
+    false
+}
+
+fn chain(data_dir: &DataDir) -> Vec<Finding> {
+    let check = Check("audit chain");
+    let report = match verify(data_dir.path()) {
+        Ok(report) => report,
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            return vec![
+                check.warn("There is no audit log yet.", "The host begins it when it starts."),
+            ];
+        }
+        Err(error) => {
+            let fix = "Make the audit files readable for this user.";
+            return vec![check.fail(format!("The audit log cannot be read: {error}."), fix)];
+        }
+    };
+    let verdict = match &report.broken {
+        None => check.ok(format!("It is intact: {}.", count(report.lines, "line"))),
+        Some(broken) => check.fail(
+            format!("It is broken: {broken}."),
+            "Find out who changed it. To begin a new chain, stop the host and move all audit*.jsonl files away.",
+        ),
+    };
+    let aside = report.set_aside.iter().map(|file| {
+        check.warn(
+            format!("{file} was set aside."),
+            "Read it if you need to, then move or delete it.",
+        )
+    });
+    std::iter::once(verdict).chain(aside).collect()
+}
+
+fn host(data_dir: &DataDir) -> Vec<Finding> {
+    let (check, link) = (Check("host"), Check("game link"));
+    if data_dir.running_host().is_none() {
+        let fix =
+            format!("Start the game with the XivMcp plugin, or run: {}", data_dir.command("serve"));
+        return vec![check.warn("No host runs, so there is no game link either.", fix)];
+    }
+    let (host, state) = match state::get::<State>(data_dir, "/api/state") {
+        Ok(found) => found,
+        Err(error) => {
+            return vec![check.fail(format!("{error:#}"), "Stop the host and start it again.")];
+        }
+    };
+    let mut findings =
+        vec![check.ok(format!("xivmcp {} runs as process {}.", host.version, host.pid))];
+    let fix = "The window shows this until its cause is gone or the host restarts.";
+    findings.extend(state.warnings.iter().map(|warning| check.warn(warning, fix)));
+    let message = format!("The host is {}.", state.game.describe());
+    findings.push(match state.game.linked {
+        true => link.ok(message),
+        false => {
+            link.warn(message, "Start the game, and enable XivMcp in Dalamud's plugin installer.")
+        }
+    });
+    findings
+}
+
+fn apps(data_dir: &DataDir) -> Vec<Finding> {
+    let check = Check("AI apps");
+    let server = match Server::of(data_dir) {
+        Ok(server) => server,
+        Err(error) => {
+            let message = "Their settings cannot be compared with this host's yet.";
+            return vec![check.warn(message, format!("{error:#}"))];
+        }
+    };
+    let mut findings = Vec::new();
+    for app in App::ALL {
+        let connect = data_dir.command(&format!("connect {}", app.id()));
+        for (path, standing) in app.check(&server) {
+            let (title, path) = (app.title(), path.display());
+            findings.extend(match standing {
+                Standing::NotSetUp => None,
+                Standing::Current => Some(check.ok(format!("{title} is set up in {path}."))),
+                Standing::Outdated => Some(check.warn(
+                    format!("{title} has another address, token or program in {path}."),
+                    format!("Run: {connect}"),
+                )),
+                Standing::Unreadable(refusal) => {
+                    Some(check.warn(refusal, format!("Once it is mended, run: {connect}")))
+                }
+            });
+        }
+    }
+    if findings.is_empty() {
+        let fix = format!("Run: {}", data_dir.command("connect APP"));
+        findings.push(check.warn("No AI app that xivmcp knows is set up to use it.", fix));
+    }
+    findings
+}

@@ -1,0 +1,72 @@
+mod checks;
+
+use std::process::ExitCode;
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::show::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARY, cell, count};
+use crate::data_dir::DataDir;
+
+/// Check the config, port, keys, stored files, audit chain, game link and AI apps (exit 1 on a failure)
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    check: &'static str,
+    status: Status,
+    message: String,
+    /// Set for all that is not `Ok`.
+    fix: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Ok,
+    /// The host works, but something is missing or has happened.
+    Warn,
+    Fail,
+}
+
+impl Args {
+    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
+        let findings = checks::all(data_dir);
+        let is_well = findings.iter().all(|finding| finding.status != Status::Fail);
+        let printed = show::print(&match self.json {
+            true => show::json(&json!({ "ok": is_well, "checks": findings }))?,
+            false => report(&findings),
+        });
+        if !is_well {
+            return Ok(ExitCode::FAILURE);
+        }
+        Ok(printed.map(|()| ExitCode::SUCCESS)?)
+    }
+}
+
+fn report(findings: &[Finding]) -> String {
+    let mut rows = Vec::new();
+    for finding in findings {
+        let mark = match finding.status {
+            Status::Ok => cell("ok", GOOD),
+            Status::Warn => cell("warn", WARY),
+            Status::Fail => cell("FAIL", BAD),
+        };
+        rows.push(vec![mark, cell(finding.check, BOLD), cell(&finding.message, PLAIN)]);
+        let fix = finding.fix.iter().map(|fix| cell(format!("→ {fix}"), DIM));
+        rows.extend(fix.map(|fix| vec![cell("", PLAIN), cell("", PLAIN), fix]));
+    }
+    let total = |status| findings.iter().filter(|finding| finding.status == status).count() as u64;
+    let verdict = match (total(Status::Fail), total(Status::Warn)) {
+        (0, 0) => "All is well.".to_owned(),
+        (failures, warnings) => {
+            format!("{}, {}.", count(failures, "failure"), count(warnings, "warning"))
+        }
+    };
+    format!("{}\n{verdict}\n", show::table(&rows))
+}

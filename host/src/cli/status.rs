@@ -1,0 +1,98 @@
+use std::collections::BTreeMap;
+use std::process::ExitCode;
+
+use serde_json::json;
+use xivmcp_messages::overview::ActorStatus;
+
+use super::show::{self, BAD, BOLD, Cell, DIM, PLAIN, WARY, cell, count};
+use super::state::{self, State, word};
+use crate::data_dir::{DataDir, RunningHost};
+
+/// Show the running host: its supervision tree, restarts and calls in flight
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
+        let (host, state) = state::get::<State>(data_dir, "/api/state")?;
+        if self.json {
+            let mut fields = json!(state);
+            fields["host"] = json!(host);
+            show::print(&show::json(&fields)?)?;
+        } else {
+            show::print(&format!("{}\n{}", summary(&host, &state), tree(&state)))?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn summary(host: &RunningHost, state: &State) -> String {
+    let row = |label, words: String, style| vec![cell(label, BOLD), cell(words, style)];
+    let mut rows = vec![
+        row("Host", format!("xivmcp {}, process {}", host.version, host.pid), PLAIN),
+        row("MCP", host.addresses.mcp_url.clone(), PLAIN),
+        row("Data", host.addresses.data_dir.clone(), PLAIN),
+        row("Game", state.game.describe(), if state.game.linked { PLAIN } else { WARY }),
+        row("Jobs", job_counts(state), PLAIN),
+    ];
+    if state.stopped {
+        rows.push(row(
+            "Stopped",
+            "Stop everything is in force. Release it in the window.".into(),
+            BAD,
+        ));
+    }
+    rows.extend(state.questions.iter().map(|asked| {
+        row("Question", format!("{} for {}, {}", asked.tool, asked.asker, asked.call_id), WARY)
+    }));
+    rows.extend(state.warnings.iter().map(|warning| row("Warning", warning.clone(), BAD)));
+    show::table(&rows)
+}
+
+fn job_counts(state: &State) -> String {
+    let mut counts = BTreeMap::<_, usize>::new();
+    state.jobs.iter().for_each(|job| *counts.entry(word(job.state)).or_default() += 1);
+    let counts: Vec<_> = counts.iter().map(|(state, count)| format!("{count} {state}")).collect();
+    if counts.is_empty() { "none".to_owned() } else { counts.join(", ") }
+}
+
+/// The core's actors, with the supervisor last and each plugin's actor under it.
+fn tree(state: &State) -> String {
+    let (plugins, mut core): (Vec<_>, Vec<_>) =
+        state.actors.iter().partition(|actor| actor.plugin.is_some());
+    core.sort_by_key(|actor| actor.name.eq_ignore_ascii_case("supervisor"));
+    let mut rows = vec![vec![cell("core", BOLD)]];
+    for (indent, actors) in [("", core), ("   ", plugins)] {
+        for (index, actor) in actors.iter().enumerate() {
+            let branch = if index + 1 == actors.len() { "└─" } else { "├─" };
+            rows.push(actor_row(&format!("{indent}{branch}"), actor, state));
+        }
+    }
+    show::table(&rows)
+}
+
+fn actor_row(branch: &str, actor: &ActorStatus, state: &State) -> Vec<Cell> {
+    let name = actor.plugin.as_ref().map_or(actor.name.as_str(), |plugin| plugin.as_str());
+    let card = state.plugins.iter().find(|card| Some(&card.plugin) == actor.plugin.as_ref());
+    let standing = card.map(|card| match &card.suspend_reason {
+        Some(reason) => cell(reason, BAD),
+        None if card.connected => show::state(&word(card.state)),
+        None => cell("not connected", DIM),
+    });
+    let calls = format!("{} in flight", count(actor.calls_in_flight as u64, "call"));
+    vec![
+        cell(format!("{branch} {name}"), PLAIN),
+        show::state(&actor.state),
+        cell(count(actor.restarts.into(), "restart"), if actor.restarts > 0 { WARY } else { DIM }),
+        match actor.calls_in_flight {
+            0 if actor.plugin.is_none() => cell("", PLAIN),
+            0 => cell(calls, DIM),
+            _ => cell(calls, PLAIN),
+        },
+        standing.unwrap_or_else(|| cell("", PLAIN)),
+    ]
+}
