@@ -11,3 +11,4 @@ pub mod practice;
 pub mod samples;
 pub mod tasks;
 pub mod telemetry;
+pub mod window;

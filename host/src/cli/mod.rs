@@ -10,6 +10,7 @@ pub(crate) mod show;
 mod state;
 mod status;
 mod trace;
+mod window;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -40,6 +41,7 @@ macro_rules! commands {
 
 commands! {
     Connect(connect::Args),
+    Window(window::Args),
     Status(status::Args),
     Jobs(jobs::Args),
     Audit(audit::Args),

@@ -1,0 +1,106 @@
+// Draws what stands around the parts: the header, the tabs, the question and the notifications.
+
+/** @import * as Tree from "./tree.js" */
+/** @import { Shape } from "./patch.js" */
+import { badge, button, nodes, progress } from "./parts.js";
+import { h } from "./patch.js";
+
+/**
+ * @param {Tree.Reply} reply
+ * @param {Tree.Label | null} toast
+ * @returns {Shape[]}
+ */
+export function screen({ window, question, notifications }, toast) {
+  const calm = !question && notifications.length === 0;
+  return [
+    h("header", {}, [
+      h("div", { class: "top" }, [
+        brand(),
+        h("div", { class: "status" }, window.status.map(badge)),
+        button(window.stop),
+      ]),
+      h("nav", { role: "tablist", "aria-label": "Sections" }, window.tabs.map(tab)),
+    ]),
+    h("div", { class: "stage" }, [
+      h("aside", { "aria-label": "Waiting for you", "data-calm": calm }, [
+        question && prompt(question),
+        calm &&
+          h("div", { class: "calm" }, [
+            h("h2", {}, "Nothing waits for you"),
+            h("p", {}, "Questions and new plugins appear here, whichever tab you are on."),
+          ]),
+        notifications.length > 0 && h("div", { class: "notifications" }, notifications.map(notification)),
+      ]),
+      h("main", { role: "tabpanel" }, nodes(window.body)),
+    ]),
+    h("div", { class: "toasts", role: "status" }, [
+      toast && h("div", { class: "toast", "data-tone": toast.tone }, [h("p", {}, toast.text), closer("Close", null)]),
+    ]),
+    h("p", { class: "spoken", "aria-live": "polite" }, question?.title ?? ""),
+  ];
+}
+
+/**
+ * In place of the window, when there is none to show.
+ * @param {string} title
+ * @param {string} nextStep
+ */
+export function curtain(title, nextStep) {
+  return h("div", { class: "curtain", role: "alert" }, [brand(), h("h2", {}, title), h("p", {}, nextStep)]);
+}
+
+/**
+ * @param {Tree.Countdown} countdown
+ * @param {number} elapsedMs since the reply that brought it
+ */
+export function timeLeft({ text, leftMs, totalMs }, elapsedMs) {
+  const left = Math.max(0, leftMs - elapsedMs);
+  const seconds = Math.ceil(left / 1000);
+  const clock = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+  return progress(left, totalMs, `${text} ${clock}`, "muted");
+}
+
+function brand() {
+  return h("h1", { class: "brand" }, [h("img", { src: "/assets/icon.svg", alt: "" }), h("span", {}, "xivmcp")]);
+}
+
+/** @param {Tree.Tab} tab */
+function tab({ key, label, badge: count, selected, event }) {
+  const attributes = {
+    key,
+    role: "tab",
+    "aria-selected": `${selected}`,
+    tabindex: selected ? 0 : -1,
+    "data-event": event,
+  };
+  return h("button", attributes, [h("span", {}, label), count && badge(count)]);
+}
+
+/** @param {Tree.Prompt} prompt */
+function prompt({ key, title, tone, countdown, children, buttons }) {
+  return h("section", { key, class: "question", role: "dialog", "aria-label": title, "data-tone": tone }, [
+    h("h2", {}, title),
+    h("div", { class: "inside" }, nodes(children)),
+    h("div", { class: "answers", "data-guard": title }, buttons.map(button)),
+    countdown && h("div", { class: "countdown" }, [timeLeft(countdown, 0)]),
+  ]);
+}
+
+/** @param {Tree.Notification} notification */
+function notification({ key, title, text, badges, buttons, click, dismiss }) {
+  return h("section", { key, class: "notification", "aria-label": title, "data-event": click }, [
+    h("h2", {}, title),
+    h("p", {}, text),
+    h("div", { class: "row" }, badges.map(badge)),
+    h("div", { class: "row", "data-guard": title + text }, buttons.map(button)),
+    closer("Decide later", dismiss),
+  ]);
+}
+
+/**
+ * @param {string} name
+ * @param {string | null} event
+ */
+function closer(name, event) {
+  return h("button", { class: "closer", "aria-label": name, title: name, "data-event": event }, "×");
+}

@@ -1,0 +1,165 @@
+// Draws each part of the tree. A control keeps its event in `data-event`, for main.js to send.
+
+/** @import * as Tree from "./tree.js" */
+/** @import { Shape } from "./patch.js" */
+import { h } from "./patch.js";
+
+const INPUT_CHARS = 4000;
+
+/** @param {Tree.Node[]} siblings */
+export function nodes(siblings) {
+  return siblings.map((node) => ({ ...part(node), key: `${node.part} ${node.key}` }));
+}
+
+/**
+ * @param {Tree.Node} node
+ * @returns {Shape}
+ */
+function part(node) {
+  switch (node.part) {
+    case "heading":
+      return h("h3", { class: "heading" }, node.text);
+    case "text":
+      return h("p", { class: "text", "data-tone": node.tone }, node.text);
+    case "badge":
+      return badge(node);
+    case "code":
+      return h("pre", { class: "code" }, node.text);
+    case "description":
+      return description(node.short, node.blocks);
+    case "row":
+    case "columns":
+    case "timeline":
+      return h("div", { class: node.part }, nodes(node.children));
+    case "card":
+    case "section":
+      return group(node.part, node);
+    case "notice":
+      return h("section", { class: "notice", "data-tone": node.tone, "aria-label": node.title }, [
+        h("h3", {}, node.title),
+        ...nodes(node.children),
+      ]);
+    case "empty":
+      return h("div", { class: "empty" }, [h("h2", {}, node.title), h("p", {}, node.text), ...nodes(node.children)]);
+    case "progress":
+      return progress(node.done, node.total, node.text, node.tone);
+    case "table":
+      return table(node);
+    case "button":
+      return button(node);
+    case "choice":
+      return h("div", { class: "choice", role: "group", "aria-label": node.label }, node.options.map(option));
+    case "menu":
+      return menu(node.label, node.options);
+    case "switch":
+      return h(
+        "button",
+        { class: "switch", role: "switch", "aria-checked": `${node.on}`, "data-event": node.event },
+        node.label,
+      );
+    case "input":
+      return input(node);
+  }
+}
+
+/** @param {Tree.Label} label */
+export function badge({ text, tone }) {
+  return h("span", { class: "badge", "data-tone": tone }, text);
+}
+
+/** @param {Tree.Button} button */
+export function button({ label, style, event }) {
+  return h("button", { class: "button", "data-style": style, "data-event": event, disabled: !event }, label);
+}
+
+/**
+ * @param {number} done
+ * @param {number} total
+ * @param {string} text
+ * @param {Tree.Tone} tone
+ */
+export function progress(done, total, text, tone) {
+  return h("div", { class: "progress", "data-tone": tone }, [
+    h("progress", { max: total, value: done, "aria-label": text }),
+    h("span", {}, text),
+  ]);
+}
+
+/**
+ * @param {"card" | "section"} kind
+ * @param {Tree.Group} group
+ */
+function group(kind, { title, subtitle, tone, badges, controls, fold, children }) {
+  const name = fold
+    ? h("button", { class: "fold", "aria-expanded": `${fold.open}`, "data-event": fold.event }, [h("bdi", {}, title)])
+    : h("bdi", {}, title);
+  return h("section", { class: kind, "data-tone": tone, "data-folds": !!fold, "aria-label": title }, [
+    h("div", { class: "head" }, [
+      h("div", { class: "naming" }, [
+        h(kind === "card" ? "h2" : "h4", { class: "title" }, [name]),
+        ...badges.map(badge),
+        !!subtitle && h("p", { class: "subtitle" }, subtitle),
+      ]),
+      controls.length > 0 && h("div", { class: "controls" }, nodes(controls)),
+    ]),
+    children.length > 0 && h("div", { class: "inside" }, nodes(children)),
+  ]);
+}
+
+/**
+ * @param {string | null} short
+ * @param {Tree.Block[]} blocks
+ */
+function description(short, blocks) {
+  const laidOut = blocks.map(({ kind, text }) => h("p", { class: kind }, text));
+  if (short === null) return h("div", { class: "prose" }, laidOut);
+  return h("div", { class: "description", tabindex: 0 }, [
+    h("p", { class: "short" }, short),
+    h("div", { class: "prose tooltip", role: "tooltip" }, laidOut),
+  ]);
+}
+
+/** @param {Tree.Table} table */
+function table({ columns, rows }) {
+  const head = h(
+    "tr",
+    {},
+    columns.map((column) => h("th", {}, column)),
+  );
+  const body = rows.map(({ key, tone, cells }) =>
+    h(
+      "tr",
+      { key, "data-tone": tone },
+      cells.map((cell) => h("td", {}, nodes(cell))),
+    ),
+  );
+  return h("table", { class: "table" }, [h("thead", {}, [head]), h("tbody", {}, body)]);
+}
+
+/** @param {Tree.Pick} pick */
+function option({ label, tone, selected, event }) {
+  return h(
+    "button",
+    { "aria-pressed": `${!!selected}`, "data-tone": tone, "data-event": event, disabled: !event },
+    label,
+  );
+}
+
+/**
+ * @param {string} label
+ * @param {Tree.Pick[]} options
+ */
+function menu(label, options) {
+  const value = options.find((pick) => pick.selected)?.event;
+  const items = options.map((pick) => h("option", { value: pick.event, disabled: !pick.event }, pick.label));
+  return h("label", { class: "field" }, [h("span", {}, label), h("select", { value, "aria-label": label }, items)]);
+}
+
+/** @param {Tree.Input} input */
+function input({ label, value, hint, multiline, event }) {
+  const attributes = { value, placeholder: hint, maxlength: INPUT_CHARS, spellcheck: "false", "data-event": event };
+  return h("label", { class: multiline ? "field tall" : "field typed" }, [
+    h("span", {}, label),
+    h(multiline ? "textarea" : "input", attributes),
+  ]);
+}

@@ -1,0 +1,185 @@
+//! Makes the parts of the tree. Every text passes through here, and comes out plain and bounded.
+
+use std::collections::HashMap;
+
+use xivmcp_messages::text::{line, plain, shorten};
+use xivmcp_messages::ui::{Button, Group, Label, Node, Part, Pick, Style, TableRow, Tone};
+
+use super::event::Event;
+
+const TITLE_CHARS: usize = 160;
+const TEXT_CHARS: usize = 2000;
+
+/// Siblings, from any mix of nodes, optional nodes and lists of them.
+macro_rules! nodes {
+    ($($some:expr),* $(,)?) => {{
+        let mut list = Vec::new();
+        $($crate::window::parts::Nodes::add_to($some, &mut list);)*
+        $crate::window::parts::keyed_apart(list)
+    }};
+}
+pub(super) use nodes;
+
+pub trait Nodes {
+    fn add_to(self, list: &mut Vec<Node>);
+}
+
+impl Nodes for Node {
+    fn add_to(self, list: &mut Vec<Node>) {
+        list.push(self);
+    }
+}
+
+impl<T: Nodes> Nodes for Option<T> {
+    fn add_to(self, list: &mut Vec<Node>) {
+        self.into_iter().for_each(|some| some.add_to(list));
+    }
+}
+
+impl Nodes for Vec<Node> {
+    fn add_to(self, list: &mut Vec<Node>) {
+        list.extend(self);
+    }
+}
+
+/// Numbers the siblings that share a key.
+pub fn keyed_apart(mut siblings: Vec<Node>) -> Vec<Node> {
+    let mut seen = HashMap::new();
+    for sibling in &mut siblings {
+        let count = seen.entry(sibling.key.clone()).and_modify(|count| *count += 1).or_insert(1);
+        if *count > 1 {
+            sibling.key = format!("{}/{count}", sibling.key);
+        }
+    }
+    siblings
+}
+
+pub fn node(key: &str, part: Part) -> Node {
+    Node { key: title(key), part }
+}
+
+/// Gives a node a key that does not depend on its words or its place.
+pub fn keyed(key: &str, unkeyed: Node) -> Node {
+    node(key, unkeyed.part)
+}
+
+pub fn title(words: &str) -> String {
+    line(words, TITLE_CHARS)
+}
+
+pub fn prose(words: &str) -> String {
+    shorten(plain(words).trim(), TEXT_CHARS).into_owned()
+}
+
+pub fn label(words: &str, tone: Tone) -> Label {
+    Label { text: title(words), tone }
+}
+
+pub fn heading(words: &str) -> Node {
+    node(words, Part::Heading { text: title(words) })
+}
+
+pub fn toned(words: &str, tone: Tone) -> Node {
+    node("text", Part::Text(Label { text: prose(words), tone }))
+}
+
+pub fn text(words: &str) -> Node {
+    toned(words, Tone::Plain)
+}
+
+pub fn aside(words: &str) -> Node {
+    toned(words, Tone::Muted)
+}
+
+pub fn badge(label: Label) -> Node {
+    node("badge", Part::Badge(label))
+}
+
+/// Never shortened, so the caller bounds it.
+pub fn code(words: &str) -> Node {
+    node("code", Part::Code { text: plain(words) })
+}
+
+pub fn row(children: Vec<Node>) -> Node {
+    node("row", Part::Row { children: keyed_apart(children) })
+}
+
+pub fn columns(children: Vec<Node>) -> Node {
+    node("columns", Part::Columns { children })
+}
+
+pub fn notice(tone: Tone, words: &str, children: Vec<Node>) -> Node {
+    node(words, Part::Notice { tone, title: title(words), children })
+}
+
+pub fn empty(words: &str, next_step: &str, children: Vec<Node>) -> Node {
+    node("empty", Part::Empty { title: title(words), text: prose(next_step), children })
+}
+
+pub fn progress(done: u64, total: u64, words: &str, tone: Tone) -> Node {
+    let total = total.max(1);
+    node("progress", Part::Progress { done: done.min(total), total, text: title(words), tone })
+}
+
+pub fn table(columns: &[&str], rows: Vec<TableRow>) -> Node {
+    node("table", Part::Table { columns: columns.iter().copied().map(title).collect(), rows })
+}
+
+pub fn group(words: &str, subtitle: &str) -> Group {
+    let subtitle = Some(line(subtitle, TEXT_CHARS)).filter(|subtitle| !subtitle.is_empty());
+    Group { title: title(words), subtitle, ..Group::default() }
+}
+
+pub fn card(key: &str, group: Group) -> Node {
+    node(key, Part::Card(group))
+}
+
+pub fn section(key: &str, group: Group) -> Node {
+    node(key, Part::Section(group))
+}
+
+pub fn press(words: &str, style: Style, event: impl Into<Event>) -> Button {
+    Button { label: title(words), style, event: Some(event.into().write()) }
+}
+
+pub fn pressed(button: Button) -> Node {
+    Node { key: button.label.clone(), part: Part::Button(button) }
+}
+
+pub fn button(words: &str, event: impl Into<Event>) -> Node {
+    pressed(press(words, Style::Normal, event))
+}
+
+pub fn primary(words: &str, event: impl Into<Event>) -> Node {
+    pressed(press(words, Style::Primary, event))
+}
+
+pub fn danger(words: &str, event: impl Into<Event>) -> Node {
+    pressed(press(words, Style::Danger, event))
+}
+
+pub fn link(words: &str, event: impl Into<Event>) -> Node {
+    pressed(press(words, Style::Quiet, event))
+}
+
+/// A button that is disabled when it has no event.
+pub fn button_if(words: &str, event: Option<impl Into<Event>>) -> Node {
+    let event = event.map(|event| event.into().write());
+    pressed(Button { label: title(words), style: Style::Normal, event })
+}
+
+pub fn pick(words: &str, selected: bool, event: impl Into<Event>) -> Pick {
+    Pick { label: title(words), tone: Tone::Plain, selected, event: Some(event.into().write()) }
+}
+
+pub fn choice(words: &str, options: Vec<Pick>) -> Node {
+    node(words, Part::Choice { label: title(words), options })
+}
+
+pub fn menu(words: &str, options: Vec<Pick>) -> Node {
+    node(words, Part::Menu { label: title(words), options })
+}
+
+pub fn switch(words: &str, on: bool, event: impl Into<Event>) -> Node {
+    node("switch", Part::Switch { label: title(words), on, event: event.into().write() })
+}

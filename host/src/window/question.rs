@@ -1,0 +1,170 @@
+//! The question on screen. It shows all that a yes would let run.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use xivmcp_messages::ids::QuestionId;
+use xivmcp_messages::player::Action;
+use xivmcp_messages::question::{Answer, Question, QuestionJob, QuestionKind};
+use xivmcp_messages::text::line;
+use xivmcp_messages::ui::{Button, Countdown, Group, Node, Prompt, Style, Tone};
+
+use super::parts::{
+    aside, badge, group, heading, keyed, link, nodes, press, row, section, text, title,
+};
+use super::scene::Scene;
+use super::view::{Move, Spot, View};
+use super::{exact, words};
+
+const LATER_STEPS_PER_PAGE: usize = 10;
+const JOB_NAME_CHARS: usize = 80;
+
+/// Picks the question to show. One that went away by itself keeps its place while others wait,
+/// since the player may be about to click on it.
+pub fn settle(view: &mut View, questions: &[Arc<Question>]) {
+    if view.question.is_none() || questions.is_empty() {
+        view.question = questions.first().map(|question| question.id.clone());
+    }
+}
+
+pub fn prompt(scene: &Scene) -> Option<Prompt> {
+    let questions = &scene.overview.decisions.questions;
+    let id = scene.view.question.as_ref()?;
+    let Some(place) = questions.iter().position(|question| question.id == *id) else {
+        return Some(gone(id, questions.len()));
+    };
+    let question = &questions[place];
+    let next = &questions[(place + 1) % questions.len()];
+    let others = (questions.len() > 1).then(|| {
+        let place = aside(&format!("Question {} of {}", place + 1, questions.len()));
+        keyed("others", row(vec![place, link("Next", Move::ToQuestion(Some(next.id.clone())))]))
+    });
+    let risks = words::risks(question.capabilities);
+    Some(Prompt {
+        key: id.to_string(),
+        title: title(&headline(scene, question)),
+        tone: risks.first().map_or(Tone::Caution, |gravest| gravest.tone),
+        countdown: countdown(scene, question),
+        children: nodes![
+            others,
+            summary(scene, question),
+            (!risks.is_empty()).then(|| row(risks.into_iter().map(badge).collect())),
+            heading("With exactly these arguments"),
+            arguments(scene, Spot::Arguments(id.clone()), &question.args),
+            question.job.as_ref().map(|job| later_steps(scene, id, job)),
+        ],
+        buttons: question.answers.iter().map(|&answer| button(question, answer)).collect(),
+    })
+}
+
+fn gone(id: &QuestionId, waiting: usize) -> Prompt {
+    let explanation = "It ran out of time, was withdrawn, or was answered somewhere else.";
+    Prompt {
+        key: format!("gone {id}"),
+        title: "That question is gone".into(),
+        tone: Tone::Muted,
+        countdown: None,
+        children: nodes![
+            aside(explanation),
+            text(&format!("Still waiting for you: {}.", words::count(waiting, "question"))),
+        ],
+        buttons: vec![press("Show the next question", Style::Primary, Move::ToQuestion(None))],
+    }
+}
+
+fn headline(scene: &Scene, question: &Question) -> String {
+    let asker = match question.asker.plugin() {
+        None => "The assistant".to_owned(),
+        Some(plugin) => format!("The plugin {}", scene.name(plugin)),
+    };
+    match question.kind {
+        QuestionKind::WasItYou => "Was that you?".into(),
+        QuestionKind::Spending => format!("{asker} asks for a spending approval"),
+        QuestionKind::Call if question.mid_call => {
+            format!("{} asks before it goes on", question.tool)
+        }
+        QuestionKind::Call => format!("{asker} wants to run {}", question.tool),
+    }
+}
+
+fn summary(scene: &Scene, question: &Question) -> Vec<Node> {
+    let maker = question.plugin.as_ref().map_or("xivmcp".into(), |plugin| scene.name(plugin));
+    let mut origin = format!(
+        "{} is a tool of {maker}, called by {}",
+        question.tool,
+        scene.asker(&question.asker)
+    );
+    if let Some(job) = &question.job {
+        origin += &format!(" in the job “{}”", line(&job.name, JOB_NAME_CHARS));
+    }
+    let summary = exact::escaped(&question.summary);
+    let said = match question.kind {
+        QuestionKind::Call if question.mid_call => Some(format!("The plugin says: “{summary}”")),
+        // The headline has said it.
+        QuestionKind::Call => None,
+        QuestionKind::Spending | QuestionKind::WasItYou => Some(summary),
+    };
+    let described = scene.tool(question.tool.as_str()).filter(|_| said.is_none());
+    nodes![
+        said.as_deref().map(text),
+        described.map(|tool| scene.description(&tool.wording.description)),
+        aside(&format!("{origin}.")),
+    ]
+}
+
+pub fn arguments(scene: &Scene, spot: Spot, args: &Value) -> Vec<Node> {
+    if args.is_null() || args.as_object().is_some_and(|fields| fields.is_empty()) {
+        return vec![aside("No arguments.")];
+    }
+    scene.whole(spot, &exact::value(args))
+}
+
+fn later_steps(scene: &Scene, id: &QuestionId, job: &QuestionJob) -> Vec<Node> {
+    if job.later_steps.is_empty() {
+        return Vec::new();
+    }
+    let numbered: Vec<_> = job.later_steps.iter().enumerate().collect();
+    let (page, turner) = scene.page(Spot::LaterSteps(id.clone()), &numbered, LATER_STEPS_PER_PAGE);
+    let steps = page.iter().map(|&(place, later)| {
+        let step = Group {
+            badges: words::risks(later.capabilities),
+            children: arguments(scene, Spot::LaterStep(id.clone(), place), &later.step.args),
+            ..group(&later.step.tool, "")
+        };
+        section(&place.to_string(), step)
+    });
+    nodes![
+        heading(&format!(
+            "“Allow for this job” also covers {}",
+            words::count(numbered.len(), "later step")
+        )),
+        turner,
+        steps.collect::<Vec<_>>(),
+    ]
+}
+
+fn countdown(scene: &Scene, question: &Question) -> Option<Countdown> {
+    let expires = question.expires?;
+    let ms_since = |start| u64::try_from(expires.duration_since(start).as_millis()).unwrap_or(0);
+    let text = match question.kind {
+        QuestionKind::WasItYou => "Time left",
+        QuestionKind::Call | QuestionKind::Spending => "Declines by itself in",
+    };
+    let total_ms = ms_since(question.asked).max(1);
+    Some(Countdown { text: text.into(), left_ms: ms_since(scene.overview.now), total_ms })
+}
+
+fn button(question: &Question, answer: Answer) -> Button {
+    let (label, style) = match answer {
+        Answer::Once if question.kind == QuestionKind::Spending => ("Approve", Style::Primary),
+        Answer::Once => ("Allow once", Style::Primary),
+        Answer::Session => ("Allow for this session", Style::Normal),
+        Answer::Always => ("Always allow", Style::Normal),
+        Answer::Job => ("Allow for this job", Style::Normal),
+        Answer::Decline => ("Decline", Style::Danger),
+        Answer::Me => ("That was me", Style::Primary),
+        Answer::MeForCall => ("Me, for the rest of this call", Style::Normal),
+        Answer::NotMe => ("Not me: suspend it", Style::Danger),
+    };
+    press(label, style, Action::Answer { question: question.id.clone(), answer })
+}

@@ -1,0 +1,89 @@
+//! The page, its sign-in and its data. Whoever mounts these guards every path under `/api/`.
+
+use std::convert::Infallible;
+
+use axum::extract::State;
+use axum::extract::rejection::JsonRejection;
+use axum::http::{HeaderName, HeaderValue, StatusCode, header};
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router, middleware};
+use futures_util::{StreamExt, stream};
+use jiff::Timestamp;
+use xivmcp_messages::player::Surface;
+use xivmcp_messages::ui::{Reply, Request};
+
+use super::Window;
+use crate::http::ApiError;
+
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+const FILES: [(&str, &str, &str); 9] = [
+    ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
+    ("/assets/icon.svg", "image/svg+xml", include_str!("page/icon.svg")),
+    ("/assets/frame.css", "text/css; charset=utf-8", include_str!("page/frame.css")),
+    ("/assets/parts.css", "text/css; charset=utf-8", include_str!("page/parts.css")),
+    ("/assets/main.js", SCRIPT, include_str!("page/main.js")),
+    ("/assets/host.js", SCRIPT, include_str!("page/host.js")),
+    ("/assets/frame.js", SCRIPT, include_str!("page/frame.js")),
+    ("/assets/parts.js", SCRIPT, include_str!("page/parts.js")),
+    ("/assets/patch.js", SCRIPT, include_str!("page/patch.js")),
+];
+
+/// Nothing from outside, no inline code, no text as markup, and no other page around this one.
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+    connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+    require-trusted-types-for 'script'";
+const HEADERS: [(&str, &str); 6] = [
+    ("content-security-policy", POLICY),
+    ("x-frame-options", "DENY"),
+    ("x-content-type-options", "nosniff"),
+    ("cross-origin-opener-policy", "same-origin"),
+    ("cross-origin-resource-policy", "same-origin"),
+    ("cache-control", "no-store"),
+];
+
+pub fn routes(window: Window) -> Router {
+    let files = FILES.into_iter().fold(Router::new(), |router, (path, kind, text)| {
+        router.route(path, get(([(header::CONTENT_TYPE, kind)], text)))
+    });
+    files
+        .route("/sign-in", post(sign_in))
+        .route("/api/window", post(serve))
+        .route("/api/window/changes", get(changes))
+        .route_layer(middleware::map_response(protect))
+        .with_state(window)
+}
+
+async fn protect(mut response: Response) -> Response {
+    for (name, value) in HEADERS {
+        response
+            .headers_mut()
+            .insert(HeaderName::from_static(name), HeaderValue::from_static(value));
+    }
+    response
+}
+
+async fn sign_in(State(window): State<Window>, ticket: String) -> Result<Response, ApiError> {
+    let Some(cookie) = window.surroundings.sign_in.redeem(&ticket, Timestamp::now()) else {
+        let why = "This link has run out, or is for another host. Run xivmcp window for a new one.";
+        return Err(ApiError::new(StatusCode::UNAUTHORIZED, why));
+    };
+    Ok((StatusCode::NO_CONTENT, [(header::SET_COOKIE, cookie)]).into_response())
+}
+
+async fn serve(
+    State(window): State<Window>,
+    request: Result<Json<Request>, JsonRejection>,
+) -> Result<Json<Reply>, ApiError> {
+    let Json(request) = request.map_err(|bad| ApiError::new(bad.status(), bad.body_text()))?;
+    let reply = window.serve(request, Surface::Browser).await;
+    reply.map(Json).map_err(|why| ApiError::new(StatusCode::SERVICE_UNAVAILABLE, why.message()))
+}
+
+/// The first event comes at once, for whatever changed while the page was not listening.
+async fn changes(State(window): State<Window>) -> impl IntoResponse {
+    let changes = stream::iter([()]).chain(window.changes());
+    let events = changes.map(|()| Ok::<_, Infallible>(Event::default().data("changed")));
+    Sse::new(events).keep_alive(KeepAlive::default())
+}

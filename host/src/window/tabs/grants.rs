@@ -1,0 +1,202 @@
+//! Remembered answers and spending approvals: listing, revoking, and giving one.
+
+use xivmcp_messages::capability::{self, Capability};
+use xivmcp_messages::ids::{Asker, GrantId, PluginId, ToolName};
+use xivmcp_messages::overview::{PluginView, RememberedAnswer, SpendingApproval};
+use xivmcp_messages::player::{Action, SpendingTerms};
+use xivmcp_messages::text::{grouped, quoted};
+use xivmcp_messages::ui::{Group, Node, Tone};
+use xivmcp_messages::{Refusal, refusal};
+
+use crate::window::event::Event;
+use crate::window::parts::{
+    aside, button, card, group, label, menu, nodes, notice, primary, progress, row, section,
+};
+use crate::window::scene::Scene;
+use crate::window::view::{Field, Form, Move, Spot, View};
+
+const PER_PAGE: usize = 10;
+const TITLE: &str = "Remembered answers and spending approvals";
+/// The value of [`Field::Spender`] for the plugin's own jobs; otherwise the assistant spends.
+const ITS_JOBS: &str = "jobs";
+/// In minutes. The first is the one that the form starts with.
+const DURATIONS: [(u64, &str); 4] =
+    [(60, "1 hour"), (15, "15 minutes"), (4 * 60, "4 hours"), (24 * 60, "24 hours")];
+
+enum Grant<'a> {
+    Answer(&'a RememberedAnswer),
+    Spending(&'a SpendingApproval),
+}
+
+/// Those that it holds, and those that others hold for its tools.
+pub fn of_plugin(scene: &Scene, plugin: &PluginView) -> Node {
+    let id = Some(&plugin.plugin);
+    let offers = |name: &ToolName| plugin.tools.iter().any(|tool| tool.name == *name);
+    let concerns = |grant: &Grant| match grant {
+        Grant::Answer(answer) => answer.asker.plugin() == id || answer.plugin.as_ref() == id,
+        Grant::Spending(spending) => {
+            spending.owner.plugin() == id || spending.tools.iter().any(offers)
+        }
+    };
+    section("grants", list(scene, id, "", concerns, || nodes![giving(scene, plugin)]))
+}
+
+pub fn of_assistant(scene: &Scene) -> Node {
+    let concerns = |grant: &Grant| match grant {
+        Grant::Answer(answer) => answer.asker == Asker::Assistant,
+        Grant::Spending(spending) => spending.owner == Asker::Assistant,
+    };
+    card(
+        "grants",
+        list(scene, None, "What the assistant may do without asking again.", concerns, Vec::new),
+    )
+}
+
+fn list(
+    scene: &Scene,
+    holder: Option<&PluginId>,
+    subtitle: &str,
+    concerns: impl Fn(&Grant) -> bool,
+    below: impl FnOnce() -> Vec<Node>,
+) -> Group {
+    let decisions = &scene.overview.decisions;
+    let answers = decisions.remembered.iter().map(Grant::Answer);
+    let grants = decisions.spending.iter().map(Grant::Spending).chain(answers);
+    let grants: Vec<_> = grants.filter(concerns).collect();
+    let count = (!grants.is_empty()).then(|| label(&grants.len().to_string(), Tone::Info));
+    let spot = Spot::Grants(holder.cloned());
+    let head = Group { badges: count.into_iter().collect(), ..group(TITLE, subtitle) };
+    scene.folded(spot.clone(), head, || {
+        let (page, turner) = scene.page(spot, &grants, PER_PAGE);
+        let shown = page.iter().map(|grant| match grant {
+            Grant::Answer(remembered) => answer(scene, remembered),
+            Grant::Spending(approval) => spending(scene, approval),
+        });
+        let none = "None yet. Answer a question with “Always allow” or “Allow for this session”, \
+            and you can take it back here.";
+        nodes![shown.collect::<Vec<_>>(), turner, grants.is_empty().then(|| aside(none)), below()]
+    })
+}
+
+fn revocable(id: &GrantId, shown: Group) -> Node {
+    let controls = vec![button("Revoke", Action::Revoke { id: id.clone() })];
+    section(id.as_str(), Group { controls, ..shown })
+}
+
+fn answer(scene: &Scene, answer: &RememberedAnswer) -> Node {
+    let (asker, titles) = (scene.asker(&answer.asker), capability::titles(answer.capabilities));
+    let shown = Group {
+        badges: vec![label(if answer.always { "Always" } else { "This session" }, Tone::Info)],
+        ..group(answer.tool.as_str(), &format!("Allowed for {asker}: {titles}."))
+    };
+    revocable(&answer.id, shown)
+}
+
+fn spending(scene: &Scene, approval: &SpendingApproval) -> Node {
+    let tools: Vec<_> = approval.tools.iter().map(ToolName::as_str).collect();
+    let tools = if tools.is_empty() { "any tool".into() } else { tools.join(", ") };
+    let (owner, until) = (scene.asker(&approval.owner), scene.time(approval.expires));
+    let spent = format!("{} spent", grouped(approval.spent));
+    let shown = Group {
+        children: vec![progress(approval.spent, approval.amount, &spent, Tone::Warning)],
+        ..group(
+            &format!("Up to {} {}", grouped(approval.amount), approval.currency),
+            &format!("For {owner}, with {tools}, until {until}."),
+        )
+    };
+    revocable(&approval.id, shown)
+}
+
+fn spends(capability: Capability) -> bool {
+    matches!(capability, Capability::SpendGil | Capability::SpendCurrency)
+}
+
+fn spending_tools(plugin: &PluginView) -> impl Iterator<Item = &ToolName> {
+    let tools = plugin.tools.iter().filter(|tool| tool.capabilities.iter().any(spends));
+    tools.map(|tool| &tool.name)
+}
+
+/// The assistant can spend through a plugin only if one of the plugin's own tools spends.
+fn is_for_jobs(view: &View, plugin: &PluginView) -> bool {
+    view.field(Field::Spender) == ITS_JOBS || spending_tools(plugin).next().is_none()
+}
+
+fn giving(scene: &Scene, plugin: &PluginView) -> Option<Node> {
+    plugin.sections.iter().find(|section| spends(section.id))?;
+    let form = Form::Spending(plugin.plugin.clone());
+    if scene.view.form.as_ref() != Some(&form) {
+        return Some(row(vec![button("Give a spending approval…", Move::Form(Some(form)))]));
+    }
+    let options = |field, first: &str, others: Vec<(String, &str)>| {
+        let others = others.into_iter().map(|(value, words)| scene.pick(field, &value, words));
+        [scene.pick(field, "", first)].into_iter().chain(others).collect()
+    };
+    let currencies = scene.overview.game.currencies.iter().flat_map(|held| held.values());
+    let currencies = currencies.map(|currency| (currency.name.clone(), currency.name.as_str()));
+    let durations = DURATIONS[1..].iter().map(|&(minutes, words)| (minutes.to_string(), words));
+    let tools: Vec<_> =
+        spending_tools(plugin).map(|name| (name.to_string(), name.as_str())).collect();
+    let spenders = match tools[..] {
+        [] => options(Field::Spender, "Its own jobs", Vec::new()),
+        _ => options(Field::Spender, "The assistant", vec![(ITS_JOBS.into(), "Its own jobs")]),
+    };
+    let any = if is_for_jobs(scene.view, plugin) { "Any tool" } else { "Any of its tools" };
+    let fields = nodes![
+        aside("Until it is used up or over, spending within it does not ask you."),
+        row(vec![
+            scene.input(Field::Amount, "Up to", "10,000"),
+            menu("Currency", options(Field::Currency, "Gil", currencies.collect())),
+            menu("Lasting", options(Field::Minutes, DURATIONS[0].1, durations.collect())),
+        ]),
+        row(vec![menu("For", spenders), menu("With", options(Field::SpendingTool, any, tools))]),
+        row(vec![
+            primary("Give approval", Event::GiveSpending(plugin.plugin.clone())),
+            button("Cancel", Move::Form(None)),
+        ]),
+    ];
+    Some(notice(Tone::Info, "New spending approval", fields))
+}
+
+/// The approval that the form describes.
+pub fn filled_in(view: &View, plugin: &PluginView) -> Result<Action, Refusal> {
+    let for_jobs = is_for_jobs(view, plugin);
+    let tools = match view.field(Field::SpendingTool) {
+        "" if for_jobs => Vec::new(),
+        "" => spending_tools(plugin).cloned().collect(),
+        tool => vec![tool.parse()?],
+    };
+    let currency = Some(view.field(Field::Currency)).filter(|name| !name.is_empty());
+    let terms = SpendingTerms {
+        currency: currency.unwrap_or("gil").to_owned(),
+        amount: amount(view.field(Field::Amount))?,
+        minutes: view.field(Field::Minutes).parse().unwrap_or(DURATIONS[0].0),
+        tools,
+    };
+    let owner = if for_jobs { Asker::Plugin(plugin.plugin.clone()) } else { Asker::Assistant };
+    Ok(Action::ApproveSpending { owner, terms })
+}
+
+/// A separator counts only between thousands, so that "10.50" is not read as 1,050.
+fn amount(typed: &str) -> Result<u64, Refusal> {
+    let groups: Vec<_> = typed.trim().split([',', '.', ' ']).collect();
+    let by_thousands = groups.iter().skip(1).all(|group| group.len() == 3);
+    let amount = groups.concat().parse().ok().filter(|&amount| by_thousands && amount > 0);
+    amount.ok_or_else(|| {
+        refusal!("{} is not an amount. Type a whole number, such as 10,000.", quoted(typed))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_amount_may_be_grouped_by_thousands_but_has_no_fraction() {
+        for good in ["10000", " 10,000 ", "10.000", "10 000"] {
+            assert_eq!(amount(good), Ok(10_000), "{good}");
+        }
+        for bad in ["", "0", "-5", "10.50", "1e3", "10k", "99999999999999999999999"] {
+            assert!(amount(bad).is_err(), "{bad}");
+        }
+    }
+}

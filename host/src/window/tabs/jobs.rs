@@ -1,0 +1,180 @@
+//! The Jobs tab.
+
+use xivmcp_messages::job::{JobControl, JobState, JobView, StepState, StepView};
+use xivmcp_messages::overview::Overview;
+use xivmcp_messages::player::Action;
+use xivmcp_messages::text::line;
+use xivmcp_messages::ui::{Group, Label, Node, Part, Style, Tone};
+
+use crate::window::parts::{
+    aside, card, choice, code, empty, group, heading, keyed, label, link, node, nodes, press,
+    pressed, progress, row, section, toned,
+};
+use crate::window::scene::{Scene, page_at};
+use crate::window::view::{Field, Filter, Move, Spot};
+use crate::window::{exact, question, words};
+
+const PER_PAGE: usize = 10;
+const STEPS_PER_PAGE: usize = 20;
+const LOG_LINES_PER_PAGE: usize = 20;
+const LOG_LINE_CHARS: usize = 600;
+const UNFINISHED: &str = "unfinished";
+const FINISHED: &str = "finished";
+
+/// Counts the jobs that need the player or, if there are none, those that are not finished.
+pub fn badge(overview: &Overview) -> Option<Label> {
+    let unfinished = overview.jobs.iter().filter(|job| !job.state.is_finished());
+    match (
+        unfinished.clone().filter(|job| job.state == JobState::Pending).count(),
+        unfinished.count(),
+    ) {
+        (_, 0) => None,
+        (0, all) => Some(label(&all.to_string(), Tone::Info)),
+        (pending, _) => Some(label(&pending.to_string(), Tone::Warning)),
+    }
+}
+
+pub fn body(scene: &Scene) -> Vec<Node> {
+    if scene.overview.jobs.is_empty() {
+        let next_step = "Ask your assistant for something that takes several steps, such as “go to \
+            a summoning bell and sell my iron ore”. You can follow it here, and pause it at any time.";
+        return vec![empty("No jobs yet", next_step, Vec::new())];
+    }
+    let jobs = scene.overview.jobs.iter().filter(|job| match scene.view.field(Field::JobsShown) {
+        "" => true,
+        UNFINISHED => !job.state.is_finished(),
+        FINISHED => job.state.is_finished(),
+        id => job.id.as_str() == id,
+    });
+    let jobs: Vec<_> = jobs.collect();
+    let (page, turner) = scene.page(Spot::Jobs, &jobs, PER_PAGE);
+    let options = [("", "All"), (UNFINISHED, "Unfinished"), (FINISHED, "Finished")];
+    let options = options.map(|(value, words)| scene.pick(Field::JobsShown, value, words));
+    nodes![
+        row(vec![choice("Jobs shown", options.into())]),
+        jobs.is_empty().then(|| empty("No such jobs", "Choose All to see the others.", Vec::new())),
+        page.iter().map(|listed| job(scene, listed)).collect::<Vec<_>>(),
+        turner,
+    ]
+}
+
+fn job(scene: &Scene, listed: &JobView) -> Node {
+    let detailed = scene.jobs.get(&listed.id);
+    let job = detailed.unwrap_or(listed);
+    let state = state(job.state);
+    let mut place = format!("{} of {}", job.steps_done, words::count(job.steps_total, "step"));
+    if let Some(step) = job.current_step.as_ref().filter(|_| !job.state.is_finished()) {
+        place += &format!(" · at {}", step.tool);
+    }
+    let error = job.current_step.as_ref().and_then(|step| step.error.as_ref());
+    let why = job.reason.as_ref().or(error).map(|why| match job.state {
+        JobState::Pending | JobState::Failed => toned(why, state.tone),
+        _ => aside(why),
+    });
+    let started = format!("Started by {} · {}", scene.asker(&job.owner), scene.time(job.created));
+    let head = Group {
+        tone: if job.state == JobState::Pending { Tone::Warning } else { Tone::Plain },
+        controls: controls(job),
+        children: nodes![
+            progress(job.steps_done as u64, job.steps_total as u64, &place, state.tone),
+            why,
+        ],
+        badges: vec![state],
+        ..group(&job.name, &started)
+    };
+    let activity = Move::ToActivity(Filter { job: Some(job.id.clone()), ..Filter::default() });
+    let folded = scene.folded(Spot::Job(job.id.clone()), head, || {
+        nodes![
+            timeline(scene, job),
+            log(scene, job),
+            row(vec![link("See it in Activity", activity)])
+        ]
+    });
+    card(job.id.as_str(), folded)
+}
+
+fn state(state: JobState) -> Label {
+    match state {
+        JobState::Queued => label("Queued", Tone::Muted),
+        JobState::Running => label("Running", Tone::Info),
+        JobState::Paused => label("Paused", Tone::Caution),
+        JobState::Pending => label("Needs you", Tone::Warning),
+        JobState::Completed => label("Completed", Tone::Good),
+        JobState::Cancelled => label("Cancelled", Tone::Muted),
+        JobState::Failed => label("Failed", Tone::Danger),
+    }
+}
+
+fn controls(job: &JobView) -> Vec<Node> {
+    use JobControl::{Cancel, Pause, Resume, Retry, Skip};
+    let possible: &[_] = match job.state {
+        JobState::Completed | JobState::Cancelled | JobState::Failed => &[],
+        _ if job.handed_over => &[Cancel],
+        JobState::Queued | JobState::Running => &[Pause, Cancel],
+        JobState::Paused => &[Resume, Cancel],
+        JobState::Pending => &[Retry, Skip, Cancel],
+    };
+    let button = |&control| {
+        let (key, words, style) = match control {
+            // One key, so that the keyboard's focus stays when one becomes the other.
+            Pause => ("run", "Pause", Style::Normal),
+            Resume => ("run", "Resume", Style::Primary),
+            Retry => ("run", "Retry", Style::Primary),
+            Skip => ("skip", "Skip", Style::Normal),
+            Cancel => ("cancel", "Cancel", Style::Danger),
+        };
+        keyed(key, pressed(press(words, style, Action::Job { id: job.id.clone(), control })))
+    };
+    possible.iter().map(button).collect()
+}
+
+fn timeline(scene: &Scene, job: &JobView) -> Vec<Node> {
+    let steps: Vec<_> = job.steps.iter().flatten().enumerate().collect();
+    let spot = Spot::Job(job.id.clone());
+    let page = scene.view.page(&spot).unwrap_or(job.steps_done / STEPS_PER_PAGE);
+    let (page, turner) = page_at(page, spot, &steps, STEPS_PER_PAGE);
+    let children = page.iter().map(|&(place, one)| step(scene, job, place, one)).collect();
+    nodes![heading("Steps"), node("steps", Part::Timeline { children }), turner]
+}
+
+fn step(scene: &Scene, job: &JobView, place: usize, step: &StepView) -> Node {
+    let state = match step.state {
+        StepState::Queued => label("Not yet", Tone::Muted),
+        StepState::Running => label("Running", Tone::Info),
+        StepState::Done => label("Done", Tone::Good),
+        StepState::Failed => label("Failed", Tone::Danger),
+        StepState::Interrupted => label("Interrupted", Tone::Caution),
+        StepState::Skipped => label("Skipped", Tone::Muted),
+    };
+    let tries = (step.attempts > 1).then(|| label(&format!("Try {}", step.attempts), Tone::Muted));
+    let unknown = "xivmcp ended while this ran, so it may or may not have happened. Look in the \
+        game before you resume: the step starts again from its beginning.";
+    let head = Group {
+        tone: state.tone,
+        badges: [state].into_iter().chain(tries).collect(),
+        children: nodes![
+            step.error.as_deref().map(|error| toned(error, Tone::Danger)),
+            step.outcome_unknown.then(|| toned(unknown, Tone::Caution)),
+        ],
+        ..group(&step.tool, step.note.as_deref().unwrap_or_default())
+    };
+    let spot = Spot::Step(job.id.clone(), place);
+    let folded = scene.folded(spot.clone(), head, || {
+        let result = (step.state == StepState::Done).then(|| {
+            let spot = Spot::StepResult(job.id.clone(), place);
+            nodes![heading("Result"), scene.whole(spot, &exact::value(&step.result))]
+        });
+        nodes![heading("Arguments"), question::arguments(scene, spot, &step.args), result]
+    });
+    section(&place.to_string(), folded)
+}
+
+/// It opens at its end, where the news is.
+fn log(scene: &Scene, job: &JobView) -> Option<Vec<Node>> {
+    let lines = job.log.as_deref().filter(|lines| !lines.is_empty())?;
+    let spot = Spot::JobLog(job.id.clone());
+    let page = scene.view.page(&spot).unwrap_or(usize::MAX);
+    let (page, turner) = page_at(page, spot, lines, LOG_LINES_PER_PAGE);
+    let lines: Vec<_> = page.iter().map(|words| line(words, LOG_LINE_CHARS)).collect();
+    Some(nodes![heading("Log"), code(&lines.join("\n")), turner])
+}

@@ -1,0 +1,14 @@
+//! The body of each tab. These only build parts: they fetch nothing and change nothing.
+
+pub mod activity;
+pub mod connect;
+mod dependencies;
+pub mod grants;
+pub mod jobs;
+pub mod modules;
+mod plugin_card;
+pub mod plugins;
+pub mod practice;
+mod practice_game;
+mod tools;
+mod tour;

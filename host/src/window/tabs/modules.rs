@@ -1,0 +1,84 @@
+//! The Modules tab: the host's own tools.
+
+use xivmcp_messages::capability::Capabilities;
+use xivmcp_messages::overview::{ModuleView, ToolView};
+use xivmcp_messages::player::Action;
+use xivmcp_messages::tool::{Access, Module};
+use xivmcp_messages::ui::{Group, Node};
+
+use super::{grants, tools};
+use crate::window::parts::{button, card, empty, group, nodes, row, section, switch};
+use crate::window::scene::Scene;
+use crate::window::view::{Field, Move, Spot};
+use crate::window::words;
+
+pub fn body(scene: &Scene) -> Vec<Node> {
+    let modules = scene.overview.decisions.modules.iter();
+    let cards: Vec<_> = modules.filter_map(|view| module(scene, view)).collect();
+    let none = cards.is_empty().then(|| {
+        let clear = button("Clear the search", Move::Pick(Field::ToolSearch, String::new()));
+        empty("No built-in tool matches", "Try other words.", vec![clear])
+    });
+    nodes![
+        row(vec![scene.input(Field::ToolSearch, "Search", "A tool, or what it does")]),
+        cards,
+        none,
+        grants::of_assistant(scene),
+    ]
+}
+
+fn purpose(module: Module) -> &'static str {
+    match module {
+        Module::GameData => "Where you are, what you carry, and which plugins are installed.",
+        Module::Navigation => "Walking, teleporting and the map flag.",
+        Module::Market => "Selling through your retainers, and spending approvals.",
+        Module::Jobs => "Longer work, step by step. Each step still follows its own setting.",
+        Module::PluginTools => {
+            "A second way to plugins' tools, for apps that never refresh their list."
+        }
+    }
+}
+
+/// The module's card, unless the search finds nothing in it.
+fn module(scene: &Scene, view: &ModuleView) -> Option<Node> {
+    let (module, search) = (view.module, scene.view.field(Field::ToolSearch));
+    let matches = |tool: &&ToolView| {
+        let texts = [module.title(), tool.name.as_str(), &tool.wording.description];
+        words::found(search, texts.into_iter())
+    };
+    let found: Vec<_> = view.tools.iter().filter(matches).collect();
+    if found.is_empty() {
+        return None;
+    }
+    let sections =
+        || [Access::Reading, Access::Changes].map(|which| access(scene, view, which, &found));
+    let flip = Action::SwitchModule { module, on: !view.on };
+    let off = "Off: its tools are hidden and refused.";
+    let shown = Group {
+        controls: vec![switch(words::on(view.on), view.on, flip)],
+        children: if view.on { sections().into_iter().flatten().collect() } else { Vec::new() },
+        ..group(module.title(), if view.on { purpose(module) } else { off })
+    };
+    Some(card(module.title(), shown))
+}
+
+fn access(scene: &Scene, view: &ModuleView, access: Access, found: &[&ToolView]) -> Option<Node> {
+    let (module, reads) = (view.module, access == Access::Reading);
+    let tools: Vec<_> = found.iter().copied().filter(|tool| tool.read_only == reads).collect();
+    let capabilities: Capabilities = tools.iter().map(|tool| tool.capabilities).collect();
+    // A tool that only manages the host declares nothing, and has no risk to name.
+    let gravest = capabilities.iter().next_back().map(words::risk);
+    let mode = if reads { view.reading } else { view.changes };
+    let name = format!("{}: {}", module.title(), access.title());
+    let set = |mode| Action::SetModule { module, access, mode };
+    let head = Group {
+        badges: gravest.into_iter().chain(tools::counts(&tools)).collect(),
+        controls: vec![tools::modes(&name, Capabilities::empty(), mode, set)],
+        ..group(access.title(), "")
+    };
+    let shown = match scene.view.field(Field::ToolSearch).trim() {
+        "" => scene.folded(Spot::Module(module, access), head, || tools::list(scene, &tools)),
+        _ => Group { children: tools::list(scene, &tools), ..head },
+    };
+    (!tools.is_empty()).then(|| section(access.title(), shown))
+}

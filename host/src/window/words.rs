@@ -1,0 +1,80 @@
+//! What the window calls things, and the colour that goes with each word.
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use xivmcp_messages::capability::{Capabilities, Capability, Mode, Risk};
+use xivmcp_messages::effect::Effect;
+use xivmcp_messages::overview::PluginView;
+use xivmcp_messages::text::{grouped, line};
+use xivmcp_messages::ui::{Label, Tone};
+
+use super::parts::label;
+
+const NAME_CHARS: usize = 48;
+
+pub fn risk(capability: Capability) -> Label {
+    match capability.info().risk {
+        Risk::Low => label("Low risk", Tone::Good),
+        Risk::Medium => label("Medium risk", Tone::Caution),
+        Risk::High => label("High risk", Tone::Warning),
+        Risk::Critical => label("Critical risk", Tone::Danger),
+    }
+}
+
+/// "Spend gil · high risk" for each, the gravest first.
+pub fn risks(capabilities: Capabilities) -> Vec<Label> {
+    let with_risk = |capability: Capability| {
+        let risk = risk(capability);
+        label(&format!("{} · {}", capability.title(), risk.text.to_lowercase()), risk.tone)
+    };
+    capabilities.iter().rev().map(with_risk).collect()
+}
+
+pub fn mode(mode: Mode) -> Label {
+    match mode {
+        Mode::Allow => label("Allow", Tone::Good),
+        Mode::Ask => label("Ask", Tone::Info),
+        Mode::Deny => label("Deny", Tone::Danger),
+    }
+}
+
+pub fn effect(effect: &Effect) -> (String, Tone) {
+    match (effect.declared, &effect.explained_by) {
+        (_, Some(_)) => (format!("{} (explained by another call)", effect.detail), Tone::Muted),
+        (true, None) => (effect.detail.clone(), Tone::Info),
+        (false, None) => (format!("{} (not declared)", effect.detail), Tone::Danger),
+    }
+}
+
+/// A plugin chooses its own name, so its internal one is added where the two differ.
+pub fn plugin(plugin: &PluginView) -> String {
+    let bare = |name: &str| name.replace([' ', '-', '_', '.'], "").to_lowercase();
+    let (name, id) = (line(&plugin.name, NAME_CHARS), plugin.plugin.as_str());
+    match bare(&name) {
+        same if same == bare(id) => name,
+        none if none.is_empty() => id.to_owned(),
+        _ => format!("{name} ({id})"),
+    }
+}
+
+/// "1 tool", "1,200 tools".
+pub fn count(count: usize, thing: &str) -> String {
+    format!("{} {thing}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
+}
+
+/// In the player's time zone, with the day unless it is today.
+pub fn time(time: Timestamp, now: Timestamp) -> String {
+    let zone = TimeZone::system();
+    let (time, today) = (zone.to_datetime(time), zone.to_datetime(now).date());
+    time.strftime(if time.date() == today { "%H:%M:%S" } else { "%b %-d, %H:%M" }).to_string()
+}
+
+/// Whether each word of the search is in one of the texts, in any letter case.
+pub fn found<'a>(search: &str, texts: impl Iterator<Item = &'a str> + Clone) -> bool {
+    let mut words = search.split_whitespace().map(str::to_lowercase);
+    words.all(|word| texts.clone().any(|text| text.to_lowercase().contains(&word)))
+}
+
+pub fn on(on: bool) -> &'static str {
+    if on { "On" } else { "Off" }
+}
