@@ -1,14 +1,20 @@
 //! The program around the actors: its command line, sockets and window. It decides no permission.
 
+pub mod api;
 pub mod cli;
 pub mod client;
 pub mod config;
 pub mod connect;
 pub mod data_dir;
 pub mod http;
+mod ipc;
+mod lines;
 pub mod mcp;
 pub mod practice;
+mod programs;
 pub mod samples;
+pub mod serve;
+mod stdio;
 pub mod tasks;
 pub mod telemetry;
 pub mod window;

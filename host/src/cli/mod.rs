@@ -4,6 +4,8 @@ mod audit;
 mod completions;
 mod config;
 mod connect;
+mod serve;
+mod stdio;
 mod doctor;
 mod jobs;
 pub(crate) mod show;
@@ -40,6 +42,8 @@ macro_rules! commands {
 }
 
 commands! {
+    Serve(serve::Args),
+    Stdio(stdio::Args),
     Connect(connect::Args),
     Window(window::Args),
     Status(status::Args),

@@ -1,0 +1,111 @@
+//! The player's API, and the check that stands before everything under `/api/`.
+
+use axum::body::Body;
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Path, Query, Request, State};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::Response;
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use xivmcp_actors::Core;
+use xivmcp_messages::audit::{AuditKind, AuditQuery};
+use xivmcp_messages::ids::{CallId, JobId, PluginId};
+use xivmcp_messages::overview::Overview;
+use xivmcp_messages::player::Surface;
+use xivmcp_messages::text;
+
+use crate::data_dir::Secret;
+use crate::http::{self, ApiError};
+
+/// The two ways to be the player.
+#[derive(Clone)]
+pub struct Credentials {
+    pub key: Secret,
+}
+
+/// Middleware. It goes by the path, so that no route under `/api/` can be left out by mistake.
+pub async fn require_player(
+    State(player): State<Credentials>,
+    request: Request,
+    next: Next,
+) -> Result<Response, ApiError> {
+    if !request.uri().path().starts_with("/api/") {
+        return Ok(next.run(request).await);
+    }
+    let headers = request.headers();
+    if !http::bearer(headers).is_some_and(|key| player.key.matches(key)) {
+        let message = "This needs the player's key. Send player.key as a bearer token.";
+        return Err(ApiError::new(StatusCode::UNAUTHORIZED, message));
+    }
+    let mut response = next.run(request).await;
+    response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    Ok(response)
+}
+
+pub fn routes(core: Core) -> Router {
+    Router::new()
+        .route("/api/state", get(state))
+        .route("/api/action", post(action))
+        .route("/api/jobs/{id}", get(job))
+        .route("/api/audit", get(audit))
+        .with_state(core)
+}
+
+async fn state(State(core): State<Core>) -> Result<Json<Overview>, ApiError> {
+    Ok(Json(core.overview().await?))
+}
+
+async fn action(State(core): State<Core>, body: Body) -> Result<Json<Value>, ApiError> {
+    let action = serde_json::from_slice(&http::read_body(body).await?)
+        .map_err(|error| bad_request("action", &error.to_string()))?;
+    // Only the game link is the game. Whoever has the key over HTTP may be an assistant's shell.
+    core.act(action, Surface::Browser).await?;
+    Ok(Json(json!({})))
+}
+
+async fn job(State(core): State<Core>, Path(id): Path<JobId>) -> Result<Json<Value>, ApiError> {
+    let missing = |refusal| ApiError { status: StatusCode::NOT_FOUND, ..ApiError::from(refusal) };
+    Ok(Json(json!({ "job": core.job(id).await.map_err(missing)? })))
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct AuditFilters {
+    plugin: Option<PluginId>,
+    tool: Option<String>,
+    kind: Option<AuditKind>,
+    call_id: Option<CallId>,
+    job_id: Option<JobId>,
+    #[serde(default)]
+    flagged: bool,
+    before: Option<u64>,
+    limit: Option<usize>,
+}
+
+async fn audit(
+    State(core): State<Core>,
+    filters: Result<Query<AuditFilters>, QueryRejection>,
+) -> Result<Json<Value>, ApiError> {
+    let Query(filters) = filters.map_err(|error| bad_request("query", &error.body_text()))?;
+    let query = AuditQuery {
+        plugin: filters.plugin,
+        tool: filters.tool,
+        kind: filters.kind,
+        call: filters.call_id,
+        job: filters.job_id,
+        flagged_only: filters.flagged,
+        before: filters.before,
+        limit: filters.limit.unwrap_or(100).clamp(1, 1000),
+    };
+    let page = core.audit(query).await?;
+    Ok(Json(json!({ "lines": page.lines, "older": page.older })))
+}
+
+fn bad_request(what: &str, problem: &str) -> ApiError {
+    let message =
+        format!("The {what} cannot be read: {}. See docs/api.md.", text::line(problem, 600));
+    ApiError::new(StatusCode::BAD_REQUEST, message)
+}

@@ -1,0 +1,79 @@
+//! The socket or named pipe on which plugins and the game link reach the host.
+
+mod peer;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::anyhow;
+use interprocess::local_socket::tokio::Stream;
+use interprocess::local_socket::tokio::prelude::*;
+use sha2::{Digest, Sha256};
+use tokio::sync::Semaphore;
+use xivmcp_actors::Core;
+use xivmcp_messages::limits;
+
+use crate::tasks::{self, Tasks};
+
+/// With room for the game link, and for peers that are about to hear why they are refused.
+const MAX_CONNECTIONS: usize = limits::CONNECTED_PLUGINS + 64;
+
+pub struct Listener {
+    socket: interprocess::local_socket::tokio::Listener,
+    address: String,
+}
+
+impl Listener {
+    /// The caller holds the data folder, so whatever is at its address is left from a dead host.
+    pub fn bind(data_dir: &Path) -> anyhow::Result<Self> {
+        let (socket, address) = system::bind(data_dir).map_err(|error| {
+            anyhow!(
+                "Plugins cannot be listened for ({error}). Name another folder with --data-dir."
+            )
+        })?;
+        Ok(Self { socket, address })
+    }
+
+    /// The same at every start on one data folder, so that plugins can reconnect.
+    pub fn address(&self) -> &str {
+        &self.address
+    }
+
+    /// Accepts until `tasks` stop. The connections end when the actors close their links.
+    pub fn serve(self, core: Core, tasks: &Tasks) {
+        let peers = tasks.clone();
+        tasks.spawn_until_stop(async move {
+            let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+            loop {
+                let stream = self.accept().await;
+                let Ok(place) = places.clone().try_acquire_owned() else {
+                    peer::turn_away(stream, MAX_CONNECTIONS).await;
+                    continue;
+                };
+                let served = peer::serve(stream, core.clone());
+                peers.spawn(async move {
+                    served.await;
+                    drop(place);
+                });
+            }
+        });
+    }
+
+    async fn accept(&self) -> Stream {
+        loop {
+            match self.socket.accept().await {
+                Ok(stream) => return stream,
+                Err(error) => tasks::outwait_failed_accept(&error).await,
+            }
+        }
+    }
+}
+
+/// A short name for a data folder, the same however its path is spelled.
+fn fingerprint(data_dir: &Path) -> std::io::Result<String> {
+    let digest = Sha256::digest(data_dir.canonicalize()?.as_os_str().as_encoded_bytes());
+    Ok(hex::encode(&digest[..12]))
+}

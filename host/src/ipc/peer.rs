@@ -1,0 +1,151 @@
+//! One connection: lines in to the actors, frames out to the peer.
+
+use std::io;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use interprocess::local_socket::tokio::Stream;
+use interprocess::local_socket::traits::StreamCommon;
+use serde_json::Value;
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, timeout, timeout_at};
+use xivmcp_actors::{Connection, Core};
+use xivmcp_messages::limits;
+use xivmcp_messages::wire::{self, Frame, RpcError};
+
+use super::system;
+use crate::lines::{self, Line};
+
+const HELLO_DEADLINE: Duration = Duration::from_secs(10);
+/// A peer that takes none of its output for this long has stopped reading.
+const WRITE_DEADLINE: Duration = Duration::from_secs(10);
+const LAST_LINES: Duration = Duration::from_secs(1);
+const BATCH_BYTES: usize = 64 * 1024;
+
+/// Every peer shares one thread, so each gives way after this much input. A line counts for more
+/// than its length, since handling it costs more than reading it.
+const TURN_BYTES: usize = 16 * 1024;
+const LINE_COST: usize = 1024;
+
+pub async fn serve(stream: Stream, core: Core) {
+    let program = stream.peer_creds().ok().and_then(|peer| system::program(peer.pid()?));
+    let (connection, mut frames) = core.connection(program);
+    let link = connection.link().clone();
+    let writing = async {
+        match write(&stream, &mut frames).await {
+            Ok(()) => {}
+            Err(error) if error.kind() == io::ErrorKind::TimedOut => {
+                tracing::warn!("a peer stopped reading, and was dropped");
+            }
+            // The peer has left, but what it sent before that may be unread, and still counts.
+            Err(_) => {
+                let discard = async { while frames.recv().await.is_some() {} };
+                let _ = timeout(LAST_LINES, discard).await;
+            }
+        }
+        link.close();
+    };
+    tokio::join!(read(&stream, connection), writing);
+}
+
+pub async fn turn_away(stream: Stream, limit: usize) {
+    let message =
+        format!("The host has its limit of {limit} connections. Close some, then try again.");
+    let mut line = Vec::new();
+    encode(&complaint(Value::Null, RpcError::REFUSED, message), &mut line);
+    // A new connection's buffer has room for one line, so this does not hold up the next.
+    let _ = timeout(Duration::from_millis(50), (&stream).write_all(&line)).await;
+}
+
+async fn read(input: impl AsyncRead + Unpin, mut connection: Connection) {
+    let link = connection.link().clone();
+    let mut lines =
+        std::pin::pin!(lines::read(input, limits::MESSAGE_BYTES).take_until(link.closed()));
+    let hello_deadline = Instant::now() + HELLO_DEADLINE;
+
+    let mut turn = 0;
+    loop {
+        let next = if connection.greeted() {
+            lines.next().await
+        } else if let Ok(next) = timeout_at(hello_deadline, lines.next()).await
+            && Instant::now() < hello_deadline
+        {
+            next
+        } else {
+            let seconds = HELLO_DEADLINE.as_secs();
+            let message = format!(
+                "No Hello was accepted within {seconds} s. Connect again, and send it first."
+            );
+            return link.respond(Value::Null, Err(RpcError::new(RpcError::REFUSED, message))).await;
+        };
+        let Some(Ok(line)) = next else { return };
+
+        let (Line::Whole(bytes) | Line::TooLong(bytes)) = &line;
+        turn += LINE_COST + bytes.len();
+        match parse(line) {
+            None => {}
+            Some(Ok(frame)) => connection.receive(frame).await,
+            Some(Err(complaint)) => connection.lost_line(complaint).await,
+        }
+        if turn >= TURN_BYTES {
+            turn = 0;
+            tokio::task::yield_now().await;
+        }
+    }
+}
+
+/// The frame, or else the error to send back. A blank line is neither.
+fn parse(line: Line) -> Option<Result<Frame, Frame>> {
+    match line {
+        Line::Whole(json) if json.trim_ascii().is_empty() => None,
+        Line::Whole(json) => Some(Frame::parse(&json)),
+        Line::TooLong(start) => {
+            let id = wire::request_id_in(&start);
+            Some(Err(complaint(id, RpcError::INVALID_REQUEST, wire::too_large())))
+        }
+    }
+}
+
+fn complaint(id: Value, code: i64, message: String) -> Frame {
+    Frame::Response { id, outcome: Err(RpcError::new(code, message)) }
+}
+
+/// Ends when the link is closed and all is written.
+async fn write(
+    mut output: impl AsyncWrite + Unpin,
+    frames: &mut mpsc::Receiver<Frame>,
+) -> io::Result<()> {
+    while let Some(first) = frames.recv().await {
+        let mut batch = Vec::with_capacity(512);
+        encode(&first, &mut batch);
+        while batch.len() < BATCH_BYTES
+            && let Ok(next) = frames.try_recv()
+        {
+            encode(&next, &mut batch);
+        }
+        for part in batch.chunks(BATCH_BYTES) {
+            timeout(WRITE_DEADLINE, output.write_all(part)).await??;
+        }
+    }
+    Ok(())
+}
+
+fn encode(frame: &Frame, batch: &mut Vec<u8>) {
+    // A frame holds only JSON values, and a `Vec` takes any bytes.
+    let _ = serde_json::to_writer(&mut *batch, frame);
+    batch.push(b'\n');
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_peer_that_stops_reading_is_given_up() {
+        let (output, _unread) = tokio::io::duplex(8);
+        let (link, mut frames) = mpsc::channel(1);
+        link.send(complaint(Value::Null, 0, "more than fits".into())).await.unwrap();
+        assert_eq!(write(output, &mut frames).await.unwrap_err().kind(), io::ErrorKind::TimedOut);
+    }
+}

@@ -1,0 +1,119 @@
+//! Reading lines of bounded length from a program that may send anything.
+
+use std::io;
+
+use tokio::io::AsyncRead;
+use tokio_util::bytes::{Buf, BytesMut};
+use tokio_util::codec::{Decoder, FramedRead};
+
+/// A buffer that grew past this for one long line is given back.
+const KEPT_BYTES: usize = 64 * 1024;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Line {
+    /// Without its LF or CRLF. It need not be UTF-8.
+    Whole(BytesMut),
+    /// The start of a line that passed the limit. The rest of it is skipped.
+    TooLong(BytesMut),
+}
+
+pub fn read<R: AsyncRead>(input: R, max_bytes: usize) -> FramedRead<R, Lines> {
+    FramedRead::new(input, Lines { max_bytes, searched: 0, skipping: false })
+}
+
+/// Unlike `LinesCodec`, it goes on after a line that is too long or not UTF-8.
+pub struct Lines {
+    max_bytes: usize,
+    /// How much of the buffer is known to hold no line end.
+    searched: usize,
+    skipping: bool,
+}
+
+impl Lines {
+    fn line(&self, mut bytes: BytesMut) -> Line {
+        if bytes.ends_with(b"\r") {
+            bytes.truncate(bytes.len() - 1);
+        }
+        if bytes.len() <= self.max_bytes {
+            return Line::Whole(bytes);
+        }
+        bytes.truncate(self.max_bytes);
+        Line::TooLong(bytes)
+    }
+}
+
+impl Decoder for Lines {
+    type Item = Line;
+    type Error = io::Error;
+
+    fn decode(&mut self, buffer: &mut BytesMut) -> io::Result<Option<Line>> {
+        while let Some(offset) = memchr::memchr(b'\n', &buffer[self.searched..]) {
+            let bytes = buffer.split_to(std::mem::take(&mut self.searched) + offset);
+            buffer.advance(1);
+            if bytes.len() > KEPT_BYTES {
+                *buffer = BytesMut::from(&buffer[..]);
+            }
+            if !std::mem::take(&mut self.skipping) {
+                return Ok(Some(self.line(bytes)));
+            }
+        }
+        if self.skipping {
+            buffer.clear();
+        }
+        // One more byte may yet turn out to be the CR of a CRLF.
+        if buffer.len() > self.max_bytes + 1 {
+            (self.searched, self.skipping) = (0, true);
+            return Ok(Some(self.line(std::mem::take(buffer))));
+        }
+        self.searched = buffer.len();
+        Ok(None)
+    }
+
+    fn decode_eof(&mut self, buffer: &mut BytesMut) -> io::Result<Option<Line>> {
+        Ok(self.decode(buffer)?.or_else(|| {
+            self.searched = 0;
+            (!buffer.is_empty()).then(|| self.line(buffer.split()))
+        }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn decode(chunks: &[&[u8]], max_bytes: usize) -> Vec<Line> {
+        let mut decoder = Lines { max_bytes, searched: 0, skipping: false };
+        let (mut buffer, mut lines) = (BytesMut::new(), Vec::new());
+        for chunk in chunks {
+            buffer.extend_from_slice(chunk);
+            lines.extend(std::iter::from_fn(|| decoder.decode(&mut buffer).unwrap()));
+            assert!(buffer.len() <= max_bytes + 1);
+        }
+        lines.extend(std::iter::from_fn(|| decoder.decode_eof(&mut buffer).unwrap()));
+        lines
+    }
+
+    #[test]
+    fn a_line_past_the_limit_costs_only_that_line() {
+        assert_eq!(
+            decode(&[b"abcd\r\nabcde\n\xff\nabcdefg", b"hijklmn", b"o\nend"], 4),
+            [
+                Line::Whole("abcd".into()),
+                Line::TooLong("abcd".into()),
+                Line::Whole(b"\xff"[..].into()),
+                Line::TooLong("abcd".into()),
+                Line::Whole("end".into()),
+            ]
+        );
+    }
+
+    proptest! {
+        #[test]
+        fn lines_do_not_depend_on_how_the_bytes_arrive(text in "[ab\r\n]{0,60}", size in 1..9usize) {
+            let chunks: Vec<_> = text.as_bytes().chunks(size).collect();
+            prop_assert_eq!(decode(&chunks, 3), decode(&[text.as_bytes()], 3));
+        }
+    }
+}

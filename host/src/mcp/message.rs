@@ -1,0 +1,88 @@
+//! A look at each incoming message before rmcp reads it, for what rmcp does not check or allow.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use axum::http::request::Parts;
+use rmcp::ErrorData;
+use rmcp::model::{Extensions, RequestId, ServerJsonRpcMessage};
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+use xivmcp_messages::wire;
+
+use super::sessions::SessionCall;
+
+/// Empty for a message that is malformed, which rmcp goes on to refuse.
+#[derive(Default, Deserialize)]
+pub struct Envelope<'a> {
+    pub id: Option<RequestId>,
+    #[serde(borrow, default)]
+    pub method: Cow<'a, str>,
+    #[serde(borrow)]
+    params: Option<Params<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Params<'a> {
+    request_id: Option<RequestId>,
+    #[serde(borrow, default, deserialize_with = "even_null")]
+    arguments: Option<&'a RawValue>,
+}
+
+fn even_null<'a, D: serde::Deserializer<'a>>(value: D) -> Result<Option<&'a RawValue>, D::Error> {
+    Deserialize::deserialize(value).map(Some)
+}
+
+impl<'a> Envelope<'a> {
+    /// What is wrong comes back as the response to send.
+    pub fn read(json: &'a [u8]) -> Result<Self, Box<ServerJsonRpcMessage>> {
+        let envelope: Self = serde_json::from_slice(json).unwrap_or_default();
+        if wire::exceeds_nesting(json) {
+            return Err(invalid_request(wire::too_deep(), envelope.id).into());
+        }
+        Ok(envelope)
+    }
+
+    pub fn is_call(&self) -> bool {
+        self.method == "tools/call"
+    }
+
+    /// The request that this message cancels.
+    pub fn cancels(&self) -> Option<&RequestId> {
+        let named = self.params.as_ref()?.request_id.as_ref();
+        named.filter(|_| self.method == "notifications/cancelled")
+    }
+
+    /// Apps send `arguments` as null or as a string, which rmcp refuses and the actors can mend.
+    /// For such a call, this gives the message without them, and what they were.
+    pub fn without_odd_arguments(&self, json: &[u8]) -> Option<(Vec<u8>, Value)> {
+        if !self.is_call() || self.params.as_ref()?.arguments?.get().starts_with('{') {
+            return None;
+        }
+        let mut message: Value = serde_json::from_slice(json).ok()?;
+        let arguments = message.get_mut("params")?.as_object_mut()?.remove("arguments")?;
+        Some((message.to_string().into_bytes(), arguments))
+    }
+}
+
+pub fn invalid_request(message: String, id: Option<RequestId>) -> ServerJsonRpcMessage {
+    ServerJsonRpcMessage::error(ErrorData::invalid_request(message, None), id)
+}
+
+/// What travels with a call, past rmcp, to the handler.
+#[derive(Clone, Default)]
+pub struct CallExtras {
+    pub odd_arguments: Option<Value>,
+    /// Set for a call that a notification cancels, and a closed connection does not.
+    pub session_call: Option<Arc<SessionCall>>,
+}
+
+impl CallExtras {
+    /// Over HTTP, rmcp hands on the request's own extensions inside its `Parts`.
+    pub fn take(extensions: &mut Extensions) -> Self {
+        let over_http = extensions.get_mut::<Parts>().and_then(|parts| parts.extensions.remove());
+        over_http.or_else(|| extensions.remove()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,194 @@
+//! The host as a whole: started in order, and stopped in reverse.
+
+mod stop;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Context;
+use axum::Router;
+use axum::http::StatusCode;
+use axum::middleware::from_fn_with_state;
+use futures_util::StreamExt;
+use futures_util::stream::LocalBoxStream;
+use xivmcp_actors::clock::Clock;
+use xivmcp_actors::{Core, Setup};
+use xivmcp_messages::settings::Settings;
+
+use crate::api::{self, Credentials};
+use crate::config::Config;
+use crate::data_dir::{Addresses, Claim, DataDir, Secret};
+use crate::mcp::{self, Assistant};
+use crate::practice::{self, Practice};
+use crate::programs::Programs;
+use crate::tasks::Tasks;
+
+use crate::{http, ipc};
+
+/// For the last replies and `Disposing` to go out. An open window's stream never ends by itself.
+const LAST_WORDS: Duration = Duration::from_millis(500);
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The settings to use [default: config.ron in the data folder, if it is there]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+
+    /// The port for MCP and the window; 0 is any free one [default: the config's, or 37521]
+    #[arg(long, value_name = "N")]
+    pub port: Option<u16>,
+
+    /// Once everything listens, print the addresses as one line of JSON
+    #[arg(long)]
+    pub json: bool,
+
+    #[arg(skip)]
+    pub in_game: bool,
+}
+
+pub struct Host {
+    pub addresses: Addresses,
+    json: bool,
+    data_dir: DataDir,
+    player: Credentials,
+    assistant: Assistant,
+    core: Core,
+    programs: Programs,
+    sockets: Tasks,
+    stop_requests: LocalBoxStream<'static, &'static str>,
+
+    _claim: Claim,
+}
+
+impl Host {
+    /// On return everything listens. Call it inside an actix system.
+    pub async fn start(
+        options: &Options,
+        data_dir: &DataDir,
+        practice: Option<Practice>,
+    ) -> anyhow::Result<Self> {
+        let stop_requests = stop::requests(options.in_game).context("Signals cannot be heard")?;
+        let config = Config::load(options.config.as_deref(), data_dir.path())?;
+        let claim = data_dir.claim()?;
+        let http = http::Listener::bind(options.port.unwrap_or(config.port)).await?;
+        let ipc = ipc::Listener::bind(data_dir.path())?;
+
+        let (key, token) = claim.keys()?;
+        let core = Core::start(Setup {
+            data_dir: data_dir.path().to_owned(),
+            settings: Settings { started_in_game: options.in_game, ..config.settings() },
+            player_key: key.expose().to_owned(),
+            clock: Clock::system(),
+        })
+        .await?;
+
+        let port = http.port();
+        let addresses = Addresses {
+            mcp_url: format!("http://127.0.0.1:{port}/mcp"),
+            window_url: format!("http://127.0.0.1:{port}/"),
+            ipc: ipc.address().to_owned(),
+            data_dir: data_dir.path().display().to_string(),
+        };
+        let assistant = Assistant::new(token);
+        let player = Credentials { key };
+
+        let router = Router::new()
+            .merge(api::routes(core.clone()))
+            .merge(practice.map(practice::routes).unwrap_or_default())
+            // Apps probe for OAuth, and anything but a plain 404 makes them drop their token.
+            .fallback(StatusCode::NOT_FOUND)
+            .layer(from_fn_with_state(player.clone(), api::require_player))
+            .merge(mcp::routes(core.clone(), assistant.clone()))
+            .layer(from_fn_with_state(port, http::origin::refuse_foreign));
+
+        let sockets = Tasks::default();
+        http.serve(router, &sockets);
+        ipc.serve(core.clone(), &sockets);
+        claim.announce(&addresses)?;
+
+        let folder = config_folder(&config, data_dir)?;
+        let programs =
+            Programs::new(core.clone(), addresses.ipc.clone(), player.key.clone(), folder);
+        config.plugins.into_iter().for_each(|program| programs.start(program));
+        Ok(Self {
+            addresses,
+            json: options.json,
+            data_dir: data_dir.clone(),
+            player,
+            assistant,
+            core,
+            programs,
+            sockets,
+            stop_requests,
+
+            _claim: claim,
+        })
+    }
+
+    pub fn player_key(&self) -> &Secret {
+        &self.player.key
+    }
+
+    /// Opens the window and signs the browser in. Keep it out of logs.
+    pub fn sign_in_url(&self) -> String {
+        self.addresses.window_url.clone()
+    }
+
+    /// Says on stdout that the host is ready: in JSON for a program, or else to a person.
+    pub fn announce(&self) {
+        let text = if self.json {
+            serde_json::to_string(&self.addresses).unwrap_or_default()
+        } else {
+            self.greeting()
+        };
+        // A host whose stdout nobody reads is still of use.
+        let _ = writeln!(io::stdout(), "{text}");
+    }
+
+    fn greeting(&self) -> String {
+        let Addresses { mcp_url, ipc, data_dir, .. } = &self.addresses;
+        format!(
+            "xivmcp {version} is running. Ctrl-C stops it.
+
+Open the window, where you decide what plugins and AI apps may do:
+  {window}
+
+Connect an AI app ({apps}):
+  {connect}
+Any other app takes {mcp_url} with the header
+\"Authorization: Bearer TOKEN\". The token is in assistant.token, in the data folder.
+
+Data folder: {data_dir}
+Plugins:     {ipc}
+",
+            version = env!("CARGO_PKG_VERSION"),
+            window = self.sign_in_url(),
+            apps = crate::connect::App::ALL.map(|app| app.id()).join(", "),
+            connect = self.data_dir.command("connect APP"),
+        )
+    }
+
+    /// Runs until the host is asked to stop or cannot go on. Then it stops in order.
+    pub async fn run(mut self) -> anyhow::Result<()> {
+        let outcome = tokio::select! {
+            why = self.stop_requests.next() => {
+                tracing::info!(why, "stopping");
+                Ok(())
+            }
+            failure = self.core.failed() => Err(failure.into()),
+        };
+        self.sockets.stop();
+        self.programs.stop_restarting();
+        self.assistant.end_streams();
+        self.core.shutdown().await;
+        tokio::join!(self.programs.stop(), self.sockets.ended(LAST_WORDS));
+        outcome
+    }
+}
+
+/// Where the config's programs run, and what their relative paths start from.
+fn config_folder(config: &Config, data_dir: &DataDir) -> io::Result<PathBuf> {
+    let file = config.file.as_deref().map(std::path::absolute).transpose()?;
+    Ok(file.as_deref().and_then(Path::parent).unwrap_or(data_dir.path()).to_owned())
+}

@@ -1,0 +1,91 @@
+//! Messages on stdin and stdout, under the same limits as over HTTP.
+
+use futures_util::StreamExt;
+use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::transport::Transport;
+use rmcp::{ErrorData, RoleServer};
+use tokio::io::{AsyncWriteExt, Stdin};
+use tokio::sync::mpsc;
+use tokio_util::codec::FramedRead;
+use tokio_util::sync::CancellationToken;
+use xivmcp_messages::{limits, wire};
+
+use crate::lines::{self, Line, Lines};
+use crate::mcp::message::{CallExtras, Envelope, invalid_request};
+
+pub struct Stdio {
+    input: FramedRead<Stdin, Lines>,
+    output: mpsc::Sender<ServerJsonRpcMessage>,
+    input_ended: CancellationToken,
+}
+
+/// The future writes stdout. It ends once the transport is gone and all is written.
+pub fn open(input_ended: CancellationToken) -> (Stdio, impl Future<Output = ()>) {
+    let (output, mut messages) = mpsc::channel(16);
+    let write = async move {
+        let mut stdout = tokio::io::stdout();
+        while let Some(message) = messages.recv().await {
+            let Ok(mut line) = serde_json::to_vec(&message) else { continue };
+            line.push(b'\n');
+            // With nobody reading, the rest is dropped until the input ends too.
+            let _ = stdout.write_all(&line).await.and(stdout.flush().await);
+        }
+    };
+    let input = lines::read(tokio::io::stdin(), limits::MESSAGE_BYTES);
+    (Stdio { input, output, input_ended }, write)
+}
+
+impl Transport<RoleServer> for Stdio {
+    type Error = mpsc::error::SendError<ServerJsonRpcMessage>;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = Result<(), Self::Error>> + Send + 'static {
+        let output = self.output.clone();
+        async move { output.send(message).await }
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        // Reading waits for room to answer, so an app that does not read builds up nothing here.
+        while let Ok(room) = self.output.reserve().await
+            && let Some(Ok(line)) = self.input.next().await
+        {
+            match line {
+                Line::Whole(json) if json.trim_ascii().is_empty() => {}
+                Line::Whole(json) => match parse(&json) {
+                    Ok(message) => return Some(message),
+                    Err(complaint) => room.send(*complaint),
+                },
+                Line::TooLong(start) => {
+                    let id = serde_json::from_value(wire::request_id_in(&start)).ok();
+                    room.send(invalid_request(wire::too_large(), id));
+                }
+            }
+        }
+        self.input_ended.cancel();
+        None
+    }
+
+    async fn close(&mut self) -> Result<(), Self::Error> {
+        Ok(())
+    }
+}
+
+fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage, Box<ServerJsonRpcMessage>> {
+    let json = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    let envelope = Envelope::read(json)?;
+    let (mended, odd_arguments) = envelope.without_odd_arguments(json).unzip();
+    let parsed = serde_json::from_slice(mended.as_deref().unwrap_or(json));
+    let mut message: ClientJsonRpcMessage = parsed.map_err(|error| {
+        let message =
+            format!("The line is no MCP message ({error}). Send one JSON-RPC message a line.");
+        if error.is_data() {
+            invalid_request(message, envelope.id)
+        } else {
+            ServerJsonRpcMessage::error(ErrorData::parse_error(message, None), None)
+        }
+    })?;
+    message.insert_extension(CallExtras { odd_arguments, session_call: None });
+    Ok(message)
+}
