@@ -4,13 +4,13 @@ mod audit;
 mod completions;
 mod config;
 mod connect;
-mod serve;
-mod stdio;
 mod doctor;
 mod jobs;
+mod serve;
 pub(crate) mod show;
 mod state;
 mod status;
+mod stdio;
 mod trace;
 mod window;
 

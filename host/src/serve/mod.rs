@@ -23,6 +23,7 @@ use crate::mcp::{self, Assistant};
 use crate::practice::{self, Practice};
 use crate::programs::Programs;
 use crate::tasks::Tasks;
+use crate::telemetry::{self, Telemetry};
 
 use crate::{http, ipc};
 
@@ -58,6 +59,8 @@ pub struct Host {
     sockets: Tasks,
     stop_requests: LocalBoxStream<'static, &'static str>,
 
+    // Dropped in this order: the trace is flushed while the folder is still ours.
+    _telemetry: Telemetry,
     _claim: Claim,
 }
 
@@ -74,6 +77,7 @@ impl Host {
         let http = http::Listener::bind(options.port.unwrap_or(config.port)).await?;
         let ipc = ipc::Listener::bind(data_dir.path())?;
 
+        let telemetry = telemetry::init(data_dir.path(), config.otlp_endpoint.as_deref())?;
         let (key, token) = claim.keys()?;
         let core = Core::start(Setup {
             data_dir: data_dir.path().to_owned(),
@@ -122,6 +126,7 @@ impl Host {
             sockets,
             stop_requests,
 
+            _telemetry: telemetry,
             _claim: claim,
         })
     }
