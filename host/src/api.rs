@@ -19,11 +19,13 @@ use xivmcp_messages::text;
 
 use crate::data_dir::Secret;
 use crate::http::{self, ApiError};
+use crate::window::SignIn;
 
 /// The two ways to be the player.
 #[derive(Clone)]
 pub struct Credentials {
     pub key: Secret,
+    pub sign_in: SignIn,
 }
 
 /// Middleware. It goes by the path, so that no route under `/api/` can be left out by mistake.
@@ -37,8 +39,19 @@ pub async fn require_player(
     }
     let headers = request.headers();
     if !http::bearer(headers).is_some_and(|key| player.key.matches(key)) {
-        let message = "This needs the player's key. Send player.key as a bearer token.";
-        return Err(ApiError::new(StatusCode::UNAUTHORIZED, message));
+        if !player.sign_in.admits(headers) {
+            let message = "This needs the player's key. Run `xivmcp window` to sign the browser in, or send player.key as a bearer token.";
+            return Err(ApiError::new(StatusCode::UNAUTHORIZED, message));
+        }
+        // The browser adds the cookie by itself, also for a page on another port of this machine.
+        // An Origin that is there has been checked, and a post must have one.
+        let fetched_by = headers.get("sec-fetch-site");
+        if fetched_by.is_some_and(|site| site != "same-origin" && site != "none")
+            || !(request.method().is_safe() || headers.contains_key(header::ORIGIN))
+        {
+            let message = "The cookie counts only on requests from the window itself. Use the window, or send player.key as a bearer token.";
+            return Err(ApiError::new(StatusCode::FORBIDDEN, message));
+        }
     }
     let mut response = next.run(request).await;
     response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));

@@ -1,5 +1,6 @@
 //! The socket or named pipe on which plugins and the game link reach the host.
 
+mod game_window;
 mod peer;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -17,6 +18,7 @@ use xivmcp_actors::Core;
 use xivmcp_messages::limits;
 
 use crate::tasks::{self, Tasks};
+use crate::window::Window;
 
 /// With room for the game link, and for peers that are about to hear why they are refused.
 const MAX_CONNECTIONS: usize = limits::CONNECTED_PLUGINS + 64;
@@ -43,7 +45,7 @@ impl Listener {
     }
 
     /// Accepts until `tasks` stop. The connections end when the actors close their links.
-    pub fn serve(self, core: Core, tasks: &Tasks) {
+    pub fn serve(self, core: Core, window: Window, tasks: &Tasks) {
         let peers = tasks.clone();
         tasks.spawn_until_stop(async move {
             let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
@@ -53,7 +55,7 @@ impl Listener {
                     peer::turn_away(stream, MAX_CONNECTIONS).await;
                     continue;
                 };
-                let served = peer::serve(stream, core.clone());
+                let served = peer::serve(stream, core.clone(), window.clone());
                 peers.spawn(async move {
                     served.await;
                     drop(place);

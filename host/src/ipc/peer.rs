@@ -11,11 +11,13 @@ use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout, timeout_at};
 use xivmcp_actors::{Connection, Core};
-use xivmcp_messages::limits;
 use xivmcp_messages::wire::{self, Frame, RpcError};
+use xivmcp_messages::{limits, ui};
 
+use super::game_window::GameWindow;
 use super::system;
 use crate::lines::{self, Line};
+use crate::window::Window;
 
 const HELLO_DEADLINE: Duration = Duration::from_secs(10);
 /// A peer that takes none of its output for this long has stopped reading.
@@ -28,7 +30,7 @@ const BATCH_BYTES: usize = 64 * 1024;
 const TURN_BYTES: usize = 16 * 1024;
 const LINE_COST: usize = 1024;
 
-pub async fn serve(stream: Stream, core: Core) {
+pub async fn serve(stream: Stream, core: Core, window: Window) {
     let program = stream.peer_creds().ok().and_then(|peer| system::program(peer.pid()?));
     let (connection, mut frames) = core.connection(program);
     let link = connection.link().clone();
@@ -46,7 +48,7 @@ pub async fn serve(stream: Stream, core: Core) {
         }
         link.close();
     };
-    tokio::join!(read(&stream, connection), writing);
+    tokio::join!(read(&stream, connection, window), writing);
 }
 
 pub async fn turn_away(stream: Stream, limit: usize) {
@@ -58,12 +60,12 @@ pub async fn turn_away(stream: Stream, limit: usize) {
     let _ = timeout(Duration::from_millis(50), (&stream).write_all(&line)).await;
 }
 
-async fn read(input: impl AsyncRead + Unpin, mut connection: Connection) {
+async fn read(input: impl AsyncRead + Unpin, mut connection: Connection, window: Window) {
     let link = connection.link().clone();
     let mut lines =
         std::pin::pin!(lines::read(input, limits::MESSAGE_BYTES).take_until(link.closed()));
     let hello_deadline = Instant::now() + HELLO_DEADLINE;
-
+    let mut game_window = None;
     let mut turn = 0;
     loop {
         let next = if connection.greeted() {
@@ -83,10 +85,18 @@ async fn read(input: impl AsyncRead + Unpin, mut connection: Connection) {
 
         let (Line::Whole(bytes) | Line::TooLong(bytes)) = &line;
         turn += LINE_COST + bytes.len();
-        match parse(line) {
-            None => {}
-            Some(Ok(frame)) => connection.receive(frame).await,
-            Some(Err(complaint)) => connection.lost_line(complaint).await,
+        match (parse(line), &game_window) {
+            (None, _) => {}
+            (Some(Ok(Frame::Request { id, method, params })), Some(window))
+                if method == ui::METHOD =>
+            {
+                GameWindow::request(window, id, params).await;
+            }
+            (Some(Ok(frame)), _) => connection.receive(frame).await,
+            (Some(Err(complaint)), _) => connection.lost_line(complaint).await,
+        }
+        if game_window.is_none() && connection.is_game() {
+            game_window = Some(GameWindow::open(window.clone(), link.clone()));
         }
         if turn >= TURN_BYTES {
             turn = 0;

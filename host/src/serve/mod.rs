@@ -25,6 +25,7 @@ use crate::programs::Programs;
 use crate::tasks::Tasks;
 use crate::telemetry::{self, Telemetry};
 
+use crate::window::{self, SignIn, Surroundings, Window};
 use crate::{http, ipc};
 
 /// For the last replies and `Disposing` to go out. An open window's stream never ends by itself.
@@ -95,10 +96,18 @@ impl Host {
             data_dir: data_dir.path().display().to_string(),
         };
         let assistant = Assistant::new(token);
-        let player = Credentials { key };
-
+        let player = Credentials { sign_in: SignIn::new(&key, port), key };
+        let surroundings = Surroundings {
+            sign_in: player.sign_in.clone(),
+            mcp_url: addresses.mcp_url.clone(),
+            data_dir: data_dir.clone(),
+            assistant: assistant.clone(),
+            practice: practice.clone(),
+        };
+        let window = Window::new(core.clone(), surroundings);
         let router = Router::new()
             .merge(api::routes(core.clone()))
+            .merge(window::routes(window.clone()))
             .merge(practice.map(practice::routes).unwrap_or_default())
             // Apps probe for OAuth, and anything but a plain 404 makes them drop their token.
             .fallback(StatusCode::NOT_FOUND)
@@ -108,7 +117,7 @@ impl Host {
 
         let sockets = Tasks::default();
         http.serve(router, &sockets);
-        ipc.serve(core.clone(), &sockets);
+        ipc.serve(core.clone(), window, &sockets);
         claim.announce(&addresses)?;
 
         let folder = config_folder(&config, data_dir)?;
@@ -137,7 +146,7 @@ impl Host {
 
     /// Opens the window and signs the browser in. Keep it out of logs.
     pub fn sign_in_url(&self) -> String {
-        self.addresses.window_url.clone()
+        self.player.sign_in.link()
     }
 
     /// Says on stdout that the host is ready: in JSON for a program, or else to a person.

@@ -1,0 +1,52 @@
+//! The window, as the game link asks for it.
+//!
+//! Its requests run in order, but off the reading loop: a button may need the game's answer to a
+//! request of the host's, and that arrives on the same connection.
+
+use futures_util::StreamExt;
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+use xivmcp_actors::Link;
+use xivmcp_messages::{refusal, ui};
+
+use crate::window::Window;
+
+const WAITING_REQUESTS: usize = 32;
+
+pub struct GameWindow {
+    requests: mpsc::Sender<(Value, Value)>,
+    link: Link,
+}
+
+impl GameWindow {
+    pub fn open(window: Window, link: Link) -> Self {
+        let (requests, mut waiting) = mpsc::channel(WAITING_REQUESTS);
+        let this = Self { requests, link: link.clone() };
+        tokio::task::spawn_local(async move {
+            let answer = async {
+                while let Some((id, params)) = waiting.recv().await {
+                    link.respond(id, window.serve_game(params).await).await;
+                }
+            };
+            let announce =
+                window.changes().for_each(async |()| link.notify(ui::CHANGED, json!({})));
+            tokio::select! {
+                () = answer => {}
+                () = announce => {}
+            }
+        });
+        this
+    }
+
+    pub async fn request(&self, id: Value, params: Value) {
+        match self.requests.try_reserve() {
+            Ok(place) => place.send((id, params)),
+            Err(_) => {
+                let busy = refusal!(
+                    "{WAITING_REQUESTS} Window requests are waiting. Wait for their answers."
+                );
+                self.link.respond(id, Err(busy.into())).await;
+            }
+        }
+    }
+}
