@@ -1,5 +1,9 @@
 //! The host's own tools. They pass the same gate as any plugin's.
 
+mod errand;
+mod game_data;
+mod market;
+mod navigation;
 pub(crate) mod plugin_tools;
 mod spending;
 
@@ -92,11 +96,18 @@ fn typed<T: DeserializeOwned>(tool: &str, args: &Value) -> Result<T, Refusal> {
 pub(crate) struct OwnTools {
     /// In the order of their modules.
     tools: Vec<(Arc<Tool>, Option<Code>)>,
+    trip: navigation::CurrentTrip,
 }
 
 impl OwnTools {
     pub fn new() -> Result<Self, Refusal> {
-        let entries = [spending::tools(), plugin_tools::tools()];
+        let entries = [
+            game_data::tools(),
+            navigation::tools(),
+            market::tools(),
+            spending::tools(),
+            plugin_tools::tools(),
+        ];
         let build = |Entry { spec, schema, code }| {
             let schema = Schema::compile(Some(schema))?;
             let tool = Tool {
@@ -112,6 +123,7 @@ impl OwnTools {
         };
         Ok(Self {
             tools: entries.into_iter().flatten().map(build).collect::<Result<_, Refusal>>()?,
+            trip: navigation::CurrentTrip::default(),
         })
     }
 

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use futures_util::{SinkExt, StreamExt};
 use interprocess::local_socket::tokio::Stream;
 use interprocess::local_socket::tokio::prelude::*;
@@ -61,7 +61,12 @@ async fn serve(practice: &Practice, ipc: &str, player_key: &str) -> anyhow::Resu
                 let Print { text } = read_params(&method, params)?;
                 practice.change(|world| world.print("xivmcp", &text));
             }
-            Frame::Notification { .. } | Frame::Response { .. } => {}
+            Frame::Notification { .. } => {}
+            // Hello is this link's only request.
+            Frame::Response { outcome, .. } => {
+                outcome?;
+                practice.0.linked.set(()).ok();
+            }
         }
     }
 }
@@ -87,11 +92,6 @@ impl Link {
 
     async fn receive(&mut self) -> anyhow::Result<Frame> {
         let line = self.0.next().await.context("the host closed the link")??;
-        match Frame::parse(line.as_bytes()) {
-            // Hello is this link's only request.
-            Ok(Frame::Response { outcome: Err(refusal), .. }) => bail!(refusal),
-            Ok(frame) => Ok(frame),
-            Err(_) => bail!("the host sent a line that is no JSON-RPC"),
-        }
+        Frame::parse(line.as_bytes()).ok().context("the host sent a line that is no JSON-RPC")
     }
 }

@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use tokio::sync::{broadcast, watch};
+use tokio::sync::{SetOnce, broadcast, watch};
 use tokio::time::Instant;
 use xivmcp_messages::{Refusal, refuse};
 
@@ -24,6 +24,7 @@ pub use self::deed::{Deed, Presence};
 pub use self::routes::routes;
 pub use self::view::{ChatLine, Listed, PluginSwitch, View, Ware};
 use self::world::{Snapshot, World};
+use crate::data_dir::Secret;
 
 const TICK: Duration = Duration::from_millis(50);
 const UNSENT_SNAPSHOTS: usize = 1024;
@@ -38,6 +39,7 @@ struct Shared {
     world: Mutex<World>,
     history: broadcast::Sender<Snapshot>,
     changes: watch::Sender<()>,
+    linked: SetOnce<()>,
     sample_job: OnceLock<JobStarter>,
 }
 
@@ -47,6 +49,7 @@ impl Default for Practice {
             world: Mutex::new(World::new(Instant::now())),
             history: broadcast::Sender::new(UNSENT_SNAPSHOTS),
             changes: watch::Sender::new(()),
+            linked: SetOnce::new(),
             sample_job: OnceLock::new(),
         }))
     }
@@ -54,11 +57,16 @@ impl Default for Practice {
 
 impl Practice {
     /// Makes time pass in the world, and keeps it linked to the host at `ipc`.
-    pub async fn run(&self, ipc: &str, player_key: &str) -> Infallible {
+    pub async fn run(self, ipc: String, player_key: Secret) -> Infallible {
         tokio::select! {
             never = self.keep_time() => never,
-            never = link::maintain(self, ipc, player_key) => never,
+            never = link::maintain(&self, &ipc, player_key.expose()) => never,
         }
+    }
+
+    /// Waits until the host has accepted the link for the first time.
+    pub async fn linked(&self) {
+        self.0.linked.wait().await;
     }
 
     pub fn view(&self) -> View {

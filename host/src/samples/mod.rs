@@ -5,17 +5,23 @@ mod hello;
 mod lucky;
 mod miner;
 
-use futures_util::future::select_all;
-use xivmcp_plugin::{Error, ToolResult};
+use xivmcp_plugin::ToolResult;
 
+use crate::data_dir::Secret;
 use crate::practice::{Deed, Practice};
 
 const VERSION: &str = "1.0.0";
 
-/// Runs them all. It returns only if the host refuses one.
-pub async fn run(game: &Practice, ipc: &str, secret: &str) -> Error {
-    let plugins = [hello::plugin(game), lucky::plugin(game), miner::plugin(game)];
-    select_all(plugins.map(|plugin| Box::pin(plugin.ipc(ipc).secret(secret).run()))).await.0
+/// Starts each in a task of its own, and returns once each has registered or been refused.
+pub async fn start(game: &Practice, ipc: &str, secret: &Secret) {
+    for plugin in [hello::plugin(game), lucky::plugin(game), miner::plugin(game)] {
+        let host = plugin.host();
+        let running = tokio::spawn(plugin.ipc(ipc).secret(secret.expose()).run());
+        tokio::select! {
+            () = host.until_connected() => {}
+            Ok(refusal) = running => tracing::warn!("The demo goes on without a sample. {refusal}"),
+        }
+    }
 }
 
 /// Does the deed, and waits until the game shows it.

@@ -1,0 +1,144 @@
+//! What the tools that work in the game share: looking at it, and asking the player for a hand.
+
+use std::time::Duration;
+
+use xivmcp_messages::game::Game;
+use xivmcp_messages::text::quoted;
+use xivmcp_messages::wire::game::{GameRequest, SyncState};
+use xivmcp_messages::{Refusal, refuse};
+
+use super::OwnCall;
+use crate::game_link::{GameError, GameLink};
+
+/// How often a tool that waits for something looks at the game again.
+pub const POLL: Duration = Duration::from_millis(250);
+/// A loading screen can hold the game up for longer than one request waits.
+const SILENCES: usize = 3;
+const NAMES_IN_A_REFUSAL: usize = 12;
+
+/// The game as it is now, with a character in it.
+pub async fn in_game(link: &GameLink) -> Result<Game, Refusal> {
+    ask(link, &SyncState {}).await?;
+    let game = link.state().borrow().clone();
+    if game.logged_in == Some(false) {
+        refuse!("No character is logged in. Ask the player to log in.");
+    }
+    Ok(game)
+}
+
+/// Asks something that changes nothing. `None` if the link lacks that ability.
+pub async fn ask<R: GameRequest>(
+    link: &GameLink,
+    request: &R,
+) -> Result<Option<R::Reply>, Refusal> {
+    for _ in 0..SILENCES {
+        match link.request(request).await {
+            Err(GameError::NoAnswer) => {}
+            outcome => return if_able(outcome),
+        }
+    }
+    Err(GameError::NoAnswer.into())
+}
+
+pub fn if_able<T>(outcome: Result<T, GameError>) -> Result<Option<T>, Refusal> {
+    match outcome {
+        Ok(reply) => Ok(Some(reply)),
+        Err(GameError::Unable) => Ok(None),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Unknown is never reported as zero or as nothing.
+pub fn known<T>(what: &str, value: Option<T>) -> Result<T, Refusal> {
+    match value {
+        Some(value) => Ok(value),
+        None => refuse!("The game has not reported {what} yet. Try again in a moment."),
+    }
+}
+
+/// The first candidate that is called `name`, or else that has it in a name that no other has.
+///
+/// `Ok(None)` means that none fits at all.
+pub fn named<T>(
+    name: &str,
+    candidates: impl IntoIterator<Item = T>,
+    name_of: impl Fn(&T) -> &str,
+) -> Result<Option<T>, Refusal> {
+    let wanted = name.trim().to_lowercase();
+    let mut partial = Vec::new();
+    for candidate in candidates {
+        let found = name_of(&candidate).to_lowercase();
+        if found == wanted {
+            return Ok(Some(candidate));
+        }
+        if !wanted.is_empty() && found.contains(&wanted) {
+            partial.push(candidate);
+        }
+    }
+    if partial.windows(2).any(|pair| name_of(&pair[0]) != name_of(&pair[1])) {
+        let names = listed(partial.iter().map(&name_of));
+        refuse!("{} could be {names}. Give the whole name.", quoted(name));
+    }
+    Ok(partial.into_iter().next())
+}
+
+/// A few different names, for a sentence.
+pub fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let mut shown = Vec::new();
+    for name in names.map(quoted) {
+        if shown.len() < NAMES_IN_A_REFUSAL && !shown.contains(&name) {
+            shown.push(name);
+        }
+    }
+    if shown.is_empty() { "nothing".into() } else { shown.join(", ") }
+}
+
+/// A call that takes a while, for the character that it started on.
+pub struct Errand<'a> {
+    call: &'a OwnCall,
+    character: Option<String>,
+}
+
+impl<'a> Errand<'a> {
+    pub fn new(call: &'a OwnCall, game: &Game) -> Self {
+        Self { call, character: game.character.clone() }
+    }
+
+    pub fn link(&self) -> &'a GameLink {
+        &self.call.services.game
+    }
+
+    pub fn require_same_character(&self, game: &Game) -> Result<(), Refusal> {
+        if self.character.is_some() && game.character != self.character {
+            refuse!("Another character logged in. Try again once the first is back.");
+        }
+        Ok(())
+    }
+
+    pub fn progress(&self, line: &str) {
+        self.call.reporter.progress(None, line);
+    }
+
+    /// Tells the player in chat what to do by hand.
+    pub fn ask_player(&self, request: &str) {
+        self.link().print(request);
+        self.progress(&format!("Waiting for the player: {request}"));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn find(name: &str) -> Result<Option<&'static str>, Refusal> {
+        named(name, ["Hi-Potion", "Potion", "Iron Ore", "Iron Ore"], |name| name)
+    }
+
+    #[test]
+    fn an_exact_name_wins_and_a_part_must_leave_no_doubt() {
+        assert_eq!(find(" potion"), Ok(Some("Potion")));
+        assert_eq!(find("ore"), Ok(Some("Iron Ore")));
+        assert_eq!((find("ether"), find("")), (Ok(None), Ok(None)));
+        assert!(find("pot").unwrap_err().message().contains(r#""Hi-Potion", "Potion""#));
+    }
+}

@@ -1,0 +1,253 @@
+//! Selling through a retainer.
+
+use std::time::Duration;
+
+use enumset::enum_set;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use xivmcp_messages::capability::Capability;
+use xivmcp_messages::game::Game;
+use xivmcp_messages::text::{grouped, line, quoted};
+use xivmcp_messages::tool::{Conduct, Module, OwnTraits, StepOf};
+use xivmcp_messages::wire::abilities::{GetNearby, GetRetainer, ListItem, Listing, ObjectKind};
+use xivmcp_messages::{Refusal, refusal, refuse};
+
+use super::errand::{Errand, POLL, ask, if_able, in_game, known, named};
+use super::{Entry, OwnCall, OwnTool, Spec, entry};
+use crate::game_link::GameLink;
+
+const BELL_REACH_YALMS: f64 = 6.5;
+/// How long the server may take to show what the link has listed.
+const CONFIRMATION: Duration = Duration::from_secs(15);
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![entry::<SellItem>()]
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct SellItem {
+    /// The retainer's name.
+    #[schemars(length(min = 1, max = 32))]
+    retainer: String,
+    /// Name or id, as get_inventory gives it.
+    item: String,
+    /// Default: all that are carried.
+    #[schemars(range(min = 1))]
+    quantity: Option<u64>,
+    /// Gil for each. Default: the going price.
+    #[schemars(range(min = 1, max = 999_999_999))]
+    price: Option<u64>,
+    /// High quality.
+    hq: Option<bool>,
+}
+
+impl OwnTool for SellItem {
+    const SPEC: Spec = Spec {
+        name: "sell_item",
+        description: "Lists a carried item on the market board through a retainer. If the game link \
+                      cannot, the player is told what to list and the call waits until the listing \
+                      is seen. Requires standing at a summoning bell: use navigate_to first.",
+        conduct: Conduct::Acts,
+        capabilities: enum_set!(Capability::GameUi | Capability::TradeItems),
+        traits: OwnTraits {
+            module: Module::Market,
+            step_of: StepOf::Anyone,
+            sometimes: enum_set!(),
+            helpers: &[],
+        },
+    };
+
+    async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
+        let link = &call.services.game;
+        let (game, mut sale) = call.cancel.unless(self.prepare(link)).await??;
+        let errand = Errand::new(&call, &game);
+        let (listed, by) = if if_able(link.request(&sale.request()).await)?.is_some() {
+            // It is too late for a cancel, and the truth is only seconds away.
+            let seen = tokio::time::timeout(CONFIRMATION, sale.until_listed(&errand)).await;
+            let unseen = refusal!(
+                "The game took the listing but does not show it. Check with the player before trying again."
+            );
+            (seen.map_err(|_| unseen)??, "link")
+        } else {
+            errand.ask_player(&sale.instructions());
+            (call.cancel.unless(sale.until_listed(&errand)).await??, "player")
+        };
+        Ok(json!({
+            "retainer": sale.order.retainer,
+            "item": sale.item,
+            "quantity": listed.quantity,
+            "price": listed.price,
+            "hq": listed.hq,
+            "listedBy": by,
+        }))
+    }
+}
+
+impl SellItem {
+    async fn prepare(self, link: &GameLink) -> Result<(Game, Sale), Refusal> {
+        let game = in_game(link).await?;
+        require_bell(link).await?;
+        let items = known("the inventory", game.items.as_ref())?;
+        let found = match items.get_key_value(self.item.trim()) {
+            None => named(&self.item, items, |(_, holding)| &holding.name)?,
+            by_id => by_id,
+        };
+        let Some((id, held)) = found.filter(|(_, held)| held.count > 0) else {
+            refuse!("The character has no {}. get_inventory lists the items.", quoted(&self.item));
+        };
+        if self.quantity.is_some_and(|quantity| quantity > held.count) {
+            refuse!("The character has {} {}. Sell no more.", grouped(held.count), held.name);
+        }
+        let (item_id, item, held) = (id.clone(), held.name.clone(), held.count);
+        let mut sale = Sale { order: self, item_id, item, held, listed_before: None };
+        sale.listed_before = sale.listings(link).await?;
+        Ok((game, sale))
+    }
+}
+
+async fn require_bell(link: &GameLink) -> Result<(), Refusal> {
+    let nearby = ask(link, &GetNearby {}).await?.ok_or_else(|| {
+        refusal!("The game link sees no summoning bell, so navigate_to cannot reach one either. The player can sell by hand.")
+    })?;
+    let mut bells = nearby.objects.iter().filter(|it| it.kind == ObjectKind::SummoningBell);
+    if !bells.any(|bell| bell.distance <= BELL_REACH_YALMS) {
+        refuse!(
+            "The character is not at a summoning bell. Call navigate_to with destination summoning_bell first."
+        );
+    }
+    Ok(())
+}
+
+struct Sale {
+    order: SellItem,
+    item_id: String,
+    item: String,
+    /// How many the character had at the start.
+    held: u64,
+    /// The retainer's earlier listings of the item, once they have been seen.
+    listed_before: Option<Vec<Listing>>,
+}
+
+impl Sale {
+    fn request(&self) -> ListItem {
+        let SellItem { retainer, quantity, price, hq, .. } = &self.order;
+        let listing = Listing {
+            item_id: self.item_id.clone(),
+            quantity: quantity.unwrap_or(self.held),
+            hq: hq.unwrap_or(false),
+            price: *price,
+        };
+        ListItem { retainer: retainer.clone(), listing }
+    }
+
+    fn instructions(&self) -> String {
+        let ListItem { retainer, listing } = self.request();
+        let price = match listing.price {
+            Some(price) => format!("{} gil each", grouped(price)),
+            None => "the going price".into(),
+        };
+        let (quantity, quality) =
+            (grouped(listing.quantity), if listing.hq { " (HQ)" } else { "" });
+        let (retainer, item) = (line(&retainer, 32), &self.item);
+        format!("Summon {retainer} and put {quantity} {item}{quality} up for sale at {price}.")
+    }
+
+    /// The right retainer's listings of the item, while that retainer is summoned.
+    async fn listings(&self, link: &GameLink) -> Result<Option<Vec<Listing>>, Refusal> {
+        let open = ask(link, &GetRetainer {}).await?.ok_or_else(|| {
+            refusal!("The game link cannot see retainers. The player can sell by hand.")
+        })?;
+        let wanted = self.order.retainer.trim();
+        let retainer = open.retainer.filter(|retainer| retainer.name.eq_ignore_ascii_case(wanted));
+        Ok(retainer.map(|mut retainer| {
+            retainer.listings.retain(|listing| {
+                listing.item_id == self.item_id && self.order.hq.is_none_or(|hq| hq == listing.hq)
+            });
+            retainer.listings
+        }))
+    }
+
+    async fn until_listed(&mut self, errand: &Errand<'_>) -> Result<Listing, Refusal> {
+        loop {
+            let listings = self.listings(errand.link()).await?;
+            let game = in_game(errand.link()).await?;
+            errand.require_same_character(&game)?;
+            let held = game.items.map(|items| items.get(&self.item_id).map_or(0, |it| it.count));
+            if let Some(listed) = listings.zip(held).and_then(|(now, held)| self.see(now, held)) {
+                return Ok(listed);
+            }
+            tokio::time::sleep(POLL).await;
+        }
+    }
+
+    /// What has been listed, once that is enough. An earlier listing must not pass for it, so the
+    /// items must also have left the bags.
+    fn see(&mut self, mut listings: Vec<Listing>, held: u64) -> Option<Listing> {
+        let gone = self.held.saturating_sub(held);
+        if gone == 0 && self.listed_before.is_none() {
+            self.listed_before = Some(listings.clone());
+        }
+        for earlier in self.listed_before.iter().flatten() {
+            if let Some(index) = listings.iter().position(|listing| listing == earlier) {
+                listings.remove(index);
+            }
+        }
+        let total = listings.iter().fold(0u64, |total, it| total.saturating_add(it.quantity));
+        let quantity = total.min(gone);
+        // Without a quantity, the player may find that only some are of the right quality.
+        let enough = quantity >= self.order.quantity.unwrap_or(1);
+        listings.pop().filter(|_| enough).map(|latest| Listing { quantity, ..latest })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A sale of 5 of 12 ore.
+    fn sale() -> Sale {
+        let order = json!({ "retainer": "Pipin", "item": "ore", "quantity": 5, "price": 1200 });
+        let order = serde_json::from_value(order).unwrap();
+        Sale {
+            order,
+            item_id: "5111".into(),
+            item: "Iron Ore".into(),
+            held: 12,
+            listed_before: None,
+        }
+    }
+
+    fn ore(quantity: u64) -> Listing {
+        Listing { item_id: "5111".into(), quantity, hq: false, price: None }
+    }
+
+    #[test]
+    fn the_player_is_told_exactly_what_to_list() {
+        let told = "Summon Pipin and put 5 Iron Ore up for sale at 1,200 gil each.";
+        assert_eq!(sale().instructions(), told);
+    }
+
+    #[test]
+    fn an_earlier_listing_does_not_pass_for_this_one() {
+        let mut sale = sale();
+        assert_eq!(sale.see(vec![ore(5)], 12), None);
+        assert_eq!(sale.see(vec![ore(5)], 7), None, "the ore went elsewhere");
+        assert_eq!(sale.see(vec![ore(5), ore(5)], 7), Some(ore(5)));
+    }
+
+    #[test]
+    fn a_listing_counts_only_once_the_items_have_left_the_bags() {
+        let mut sale = sale();
+        assert_eq!(sale.see(vec![], 12), None);
+        assert_eq!(sale.see(vec![ore(5)], 12), None);
+        assert_eq!(sale.see(vec![ore(5)], 7), Some(ore(5)));
+    }
+
+    #[test]
+    fn the_player_may_split_the_quantity_over_listings() {
+        let mut sale = sale();
+        assert_eq!(sale.see(vec![ore(2)], 10), None);
+        assert_eq!(sale.see(vec![ore(2), ore(3)], 7), Some(ore(5)));
+    }
+}
