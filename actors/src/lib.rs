@@ -17,6 +17,8 @@ mod observer;
 mod own_tools;
 mod plugin;
 mod runtime;
+#[cfg(test)]
+mod scenarios;
 pub mod scheduler;
 pub mod schema;
 mod services;

@@ -1,0 +1,16 @@
+//! The rules, tried against the real actors with in-memory links and a simulated clock.
+
+mod approvals;
+mod consent;
+mod dependencies;
+mod harness;
+mod identity;
+mod limits;
+mod long_calls;
+mod permissions;
+mod records;
+mod registration;
+mod side_effects;
+mod spending;
+mod supervision;
+mod words;
