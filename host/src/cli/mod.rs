@@ -43,6 +43,7 @@ macro_rules! commands {
 
 commands! {
     Serve(serve::Args),
+    Demo(crate::demo::Args),
     Stdio(stdio::Args),
     Connect(connect::Args),
     Window(window::Args),

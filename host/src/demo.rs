@@ -1,0 +1,56 @@
+//! `xivmcp demo`: the host, with the practice game and the sample plugins as its clients.
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Context;
+
+use crate::cli::block_on;
+use crate::data_dir::DataDir;
+use crate::practice::Practice;
+use crate::samples;
+use crate::serve::{Host, Options};
+
+const CLIENTS_CONNECT: Duration = Duration::from_secs(30);
+
+/// Try it out, with a practice game and sample plugins in a data folder of their own
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    options: Options,
+
+    /// Do not open the window in the browser
+    #[arg(long)]
+    no_open: bool,
+}
+
+impl Args {
+    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
+        block_on(async {
+            let game = Practice::default();
+            let host = Host::start(&self.options, &data_dir.for_demo(), Some(game.clone())).await?;
+            tokio::time::timeout(CLIENTS_CONNECT, connect_clients(&host, game))
+                .await
+                .context("The practice game and the samples did not connect. Run with RUST_LOG=debug to see why")?;
+            host.announce();
+            if !self.no_open
+                && let Err(error) = open::that_detached(host.sign_in_url())
+            {
+                tracing::warn!(
+                    "No browser could be opened ({}). Open the link by hand.",
+                    error.kind()
+                );
+            }
+            host.run().await
+        })?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// They run for as long as the runtime does, so that they hear how the host stops.
+async fn connect_clients(host: &Host, game: Practice) {
+    let (ipc, key) = (&host.addresses.ipc, host.player_key());
+    tokio::spawn(game.clone().run(ipc.clone(), key.clone()));
+    game.linked().await;
+    samples::start(&game, ipc, &key.derive("sample plugins")).await;
+}
