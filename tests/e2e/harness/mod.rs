@@ -14,6 +14,7 @@ mod host;
 mod mcp;
 mod peer;
 mod player;
+mod practice;
 
 use std::time::Duration;
 
