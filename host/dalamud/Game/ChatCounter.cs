@@ -1,0 +1,54 @@
+using System;
+using System.Linq;
+using Dalamud.Game.Chat;
+using Dalamud.Game.Text;
+using Dalamud.Plugin.Services;
+
+namespace XivMcp.Game;
+
+/// <summary>Counts the lines that the character has sent to other players. It keeps none of their text.</summary>
+internal sealed class ChatCounter : IDisposable
+{
+    private readonly IChatGui chat;
+    private readonly Character character;
+    private readonly Sheets sheets;
+
+    public ChatCounter(IChatGui chat, Character character, Sheets sheets)
+    {
+        (this.chat, this.character, this.sheets) = (chat, character, sheets);
+        chat.ChatMessage += OnMessage;
+    }
+
+    public long Sent { get; private set; }
+
+    public void Dispose() => chat.ChatMessage -= OnMessage;
+
+    private void OnMessage(IHandleableChatMessage message)
+    {
+        if (message.LogKind == XivChatType.TellOutgoing || (IsShared(message.LogKind) && IsOwn(message)))
+        {
+            Sent++;
+        }
+    }
+
+    private static bool IsShared(XivChatType channel) => channel
+        is XivChatType.Say or XivChatType.Shout or XivChatType.Yell
+        or XivChatType.Party or XivChatType.CrossParty or XivChatType.Alliance or XivChatType.PvPTeam
+        or XivChatType.FreeCompany or XivChatType.NoviceNetwork
+        or XivChatType.CustomEmote or XivChatType.StandardEmote
+        or (>= XivChatType.Ls1 and <= XivChatType.Ls8)
+        or XivChatType.CrossLinkShell1 or (>= XivChatType.CrossLinkShell2 and <= XivChatType.CrossLinkShell8);
+
+    private bool IsOwn(IChatMessage message)
+    {
+        if (message.SourceKind != XivChatRelationKind.None)
+        {
+            return message.SourceKind == XivChatRelationKind.LocalPlayer;
+        }
+
+        // Linkshells may name no source. A sender can have a glyph before the name and a world after it.
+        var sender = string.Concat(message.OriginalSender.ExtractText().SkipWhile(letter => !char.IsLetter(letter)));
+        var name = character.Name;
+        return name != "" && (sender == name || sender == name + sheets.WorldName(character.HomeWorld));
+    }
+}

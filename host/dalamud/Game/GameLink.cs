@@ -1,0 +1,104 @@
+using System;
+using System.Collections.Generic;
+using System.Text.Json.Nodes;
+using Dalamud.Game.Inventory.InventoryEventArgTypes;
+using Dalamud.Plugin;
+using XivMcp.Host;
+
+namespace XivMcp.Game;
+
+/// <summary>The game as the host sees it: reports its state, and does what the host asks. For the framework thread only.</summary>
+internal sealed class GameLink : IDisposable
+{
+    private readonly Services services;
+    private readonly Sheets sheets;
+    private readonly Character character;
+    private readonly ChatCounter chat;
+    private readonly Surroundings surroundings;
+    private readonly Travel travel;
+    private readonly Retainers retainers;
+    private readonly Installer installer;
+
+    private RpcConnection? host;
+    private StateReporter? reporter;
+    private volatile bool pluginsChanged;
+
+    public GameLink(Services services)
+    {
+        this.services = services;
+        sheets = new(services.Data);
+        character = new(services.Client, services.Player, services.Objects, services.Condition, sheets);
+        chat = new(services.Chat, character, sheets);
+        surroundings = new(services.Objects, services.Aetherytes, services.Gui, character, sheets);
+        travel = new(services.Dalamud, character, surroundings, sheets);
+        retainers = new(services.Inventory, services.Objects, character);
+        installer = new(services.Dalamud);
+        services.Inventory.InventoryChanged += OnInventoryChanged;
+        services.Dalamud.ActivePluginsChanged += OnPluginsChanged;
+    }
+
+    public void Attach(RpcConnection? connection)
+    {
+        host = connection;
+        reporter = connection is null ? null : new(connection, character, new(services.Inventory), chat, sheets);
+        pluginsChanged = true;
+        travel.Abandon();
+    }
+
+    public void Tick()
+    {
+        if (pluginsChanged && host is not null)
+        {
+            pluginsChanged = false;
+            host.Notify("Plugins", installer.List());
+        }
+
+        reporter?.Tick();
+        travel.Tick();
+    }
+
+    public JsonObject Answer(string method, JsonObject given) => method switch
+    {
+        "Sync" => Done(Sync),
+        "Print" => Done(() => services.Chat.Print(given.Need<string>("text"), "xivmcp")),
+        "GetNearby" => surroundings.GetNearby(),
+        "FindZones" => surroundings.FindZones(given.Need<string>("search")),
+        "FindInnCities" => travel.FindInnCities(),
+        "GetFlag" => surroundings.GetFlag(),
+        "SetFlag" => Done(() => surroundings.SetFlag(
+            given.Need<uint>("zoneId"), given["position"].Need<float>("x"), given["position"].Need<float>("y"))),
+        "Walk" => Done(() => travel.Walk((string?)given["objectId"], given.Need<float>("range"))),
+        "Teleport" => Done(() => travel.Teleport(given.Need<uint>("aetheryteId"), given.Need<byte>("subIndex"))),
+        "GoToInn" => Done(travel.GoToInn),
+        "GetTravel" => travel.Get(),
+        "StopTravel" => Done(travel.Stop),
+        "GetRetainer" => retainers.Get(),
+        "OpenInstaller" => Done(() => installer.Open(given.Need<string>("name"), given.Need<string>("to"))),
+        "OpenSettings" => Done(installer.OpenSettings),
+
+        // ListItem among them: it would mean clicking through the game's windows blind.
+        _ => throw new Refusal($"The game cannot do {method}.", Refusal.MethodNotFound),
+    };
+
+    public void Dispose()
+    {
+        services.Inventory.InventoryChanged -= OnInventoryChanged;
+        services.Dalamud.ActivePluginsChanged -= OnPluginsChanged;
+        chat.Dispose();
+        travel.Abandon();
+    }
+
+    private void Sync() =>
+        (reporter ?? throw new Refusal("The game has only just linked. Try again in a moment.")).Flush();
+
+    // At once and not in the next tick, by when gil that was spent could have been earned back.
+    private void OnInventoryChanged(IReadOnlyCollection<InventoryEventArgs> changes) => reporter?.Flush();
+
+    private void OnPluginsChanged(IActivePluginsChangedEventArgs change) => pluginsChanged = true;
+
+    private static JsonObject Done(Action work)
+    {
+        work();
+        return [];
+    }
+}

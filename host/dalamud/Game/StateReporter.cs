@@ -1,0 +1,179 @@
+using System;
+using System.Collections.Generic;
+using System.Globalization;
+using System.Linq;
+using System.Security.Cryptography;
+using System.Text.Json.Nodes;
+using XivMcp.Host;
+
+namespace XivMcp.Game;
+
+/// <summary>
+/// Sends one host the game's state: complete for each login, then what changed. For the framework
+/// thread only. A frame in which nothing changes allocates nothing.
+/// </summary>
+internal sealed class StateReporter(
+    RpcConnection host, Character character, Belongings belongings, ChatCounter chat, Sheets sheets)
+{
+    private const long PollMilliseconds = 250;
+
+    private bool? loggedIn;
+    private ulong who;
+    private Told told = new();
+    private bool stale = true;
+    private long nextPoll;
+    private JsonObject? update;
+
+    private JsonObject Update => update ??= [];
+
+    public void Tick()
+    {
+        var now = Environment.TickCount64;
+        var poll = now >= nextPoll;
+        nextPoll = poll ? now + PollMilliseconds : nextPoll;
+        Report(poll);
+    }
+
+    /// <summary>Reads everything afresh and sends what has changed.</summary>
+    public void Flush()
+    {
+        stale = true;
+        Report(poll: true);
+    }
+
+    private void Report(bool poll)
+    {
+        if (NoteLogin(poll))
+        {
+            NotePlace(poll);
+            NoteBelongings(poll);
+            if (told.ChatSent != chat.Sent)
+            {
+                Update["chatSent"] = told.ChatSent = chat.Sent;
+            }
+        }
+
+        if (update is not null)
+        {
+            host.Notify("State", update);
+            update = null;
+        }
+    }
+
+    /// <summary>Tells whether there is a character to report on.</summary>
+    private bool NoteLogin(bool poll)
+    {
+        if (!character.IsLoggedIn)
+        {
+            if (loggedIn != false)
+            {
+                Update["loggedIn"] = loggedIn = false;
+            }
+
+            return false;
+        }
+
+        var id = character.Id;
+        if (id == 0 || (loggedIn == true && id == who))
+        {
+            return id != 0;
+        }
+
+        // What went while a character was away must come with the login. Any later, it would read as spent.
+        belongings.ForgetWallet();
+        if (id == who && (!poll || character.IsLoading || !belongings.Read()))
+        {
+            return false;
+        }
+
+        told = id == who ? new() { Items = told.Items, Currencies = told.Currencies } : new();
+        (who, stale) = (id, true);
+        Update["loggedIn"] = loggedIn = true;
+        Update["character"] = Pseudonym(id);
+        Update["characterName"] = character.Name;
+        return true;
+    }
+
+    private void NotePlace(bool poll)
+    {
+        if (character.Zone is var zone and not 0 && zone != told.Zone)
+        {
+            (Update["zone"], told.Zone, told.Position) = (sheets.Zone(zone), zone, null);
+        }
+
+        if (character.World is var world and not 0 && world != told.World)
+        {
+            (Update["world"], told.World) = (sheets.World(world), world);
+        }
+
+        if ((poll || told.Position is null) && character.OnMap is { } position && position != told.Position)
+        {
+            (Update["position"], told.Position) = (position.ToJson(), position);
+        }
+    }
+
+    private void NoteBelongings(bool poll)
+    {
+        if (character.IsLoading)
+        {
+            stale = true;
+            return;
+        }
+
+        if (!poll || !(stale || belongings.ReadWallet()))
+        {
+            return;
+        }
+
+        stale = !belongings.Read();
+        if (stale)
+        {
+            return;
+        }
+
+        var complete = told.Gil is null;
+        if (told.Gil != belongings.Gil)
+        {
+            Update["gil"] = told.Gil = belongings.Gil;
+        }
+
+        NoteCounts("items", belongings.Items, told.Items, complete);
+        NoteCounts("currencies", belongings.Currencies, told.Currencies, complete);
+    }
+
+    private void NoteCounts(string field, Dictionary<uint, long> now, Dictionary<uint, long> before, bool complete)
+    {
+        var changes = new JsonObject();
+        foreach (var id in now.Keys.Union(before.Keys).ToList())
+        {
+            var count = now.GetValueOrDefault(id);
+            if (count != before.GetValueOrDefault(id) || (complete && count > 0))
+            {
+                changes[id.ToString(CultureInfo.InvariantCulture)] =
+                    new JsonObject { ["name"] = sheets.ItemName(id), ["count"] = count };
+                before[id] = count;
+            }
+        }
+
+        if (complete || changes.Count > 0)
+        {
+            Update[field] = changes;
+        }
+    }
+
+    // The content id lets others track a character, and this name reaches the assistant and the log.
+    private static string Pseudonym(ulong contentId) =>
+        Convert.ToHexStringLower(SHA256.HashData(BitConverter.GetBytes(contentId)), 0, 8);
+
+    /// <summary>What the host has been told since the login.</summary>
+    private sealed class Told
+    {
+        public uint Zone;
+        public uint World;
+        public MapPoint? Position;
+        public long? Gil;
+        public long? ChatSent;
+        public Dictionary<uint, long> Items = [];
+        public Dictionary<uint, long> Currencies = [];
+    }
+}

@@ -1,0 +1,107 @@
+using System;
+using System.IO;
+using System.Text.Json.Nodes;
+using System.Threading;
+using System.Threading.Tasks;
+using Dalamud.Plugin;
+using Dalamud.Plugin.Services;
+using XivMcp.Game;
+using XivMcp.Gates;
+using XivMcp.Host;
+using XivMcp.Ui;
+
+namespace XivMcp;
+
+/// <summary>
+/// Puts the host into the game: keeps it running, carries the gates' calls to it, is its game link
+/// and draws its window. Every rule is the host's.
+/// </summary>
+public sealed class Plugin : IDalamudPlugin
+{
+    private static readonly TimeSpan StopTime = TimeSpan.FromSeconds(10);
+
+    private readonly IFramework framework;
+    private readonly FrameQueue frames = new();
+    private readonly GameLink game;
+    private readonly PluginLinks links;
+    private readonly GateServer gates;
+    private readonly Screen screen;
+    private readonly CancellationTokenSource unloading = new();
+    private readonly Task keeping;
+
+    public Plugin(
+        IDalamudPluginInterface dalamud,
+        IFramework framework,
+        IClientState client,
+        IPlayerState player,
+        IObjectTable objects,
+        ICondition condition,
+        IGameInventory inventory,
+        IDataManager data,
+        IAetheryteList aetherytes,
+        IGameGui gui,
+        IChatGui chat,
+        ICommandManager commands,
+        INotificationManager notifications,
+        IPluginLog log)
+    {
+        this.framework = framework;
+        var services = new Services(
+            dalamud, client, player, objects, condition, inventory, data, aetherytes, gui, chat, commands, notifications);
+        var program = Path.Combine(dalamud.AssemblyLocation.DirectoryName!, OperatingSystem.IsWindows() ? "xivmcp.exe" : "xivmcp");
+        var keeper = new HostKeeper(program, dalamud.GetPluginConfigDirectory(), log);
+
+        game = new(services);
+        screen = new(services, keeper, frames);
+        links = new(dalamud, framework, frames, log);
+        gates = new(dalamud, links);
+
+        framework.Update += OnFrame;
+        keeper.LinkChanged += OnLinkChanged;
+        keeping = Task.Run(() => keeper.RunAsync(AnswerAsync, unloading.Token));
+    }
+
+    public void Dispose()
+    {
+        // The gates outlast the link, so that plugins can still use them when they hear Disposing.
+        unloading.Cancel();
+        Task.WaitAny([keeping], StopTime);
+        gates.Dispose();
+        links.Dispose();
+        framework.RunOnFrameworkThread(() =>
+        {
+            framework.Update -= OnFrame;
+            frames.Tick();
+            screen.Dispose();
+            game.Dispose();
+        }).Wait(StopTime);
+    }
+
+    private void OnFrame(IFramework _)
+    {
+        frames.Tick();
+        game.Tick();
+        screen.Tick();
+    }
+
+    private void OnLinkChanged(HostLink? link)
+    {
+        _ = frames.Run(() =>
+        {
+            game.Attach(link?.Connection);
+            screen.Attach(link?.Connection);
+        });
+        links.OnLinkChanged(link);
+    }
+
+    private Task<JsonObject> AnswerAsync(string method, JsonObject parameters) => frames.Run(() =>
+    {
+        if (method != "WindowChanged")
+        {
+            return game.Answer(method, parameters);
+        }
+
+        screen.Refresh();
+        return [];
+    });
+}

@@ -1,0 +1,19 @@
+using Dalamud.Plugin;
+using Dalamud.Plugin.Services;
+
+namespace XivMcp;
+
+/// <summary>What Dalamud hands the plugin.</summary>
+internal sealed record Services(
+    IDalamudPluginInterface Dalamud,
+    IClientState Client,
+    IPlayerState Player,
+    IObjectTable Objects,
+    ICondition Condition,
+    IGameInventory Inventory,
+    IDataManager Data,
+    IAetheryteList Aetherytes,
+    IGameGui Gui,
+    IChatGui Chat,
+    ICommandManager Commands,
+    INotificationManager Notifications);

@@ -1,0 +1,190 @@
+using System;
+using System.Numerics;
+using Dalamud.Bindings.ImGui;
+using static XivMcp.Ui.Theme;
+using static XivMcp.Ui.Widgets;
+
+namespace XivMcp.Ui;
+
+/// <summary>
+/// The parts that send events. A control's id is its event, so one that comes to mean something
+/// else between press and release sends nothing.
+/// </summary>
+internal sealed class Controls(WindowFeed feed)
+{
+    private const int InputBytes = 4000;
+
+    private uint editedId;
+    private string edited = "";
+
+    private static float Knob => Px(38);
+
+    /// <summary>The width that a control wants, or null for any other part.</summary>
+    public static float? WidthOf(Node node) => node.Part switch
+    {
+        "button" => ButtonWidth(node.Label),
+        "switch" => Knob + Widgets.WidthOf(node.Label) + Px(4),
+        "choice" => ChoiceWidth(node.Options),
+        "menu" => LabelWidth(node) + MenuWidth(node.Options),
+        "input" when !node.Multiline => LabelWidth(node) + MathF.Max(Px(150), ButtonWidth(node.Hint)),
+        _ => null,
+    };
+
+    public void Send(bool used, string? control)
+    {
+        if (used && control is not null)
+        {
+            feed.Send(control);
+        }
+    }
+
+    public void Button(Node button, float width)
+    {
+        var (ink, fill) = button.Style switch
+        {
+            "primary" => (Dark, Accent),
+            "danger" => (Of("danger"), Of("danger").Fade(0.18f)),
+            "quiet" => (Accent, Vector4.Zero),
+            _ => (Text, Line),
+        };
+        Option(button.Label, button.Event, ink, fill, width, enabled: button.Event is not null);
+    }
+
+    public void Buttons(Node[] buttons, float width)
+    {
+        var flow = new Flow(width);
+        foreach (var button in buttons)
+        {
+            Button(button, flow.Next(ButtonWidth(button.Label)));
+        }
+    }
+
+    public void Choice(Node choice, float width)
+    {
+        var flow = new Flow(width);
+        ImGui.BeginGroup();
+        foreach (var pick in choice.Options)
+        {
+            var (ink, fill) = pick.Selected ? (Dark, IsPlain(pick.Tone) ? Accent : Of(pick.Tone)) : (Muted, Line.Fade(0.5f));
+            var taken = flow.Next(ButtonWidth(pick.Label), Px(2));
+            Option(pick.Label, pick.Event, ink, fill, taken, enabled: pick.Selected || pick.Event is not null);
+        }
+
+        ImGui.EndGroup();
+    }
+
+    public void Switch(Node toggle, float width)
+    {
+        var middle = ImGui.GetCursorScreenPos() + new Vector2(Px(17), ImGui.GetFrameHeight() / 2);
+        Send(Press(toggle.Event ?? "", toggle.Label, Text, Vector4.Zero, width, Knob, Px(4)), toggle.Event);
+        var (half, list) = (new Vector2(Px(15), Px(8)), ImGui.GetWindowDrawList());
+        list.AddRectFilled(middle - half, middle + half, (toggle.On ? Of("good") : Bright.Fade(0.22f)).Ink(), half.Y);
+        list.AddCircleFilled(middle + new Vector2(toggle.On ? Px(7) : -Px(7), 0), Px(6), (toggle.On ? Dark : Text).Ink());
+    }
+
+    public void Menu(Node menu, float width)
+    {
+        ImGui.BeginGroup();
+        var room = AfterLabel(menu, width, MenuWidth(menu.Options));
+        var (at, list) = (ImGui.GetCursorScreenPos(), ImGui.GetWindowDrawList());
+        var size = new Vector2(room - ImGui.GetFrameHeight(), ImGui.GetFrameHeight());
+        if (ImGui.BeginCombo("##menu", ""))
+        {
+            foreach (var pick in menu.Options)
+            {
+                var fill = pick.Selected ? Accent.Fade(0.25f) : Vector4.Zero;
+                var wide = MathF.Max(MenuWidth(menu.Options), room) - (2 * Padding.X);
+                if (Option(pick.Label, pick.Event, Of(pick.Tone), fill, wide, pick.Selected || pick.Event is not null))
+                {
+                    ImGui.CloseCurrentPopup();
+                }
+            }
+
+            ImGui.EndCombo();
+        }
+
+        list.PushClipRect(at, at + size, true);
+        Write(at + Padding, Array.Find(menu.Options, pick => pick.Selected)?.Label ?? "", Text, float.MaxValue);
+        list.PopClipRect();
+        ImGui.EndGroup();
+    }
+
+    public void Input(Node input, float width)
+    {
+        ImGui.BeginGroup();
+        var room = AfterLabel(input, width, input.Multiline ? width : Px(100));
+        var (id, at) = (ImGui.GetID("##text"), ImGui.GetCursorScreenPos());
+        var text = id == editedId ? edited : input.Value;
+        var changed = input.Multiline
+            ? ImGui.InputTextMultiline("##text", ref text, InputBytes, new(room, 4 * ImGui.GetFrameHeight()))
+            : ImGui.InputTextWithHint("##text", input.Hint, ref text, InputBytes);
+        if (ImGui.IsItemActive())
+        {
+            (editedId, edited) = (id, text);
+        }
+        else if (id == editedId)
+        {
+            editedId = 0;
+        }
+
+        if (input.Multiline && text == "")
+        {
+            Write(at + Padding, input.Hint, Muted, room - (2 * Padding.X));
+        }
+
+        if (changed && input.Event is not null)
+        {
+            feed.Send(input.Event, text);
+        }
+
+        ImGui.EndGroup();
+    }
+
+    private bool Option(string label, string? control, Vector4 ink, Vector4 fill, float width, bool enabled)
+    {
+        ImGui.BeginDisabled(!enabled);
+        var pressed = Press(control ?? label, label, ink, fill, width);
+        ImGui.EndDisabled();
+        Send(pressed, control);
+        return pressed;
+    }
+
+    /// <summary>Draws the label, and gives the field what is left of the line, or the next line.</summary>
+    private static float AfterLabel(Node field, float width, float least)
+    {
+        var flow = new Flow(width);
+        if (field.Label != "")
+        {
+            Inline(field.Label, Muted, flow.Next(Widgets.WidthOf(field.Label)));
+        }
+
+        var rest = width - LabelWidth(field);
+        var room = flow.Next(rest >= least ? rest : width);
+        ImGui.SetNextItemWidth(room);
+        return room;
+    }
+
+    private static float LabelWidth(Node field) => field.Label == "" ? 0 : Widgets.WidthOf(field.Label) + Gap;
+
+    private static float ChoiceWidth(Pick[] options)
+    {
+        var width = -Px(2);
+        foreach (var pick in options)
+        {
+            width += ButtonWidth(pick.Label) + Px(2);
+        }
+
+        return width;
+    }
+
+    private static float MenuWidth(Pick[] options)
+    {
+        var widest = 0f;
+        foreach (var pick in options)
+        {
+            widest = MathF.Max(widest, ButtonWidth(pick.Label));
+        }
+
+        return MathF.Min(widest, Px(300)) + ImGui.GetFrameHeight();
+    }
+}

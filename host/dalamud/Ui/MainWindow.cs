@@ -1,0 +1,177 @@
+using System;
+using System.Numerics;
+using Dalamud.Bindings.ImGui;
+using Dalamud.Interface.Windowing;
+using XivMcp.Host;
+using static XivMcp.Ui.Theme;
+using static XivMcp.Ui.Widgets;
+
+namespace XivMcp.Ui;
+
+/// <summary>The /xivmcp window: the host's tree, or why there is none.</summary>
+internal sealed class MainWindow : Window
+{
+    private const long ToastMilliseconds = 4000;
+
+    private readonly Painter painter;
+    private readonly HostKeeper keeper;
+    private Page? page;
+    private bool rewind;
+    private Label? toast;
+    private long toastUntil;
+    private float toastHeight;
+
+    public MainWindow(Painter painter, HostKeeper keeper)
+        : base("xivmcp###xivmcp-main", ImGuiWindowFlags.NoScrollbar | ImGuiWindowFlags.NoScrollWithMouse)
+    {
+        (this.painter, this.keeper) = (painter, keeper);
+        (Size, SizeCondition) = (new(820, 640), ImGuiCond.FirstUseEver);
+        SizeConstraints = new() { MinimumSize = new(420, 300), MaximumSize = new(float.MaxValue) };
+
+        // A fade goes on after closing, and closed windows are not given frames.
+        DisableFadeInFadeOut = true;
+    }
+
+    public void Show(Reply reply)
+    {
+        (page, rewind) = (reply.Window, rewind || reply.Rewind);
+        if (reply.Toast is { } label)
+        {
+            Toast(label);
+        }
+    }
+
+    public void Toast(Label label) =>
+        (toast, toastUntil) = (label, label.Tone == "danger" ? long.MaxValue : Environment.TickCount64 + ToastMilliseconds);
+
+    public void ClearError() => toast = toastUntil == long.MaxValue ? null : toast;
+
+    public void Open()
+    {
+        IsOpen = true;
+        BringToFront();
+    }
+
+    public override void PreDraw() => PushBackground();
+
+    public override void PostDraw() => ImGui.PopStyleColor();
+
+    public override void Draw()
+    {
+        using var spacing = Use();
+        var width = ImGui.GetContentRegionAvail().X;
+        toast = Environment.TickCount64 < toastUntil ? toast : null;
+        if (page is not null)
+        {
+            DrawTop(page, width);
+            DrawTabs(page.Tabs, width);
+        }
+
+        if (ImGui.BeginChild("body", new(0, toast is null ? 0 : -toastHeight)))
+        {
+            DrawBody(ImGui.GetContentRegionAvail().X);
+        }
+
+        ImGui.EndChild();
+        if (toast is not null)
+        {
+            DrawToast(toast, width);
+        }
+    }
+
+    private void DrawTop(Page shown, float width)
+    {
+        var flow = new Flow(width);
+        foreach (var status in shown.Status)
+        {
+            var taken = flow.Next(WidthOf(status.Text) + Px(22));
+            var corner = BeginBox(Px(14), 0);
+            Inline(status.Text, Muted, taken - Px(14));
+            EndBox(corner, taken, 0);
+            ImGui.GetWindowDrawList().AddCircleFilled(corner + new Vector2(Px(5), ImGui.GetFrameHeight() / 2), Px(4), Of(status.Tone).Ink());
+        }
+
+        painter.Controls.Button(shown.Stop, flow.Last(ButtonWidth(shown.Stop.Label)));
+    }
+
+    private void DrawTabs(Tab[] tabs, float width)
+    {
+        var (flow, left) = (new Flow(width), ImGui.GetCursorScreenPos().X);
+        foreach (var tab in tabs)
+        {
+            var badge = tab.Badge is null ? 0 : BadgeWidth(tab.Badge.Text) + Px(6);
+            var taken = flow.Next(ButtonWidth(tab.Label) + badge, Px(2));
+            var corner = BeginBox(0, 0);
+            var ink = tab.Selected ? Bright : Muted;
+            painter.Controls.Send(Press(tab.Key, tab.Label, ink, Vector4.Zero, taken, right: Padding.X + badge), tab.Event);
+            if (tab.Badge is not null)
+            {
+                ImGui.SetCursorScreenPos(corner + new Vector2(taken - badge - Px(4), 0));
+                Badge(tab.Badge, BadgeWidth(tab.Badge.Text));
+            }
+
+            var end = EndBox(corner, taken, Px(4));
+            if (tab.Selected)
+            {
+                ImGui.GetWindowDrawList().AddRectFilled(new(corner.X, end.Y - Px(2)), end, Accent.Ink(), 0);
+            }
+        }
+
+        var bottom = ImGui.GetItemRectMax().Y;
+        ImGui.GetWindowDrawList().AddRectFilled(new(left, bottom), new(left + width, bottom + 1), Line.Ink(), 0);
+        ImGui.Dummy(Vector2.Zero);
+    }
+
+    private void DrawBody(float width)
+    {
+        if (rewind)
+        {
+            rewind = false;
+            ImGui.SetScrollY(0);
+        }
+
+        if (page is not null)
+        {
+            painter.Stack(page.Body, width);
+        }
+        else if (keeper.Problem is { } problem)
+        {
+            DrawTrouble(problem, width);
+        }
+        else
+        {
+            Paragraph("Connecting to the host...", Muted, width);
+        }
+    }
+
+    private void DrawTrouble(string problem, float width)
+    {
+        Node[] details =
+        [
+            new() { Part = "code", Text = problem },
+            new() { Part = "text", Text = "Until it is back, no assistant can reach the game and no job runs. xivmcp keeps trying." },
+            new() { Part = "text", Tone = "muted", Text = $"Its settings and logs are in {keeper.DataDir}" },
+        ];
+        painter.Notice("danger", "The host is not running", details, width);
+        if (Press("retry", "Try again now", Dark, Accent, ButtonWidth("Try again now")))
+        {
+            keeper.RetryNow();
+        }
+    }
+
+    // Below the body and not over it, where it would hide the control that it is about.
+    private void DrawToast(Label label, float width)
+    {
+        var corner = BeginBox(Px(12), Px(6));
+        var (flow, close) = (new Flow(width - Px(18)), ButtonWidth("Close"));
+        Inline(label.Text, Of(label.Tone), flow.Next(width - Px(18) - close - Gap));
+        if (Press("close", "Close", Muted, Vector4.Zero, flow.Last(close)))
+        {
+            toast = null;
+        }
+
+        var end = EndBox(corner, width, Px(6));
+        Frame(corner, end, Of(label.Tone).Fade(0.1f), Of(label.Tone).Fade(0.5f));
+        toastHeight = end.Y - corner.Y + Px(6);
+    }
+}

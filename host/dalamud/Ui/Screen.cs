@@ -1,0 +1,129 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using Dalamud.Bindings.ImGui;
+using Dalamud.Game.Command;
+using Dalamud.Interface;
+using Dalamud.Interface.Windowing;
+using XivMcp.Host;
+
+namespace XivMcp.Ui;
+
+/// <summary>Everything that the plugin shows: the window, the question and the notifications. For the framework thread only.</summary>
+internal sealed class Screen : IDisposable
+{
+    private const string Command = "/xivmcp";
+
+    private readonly Services services;
+    private readonly IUiBuilder ui;
+    private readonly WindowFeed feed;
+    private readonly Controls controls;
+    private readonly WindowSystem windows = new("XivMcp");
+    private readonly MainWindow main;
+    private readonly QuestionWindow question;
+    private readonly Dictionary<string, ConsentNotification> notifications = [];
+    private string? clipboard;
+    private bool wasShowing;
+
+    public Screen(Services services, HostKeeper keeper, FrameQueue frames)
+    {
+        (this.services, ui) = (services, services.Dalamud.UiBuilder);
+        feed = new(frames);
+        controls = new(feed);
+        var painter = new Painter(controls);
+        windows.AddWindow(main = new(painter, keeper));
+        windows.AddWindow(question = new(painter));
+
+        feed.Sending += main.ClearError;
+        feed.Replied += Show;
+        feed.Failed += problem => main.Toast(new(problem, "danger"));
+        ui.Draw += Draw;
+        ui.OpenMainUi += main.Open;
+        ui.OpenConfigUi += main.Open;
+        services.Commands.AddHandler(Command, new CommandInfo((_, _) => main.Toggle())
+        {
+            HelpMessage = "Shows what your assistant and your plugins may do, and what they have done.",
+        });
+    }
+
+    public void Attach(RpcConnection? connection)
+    {
+        feed.Attach(connection);
+        main.ClearError();
+        Show(new());
+    }
+
+    public void Refresh() => feed.Refresh();
+
+    public void Tick()
+    {
+        feed.WindowOpen = main.IsOpen;
+        feed.Tick();
+    }
+
+    public void Dispose()
+    {
+        services.Commands.RemoveHandler(Command);
+        ui.Draw -= Draw;
+        ui.OpenMainUi -= main.Open;
+        ui.OpenConfigUi -= main.Open;
+        Attach(null);
+        windows.RemoveAllWindows();
+    }
+
+    private void Show(Reply reply)
+    {
+        main.Show(reply);
+        question.Show(reply.Question);
+        ShowNotifications(reply.Notifications);
+        clipboard = reply.Clipboard ?? clipboard;
+
+        // A question must show in cutscenes and with the game's interface hidden: silence is an answer.
+        ui.DisableAutomaticUiHide = question.IsOpen;
+
+        // A click on a question or a notification that failed is explained in the window.
+        if (reply.Open || reply.Toast?.Tone == "danger")
+        {
+            main.Open();
+        }
+    }
+
+    private void ShowNotifications(Consent[] wanted)
+    {
+        foreach (var gone in notifications.Keys.Except(wanted.Select(consent => consent.Key)).ToList())
+        {
+            notifications[gone].Dispose();
+            notifications.Remove(gone);
+        }
+
+        foreach (var consent in wanted)
+        {
+            if (notifications.TryGetValue(consent.Key, out var shown))
+            {
+                shown.Show(consent);
+            }
+            else
+            {
+                notifications[consent.Key] = new(consent, services.Notifications, controls);
+            }
+        }
+    }
+
+    private void Draw()
+    {
+        if (clipboard is not null)
+        {
+            ImGui.SetClipboardText(clipboard);
+            clipboard = null;
+        }
+
+        // Dalamud's window system allocates even when all is closed. It gets one frame more to see the closing.
+        var showing = main.IsOpen || question.IsOpen;
+        if (showing || wasShowing)
+        {
+            windows.Draw();
+        }
+
+        wasShowing = showing;
+    }
+}

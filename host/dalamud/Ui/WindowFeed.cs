@@ -1,0 +1,117 @@
+using System;
+using System.Collections.Generic;
+using System.Text.Json;
+using System.Text.Json.Nodes;
+using System.Threading.Tasks;
+using XivMcp.Host;
+
+namespace XivMcp.Ui;
+
+/// <summary>Fetches the tree and sends the player's events, one request at a time. For the framework thread only.</summary>
+internal sealed class WindowFeed(FrameQueue frames)
+{
+    private const int MaxWaiting = 32;
+    private static readonly TimeSpan Patience = TimeSpan.FromSeconds(15);
+
+    private readonly List<(string Event, string? Value)> waiting = [];
+    private RpcConnection? host;
+    private string? view;
+    private bool stale;
+    private bool underWay;
+
+    /// <summary>Raised when the player uses a control.</summary>
+    public event Action? Sending;
+
+    public event Action<Reply>? Replied;
+
+    public event Action<string>? Failed;
+
+    /// <summary>While the window is closed, only the question and the notifications are fetched.</summary>
+    public bool WindowOpen
+    {
+        get;
+        set
+        {
+            stale |= value && !field;
+            field = value;
+        }
+    }
+
+    public void Attach(RpcConnection? connection)
+    {
+        (host, stale, underWay) = (connection, true, false);
+        waiting.Clear();
+    }
+
+    public void Refresh() => stale = true;
+
+    public void Send(string control, string? value = null)
+    {
+        Sending?.Invoke();
+
+        // Each edit of a field carries its whole text, so only the last is needed.
+        if (value is not null && waiting is [.., var last] && last.Event == control)
+        {
+            waiting[^1] = (control, value);
+        }
+        else if (waiting.Count < MaxWaiting)
+        {
+            waiting.Add((control, value));
+        }
+    }
+
+    public void Tick()
+    {
+        if (host is null || underWay || !(stale || waiting.Count > 0))
+        {
+            return;
+        }
+
+        var request = new JsonObject { ["view"] = view, ["closed"] = !WindowOpen };
+        if (waiting is [var (control, value), ..])
+        {
+            (request["event"], request["value"]) = (control, value);
+            waiting.RemoveAt(0);
+        }
+
+        (stale, underWay) = (false, true);
+        _ = FetchAsync(host, request);
+    }
+
+    private async Task FetchAsync(RpcConnection from, JsonObject request)
+    {
+        Action finish;
+        try
+        {
+            var answer = await from.RequestAsync("Window", request).WaitAsync(Patience)
+                .ConfigureAwait(ConfigureAwaitOptions.ForceYielding);
+            var reply = answer.Deserialize(TreeJson.Default.Reply)!;
+            finish = () =>
+            {
+                view = reply.View;
+                Replied?.Invoke(reply);
+            };
+        }
+        catch (HostUnreachable)
+        {
+            return;
+        }
+        catch (Exception error)
+        {
+            finish = () =>
+            {
+                stale |= error is TimeoutException;
+                Failed?.Invoke(error is TimeoutException ? "The host is not answering." : error.Message);
+            };
+        }
+
+        await frames.Run(() =>
+        {
+            if (from == host)
+            {
+                underWay = false;
+                finish();
+            }
+        });
+    }
+}
