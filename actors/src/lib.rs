@@ -34,5 +34,5 @@ pub use self::link::Link;
 
 /// What is wrong with the stored decisions and jobs, a line for each file. It changes nothing.
 pub fn check_stored(data_dir: &std::path::Path) -> Vec<String> {
-    gate::store::check(data_dir)
+    [gate::store::check(data_dir), scheduler::check(data_dir)].concat()
 }

@@ -4,7 +4,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::ids::{Asker, JobId, PluginId};
+use crate::effect::Effect;
+use crate::ids::{Asker, CallId, JobId, PluginId};
 
 /// A step as its author wrote it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -42,6 +43,18 @@ pub enum JobState {
 }
 
 impl JobState {
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Queued => "queued",
+            Self::Running => "running",
+            Self::Paused => "paused",
+            Self::Pending => "pending",
+            Self::Completed => "completed",
+            Self::Cancelled => "cancelled",
+            Self::Failed => "failed",
+        }
+    }
+
     pub fn is_finished(self) -> bool {
         matches!(self, Self::Completed | Self::Cancelled | Self::Failed)
     }
@@ -64,6 +77,15 @@ pub enum Controller {
     Player,
     Assistant,
     Plugin(PluginId),
+}
+
+impl From<Asker> for Controller {
+    fn from(asker: Asker) -> Self {
+        match asker {
+            Asker::Assistant => Self::Assistant,
+            Asker::Plugin(plugin) => Self::Plugin(plugin),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -129,4 +151,12 @@ pub struct StepView {
     pub plugin: Option<PluginId>,
     /// The host ended while it ran, so it may or may not have taken effect.
     pub outcome_unknown: bool,
+    /// `result` is a string that holds only the start of the real one, or none of it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub cut: bool,
+    /// Its last attempt, as the audit log and the traces know it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call_id: Option<CallId>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub flagged: Vec<Effect>,
 }

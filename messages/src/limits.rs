@@ -13,6 +13,12 @@ pub const CALLS_OF_OWN_TOOLS: usize = 256;
 pub const QUESTIONS_PER_ASKER: usize = 16;
 pub const STEPS_PER_JOB: usize = 1000;
 pub const UNFINISHED_JOBS_PER_OWNER: usize = 100;
+pub const JOB_LOG_LINES: usize = 200;
+/// One job's journal, results included.
+pub const JOURNAL_BYTES: usize = 32 * 1024 * 1024;
+/// Past either of these, finished jobs go before their seven days are over.
+pub const FINISHED_JOBS: usize = 2000;
+pub const FINISHED_JOBS_BYTES: usize = 128 * 1024 * 1024;
 pub const CONNECTED_PLUGINS: usize = 256;
 pub const REMEMBERED_PLUGINS: usize = 1024;
 pub const DEPENDENCIES_PER_PLUGIN: usize = 64;

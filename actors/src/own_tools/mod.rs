@@ -2,6 +2,7 @@
 
 mod errand;
 mod game_data;
+mod jobs;
 mod market;
 mod navigation;
 pub(crate) mod plugin_tools;
@@ -106,6 +107,7 @@ impl OwnTools {
             navigation::tools(),
             market::tools(),
             spending::tools(),
+            jobs::tools(),
             plugin_tools::tools(),
         ];
         let build = |Entry { spec, schema, code }| {

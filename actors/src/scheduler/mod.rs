@@ -1,53 +1,150 @@
-//! The job scheduler. It takes no jobs yet.
+//! The job scheduler.
+//!
+//! [`control`] and [`plan`] decide what may happen to a job, [`job`] applies the resulting events,
+//! and [`journal`] stores them. The actor only carries that out: every change goes through
+//! [`Scheduler::commit`], and nothing is run or answered before it is on the disk.
 
-use std::io;
-use std::path::Path;
+mod character;
+mod control;
+mod event;
+mod job;
+pub mod journal;
+mod pausing;
+pub mod placeholder;
+mod plan;
+mod requests;
+mod retention;
+mod runner;
+mod saving;
+mod slot;
+mod store;
+mod view;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
 
 use actix::prelude::*;
-use xivmcp_messages::Refusal;
-use xivmcp_messages::actor::scheduler::*;
+use xivmcp_messages::actor::gate::JobEnded;
+use xivmcp_messages::audit::{AuditEntry, AuditKind};
+use xivmcp_messages::call::JobTicket;
+use xivmcp_messages::ids::JobId;
+use xivmcp_messages::job::JobState;
+use xivmcp_messages::refusal;
 
-use crate::bulletin::Bulletin;
-use crate::clock::Clock;
+use self::character::Sight;
+use self::event::Event;
+use self::job::Job;
+use self::slot::Slot;
+pub(crate) use self::store::{Stored, check, load};
+use crate::alarm::Alarm;
 use crate::services::Services;
 
-pub(crate) struct Stored;
-
-pub(crate) fn load(_: &Path, _: &Clock, _: &Bulletin) -> io::Result<Stored> {
-    Ok(Stored)
+pub(crate) struct Scheduler {
+    services: Services,
+    folder: PathBuf,
+    slots: HashMap<JobId, Slot>,
+    next_order: u64,
+    /// The game, as the jobs last had it.
+    sight: Sight,
+    /// Counts the orders to halt jobs. What the gate said before the last of them is stale.
+    halts: u64,
+    /// The host is stopping, so nothing starts any more.
+    stopping: bool,
+    alarm: Alarm,
 }
 
-pub(crate) struct Scheduler;
-
 impl Scheduler {
-    pub fn new(_: Stored, _: Services) -> Self {
-        Self
+    pub fn new(Stored { folder, slots }: Stored, services: Services) -> Self {
+        Self {
+            folder,
+            next_order: slots.iter().map(|slot| slot.job.ticket.order).max().unwrap_or(0) + 1,
+            slots: slots.into_iter().map(|slot| (slot.job.ticket.id.clone(), slot)).collect(),
+            sight: Sight::before(&services.game.state().borrow()),
+            halts: 0,
+            stopping: false,
+            alarm: Alarm::default(),
+            services,
+        }
+    }
+
+    /// The jobs that `wanted` picks, oldest first.
+    fn select(&self, wanted: impl Fn(&Slot) -> bool) -> Vec<JobId> {
+        let mut found: Vec<_> = self.slots.values().filter(|slot| wanted(slot)).collect();
+        found.sort_by_key(|slot| slot.job.ticket.order);
+        found.into_iter().map(|slot| slot.job.ticket.id.clone()).collect()
+    }
+
+    /// Applies events to a job, and sets going whatever its new state calls for.
+    fn commit(
+        &mut self,
+        id: &JobId,
+        events: impl IntoIterator<Item = Event>,
+        ctx: &mut Context<Self>,
+    ) {
+        let Some(slot) = self.slots.get_mut(id) else { return };
+        let was_open = slot.job.end.is_none();
+        let at = self.services.clock.now();
+        events.into_iter().for_each(|event| slot.record(at, event));
+        self.reconcile(id, was_open, ctx);
+    }
+
+    /// Brings the job's step, the gate and the disk in line with its state.
+    fn reconcile(&mut self, id: &JobId, was_open: bool, ctx: &mut Context<Self>) {
+        let Some(slot) = self.slots.get_mut(id) else { return };
+        let job = &slot.job;
+        if !job.is_active() {
+            slot.watchers.clear();
+            if let Some(attempt) = slot.attempt.as_mut().filter(|attempt| !attempt.stopped) {
+                attempt.stopped = true;
+                attempt.cancel.cancel(refusal!("Its job was {}.", job.state().id()));
+            }
+        } else if !slot.has_runner {
+            slot.has_runner = true;
+            runner::spawn(&self.services, &job.ticket);
+        }
+        if was_open && job.end.is_some() {
+            self.services.gate.do_send(JobEnded { job: id.clone() });
+            if job.state() != JobState::Cancelled {
+                let outcome = if job.state() == JobState::Completed { "ok" } else { "failed" };
+                let entry = audit_line(job, "end", &format!("It is {}.", job.state().id()));
+                self.services.note(AuditEntry { outcome: Some(outcome.to_owned()), ..entry });
+            }
+        }
+        self.services.bulletin.changed();
+        self.save(id, ctx);
+    }
+
+    /// Commits what somebody did to a job, with its audit line.
+    fn commit_control(
+        &mut self,
+        id: &JobId,
+        events: Vec<Event>,
+        (decision, detail): (&str, &str),
+        ctx: &mut Context<Self>,
+    ) {
+        if let Some(slot) = self.slots.get(id).filter(|_| !events.is_empty()) {
+            self.services.note(audit_line(&slot.job, decision, detail));
+            self.commit(id, events, ctx);
+        }
+    }
+}
+
+fn audit_line(job: &Job, decision: &str, detail: &str) -> AuditEntry {
+    let JobTicket { id, name, owner, .. } = &job.ticket;
+    tracing::debug!(job = %id, asker = %owner, decision, "{detail}");
+    AuditEntry {
+        job_id: Some(id.clone()),
+        plugin: owner.plugin().cloned(),
+        asker: Some(owner.clone()),
+        ..AuditEntry::new(AuditKind::Job, format!("Job \"{name}\": {detail}")).decided(decision)
     }
 }
 
 impl Actor for Scheduler {
     type Context = Context<Self>;
-}
 
-macro_rules! answers {
-    ($($message:ty => $reply:expr;)*) => {$(
-        impl Handler<$message> for Scheduler {
-            type Result = ResponseFuture<<$message as Message>::Result>;
-
-            fn handle(&mut self, _: $message, _: &mut Context<Self>) -> Self::Result {
-                Box::pin(async { $reply })
-            }
-        }
-    )*};
-}
-
-answers! {
-    StartJob => Err(Refusal::new("This host runs no jobs."));
-    GetJob => Err(Refusal::new("This host runs no jobs."));
-    ControlJob => Err(Refusal::new("This host runs no jobs."));
-    AdoptCall => std::future::pending().await;
-    ListJobs => Vec::new();
-    PauseJobs => ();
-    ResumeAfterLift => ();
-    DisownJobs => ();
+    fn started(&mut self, ctx: &mut Context<Self>) {
+        character::watch(&self.services);
+        self.keep_house(ctx);
+    }
 }

@@ -1,5 +1,8 @@
 //! Messages to the job scheduler. Each is answered once what it changed is on the disk.
 
+use std::time::Duration;
+
+use jiff::Timestamp;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
@@ -25,6 +28,30 @@ message! {
 message! {
     /// A retry or a skip also resumes.
     ControlJob { id: JobId, by: Controller, control: JobControl } -> Result<JobView, Refusal>
+}
+
+message! {
+    /// By the assistant. Without `resume`, an update that gets past a failed step also resumes.
+    UpdateJob { id: JobId, update: JobUpdate, resume: Option<bool> } -> Result<JobView, Refusal>
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum JobUpdate {
+    Retry,
+    Skip,
+    Append(Vec<StepSpec>),
+    /// Replaces every step that is neither over nor running.
+    ReplaceRemaining(Vec<StepSpec>),
+}
+
+message! {
+    /// Answered when the job ends or needs attention, or when the time is up.
+    AwaitJob { id: JobId, at_most: Duration } -> ()
+}
+
+message! {
+    /// Gives the running step this deadline, unless an earlier attempt set one. Answers which holds.
+    KeepDeadline { job: JobId, deadline: Timestamp } -> Timestamp
 }
 
 message! {

@@ -13,7 +13,8 @@ use xivmcp_messages::capability::{Capabilities, Capability};
 use xivmcp_messages::tool::{Conduct, Helper, Module, OwnTraits, StepOf};
 use xivmcp_messages::wire::abilities::{GetTravel, SetFlag, StopTravel};
 
-use self::goal::{Goal, find_zone, on_the_map};
+use self::goal::Goal;
+pub(super) use self::goal::{find_zone, on_the_map};
 use self::route::{Leg, Scene};
 pub(crate) use self::trip::CurrentTrip;
 use self::trip::Trip;

@@ -1,0 +1,87 @@
+//! The `wait` tool. It does not act, so it holds nothing up.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use xivmcp_messages::actor::scheduler::KeepDeadline;
+use xivmcp_messages::tool::{Conduct, StepOf};
+use xivmcp_messages::{Refusal, refusal, refuse, text};
+
+use super::spec;
+use crate::clock;
+use crate::own_tools::{OwnCall, OwnTool, Spec};
+
+const LONGEST_DAYS: u64 = 30;
+const LONGEST: Duration = Duration::from_secs(LONGEST_DAYS * 24 * 60 * 60);
+/// How soon a wait for a time of day notices that the clock was set, or the PC slept.
+const GLANCE: Duration = Duration::from_secs(10);
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Wait {
+    #[schemars(range(min = 0))]
+    seconds: Option<f64>,
+    /// RFC 3339, with offset.
+    until: Option<String>,
+}
+
+impl OwnTool for Wait {
+    const SPEC: Spec = spec(
+        "wait",
+        Conduct::Reads,
+        StepOf::Anyone,
+        "Waits for seconds or until a time; give one. Meant as a job's step, where it keeps its deadline over a pause or restart. To wait for a job, use get_job.",
+    );
+
+    async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
+        let deadline = match (self.seconds, self.until) {
+            (Some(seconds), None) => call.cancel.unless(wait_for(seconds, &call)).await?,
+            (None, Some(until)) => call.cancel.unless(wait_until(&until, &call)).await?,
+            _ => refuse!("wait takes either seconds or until. Give exactly one."),
+        }?;
+        Ok(json!({"until": deadline}))
+    }
+}
+
+/// A length of time is measured on the steady clock. The wall clock only carries it over a pause.
+async fn wait_for(seconds: f64, call: &OwnCall) -> Result<Timestamp, Refusal> {
+    let length = within_limit(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))?;
+    let (now, begun) = (call.services.clock.now(), tokio::time::Instant::now());
+    let mut deadline = clock::after(now, length);
+    if let Some(step) = &call.step {
+        let keep = KeepDeadline { job: step.job.id.clone(), deadline };
+        deadline = call.services.scheduler.send(keep).await?;
+    }
+    call.reporter.progress(None, &format!("Waiting until {deadline:.0}."));
+    tokio::time::sleep_until(begun + between(now, deadline).min(length)).await;
+    Ok(deadline)
+}
+
+async fn wait_until(time: &str, call: &OwnCall) -> Result<Timestamp, Refusal> {
+    let deadline: Timestamp = time.trim().parse().map_err(|_| {
+        refusal!(
+            "{} is not a time with an offset. Write until like 2030-01-31T18:00:00+01:00.",
+            text::quoted(time)
+        )
+    })?;
+    let left = || between(call.services.clock.now(), deadline);
+    within_limit(left())?;
+    call.reporter.progress(None, &format!("Waiting until {deadline:.0}."));
+    while !left().is_zero() {
+        tokio::time::sleep(left().min(GLANCE)).await;
+    }
+    Ok(deadline)
+}
+
+fn between(now: Timestamp, deadline: Timestamp) -> Duration {
+    deadline.duration_since(now).try_into().unwrap_or_default()
+}
+
+fn within_limit(length: Duration) -> Result<Duration, Refusal> {
+    if length > LONGEST {
+        refuse!("A wait lasts at most {LONGEST_DAYS} days. Choose a shorter one.");
+    }
+    Ok(length)
+}

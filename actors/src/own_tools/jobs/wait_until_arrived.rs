@@ -1,0 +1,86 @@
+//! The `wait_until_arrived` tool, for a trip that the player makes by hand.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use xivmcp_messages::game::{Game, Place, Position};
+use xivmcp_messages::tool::{Conduct, StepOf};
+use xivmcp_messages::wire::abilities::{GetFlag, distance};
+use xivmcp_messages::{Refusal, refuse};
+
+use super::spec;
+use crate::game_link::{GameError, GameLink};
+use crate::own_tools::errand::ask;
+use crate::own_tools::navigation::{find_zone, on_the_map};
+use crate::own_tools::{OwnCall, OwnTool, Spec};
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct WaitUntilArrived {
+    /// Name or id. Default with x and y: the present zone.
+    zone: Option<String>,
+    x: Option<f64>,
+    y: Option<f64>,
+    /// In map units. Default 0.5.
+    radius: Option<f64>,
+}
+
+const DEFAULT_RADIUS: f64 = 0.5;
+
+impl OwnTool for WaitUntilArrived {
+    const SPEC: Spec = spec(
+        "wait_until_arrived",
+        Conduct::Reads,
+        StepOf::Anyone,
+        "Waits until the character is at a place, without moving it: a zone, x and y, or with no arguments the map flag. Use it after set_map_flag when the player travels by hand; navigate_to waits by itself. Needs the game; fails if no flag is set.",
+    );
+
+    async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
+        call.cancel.unless(self.wait(&call)).await?
+    }
+}
+
+impl WaitUntilArrived {
+    async fn wait(self, call: &OwnCall) -> Result<Value, Refusal> {
+        let radius = self.radius.unwrap_or(DEFAULT_RADIUS);
+        if radius <= 0.0 {
+            refuse!("Nobody arrives within a radius of {radius}. Give one above 0, or none.");
+        }
+        let mut game = call.services.game.state();
+        let breaks = game.borrow().breaks;
+        let (zone, spot) = self.goal(&call.services.game).await?;
+        let place =
+            spot.map(|Position { x, y }| format!(" at ({x:.1}, {y:.1})")).unwrap_or_default();
+        call.reporter
+            .progress(None, &format!("Waiting for the character to reach {}{place}.", zone.name));
+        let is_there = |game: &Game| {
+            let near = |spot| game.position.is_some_and(|here| distance(here, spot) <= radius);
+            game.zone.as_ref().is_some_and(|here| is_zone(here, &zone)) && spot.is_none_or(near)
+        };
+        match game.wait_for(|game| game.breaks != breaks || is_there(game)).await {
+            Ok(game) if game.breaks == breaks => {
+                Ok(json!({"arrived": true, "zone": game.zone, "position": game.position}))
+            }
+            _ => Err(GameError::NotLinked.into()),
+        }
+    }
+
+    async fn goal(self, link: &GameLink) -> Result<(Place, Option<Position>), Refusal> {
+        let spot = match (&self.zone, self.x, self.y) {
+            (None, None, None) => {
+                let Some(flag) = ask(link, &GetFlag {}).await?.and_then(|reply| reply.flag) else {
+                    refuse!("No flag is set on the map. Use set_map_flag, or give zone, x and y.");
+                };
+                return Ok((flag.zone, Some(flag.position)));
+            }
+            (_, Some(x), Some(y)) => Some(on_the_map(x, y)?),
+            (_, None, None) => None,
+            _ => refuse!("x and y go together. Give both, or neither."),
+        };
+        Ok((find_zone(link, self.zone.as_deref()).await?.place, spot))
+    }
+}
+
+/// A link that cannot look zones up leaves only the name to go by.
+fn is_zone(here: &Place, goal: &Place) -> bool {
+    here.id == goal.id || (!goal.name.is_empty() && here.name.eq_ignore_ascii_case(&goal.name))
+}

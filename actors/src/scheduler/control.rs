@@ -1,0 +1,152 @@
+//! Who may do what to a job, and the events that follow from it.
+
+use xivmcp_messages::ids::Asker;
+use xivmcp_messages::job::{Controller, JobControl, JobState, StepSpec, StepState};
+use xivmcp_messages::{Refusal, refuse};
+
+use super::event::{Event, Hold};
+use super::job::Job;
+use super::plan::{self, Tools};
+
+/// A pause or a cancel, which need nobody's leave.
+pub(super) fn stop(job: &Job, by: &Controller, control: JobControl) -> Result<Vec<Event>, Refusal> {
+    if control == JobControl::Cancel && job.state() == JobState::Cancelled {
+        return Ok(Vec::new());
+    }
+    if control == JobControl::Cancel {
+        check_open(job)?;
+        return Ok(vec![Event::Cancelled(format!("{} cancelled it.", name_of(by)))]);
+    }
+    check_changeable(job)?;
+    if job.state() == JobState::Pending {
+        refuse!(
+            "The job is pending after a failed step, so nothing runs. Retry, skip or cancel it."
+        );
+    }
+    let pause = pause_by(by);
+    let stands = matches!(&pause, Event::Paused(same) if job.pause.as_ref() == Some(same));
+    Ok(if stands || job.hold() == Some(Hold::Player) { Vec::new() } else { vec![pause] })
+}
+
+/// What sets a job going again or changes its course.
+pub(super) enum Change {
+    Resume,
+    Retry,
+    Skip,
+    Append(Vec<StepSpec>),
+    ReplaceRemaining(Vec<StepSpec>),
+}
+
+/// What the gate and the game allow at this moment.
+pub(super) struct Leave {
+    pub to_run: Result<(), Refusal>,
+    /// For each new step.
+    pub tools: Tools,
+}
+
+/// All of the change or none of it.
+///
+/// Without a word on `resume`, a change that gets the job past a failed step also resumes it.
+pub(super) fn change(
+    job: &Job,
+    by: &Controller,
+    change: Change,
+    resume: Option<bool>,
+    leave: Leave,
+) -> Result<Vec<Event>, Refusal> {
+    check_changeable(job)?;
+    let pending = job.state() == JobState::Pending;
+    let unblocks = !matches!(change, Change::Append(_));
+    let resume = resume.unwrap_or(match change {
+        Change::Resume | Change::Retry | Change::Skip => true,
+        Change::ReplaceRemaining(_) => pending,
+        Change::Append(_) => false,
+    });
+    let event = match change {
+        Change::Resume if pending => {
+            refuse!(
+                "The job is pending after a failed step. The player or the assistant can retry or skip that step."
+            )
+        }
+        Change::Resume => None,
+        Change::Retry => Some(check_stuck(job, by).map(|()| Event::Retried)?),
+        Change::Skip => Some(check_stuck(job, by).map(|()| Event::Skipped)?),
+        Change::Append(specs) if specs.is_empty() => {
+            refuse!("There is nothing to append. Give steps.")
+        }
+        Change::Append(specs) => Some(replace(job, job.total, specs, &leave.tools)?),
+        Change::ReplaceRemaining(specs) => {
+            Some(replace(job, job.first_remaining(), specs, &leave.tools)?)
+        }
+    };
+    let stopped = job.pause.is_some() || (pending && unblocks);
+    if stopped && resume {
+        if job.hold() == Some(Hold::Player) && *by != Controller::Player {
+            refuse!(
+                "The player paused this job, so only the player can resume it, in /xivmcp → Jobs."
+            );
+        }
+        leave.to_run?;
+    }
+    // First, since the change itself may complete the job.
+    let first = match (job.pause.is_some(), resume) {
+        (true, true) => Some(Event::Resumed),
+        (false, false) if stopped => Some(pause_by(by)),
+        _ => None,
+    };
+    Ok(first.into_iter().chain(event).collect())
+}
+
+fn replace(job: &Job, from: usize, specs: Vec<StepSpec>, tools: &Tools) -> Result<Event, Refusal> {
+    if let Asker::Plugin(plugin) = &job.ticket.owner {
+        refuse!(
+            "This job is {plugin}'s, so its steps cannot be changed. Retry, skip or cancel it, or start a job of your own."
+        );
+    }
+    let earlier = job.steps.get(..from).unwrap_or_default();
+    Ok(Event::StepsReplaced { from, steps: plan::check(earlier, specs, tools)? })
+}
+
+fn check_open(job: &Job) -> Result<(), Refusal> {
+    if job.end.is_some() {
+        refuse!("The job is already {}. Start a new one to do more.", job.state().id());
+    }
+    Ok(())
+}
+
+fn check_changeable(job: &Job) -> Result<(), Refusal> {
+    check_open(job)?;
+    if job.handed_over {
+        refuse!("This job is a direct call that was handed over. Wait for it, or cancel it.");
+    }
+    Ok(())
+}
+
+fn check_stuck(job: &Job, by: &Controller) -> Result<(), Refusal> {
+    if let Controller::Plugin(_) = by {
+        refuse!("A plugin cannot retry or skip a step. The player or the assistant can.");
+    }
+    match job.step_state() {
+        Some(StepState::Failed | StepState::Interrupted) => Ok(()),
+        Some(StepState::Running) if job.pause.is_some() => {
+            refuse!("The step is still winding down. Try again once it has stopped.")
+        }
+        _ => refuse!(
+            "Only a failed or interrupted step can be retried or skipped, and this {} job is at none. Look at the job again.",
+            job.state().id()
+        ),
+    }
+}
+
+fn pause_by(by: &Controller) -> Event {
+    let hold = if *by == Controller::Player { Hold::Player } else { Hold::Open };
+    Event::paused(hold, format!("{} paused it.", name_of(by)))
+}
+
+pub(super) fn name_of(by: &Controller) -> &str {
+    match by {
+        Controller::Player => "The player",
+        Controller::Assistant => "The assistant",
+        Controller::Plugin(plugin) => plugin.as_str(),
+    }
+}

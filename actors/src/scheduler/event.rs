@@ -1,0 +1,107 @@
+//! What can happen to a job. A journal is a list of these, so their form is the stored format.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use xivmcp_messages::call::Words;
+use xivmcp_messages::effect::Effect;
+use xivmcp_messages::ids::{Asker, CallId, JobId, PluginId};
+use xivmcp_messages::job::Step;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Entry {
+    pub at: Timestamp,
+    pub event: Event,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Event {
+    Created(Charter),
+    /// With no character, the job will belong to the next that logs in.
+    Bound(Option<Character>),
+    StepStarted(CallId),
+    DeadlineSet(Timestamp),
+    Said(Words),
+    StepEnded {
+        ending: Ending,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        flagged: Vec<Effect>,
+    },
+    Paused(Pause),
+    Resumed,
+    Retried,
+    Skipped,
+    /// The steps from this index on give way to these.
+    StepsReplaced {
+        from: usize,
+        steps: Vec<Arc<Step>>,
+    },
+    Cancelled(String),
+    /// Its plugin was forgotten, so whoever takes that name next must not see it.
+    Disowned,
+    /// The host ended without warning, and has started again.
+    Recovered,
+}
+
+/// What a job starts with.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Charter {
+    pub id: JobId,
+    pub name: Arc<str>,
+    pub owner: Asker,
+    /// Lower is older. It is a count, since the wall clock can jump.
+    pub order: u64,
+    pub handed_over: bool,
+    pub steps: Vec<Arc<Step>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Character {
+    pub id: String,
+    pub name: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Ending {
+    Done(StepResult),
+    Failed(Words),
+    Interrupted(Words),
+}
+
+/// A result stays text until it is read, a tenth the size of its parsed form.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct StepResult {
+    pub json: Arc<RawValue>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<PluginId>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Pause {
+    pub hold: Hold,
+    pub reason: String,
+}
+
+/// What it takes to end a pause.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Hold {
+    /// Anyone who may control the job resumes it.
+    Open,
+    /// Only the player resumes it.
+    Player,
+    /// Lifting its plugin's suspension can resume it too.
+    Suspension,
+    /// It also resumes by itself, once its journal can be written.
+    Disk,
+}
+
+impl Event {
+    pub fn paused(hold: Hold, reason: impl Into<String>) -> Self {
+        Self::Paused(Pause { hold, reason: reason.into() })
+    }
+}

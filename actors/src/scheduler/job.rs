@@ -1,0 +1,317 @@
+//! One job's state. [`Job::apply`] is the only way that it changes, live and in recovery alike.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use xivmcp_messages::call::{JobTicket, Words};
+use xivmcp_messages::effect::{self, Effect};
+use xivmcp_messages::ids::CallId;
+use xivmcp_messages::job::{Controller, JobState, Step, StepState};
+use xivmcp_messages::limits::JOB_LOG_LINES;
+
+use super::event::{Character, Charter, Ending, Entry, Event, Hold, Pause, StepResult};
+
+const UNKNOWN_OUTCOME: &str = "xivmcp ended while this step ran, so its outcome is unknown.";
+
+/// An event that cannot follow those before it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct OutOfOrder;
+
+#[derive(Debug, Clone)]
+pub(super) struct Job {
+    pub ticket: JobTicket,
+    pub handed_over: bool,
+    pub disowned: bool,
+    pub character: Option<Character>,
+    pub created: Timestamp,
+    pub updated: Timestamp,
+    pub pause: Option<Pause>,
+    pub end: Option<End>,
+    /// The steps before this index are done or skipped, and it never goes down.
+    pub cursor: usize,
+    /// Outlasts `steps`, which a finished job sheds.
+    pub total: usize,
+    pub steps: Vec<StepRecord>,
+    pub log: VecDeque<Words>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct End {
+    pub state: JobState,
+    pub reason: Option<Words>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct StepRecord {
+    pub step: Arc<Step>,
+    pub state: StepState,
+    pub since: Timestamp,
+    pub attempts: u32,
+    pub call: Option<CallId>,
+    pub result: Option<StepResult>,
+    pub error: Option<Words>,
+    pub flagged: Vec<Effect>,
+    pub outcome_unknown: bool,
+    /// When a `wait` ends, however often it is started again.
+    pub deadline: Option<Timestamp>,
+}
+
+impl StepRecord {
+    fn new(step: Arc<Step>, since: Timestamp) -> Self {
+        Self {
+            step,
+            state: StepState::Queued,
+            since,
+            attempts: 0,
+            call: None,
+            result: None,
+            error: None,
+            flagged: Vec::new(),
+            outcome_unknown: false,
+            deadline: None,
+        }
+    }
+
+    pub fn title(&self) -> String {
+        format!("Step {} ({})", self.step.id, self.step.tool)
+    }
+}
+
+impl Job {
+    pub fn new(charter: Charter, at: Timestamp) -> Self {
+        let Charter { id, name, owner, order, handed_over, steps } = charter;
+        Self {
+            ticket: JobTicket { id, name, owner, order },
+            handed_over,
+            disowned: false,
+            character: None,
+            created: at,
+            updated: at,
+            pause: None,
+            end: None,
+            cursor: 0,
+            total: steps.len(),
+            steps: steps.into_iter().map(|step| StepRecord::new(step, at)).collect(),
+            log: VecDeque::new(),
+        }
+    }
+
+    pub fn state(&self) -> JobState {
+        match (&self.end, self.step_state(), &self.pause) {
+            (Some(end), ..) => end.state,
+            (_, Some(StepState::Failed), _) => JobState::Pending,
+            (.., Some(_)) => JobState::Paused,
+            (_, Some(StepState::Running), _) => JobState::Running,
+            _ => JobState::Queued,
+        }
+    }
+
+    /// Whether it goes on without anybody's help.
+    pub fn is_active(&self) -> bool {
+        matches!(self.state(), JobState::Queued | JobState::Running)
+    }
+
+    pub fn hold(&self) -> Option<Hold> {
+        self.pause.as_ref().map(|pause| pause.hold)
+    }
+
+    pub fn current(&self) -> Option<&StepRecord> {
+        self.steps.get(self.cursor)
+    }
+
+    pub fn step_state(&self) -> Option<StepState> {
+        self.current().map(|record| record.state)
+    }
+
+    /// True also of a paused or cancelled job whose step is winding down.
+    pub fn step_runs(&self) -> bool {
+        self.step_state() == Some(StepState::Running)
+    }
+
+    /// The index of the first step that is neither over nor running.
+    pub fn first_remaining(&self) -> usize {
+        self.cursor + usize::from(self.step_runs())
+    }
+
+    pub fn is_visible_to(&self, viewer: &Controller) -> bool {
+        match viewer {
+            Controller::Player | Controller::Assistant => true,
+            Controller::Plugin(name) => !self.disowned && self.ticket.owner.plugin() == Some(name),
+        }
+    }
+
+    /// Whether [`Event::Recovered`] has anything to do.
+    pub fn was_cut_off(&self) -> bool {
+        self.is_active() || self.step_runs() || self.hold() == Some(Hold::Disk)
+    }
+
+    /// Frees what only a close look needs, if the job is over. The journal still has it.
+    pub fn shed(&mut self) {
+        if self.end.is_some() && !self.step_runs() {
+            (self.steps, self.log) = Default::default();
+        }
+    }
+
+    pub fn is_shed(&self) -> bool {
+        self.steps.len() < self.total
+    }
+
+    /// Changes nothing if the event does not fit.
+    pub fn apply(&mut self, Entry { at, event }: Entry) -> Result<(), OutOfOrder> {
+        if !self.admits(&event) {
+            return Err(OutOfOrder);
+        }
+        match event {
+            Event::Created(_) => return Err(OutOfOrder),
+            Event::Disowned => {
+                self.disowned = true;
+                return Ok(());
+            }
+            Event::Bound(character) => self.character = character,
+            Event::StepStarted(call) => {
+                let record = self.move_step(StepState::Running, "started", at)?;
+                record.attempts = record.attempts.saturating_add(1);
+                (record.call, record.error, record.outcome_unknown) = (Some(call), None, false);
+                record.flagged.clear();
+            }
+            Event::DeadlineSet(deadline) => self.current_mut()?.deadline = Some(deadline),
+            Event::Said(words) => self.log(words),
+            Event::StepEnded { ending, flagged } => self.end_step(ending, flagged, at)?,
+            Event::Paused(pause) => {
+                self.note(format!("Paused: {}", pause.reason));
+                self.pause = Some(pause);
+            }
+            Event::Resumed => {
+                self.note("Resumed.");
+                self.pause = None;
+            }
+            Event::Retried => drop(self.move_step(StepState::Queued, "is to run again", at)?),
+            Event::Skipped => {
+                self.move_step(StepState::Skipped, "was skipped", at)?;
+                self.cursor += 1;
+            }
+            Event::StepsReplaced { from, steps } => {
+                self.note(format!("Steps: {} removed, {} added.", self.total - from, steps.len()));
+                self.steps.truncate(from);
+                self.steps.extend(steps.into_iter().map(|step| StepRecord::new(step, at)));
+                self.total = self.steps.len();
+            }
+            Event::Cancelled(reason) => self.finish(JobState::Cancelled, Some(host(reason))),
+            Event::Recovered => self.recover(at)?,
+        }
+        if self.cursor == self.total {
+            self.finish(JobState::Completed, None);
+        }
+        self.updated = at;
+        Ok(())
+    }
+
+    fn admits(&self, event: &Event) -> bool {
+        let open = self.end.is_none();
+        match event {
+            Event::Created(_) => false,
+            Event::Disowned | Event::Recovered | Event::Said(_) => true,
+            Event::Bound(_) | Event::Cancelled(_) => open,
+            Event::StepStarted(_) => self.state() == JobState::Queued,
+            Event::DeadlineSet(_) | Event::StepEnded { .. } => self.step_runs(),
+            Event::Paused(_) => open && !self.handed_over,
+            Event::Resumed => self.pause.is_some(),
+            Event::Retried | Event::Skipped => {
+                open && matches!(
+                    self.step_state(),
+                    Some(StepState::Failed | StepState::Interrupted)
+                )
+            }
+            Event::StepsReplaced { from, .. } => {
+                open && (self.first_remaining()..=self.total).contains(from)
+            }
+        }
+    }
+
+    fn end_step(
+        &mut self,
+        ending: Ending,
+        flagged: Vec<Effect>,
+        at: Timestamp,
+    ) -> Result<(), OutOfOrder> {
+        if !flagged.is_empty() {
+            self.note(format!("Flagged as undeclared: {}.", effect::details(&flagged)));
+        }
+        self.current_mut()?.flagged = flagged;
+        let (step_state, verb, job_state, error) = match ending {
+            Ending::Done(result) => {
+                self.move_step(StepState::Done, "is done", at)?.result = Some(result);
+                self.cursor += 1;
+                return Ok(());
+            }
+            Ending::Failed(error) => (StepState::Failed, "failed", JobState::Failed, error),
+            Ending::Interrupted(error) => {
+                (StepState::Interrupted, "was stopped", JobState::Cancelled, error)
+            }
+        };
+        self.move_step(step_state, verb, at)?.error = Some(error.clone());
+        if step_state == StepState::Failed {
+            self.log(error.clone());
+        }
+        if self.handed_over {
+            self.finish(job_state, Some(error));
+        }
+        Ok(())
+    }
+
+    fn recover(&mut self, at: Timestamp) -> Result<(), OutOfOrder> {
+        let goes_on = self.is_active() || self.hold() == Some(Hold::Disk);
+        if self.step_runs() {
+            let verb = "was cut off, with an unknown outcome";
+            let record = self.move_step(StepState::Interrupted, verb, at)?;
+            (record.error, record.outcome_unknown) = (Some(host(UNKNOWN_OUTCOME)), true);
+        }
+        if self.handed_over {
+            self.finish(JobState::Failed, Some(host(UNKNOWN_OUTCOME)));
+        } else if goes_on {
+            let reason = "xivmcp was restarted.".to_owned();
+            self.pause = Some(Pause { hold: Hold::Open, reason });
+        }
+        Ok(())
+    }
+
+    /// The first end stands.
+    fn finish(&mut self, state: JobState, reason: Option<Words>) {
+        if self.end.is_none() {
+            self.note(format!("The job is {}.", state.id()));
+            (self.end, self.pause) = (Some(End { state, reason }), None);
+        }
+    }
+
+    fn current_mut(&mut self) -> Result<&mut StepRecord, OutOfOrder> {
+        self.steps.get_mut(self.cursor).ok_or(OutOfOrder)
+    }
+
+    fn move_step(
+        &mut self,
+        state: StepState,
+        verb: &str,
+        at: Timestamp,
+    ) -> Result<&mut StepRecord, OutOfOrder> {
+        self.note(format!("{} {verb}.", self.current().ok_or(OutOfOrder)?.title()));
+        let record = self.current_mut()?;
+        (record.state, record.since) = (state, at);
+        Ok(record)
+    }
+
+    fn note(&mut self, line: impl Into<String>) {
+        self.log(host(line));
+    }
+
+    fn log(&mut self, words: Words) {
+        if self.log.len() == JOB_LOG_LINES {
+            self.log.pop_front();
+        }
+        self.log.push_back(words);
+    }
+}
+
+fn host(text: impl Into<String>) -> Words {
+    Words { by: None, text: text.into() }
+}
