@@ -1,0 +1,24 @@
+# Each tests a feature that xivmcp does not offer. One that starts to pass fails the run too.
+server:
+  - logging-set-level # No MCP logging: logs go to stderr and the trace.
+  - tools-call-with-logging # No MCP logging.
+  - completion-complete # No completions: there are no prompts or resources to complete.
+  - tools-call-image # A plugin's result is JSON, never an image.
+  - tools-call-audio # A plugin's result is JSON, never audio.
+  - tools-call-embedded-resource # A plugin's result is JSON, never a resource.
+  - tools-call-mixed-content # A result has one text block.
+  - tools-call-sampling # No sampling: a plugin cannot use the assistant's model.
+  - tools-call-elicitation # No elicitation: the player is asked in the window, not through the app.
+  - elicitation-sep1034-defaults # No elicitation.
+  - elicitation-sep1330-enums # No elicitation.
+  - resources-list # No resources.
+  - resources-read-text # No resources.
+  - resources-read-binary # No resources.
+  - resources-templates-read # No resources.
+  - resources-subscribe # No resources.
+  - resources-unsubscribe # No resources.
+  - prompts-list # No prompts.
+  - prompts-get-simple # No prompts.
+  - prompts-get-with-args # No prompts.
+  - prompts-get-embedded-resource # No prompts.
+  - prompts-get-with-image # No prompts.

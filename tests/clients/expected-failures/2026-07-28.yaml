@@ -1,0 +1,34 @@
+# Each tests a feature that xivmcp does not offer. One that starts to pass fails the run too.
+server:
+  - completion-complete # No completions: there are no prompts or resources to complete.
+  - tools-call-image # A plugin's result is JSON, never an image.
+  - tools-call-audio # A plugin's result is JSON, never audio.
+  - tools-call-embedded-resource # A plugin's result is JSON, never a resource.
+  - tools-call-mixed-content # A result has one text block.
+  - resources-list # No resources.
+  - resources-read-text # No resources.
+  - resources-read-binary # No resources.
+  - resources-templates-read # No resources.
+  - prompts-list # No prompts.
+  - prompts-get-simple # No prompts.
+  - prompts-get-with-args # No prompts.
+  - prompts-get-embedded-resource # No prompts.
+  - prompts-get-with-image # No prompts.
+  - sep-2164-resource-not-found # No resources.
+  - caching:sep-2549-prompts-list-caching-hints # No prompts.
+  - caching:sep-2549-resources-list-caching-hints # No resources.
+  - caching:sep-2549-resources-templates-list-caching-hints # No resources.
+  - server-stateless:sep-2575-server-rejects-undeclared-capability # No tool needs a capability of the client.
+  - server-stateless:sep-2575-missing-capability-http-400 # No tool needs a capability of the client.
+  - input-required-result-basic-elicitation # No input requests: the player is asked in the window.
+  - input-required-result-basic-sampling # No input requests, and no sampling.
+  - input-required-result-basic-list-roots # No input requests, and no use for roots.
+  - input-required-result-request-state # No input requests.
+  - input-required-result-multiple-input-requests # No input requests.
+  - input-required-result-multi-round # No input requests.
+  - input-required-result-missing-input-response # No input requests.
+  - input-required-result-non-tool-request # No input requests, and no prompts.
+  - input-required-result-result-type # No input requests.
+  - input-required-result-tampered-state # No input requests.
+  - input-required-result-capability-check # No input requests.
+  - input-required-result-validate-input # No input requests.
