@@ -112,14 +112,14 @@ mod scripts {
         "#;
         let host = host_with(script).await;
         let secret = run(&host, 0).await.remove(3);
-        let stderr = wait_for("the output", async || {
-            let stderr = host.launch.stderr();
-            (stderr.contains("left out") && stderr.contains("my [31msecret is [secret]"))
-                .then_some(stderr)
+        let trace = wait_for("the output", async || {
+            let trace = fs::read_to_string(host.data_dir().join("traces/trace.jsonl")).ok()?;
+            (trace.contains("left out") && trace.contains("my [31msecret is [secret]"))
+                .then_some(trace)
         })
         .await;
-        assert!(!stderr.contains(&secret));
-        assert!(stderr.contains("xxx…") && stderr.lines().all(|line| line.len() < 1500));
+        assert!(!trace.contains(&secret));
+        assert!(trace.contains("xxx…") && trace.lines().all(|line| line.len() < 1500));
         host.signal(SIGTERM).await;
     }
 }

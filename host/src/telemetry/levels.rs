@@ -23,9 +23,9 @@ impl Levels {
                 (Targets::new(), Some(format!("RUST_LOG {written} is ignored: {error}. {fix}")))
             }
         };
-        // rmcp reports each client's mistake as a warning, and each request several times.
+        // rmcp reports each request several times, and a client that hangs up as an error.
         let quiet =
-            Targets::new().with_default(LevelFilter::WARN).with_target("rmcp", LevelFilter::ERROR);
+            Targets::new().with_default(LevelFilter::WARN).with_target("rmcp", LevelFilter::OFF);
         let terminal = quiet
             .clone()
             .with_default(asked.default_level().unwrap_or(LevelFilter::WARN))
