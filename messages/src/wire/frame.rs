@@ -54,11 +54,11 @@ impl Frame {
             outcome: Err(RpcError::new(code, message)),
         };
         let value: Value = serde_json::from_slice(line).map_err(|error| {
-            let message = if exceeds_nesting(line) {
-                too_deep()
-            } else {
-                format!("The line is not JSON ({error}). Send one UTF-8 JSON-RPC message a line.")
-            };
+            if exceeds_nesting(line) {
+                return broken(request_id_in(line), RpcError::INVALID_REQUEST, too_deep());
+            }
+            let message =
+                format!("The line is not JSON ({error}). Send one UTF-8 JSON-RPC message a line.");
             broken(Value::Null, RpcError::PARSE_ERROR, message)
         })?;
         let Value::Object(mut fields) = value else {
@@ -238,7 +238,9 @@ mod tests {
     #[test]
     fn nesting_is_refused_just_past_the_limit() {
         assert!(Frame::parse(nested(64).as_bytes()).is_ok());
-        assert_eq!(complaint(nested(65).as_bytes()), (json!(7), RpcError::INVALID_REQUEST));
+        for levels in [65, 10_000] {
+            assert_eq!(complaint(nested(levels).as_bytes()), (json!(7), RpcError::INVALID_REQUEST));
+        }
     }
 
     proptest! {
