@@ -137,13 +137,15 @@ async fn in_the_game_the_browser_cannot_grant_and_the_host_stops_when_stdin_clos
 
 #[tokio::test]
 async fn no_key_reaches_a_log_at_the_most_verbose_level() {
-    let mut launch = Launch::new(&["serve", "--in-game"]);
-    launch.env.push(("RUST_LOG".into(), "trace".into()));
+    let mut launch = Launch::new(&["serve"]);
+    launch.env.push(("RUST_LOG".into(), "trace,rmcp=trace".into()));
     let host = launch.start().await;
-    let (_game, _plugin) = (host.game().await, host.plugin("Echo", &[]).await);
-    host.mcp().call("get_position", json!({})).await.ok();
+    let _game = host.game().await;
+    let _plugin = host.enabled_plugin("Echo", &[reading("echo_back")]).await.echo();
+    host.mcp().call("echo_back", json!({})).await.ok();
     let secrets = [host.token(), host.player_key(), "the test secret of Echo".into()];
-    let stderr = host.ended().await.1.stderr();
-    assert_contains(&stderr, "get_position");
+    wait_until("the call in the log", async || host.launch.stderr().contains("call ended")).await;
+    let stderr = host.launch.stderr();
+    assert_contains(&stderr, "received request");
     assert!(!secrets.iter().any(|secret| stderr.contains(secret)));
 }

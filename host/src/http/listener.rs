@@ -21,6 +21,9 @@ const MAX_CONNECTIONS: usize = 512;
 /// How long a connection may take to bring its next request's headers.
 const IDLE: Duration = Duration::from_secs(120);
 
+/// How long one that is asked to leave may go on: an app that never reads would stay for good.
+const LEAVING: Duration = Duration::from_secs(60);
+
 pub struct Listener {
     sockets: Vec<TcpListener>,
     port: u16,
@@ -112,7 +115,7 @@ async fn serve(stream: TcpStream, router: Router, mut leave: watch::Receiver<()>
         outcome = connection.as_mut() => outcome,
         _ = leave.changed() => {
             connection.as_mut().graceful_shutdown();
-            connection.await
+            tokio::time::timeout(LEAVING, connection).await.unwrap_or(Ok(()))
         }
     };
     if let Err(error) = outcome {

@@ -86,3 +86,25 @@ impl Assistant {
         self.streams.lock().drain(..).for_each(|stream| stream.cancel());
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+    use crate::data_dir::DataDir;
+
+    #[tokio::test]
+    async fn a_new_token_is_stored_and_shuts_out_the_old_one_and_its_streams() {
+        let folder = tempfile::tempdir().unwrap();
+        let data_dir = DataDir::choose(Some(folder.path().into())).unwrap();
+        let assistant = Assistant::new(data_dir.claim().unwrap().keys().unwrap().1);
+        let (old, stream) = (assistant.token(), assistant.lease());
+        assert!(assistant.admit(old.expose()) && assistant.last_seen().is_some());
+
+        assistant.renew().await.unwrap();
+        assert!(!assistant.admit(old.expose()) && assistant.last_seen().is_none());
+        assert_eq!(stream.ended().now_or_never(), Some(()));
+        assert!(assistant.admit(data_dir.assistant_token().unwrap().expose()));
+    }
+}
