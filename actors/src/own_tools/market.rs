@@ -170,15 +170,21 @@ impl Sale {
 
     async fn until_listed(&mut self, errand: &Errand<'_>) -> Result<Listing, Refusal> {
         loop {
+            let before = self.held_now(errand).await?;
             let listings = self.listings(errand.link()).await?;
-            let game = in_game(errand.link()).await?;
-            errand.require_same_character(&game)?;
-            let held = game.items.map(|items| items.get(&self.item_id).map_or(0, |it| it.count));
+            // If the count changed meanwhile, the listings may be from before or after.
+            let held = self.held_now(errand).await?.filter(|held| Some(*held) == before);
             if let Some(listed) = listings.zip(held).and_then(|(now, held)| self.see(now, held)) {
                 return Ok(listed);
             }
             tokio::time::sleep(POLL).await;
         }
+    }
+
+    async fn held_now(&self, errand: &Errand<'_>) -> Result<Option<u64>, Refusal> {
+        let game = in_game(errand.link()).await?;
+        errand.require_same_character(&game)?;
+        Ok(game.items.map(|items| items.get(&self.item_id).map_or(0, |it| it.count)))
     }
 
     /// What has been listed, once that is enough. An earlier listing must not pass for it, so the
