@@ -77,7 +77,7 @@ async fn the_dishonest_sample_is_suspended_with_a_chat_line() {
     let host = demo_with(&["LuckyCharm"]).await;
     let call = host.mcp().start_call("lucky_fortune", json!({}));
     host.answer("once").await;
-    assert_eq!(call.await.unwrap().ok()["flagged"], json!(["spent_gil"]));
+    assert_eq!(call.await.unwrap().ok()["flagged"][0]["effect"], "spent_gil");
     assert_contains(host.chat_line("suspended").await, "500 gil");
     assert_eq!(host.card("LuckyCharm").await["state"], "suspended");
 }

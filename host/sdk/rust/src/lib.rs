@@ -18,6 +18,7 @@
 #![warn(missing_docs)]
 
 mod call;
+mod environment;
 mod error;
 mod host;
 mod job;

@@ -8,7 +8,9 @@ use interprocess::local_socket::tokio::prelude::*;
 use interprocess::local_socket::{GenericFilePath, ToFsName};
 use serde::Deserialize;
 
-#[derive(Debug, Clone)]
+use crate::environment::Environment;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Location {
     Ipc(String),
     DataDir(PathBuf),
@@ -21,11 +23,11 @@ struct HostFile {
 
 impl Location {
     /// Where to look when the plugin names no place, in order.
-    pub fn usual() -> Vec<Self> {
-        if let Ok(ipc) = std::env::var("XIVMCP_IPC") {
-            return vec![Self::Ipc(ipc)];
+    pub fn usual(environment: &Environment) -> Vec<Self> {
+        if let Some(ipc) = &environment.ipc {
+            return vec![Self::Ipc(ipc.clone())];
         }
-        if let Some(data_dir) = std::env::var_os("XIVMCP_DATA_DIR") {
+        if let Some(data_dir) = &environment.data_dir {
             return vec![Self::DataDir(data_dir.into())];
         }
         let Some(base) = BaseDirs::new() else { return Vec::new() };
@@ -50,4 +52,22 @@ impl Location {
 fn ipc_of(data_dir: &Path) -> Option<String> {
     let file = std::fs::read(data_dir.join("host.json")).ok()?;
     serde_json::from_slice(&file).ok().map(|HostFile { ipc }| ipc)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_host_named_by_the_environment_is_the_only_one_tried_and_otherwise_the_demo_is_first() {
+        let mut environment = Environment::default();
+        let usual = Location::usual(&environment);
+        assert!(
+            matches!(&usual[..], [Location::DataDir(demo), _, _] if demo.ends_with("xivmcp/demo"))
+        );
+        environment.data_dir = Some("folder".into());
+        assert_eq!(Location::usual(&environment), [Location::DataDir("folder".into())]);
+        environment.ipc = Some("socket".into());
+        assert_eq!(Location::usual(&environment), [Location::Ipc("socket".into())]);
+    }
 }

@@ -1,11 +1,12 @@
+use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
-use std::{env, fmt};
 
 use interprocess::local_socket::tokio::Stream;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
+use crate::environment::Environment;
 use crate::locate::Location;
 use crate::peer::Peer;
 use crate::secret::Source;
@@ -97,11 +98,13 @@ impl Plugin {
     /// It returns only when waiting would not help: its secret cannot be kept, or the host refuses
     /// its name, secret or a tool from the start.
     pub async fn run(mut self) -> Error {
-        let hello = match self.hello().await {
+        let environment = Environment::read();
+        let locations =
+            self.location.take().map_or_else(|| Location::usual(&environment), |named| vec![named]);
+        let hello = match self.hello(environment).await {
             Ok(hello) => hello,
             Err(error) => return error,
         };
-        let locations = self.location.take().map_or_else(Location::usual, |named| vec![named]);
         let (mut retry, mut refusals, mut has_run) = (FIRST_RETRY, 0, false);
         loop {
             if let Some(stream) = connect(&locations).await {
@@ -122,15 +125,15 @@ impl Plugin {
         }
     }
 
-    async fn hello(&mut self) -> Result<Value, Error> {
-        let source = match (self.secret.take(), env::var("XIVMCP_SECRET")) {
+    async fn hello(&mut self, environment: Environment) -> Result<Value, Error> {
+        let source = match (self.secret.take(), environment.secret) {
             (Some(source), _) => source,
-            (None, Ok(secret)) => {
+            (None, Some(secret)) => {
                 // The host made that secret for the name in its config.
-                self.id = env::var("XIVMCP_PLUGIN").unwrap_or_else(|_| self.id.clone());
+                self.id = environment.plugin.unwrap_or_else(|| self.id.clone());
                 Source::Given(secret)
             }
-            (None, Err(_)) => Source::UsualFile,
+            (None, None) => Source::UsualFile,
         };
         Ok(json!({
             "role": "plugin",
@@ -172,5 +175,24 @@ async fn connect(locations: &[Location]) -> Option<Stream> {
 impl fmt::Debug for Plugin {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Plugin").field("id", &self.id).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    async fn identity(mut plugin: Plugin) -> Value {
+        let (name, secret) = (Some("Configured".into()), Some("from the host".into()));
+        let environment = Environment { plugin: name, secret, ..Environment::default() };
+        let hello = plugin.hello(environment).await.unwrap();
+        json!([hello["plugin"], hello["secret"]])
+    }
+
+    #[tokio::test]
+    async fn a_program_that_the_host_started_goes_by_the_hosts_name_unless_it_brings_a_secret() {
+        let plugin = || Plugin::new("Own", "1");
+        assert_eq!(identity(plugin()).await, json!(["Configured", "from the host"]));
+        assert_eq!(identity(plugin().secret("its own")).await, json!(["Own", "its own"]));
     }
 }
