@@ -36,7 +36,9 @@ pub fn is_evidence(entry: &AuditEntry, acted: bool) -> bool {
         || match entry.kind {
             K::Call => changed_the_game || (acted && entry.plugin.is_some() && !refused),
             K::Intent | K::Registration | K::Job => false,
-            K::Flag | K::Consent | K::Setting | K::Answer | K::Spending => true,
+            // A rule's no and the player's silence come as often as they are asked for.
+            K::Answer => !matches!(entry.decision.as_deref(), Some("deny" | "timeout")),
+            K::Flag | K::Consent | K::Setting | K::Spending => true,
             K::Suspension | K::Lift | K::Restart | K::Note => true,
         }
 }

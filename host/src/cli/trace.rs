@@ -157,7 +157,7 @@ fn stage_row(stage: &Stage, trace: &Trace) -> Vec<Cell> {
 /// Whom the call waits for in each stage.
 fn actor_of(stage: &str) -> &'static str {
     match stage {
-        "admit" | "clear" => "gate",
+        "admit" | "decide" => "gate",
         "ask" => "player",
         "turn" => "acting mutex",
         "intent" | "record" => "audit writer",

@@ -23,6 +23,7 @@ fn no_flood_of_routine_lines_pushes_evidence_out() {
             ended("read only", "ok"),
             AuditEntry::about(AuditKind::Registration, &plugin, "It registered."),
             AuditEntry::about(AuditKind::Job, &plugin, "It paused its job."),
+            AuditEntry::about(AuditKind::Answer, &plugin, "May I?").decided("deny"),
             own(intent("started a job")),
             own(ended("started a job", "ok")),
         ]

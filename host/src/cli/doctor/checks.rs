@@ -39,6 +39,7 @@ pub fn all(data_dir: &DataDir) -> Vec<Finding> {
     findings.extend(port(data_dir, loaded.as_ref().ok()));
     if data_dir.path().is_dir() {
         findings.extend(keys(data_dir));
+        findings.extend(stored_files(data_dir));
         findings.extend(chain(data_dir));
     }
     findings.extend(host(data_dir));
@@ -132,6 +133,18 @@ fn others_can_open(path: &Path) -> bool {
 #[cfg(not(unix))]
 fn others_can_open(_: &Path) -> bool {
     false
+}
+
+fn stored_files(data_dir: &DataDir) -> Vec<Finding> {
+    let check = Check("stored files");
+    let fix = "Restore it from a backup while the host is stopped. Otherwise the next start sets it aside.";
+    let problems = xivmcp_actors::check_stored(data_dir.path());
+    let mut findings: Vec<_> =
+        problems.into_iter().map(|problem| check.fail(problem, fix)).collect();
+    if findings.is_empty() {
+        findings.push(check.ok("The decisions and the jobs can be read."));
+    }
+    findings
 }
 
 fn chain(data_dir: &DataDir) -> Vec<Finding> {
