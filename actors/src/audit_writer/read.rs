@@ -58,11 +58,12 @@ impl Pager {
             let mut is_miss = part.first.is_some();
             for index in part.blocks().rev() {
                 let block = part.block(index)?;
-                let candidates = search.candidates(&block);
-                is_miss &= candidates.is_empty();
                 if files::split(&block).find_map(seq_of).is_some_and(|first| first >= before) {
+                    is_miss = false;
                     continue;
                 }
+                let candidates = search.candidates(&block);
+                is_miss &= candidates.is_empty();
                 for range in candidates.into_iter().rev() {
                     let Ok(line) = line::parse(&block[range]) else { continue };
                     if line.seq < before && search.matches(&line) {
@@ -160,7 +161,7 @@ fn block_of(part: &Part, seq: u64) -> io::Result<u64> {
 /// A query, with the words that a line must hold to be worth parsing.
 struct Search<'a> {
     query: &'a AuditQuery,
-    /// In lower case, since plugins' names compare without case.
+    /// In lower case if one is a plugin's name, since those compare without case.
     words: Vec<String>,
     finders: Vec<Finder<'static>>,
 }
@@ -176,16 +177,20 @@ impl<'a> Search<'a> {
             query.kind.and_then(|kind| serde_json::to_string(&kind).ok()),
             query.flagged_only.then(|| r#""flagged":true"#.to_owned()),
         ];
-        let words: Vec<_> = words.iter().flatten().map(|word| word.to_ascii_lowercase()).collect();
+        let mut words: Vec<_> = words.into_iter().flatten().collect();
+        if query.plugin.is_some() {
+            words.iter_mut().for_each(|word| word.make_ascii_lowercase());
+        }
         let finders = words.iter().map(|word| Finder::new(word).into_owned()).collect();
         Self { query, words, finders }
     }
 
     /// Where in a block the lines are that hold every word.
     fn candidates(&self, block: &[u8]) -> Vec<Range<usize>> {
-        let folded = block.to_ascii_lowercase();
+        let lowered = self.query.plugin.as_ref().map(|_| block.to_ascii_lowercase());
+        let folded = lowered.as_deref().unwrap_or(block);
         let holds_all = |text: &[u8]| self.finders.iter().all(|word| word.find(text).is_some());
-        if !holds_all(&folded) {
+        if !holds_all(folded) {
             return Vec::new();
         }
         let mut start = 0;
