@@ -3,13 +3,18 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail it by panicking")]
 
 mod api;
+mod damage;
 mod demo;
+#[cfg(target_os = "linux")]
+mod disk;
 mod harness;
 mod ipc;
 mod mcp;
+mod operator;
 mod own_tools;
 mod plugin_docs;
 mod programs;
 mod sdk;
 mod start_stop;
 mod stdio;
+mod telemetry;

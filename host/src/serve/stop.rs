@@ -17,6 +17,8 @@ pub fn requests(at_end_of_input: bool) -> io::Result<LocalBoxStream<'static, &'s
     #[cfg(unix)]
     let mut requests = {
         use tokio::signal::unix::{SignalKind, signal};
+        // Unheard, a limit on file size would kill the host. Heard once, it only fails the write.
+        drop(signal(SignalKind::from_raw(nix::libc::SIGXFSZ))?);
         vec![
             named!("Ctrl-C", signal(SignalKind::interrupt())),
             named!("SIGTERM", signal(SignalKind::terminate())),

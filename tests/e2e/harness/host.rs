@@ -13,8 +13,13 @@ use super::within;
 
 /// The binary under test. Give it a `--data-dir`, or it uses the real one.
 pub fn xivmcp() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_xivmcp"));
-    command.env_remove("RUST_LOG").stdin(Stdio::null()).kill_on_drop(true);
+    xivmcp_through(&[])
+}
+
+fn xivmcp_through(wrapper: &[&str]) -> Command {
+    let words = [wrapper, &[env!("CARGO_BIN_EXE_xivmcp")]].concat();
+    let mut command = Command::new(words[0]);
+    command.args(&words[1..]).env_remove("RUST_LOG").stdin(Stdio::null()).kill_on_drop(true);
     command
 }
 
@@ -25,6 +30,8 @@ pub struct Launch {
     pub data_dir: PathBuf,
     pub args: Vec<String>,
     pub env: Vec<(String, String)>,
+    /// A command that becomes the host, such as `["nice"]`.
+    pub wrapper: Vec<&'static str>,
 }
 
 impl Launch {
@@ -33,7 +40,13 @@ impl Launch {
         let root = tempfile::tempdir().unwrap();
         let data_dir = root.path().join("data");
         fs::create_dir(&data_dir).unwrap();
-        Self { root, data_dir, args: args.iter().map(|&arg| arg.into()).collect(), env: Vec::new() }
+        Self {
+            root,
+            data_dir,
+            args: args.iter().map(|&arg| arg.into()).collect(),
+            env: Vec::new(),
+            wrapper: Vec::new(),
+        }
     }
 
     pub fn config(self, ron: &str) -> Self {
@@ -43,7 +56,7 @@ impl Launch {
 
     /// Another command on this data folder, such as `["audit", "verify"]`.
     pub fn command(&self, args: &[impl AsRef<std::ffi::OsStr>]) -> Command {
-        let mut command = xivmcp();
+        let mut command = xivmcp_through(&self.wrapper);
         command.args(args).arg("--data-dir").arg(&self.data_dir).envs(self.env.iter().cloned());
         command
     }
