@@ -6,7 +6,9 @@ use std::process::{Output, Stdio};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
-use crate::harness::{Host, Launch, Peer, acting, assert_contains, reading, wait_for, within};
+use crate::harness::{
+    Host, Launch, Peer, acting, assert_contains, reading, wait_for, wait_until, within,
+};
 
 /// A host with the game linked and one honest plugin, which may spend gil.
 pub struct Shop {
@@ -205,6 +207,10 @@ async fn status_and_trace_show_where_a_call_waits() {
     let status = parsed(shop.host.cli(&["status", "--json"]).await, 0);
     assert_eq!(status["host"]["mcpUrl"], shop.host.mcp_url);
     assert_eq!(status["actors"], shop.host.state().await["actors"]);
+
+    drop(shop.game);
+    let is_unlinked = async || printed(shop.host.cli(&["status"]).await, 0).contains("not linked");
+    wait_until("the link's end", is_unlinked).await;
 }
 
 #[tokio::test]
