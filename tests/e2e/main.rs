@@ -15,6 +15,7 @@ mod own_tools;
 mod plugin_docs;
 mod programs;
 mod sdk;
+mod setup;
 mod start_stop;
 mod stdio;
 mod telemetry;

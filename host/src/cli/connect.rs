@@ -59,7 +59,7 @@ impl Args {
 /// An app may be set up before the host's first start, so this makes the token if need be.
 fn server(data_dir: &DataDir) -> anyhow::Result<Server> {
     if !data_dir.path().join(ASSISTANT_TOKEN).exists() {
-        data_dir.claim()?;
+        data_dir.claim()?.keys()?;
         writeln!(
             io::stderr(),
             "No host has run on {} yet, so its token was made now. If the game starts your host, \
