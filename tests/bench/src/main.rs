@@ -1,0 +1,34 @@
+//! The benchmark behind `scripts/bench`. It starts itself again for each server and peer it needs.
+
+mod floor;
+mod host;
+mod load;
+mod measure;
+mod peers;
+mod process;
+
+use anyhow::Result;
+use clap::Parser;
+use tokio::runtime::Builder;
+
+#[derive(Parser)]
+enum Role {
+    /// Measures everything and prints a table.
+    Measure(measure::Options),
+    /// A bare rmcp echo server over HTTP. Prints its port.
+    Floor,
+    /// The same server on stdin and stdout, for mcp-proxy.
+    FloorStdio,
+    /// The game link and echo plugins. Prints a line once all is registered.
+    Peers(peers::Options),
+}
+
+fn main() -> Result<()> {
+    let one_thread = || Builder::new_current_thread().enable_all().build();
+    match Role::parse() {
+        Role::Measure(options) => one_thread()?.block_on(measure::run(options)),
+        Role::Floor => tokio::runtime::Runtime::new()?.block_on(floor::over_http()),
+        Role::FloorStdio => one_thread()?.block_on(floor::over_stdio()),
+        Role::Peers(options) => one_thread()?.block_on(peers::run(options)),
+    }
+}

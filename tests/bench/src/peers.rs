@@ -1,0 +1,107 @@
+//! The game link and the plugins, in one process as they are in the game.
+
+use anyhow::{Context, Result, ensure};
+use interprocess::local_socket::tokio::{Stream, prelude::*};
+use interprocess::local_socket::{GenericFilePath, ToFsName};
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+
+pub const READING_TOOL: &str = "plugin0_tool0";
+pub const ACTING_TOOL: &str = "plugin0_tool1";
+pub const TOOLS_EACH: usize = 25;
+
+#[derive(clap::Args)]
+pub struct Options {
+    ipc: String,
+    player_key: std::path::PathBuf,
+    plugins: usize,
+}
+
+struct Peer(BufReader<Stream>);
+
+impl Peer {
+    async fn greet(ipc: &str, hello: Value) -> Result<Self> {
+        let mut peer =
+            Self(BufReader::new(Stream::connect(ipc.to_fs_name::<GenericFilePath>()?).await?));
+        peer.ask("Hello", hello).await?;
+        Ok(peer)
+    }
+
+    async fn send(&mut self, message: Value) -> Result<()> {
+        let mut line = serde_json::to_vec(&message)?;
+        line.push(b'\n');
+        Ok(self.0.write_all(&line).await?)
+    }
+
+    async fn next(&mut self) -> Result<Value> {
+        let mut line = String::new();
+        self.0.read_line(&mut line).await?;
+        serde_json::from_str(&line).context("the host closed the link")
+    }
+
+    async fn ask(&mut self, method: &str, params: Value) -> Result<()> {
+        self.send(json!({"jsonrpc": "2.0", "id": 0, "method": method, "params": params})).await?;
+        loop {
+            let message = self.next().await?;
+            if message["method"].is_null() {
+                ensure!(message["error"].is_null(), "{method}: {message}");
+                return Ok(());
+            }
+        }
+    }
+
+    async fn serve(mut self) -> Result<()> {
+        loop {
+            let mut request = self.next().await?;
+            let result = match request["method"].as_str() {
+                Some("Invoke") => json!({"result": request["params"]["args"].take()}),
+                Some("Sync") => json!({}),
+                _ => continue,
+            };
+            self.send(json!({"jsonrpc": "2.0", "id": request["id"], "result": result})).await?;
+        }
+    }
+}
+
+pub async fn run(Options { ipc, player_key, plugins }: Options) -> Result<()> {
+    let key = std::fs::read_to_string(player_key)?.trim().to_owned();
+    let mut serving = tokio::task::JoinSet::new();
+    let mut game =
+        Peer::greet(&ipc, json!({"role": "game", "apiVersion": 2, "playerKey": key})).await?;
+    let item = |id: u32| (id.to_string(), json!({"name": format!("Item {id}"), "count": 99}));
+    let items = Value::Object((1..=300).map(item).collect());
+    game.ask("State", json!({"loggedIn": true, "character": "1", "gil": 100_000, "items": items}))
+        .await?;
+    serving.spawn(game.serve());
+
+    for number in 0..plugins {
+        let hello = json!({"role": "plugin", "apiVersion": 2, "plugin": format!("Plugin{number}"), "playerKey": key});
+        let mut plugin = Peer::greet(&ipc, hello).await?;
+        for index in 0..TOOLS_EACH {
+            plugin.ask("RegisterTool", tool(number, index)).await?;
+        }
+        serving.spawn(plugin.serve());
+    }
+    println!("registered");
+    serving.join_next().await;
+    Ok(())
+}
+
+/// Every second tool acts. No two have the same schema.
+fn tool(plugin: usize, index: usize) -> Value {
+    let (name, acts) = (format!("plugin{plugin}_tool{index}"), index % 2 == 1);
+    json!({
+        "name": name,
+        "description": "Returns its arguments, and is described at about the length that a real tool is. Requires nothing of the character, and changes nothing in the game.",
+        "inputSchema": {
+            "type": "object",
+            "properties": {
+                "text": {"type": "string", "description": format!("What {name} returns.")},
+                "count": {"type": "integer", "minimum": 0},
+            },
+            "required": ["text"],
+        },
+        "readOnly": !acts,
+        "capabilities": if acts { json!(["game_ui"]) } else { json!([]) },
+    })
+}
