@@ -10,6 +10,7 @@ mod disk;
 mod harness;
 mod ipc;
 mod mcp;
+mod misbehaving;
 mod operator;
 mod own_tools;
 mod plugin_docs;

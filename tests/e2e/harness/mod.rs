@@ -19,7 +19,7 @@ mod practice;
 use std::time::Duration;
 
 pub use host::{Host, Launch, xivmcp};
-pub use mcp::{Era, Mcp, Messages};
+pub use mcp::{Era, Mcp, Messages, Reply};
 pub use peer::{Peer, acting, reading};
 
 /// Only a test that is failing waits this long.

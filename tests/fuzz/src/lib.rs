@@ -1,0 +1,102 @@
+//! What must hold for any input to each parser, beyond not panicking.
+
+// Taken as a file, so that the fuzzer need not build the whole program around it.
+#[path = "../../../host/src/window/description.rs"]
+mod layout;
+
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use xivmcp_actors::audit_writer::{self, AuditWriter};
+use xivmcp_actors::bulletin::Bulletin;
+use xivmcp_actors::scheduler::{journal, placeholder};
+use xivmcp_actors::schema::{self, Schema};
+use xivmcp_actors::{Clock, Version};
+use xivmcp_messages::tool::ArgumentRules;
+use xivmcp_messages::ui::Block;
+use xivmcp_messages::wire::game::StateUpdate;
+use xivmcp_messages::wire::plugin::{DeclareDependencies, RegisterTool, StartJob};
+use xivmcp_messages::wire::{self, Frame, Hello, read_params};
+use xivmcp_messages::{limits, text};
+
+/// Whatever is read, or sent back about it, is one line that reads again.
+pub fn ipc_line(line: &[u8]) {
+    wire::request_id_in(line);
+    let (Ok(frame) | Err(frame)) = Frame::parse(line);
+    let written = serde_json::to_vec(&frame).unwrap();
+    assert!(!written.contains(&b'\n') && Frame::parse(&written).is_ok());
+    if let Frame::Request { method, params, .. } | Frame::Notification { method, params } = frame {
+        let errors = [
+            read_params::<Hello>(&method, params.clone()).err(),
+            read_params::<RegisterTool>(&method, params.clone()).err(),
+            read_params::<DeclareDependencies>(&method, params.clone()).err(),
+            read_params::<StartJob>(&method, params.clone()).err(),
+            read_params::<StateUpdate>(&method, params).err(),
+        ];
+        assert!(errors.iter().flatten().all(|error| error.message.len() < line.len() + 2000));
+    }
+}
+
+/// The input is `[arguments, result]`. Expanding stays within bounds, and touches only placeholders.
+pub fn placeholder(input: &str) {
+    placeholder::parse(input);
+    let Ok((args, result)) = serde_json::from_str::<(Value, Value)>(input) else { return };
+    if let Ok(expanded) = placeholder::expand(&args, &|step| (step != "none").then_some(&result)) {
+        assert!(expanded.to_string().len() <= limits::MESSAGE_BYTES);
+        assert!(expanded == args || !placeholder::find(&args).is_empty());
+    }
+}
+
+pub fn version(text: &str) {
+    let reported = Version::reported(text);
+    if let Ok(version) = text.parse::<Version>() {
+        assert_eq!(version, reported);
+    }
+}
+
+/// Nothing visible is lost or added, and nothing unsafe gets through.
+pub fn description(description: &str) {
+    let words =
+        |(Block::Paragraph(words) | Block::Bullet(words) | Block::Precondition(words))| words;
+    let laid_out: String = layout::lay_out(description).into_iter().map(words).collect();
+    let visible = |text: &str| text.replace(|c: char| c.is_whitespace() || c == '-', "");
+    assert!(!laid_out.contains(text::is_unsafe));
+    assert_eq!(visible(&laid_out), visible(&text::plain(description)));
+}
+
+/// The input is `[schema, arguments]`. Arguments that were accepted are accepted again, unchanged.
+pub fn schema(input: &str) {
+    let Ok((schema, args)) = serde_json::from_str::<(Value, Value)>(input) else { return };
+    let Ok(schema) = Schema::compile(Some(schema)) else { return };
+    schema::for_assistant(&schema.text(), Some(&"Fuzz".parse().unwrap()));
+    schema.problems(&args, &placeholder::is_in);
+    if let Ok(accepted) = schema.accept(args) {
+        assert_eq!(schema.accept(accepted.clone().into()), Ok(accepted));
+    }
+}
+
+/// Tried as it is, and with its checksums made right, so that changed events reach the replay.
+pub fn journal(bytes: &[u8]) {
+    const SUM: std::ops::Range<usize> = 8..24;
+    const ENTRY_AT: usize = 34;
+    let mut sealed = bytes.to_vec();
+    let mut sum = [0; 16];
+    let lines = sealed.split_inclusive_mut(|byte| *byte == b'\n').skip(1);
+    for line in lines.filter(|line| line.len() > ENTRY_AT + 2) {
+        let digest = Sha256::new().chain_update(sum).chain_update(&line[ENTRY_AT..line.len() - 2]);
+        hex::encode_to_slice(&digest.finalize()[..8], &mut sum).unwrap();
+        line[SUM].copy_from_slice(&sum);
+    }
+    for job in [journal::parse(bytes), journal::parse(&sealed)].into_iter().flatten() {
+        assert!(job.steps_done <= job.steps_total);
+    }
+}
+
+/// The host starts on any log, and a log that verified before it started still does.
+pub fn audit_log(bytes: &[u8]) {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(audit_writer::FILE_NAME), bytes).unwrap();
+    let is_whole = || audit_writer::verify::verify(folder.path()).unwrap().broken.is_none();
+    let was_whole = is_whole();
+    drop(AuditWriter::open(folder.path(), Clock::system(), Bulletin::default()).unwrap());
+    assert!(is_whole() || !was_whole);
+}
