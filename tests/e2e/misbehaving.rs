@@ -109,6 +109,19 @@ async fn a_plugin_that_answers_for_anothers_call() {
 }
 
 #[tokio::test]
+async fn a_plugin_that_answers_past_a_limit() {
+    with_bystander(async |Stage { host, rogue, .. }| {
+        let deep = (0..70).fold(json!(1), |inner, _| json!([inner]));
+        for (result, limit) in [(json!("x".repeat(2 << 20)), "1 MiB"), (deep, "64 levels")] {
+            let call = host.mcp().start_call("rogue_look", json!({}));
+            rogue.invoked().await.finish(result).await;
+            assert_contains(call.await.unwrap().error(), limit);
+        }
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn a_plugin_that_ignores_cancel() {
     with_bystander(async |stage @ Stage { host, game, rogue, .. }| {
         host.set("Rogue", "game_ui", "allow").await;

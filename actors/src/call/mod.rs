@@ -5,6 +5,9 @@ pub(crate) mod listing;
 mod record;
 pub(crate) mod reply;
 
+use std::pin::pin;
+use std::time::Duration;
+
 use tracing::{Instrument, info_span};
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::acting_mutex::{TakeDirectTurn, TakeStepTurn, Turn};
@@ -15,12 +18,16 @@ use xivmcp_messages::actor::supervisor::{Fault, ReportFault};
 use xivmcp_messages::call::{CallReply, CallRequest, Outcome, Stage};
 use xivmcp_messages::ids::CallId;
 use xivmcp_messages::refusal;
+use xivmcp_messages::tool::Tool;
 use xivmcp_messages::wire::game::SyncState;
 
 use self::record::CallRecord;
 use crate::game_link::GameError;
 use crate::gate::{Launch, Permit};
 use crate::services::Services;
+
+/// Late enough to spare quick calls, and early enough to be answered before `Invoke` is overdue.
+const PROBE_GAME_AFTER: Duration = Duration::from_secs(4);
 
 /// Runs a call to its end. To stop it, use `request.cancel` and keep waiting.
 ///
@@ -105,7 +112,7 @@ impl Call<'_> {
         }
 
         request.reporter.reached(Stage::Running);
-        let ending = self.invoke(permit).instrument(info_span!("invoke")).await;
+        let (ending, game_hung) = self.invoke(permit).instrument(info_span!("invoke")).await;
 
         let synced = if watched { self.sync().await } else { synced };
         let findings = if watched {
@@ -117,9 +124,12 @@ impl Call<'_> {
         if needs_watch {
             record.observed(findings);
         }
+        services.gate.send(Finish { call: request.id.clone() }).await.ok();
         Ok(match ending {
             Ending::Ended(outcome) => outcome,
-            Ending::Unanswered => self.unanswered(&admitted, synced).await,
+            Ending::Unanswered => {
+                self.unanswered(tool, game_hung || synced == Err(GameError::NoAnswer)).await
+            }
         })
     }
 
@@ -157,21 +167,30 @@ impl Call<'_> {
         self.services.game.request(&SyncState {}).instrument(info_span!("sync")).await.map(drop)
     }
 
-    async fn invoke(&self, permit: Permit) -> Ending {
+    /// Also says whether the game hung while the plugin had yet to answer.
+    async fn invoke(&self, permit: Permit) -> (Ending, bool) {
         let Self { services, request } = *self;
-        match permit.seat().cloned() {
-            Some(seat) => services.plugins.invoke(&seat, permit, request).await,
-            None => Ending::Ended(services.own_tools.invoke(services, permit, request).await),
+        let Some(seat) = permit.seat().cloned() else {
+            return (
+                Ending::Ended(services.own_tools.invoke(services, permit, request).await),
+                false,
+            );
+        };
+        let mut running = pin!(services.plugins.invoke(&seat, permit, request));
+        let probe = async {
+            tokio::time::sleep(PROBE_GAME_AFTER).await;
+            services.game.request(&SyncState {}).await.err() == Some(GameError::NoAnswer)
+        };
+        tokio::select! {
+            biased;
+            ending = &mut running => (ending, false),
+            game_hung = probe => (running.await, game_hung),
         }
     }
 
-    async fn unanswered(
-        &self,
-        Admitted { tool, .. }: &Admitted,
-        game: Result<(), GameError>,
-    ) -> Outcome {
+    async fn unanswered(&self, tool: &Tool, game_hung: bool) -> Outcome {
         // A plugin in the game cannot answer while the game hangs, which is no fault of its own.
-        if let Some(plugin) = tool.plugin().filter(|_| game != Err(GameError::NoAnswer)) {
+        if let Some(plugin) = tool.plugin().filter(|_| !game_hung) {
             let fault = Fault::Unanswered(tool.name.clone());
             self.services.supervisor.send(ReportFault { plugin: plugin.clone(), fault }).await.ok();
         }

@@ -14,7 +14,7 @@ use xivmcp_messages::actor::plugin::Answered;
 use xivmcp_messages::actor::supervisor::StopPlugin;
 use xivmcp_messages::wire::game::Plugins;
 use xivmcp_messages::wire::{
-    API_VERSION, Frame, GameHello, Hello, PluginHello, RpcError, read_params,
+    API_VERSION, Frame, GameHello, Hello, PluginHello, RpcError, read_params, response_id_in,
 };
 use xivmcp_messages::{Refusal, refuse, text};
 
@@ -71,30 +71,37 @@ impl Connection {
             Frame::Notification { method, params } => match self.dispatch(&method, params).await {
                 // A later version may tell of things that this one has no use for.
                 Err(error) if error.code != RpcError::METHOD_NOT_FOUND => {
-                    self.lost_line(Frame::Response { id: Value::Null, outcome: Err(error) }).await;
+                    self.lost_line(b"", Frame::Response { id: Value::Null, outcome: Err(error) })
+                        .await;
                 }
                 _ => {}
             },
-            Frame::Response { id, outcome } => match (&self.role, id.as_u64()) {
-                (Role::Game, Some(request)) => self.services.game.answered(request, outcome),
-                (Role::Plugin(seat), Some(request)) => {
-                    if let Ok(actor) = self.services.plugins.actor(seat) {
-                        actor.send(Answered { request, outcome }).await.ok();
-                    }
-                }
-                _ => {}
-            },
+            Frame::Response { id, outcome } => self.answered(&id, outcome).await,
         }
     }
 
-    /// Answers a line that could not be read. If it was the game's, a change may have been missed.
-    pub async fn lost_line(&self, complaint: Frame) {
+    async fn answered(&self, id: &Value, outcome: Result<Value, RpcError>) {
+        match (&self.role, id.as_u64()) {
+            (Role::Game, Some(request)) => self.services.game.answered(request, outcome),
+            (Role::Plugin(seat), Some(request)) => {
+                if let Ok(actor) = self.services.plugins.actor(seat) {
+                    actor.send(Answered { request, outcome }).await.ok();
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Answers a line that could not be read, of which `start` is all or the beginning.
+    ///
+    /// If it was an answer, its request fails at once. If it was the game's, a change may be missed.
+    pub async fn lost_line(&self, start: &[u8], complaint: Frame) {
+        let Frame::Response { id, outcome } = complaint else { return };
         if self.is_game() {
             self.services.observer.do_send(GameEvent { report: GameReport::Gap });
         }
-        if let Frame::Response { id, outcome } = complaint {
-            self.link.respond(id, outcome).await;
-        }
+        self.answered(&response_id_in(start), outcome.clone()).await;
+        self.link.respond(id, outcome).await;
     }
 
     async fn dispatch(&mut self, method: &str, params: Value) -> Result<Value, RpcError> {

@@ -15,13 +15,17 @@ use super::policy::{Command, Policy};
 use super::records::OwnMode;
 
 impl Policy {
-    pub fn act(&mut self, action: Action, from: Surface) -> Result<(), Refusal> {
-        if from == Surface::Browser && self.browser_grants() == Some(false) && self.grants(&action)
-        {
+    pub fn check_surface(&self, action: &Action, from: Surface) -> Result<(), Refusal> {
+        if from == Surface::Browser && self.browser_grants() == Some(false) && self.grants(action) {
             refuse!(
                 "The browser can only look, refuse and stop. Do this in the game, or let the browser grant in /xivmcp → Connect there."
             );
         }
+        Ok(())
+    }
+
+    pub fn act(&mut self, action: Action, from: Surface) -> Result<(), Refusal> {
+        self.check_surface(&action, from)?;
         match action {
             Action::Enable { plugin, shown } => self.enable(&plugin, &shown)?,
             Action::KeepDisabled { plugin, shown } => self.keep_disabled(&plugin, &shown)?,
@@ -82,19 +86,17 @@ impl Policy {
 
     /// Whether an action could let anything happen that could not before.
     fn grants(&self, action: &Action) -> bool {
-        let loosens = |new: Mode, old: Option<Mode>| old.is_none_or(|old| new < old);
         match action {
             Action::KeepDisabled { .. }
             | Action::DismissNotification { .. }
             | Action::Revoke { .. }
             | Action::StopAll => false,
-            Action::SetCapability { plugin, capability, mode } => loosens(
-                *mode,
-                self.cards.get(plugin).map(|card| card.record.section_mode(*capability)),
-            ),
-            Action::SetTool { tool, mode } => {
-                mode.is_none_or(|mode| loosens(mode, self.mode_of(tool)))
-            }
+            Action::SetCapability { plugin, capability, mode } => self
+                .cards
+                .get(plugin)
+                .is_none_or(|card| *mode < card.record.section_mode(*capability)),
+            // A tool's own setting outlasts its sections', so even an Ask may loosen a later Deny.
+            Action::SetTool { mode, .. } => *mode != Some(Mode::Deny),
             Action::SetModule { module, access, mode } => {
                 *mode < self.host.module(*module).mode(*access)
             }
@@ -110,14 +112,6 @@ impl Policy {
             | Action::ApproveSpending { .. }
             | Action::Release => true,
         }
-    }
-
-    fn mode_of(&self, name: &ToolName) -> Option<Mode> {
-        if let Some(tool) = self.own_tools.get(name.as_str()) {
-            return Some(self.own_tool_mode(tool));
-        }
-        let (plugin, capabilities) = self.plugin_tool(name).ok()?;
-        Some(self.cards.get(&plugin)?.tool_mode(name, capabilities))
     }
 
     fn enable(&mut self, plugin: &PluginId, shown: &str) -> Result<(), Refusal> {

@@ -29,6 +29,8 @@ pub(super) struct Call {
     /// What the player said no to in mid-call.
     pub denied: Capabilities,
     pub spending: Option<GrantId>,
+    /// Its spending has been seen, so none is still to come late.
+    pub has_spent: bool,
     pub launched: bool,
 }
 
@@ -70,6 +72,7 @@ impl Policy {
                 approved: None,
                 denied: Capabilities::empty(),
                 spending: None,
+                has_spent: false,
                 launched: false,
             };
             self.calls.insert(id, call);
@@ -113,20 +116,31 @@ impl Policy {
             super::steps::check_step_of(asker, tool)?;
         }
         self.check_available(asker, tool)?;
-        let (limit, whose) = match tool.plugin() {
-            Some(plugin) => (CALLS_PER_PLUGIN, plugin.as_str()),
-            None => (CALLS_OF_OWN_TOOLS, "xivmcp"),
+        if !is_step {
+            self.check_room_for(tool)?;
+        }
+        Ok(Arc::new(Value::Object(tool.arguments.accept(args)?)))
+    }
+
+    /// What stops or changes other calls has room of its own, so that a full host can be emptied.
+    fn check_room_for(&self, tool: &Tool) -> Result<(), Refusal> {
+        let (limit, whose) = match (tool.plugin(), tool.conduct) {
+            (Some(plugin), _) => (CALLS_PER_PLUGIN, plugin.as_str()),
+            (None, Conduct::Manages) => (2 * CALLS_OF_OWN_TOOLS, "xivmcp"),
+            (None, _) => (CALLS_OF_OWN_TOOLS, "xivmcp"),
         };
         if self.calls_in_flight(tool.plugin()) >= limit {
             refuse!(
                 "{whose} has {limit} calls in flight, which is the limit. Wait for one to end."
             );
         }
-        Ok(Arc::new(Value::Object(tool.arguments.accept(args)?)))
+        Ok(())
     }
 
+    /// A step counts only while a plugin runs it. Otherwise the limit on jobs bounds it.
     pub fn calls_in_flight(&self, plugin: Option<&PluginId>) -> usize {
-        self.calls.values().filter(|call| call.tool.plugin() == plugin).count()
+        let counts = |call: &&Call| call.step.is_none() || (call.launched && plugin.is_some());
+        self.calls.values().filter(|call| call.tool.plugin() == plugin).filter(counts).count()
     }
 
     pub fn call(&self, id: &CallId) -> Result<&Call, Refusal> {
@@ -215,6 +229,10 @@ impl Policy {
         if self.decide(id, None)? == Decision::Ask {
             refuse!("The player changed a setting just as the call was to start. Call it again.");
         }
+        let call = self.call(id)?;
+        if call.step.is_some() && call.tool.plugin().is_some() {
+            self.check_room_for(&call.tool)?;
+        }
         let meter = self.start_measuring(id);
         let call = self.calls.get_mut(id).ok_or_else(|| crate::plugin::no_such_call(id))?;
         call.launched = true;
@@ -226,11 +244,17 @@ impl Policy {
         Ok(Permit { subject: call.subject.clone(), seat, declared, meter })
     }
 
-    pub fn finish(&mut self, id: &CallId) {
+    /// Says whether the call held a spending approval.
+    pub fn finish(&mut self, id: &CallId) -> bool {
         self.withdraw_questions_of(id);
-        if self.calls.remove(id).is_some_and(|call| call.spending.is_some()) {
-            self.review_calls();
+        let Some(Call { spending: Some(approval), has_spent, .. }) = self.calls.remove(id) else {
+            return false;
+        };
+        if has_spent {
+            self.stop_measuring(&approval);
         }
+        self.review_calls();
+        true
     }
 
     /// A change holds for calls that are still waiting, whether it stops them or lets them go.

@@ -17,7 +17,7 @@ use super::records::{ConsentedTool, Footprint, PluginRecord, Switch};
 pub(super) type Registration = Arc<BTreeMap<ToolName, Arc<Tool>>>;
 
 /// How many registrations that were on screen can still be answered.
-const DRAWN_KEPT: usize = 32;
+const DRAWN_KEPT: usize = 16;
 const APPROVALS_KEPT: usize = 256;
 
 pub(super) struct Card {
@@ -155,6 +155,12 @@ impl Card {
         }
     }
 
+    /// The plugin has gone. Of its registrations, only the one last on screen is worth its memory.
+    pub fn leave(&mut self, shown: String) {
+        (self.presence, self.tools, self.shown) = (None, Registration::default(), shown);
+        self.drawn.truncate(1);
+    }
+
     /// Notes that the registration is on screen, so that a click can name it after it has changed.
     pub fn draw(&mut self) {
         if self.drawn.front().is_none_or(|(shown, _)| *shown != self.shown) {
@@ -194,6 +200,11 @@ impl Card {
     pub fn accept_changes(&mut self, on_screen: &Registration) {
         for tool in on_screen.values() {
             if let Some(consented) = self.record.consented.get_mut(&tool.name) {
+                if !consented.capabilities.is_subset(tool.capabilities) {
+                    // Should it take the capability up again, that is news.
+                    self.record.announced.remove(&tool.name);
+                    self.record.declined.remove(&tool.name);
+                }
                 consented.capabilities &= tool.capabilities;
                 consented.wording = tool.wording.clone();
             }

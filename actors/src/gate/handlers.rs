@@ -7,6 +7,7 @@ use xivmcp_messages::actor::audit_writer::FlushAudit;
 use xivmcp_messages::actor::gate::*;
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::overview::SpendingApproval;
+use xivmcp_messages::player::Action;
 use xivmcp_messages::wire::plugin::Approval;
 
 use super::policy::Policy;
@@ -36,14 +37,14 @@ at_once! {
     GetApprovalState => |policy, m| policy.approval_state(&m.seat, &m.approval);
     Admit => |policy, m| policy.admit(m.request);
     Decide => |policy, m| policy.decide(&m.call, Some(m.extra));
-    Finish => |policy, m| policy.finish(&m.call);
+
     ListTools => |policy, _| policy.listed_tools();
     MayRunJobs => |policy, m| policy.may_run_jobs(&m.owner);
     CheckSteps => |policy, m| m.tools.iter().map(|tool| policy.check_step(&m.owner, tool)).collect();
     JobEnded => |policy, m| drop(policy.approved_steps.remove(&m.job));
     ListSpending => |policy, _| policy.spending_approvals();
-    Metered => |policy, m| policy.metered(&m.approval, m.reading);
-    AskWasItYou => |policy, m| policy.ask_was_it_you(&m.subject, m.kind, m.summary);
+
+    AskWasItYou => |policy, m| policy.ask_was_it_you(&m.subject, Some(m.kind), &m.summary);
     IsSuspended => |policy, m| policy.card(&m.plugin).is_ok_and(|card| card.record.suspension.is_some());
     ActorRestarted => |policy, m| policy.end_session_of(&m.plugin);
     InstalledChanged => |policy, _| policy.reconcile_all();
@@ -137,7 +138,7 @@ impl Handler<Launch> for Gate {
 }
 
 impl Gate {
-    /// Nothing is spent under an approval until the disk knows that it is in use.
+    /// A call under a spending approval waits for the disk to know where the approval stands.
     fn stored_if<T: 'static>(
         &mut self,
         metered: bool,
@@ -151,6 +152,24 @@ impl Gate {
                 None => reply,
             }
         })
+    }
+}
+
+impl Handler<Finish> for Gate {
+    type Result = ResponseFuture<Result<(), Refusal>>;
+
+    fn handle(&mut self, Finish { call }: Finish, ctx: &mut Context<Self>) -> Self::Result {
+        let (metered, _) = self.apply(ctx, |policy| policy.finish(&call));
+        self.stored_if(metered, Ok(()), ctx)
+    }
+}
+
+impl Handler<Metered> for Gate {
+    type Result = ();
+
+    fn handle(&mut self, message: Metered, ctx: &mut Context<Self>) {
+        self.apply(ctx, |policy| policy.metered(&message.approval, message.reading));
+        self.save_now(ctx);
     }
 }
 
@@ -180,6 +199,10 @@ impl Handler<Act> for Gate {
     type Result = ResponseFuture<Result<(), Refusal>>;
 
     fn handle(&mut self, Act { action, from }: Act, ctx: &mut Context<Self>) -> Self::Result {
+        // The gate stores nothing for a job, so a full disk must not keep the player from pausing one.
+        if let Action::Job { .. } = action {
+            return Box::pin(std::future::ready(self.policy.check_surface(&action, from)));
+        }
         self.durably(ctx, |policy| policy.act(action, from))
     }
 }

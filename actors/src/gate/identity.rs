@@ -6,7 +6,7 @@ use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::limits::{CONNECTED_PLUGINS, REMEMBERED_PLUGINS};
 use xivmcp_messages::{Refusal, refusal, refuse};
 
-use super::card::{Card, Presence, Registration};
+use super::card::{Card, Presence};
 use super::policy::{Command, Policy};
 use super::records::{PluginRecord, Switch};
 use super::store::Key;
@@ -82,7 +82,7 @@ impl Policy {
     pub fn disconnect(&mut self, seat: &Seat) {
         let shown = self.token();
         let Ok(card) = self.seated(seat) else { return };
-        (card.presence, card.tools, card.shown) = (None, Registration::default(), shown);
+        card.leave(shown);
         if card.record.identity.is_none() {
             self.erase(&seat.plugin);
         }

@@ -4,7 +4,7 @@ use xivmcp_messages::actor::gate::{AskMidCall, Seat};
 use xivmcp_messages::actor::observer::News;
 use xivmcp_messages::audit::{AuditEntry, AuditKind};
 use xivmcp_messages::capability::{Capability, READING};
-use xivmcp_messages::ids::{CallId, PluginId, QuestionId};
+use xivmcp_messages::ids::{Asker, CallId, PluginId, QuestionId};
 use xivmcp_messages::question::{ApprovalState, Question, QuestionKind};
 use xivmcp_messages::wire::plugin::{Approval, Notice};
 use xivmcp_messages::{Refusal, refusal, refuse, text};
@@ -14,6 +14,14 @@ use super::policy::{Command, Policy};
 use super::questions::{OpenQuestion, Purpose, answers_for};
 
 const SUMMARY_CHARS: usize = 1000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ruling {
+    Yes,
+    No,
+    /// The call is ending. That is nobody's no, so what was approved earlier stays explained.
+    Moot,
+}
 
 impl Policy {
     pub fn ask_mid_call(&mut self, message: AskMidCall) -> Result<Approval, Refusal> {
@@ -30,42 +38,43 @@ impl Policy {
         let approval_id = question.id.clone();
 
         let declared = (call.tool.capabilities | READING).contains(capability);
-        let settled = if declared { self.answer_by_rule(&id, capability) } else { Some(false) };
-        let Some(approved) = settled else {
-            self.check_room_to_ask(&question.asker)?;
+        let settled =
+            if declared { self.answer_by_rule(&id, capability) } else { Some(Ruling::No) };
+        let Some(ruling) = settled else {
+            self.check_room_to_ask(&Asker::Plugin(seat.plugin))?;
             self.open(question, Purpose::MidCall(capability));
             return Ok(Approval { approval_id, state: ApprovalState::Pending });
         };
         // Only a first no is news: a plugin can ask as often as it likes.
         let call = self.call(&id)?;
-        if !approved && !call.denied.contains(capability) {
+        if ruling == Ruling::No && !call.denied.contains(capability) {
             let entry = call.subject.entry(AuditKind::Answer).decided("deny");
             self.audit(AuditEntry { detail: Some(question.summary.clone()), ..entry });
             if !declared {
                 self.commands.push(Command::Inform(id, News::AskedForUndeclared(capability)));
             }
         }
-        Ok(self.record_mid_call(&question, capability, approved))
+        Ok(self.record_mid_call(&question, capability, ruling))
     }
 
     /// Yes or no, where the player need not be asked. The call's own `once` does not count here.
-    fn answer_by_rule(&mut self, id: &CallId, capability: Capability) -> Option<bool> {
-        let Ok(call) = self.call(id) else { return Some(false) };
+    fn answer_by_rule(&mut self, id: &CallId, capability: Capability) -> Option<Ruling> {
+        let Some(call) = self.calls.get(id).filter(|call| call.cancel.reason().is_none()) else {
+            return Some(Ruling::Moot);
+        };
         // After a no the capability explains nothing, so a later yes would only lead to a flag.
-        if call.cancel.reason().is_some() || call.denied.contains(capability) {
-            return Some(false);
-        }
-        let Ok(asking) = self.asking(&call.subject.asker, &call.tool, capability.into()) else {
-            return Some(false);
+        let asking = self.asking(&call.subject.asker, &call.tool, capability.into()).ok();
+        let Some(asking) = asking.filter(|_| !call.denied.contains(capability)) else {
+            return Some(Ruling::No);
         };
         match self.standing_grounds(call, asking) {
-            Grounds::Given(_) => Some(true),
+            Grounds::Given(_) => Some(Ruling::Yes),
             Grounds::Spending(approval) => {
                 self.reserve_spending(id, approval);
                 let meter = self.start_measuring(id);
                 self.commands
                     .extend(meter.map(|meter| Command::Inform(id.clone(), News::Metered(meter))));
-                Some(true)
+                Some(Ruling::Yes)
             }
             Grounds::None => None,
         }
@@ -78,16 +87,19 @@ impl Policy {
         };
         for (question, capability) in self.questions.iter().filter_map(mid_call).collect::<Vec<_>>()
         {
-            if let Some(approved) = self.answer_by_rule(&question.call_id, capability) {
+            if let Some(ruling) = self.answer_by_rule(&question.call_id, capability) {
                 self.take_questions(|open| open.question.id == question.id);
-                self.settle_mid_call(&question, capability, approved);
+                self.settle_mid_call(&question, capability, ruling);
             }
         }
     }
 
     /// Ends a question that was pending, and tells the plugin.
-    pub fn settle_mid_call(&mut self, question: &Question, capability: Capability, approved: bool) {
-        let notice = Notice::ApprovalDecided(self.record_mid_call(question, capability, approved));
+    pub fn settle_mid_call(&mut self, question: &Question, capability: Capability, ruling: Ruling) {
+        if ruling == Ruling::Yes {
+            self.release_from_ended_approval(&question.call_id, capability);
+        }
+        let notice = Notice::ApprovalDecided(self.record_mid_call(question, capability, ruling));
         self.commands.extend(question.plugin.clone().map(|plugin| Command::Notify(plugin, notice)));
     }
 
@@ -95,10 +107,11 @@ impl Policy {
         &mut self,
         question: &Question,
         capability: Capability,
-        approved: bool,
+        ruling: Ruling,
     ) -> Approval {
-        let state = if approved { ApprovalState::Approved } else { ApprovalState::Denied };
-        if let Some(call) = self.calls.get_mut(&question.call_id).filter(|_| !approved) {
+        let state =
+            if ruling == Ruling::Yes { ApprovalState::Approved } else { ApprovalState::Denied };
+        if let Some(call) = self.calls.get_mut(&question.call_id).filter(|_| ruling == Ruling::No) {
             call.denied |= capability;
             self.commands.push(Command::Inform(question.call_id.clone(), News::Denied(capability)));
         }

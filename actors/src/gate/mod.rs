@@ -8,6 +8,7 @@ mod calls;
 mod card;
 mod declaration;
 mod dependencies;
+mod doubts;
 mod handlers;
 mod identity;
 mod mid_call;
@@ -30,7 +31,7 @@ use actix::prelude::*;
 use tokio::time::Instant;
 use xivmcp_messages::actor::observer::{CloseCases, Inform};
 use xivmcp_messages::actor::scheduler::{DisownJobs, PauseCause, PauseJobs, ResumeAfterLift};
-use xivmcp_messages::actor::supervisor::Lifted;
+use xivmcp_messages::actor::supervisor::{Lifted, Suspend};
 
 pub(crate) use self::declaration::declared_tool;
 pub(crate) use self::permit::{Launch, Permit};
@@ -107,6 +108,9 @@ impl Gate {
                 consequences.add(services.observer.send(Inform { call, news }))
             }
             Command::CloseCases(plugin) => services.observer.do_send(CloseCases { plugin }),
+            Command::Suspend(plugin, suspension) => {
+                consequences.add(services.supervisor.send(Suspend { plugin, suspension }));
+            }
             Command::Lifted { plugin, resume_jobs } => {
                 let restarted = services.supervisor.send(Lifted { plugin: plugin.clone() });
                 let scheduler = services.scheduler.clone();

@@ -13,7 +13,7 @@ use xivmcp_messages::actor::observer::News;
 use xivmcp_messages::audit::AuditEntry;
 use xivmcp_messages::game::Game;
 use xivmcp_messages::ids::{CallId, JobId, PluginId, ToolName};
-use xivmcp_messages::overview::PluginState;
+use xivmcp_messages::overview::{PluginState, Suspension};
 use xivmcp_messages::question::LaterStep;
 use xivmcp_messages::settings::Settings;
 use xivmcp_messages::wire::plugin::Notice;
@@ -62,6 +62,7 @@ pub(super) enum Command {
     ToolsChanged,
     Inform(CallId, News),
     CloseCases(PluginId),
+    Suspend(PluginId, Suspension),
     Lifted {
         plugin: PluginId,
         resume_jobs: bool,
@@ -103,6 +104,7 @@ impl Policy {
         let known: Vec<_> = policy.cards.keys().cloned().collect();
         policy.drop_grants_of(|plugin| !known.contains(plugin));
         policy.reopen_spending();
+        known.iter().for_each(|plugin| policy.reopen_doubts(plugin));
         policy
     }
 
@@ -194,7 +196,10 @@ impl Policy {
             }
             Key::Plugin(plugin) => match self.cards.get(plugin).map(|card| &card.record) {
                 Some(record) if record.identity.is_some() => {
-                    Write::Plugin(Box::new(record.clone()))
+                    Write::Plugin(Box::new(PluginRecord {
+                        doubts: self.open_doubts(plugin),
+                        ..record.clone()
+                    }))
                 }
                 _ => Write::Remove(plugin.clone()),
             },

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 use xivmcp_messages::actor::gate::Decision;
-use xivmcp_messages::actor::observer::{News, Subject};
+use xivmcp_messages::actor::observer::Subject;
 use xivmcp_messages::audit::{AuditEntry, AuditKind};
 use xivmcp_messages::capability::{Capabilities, Capability, always_asks};
 use xivmcp_messages::effect::EffectKind;
@@ -16,6 +16,7 @@ use xivmcp_messages::question::{Answer, LaterStep, Question, QuestionJob, Questi
 use xivmcp_messages::tool::{Tool, deciding};
 use xivmcp_messages::{Refusal, refusal, refuse};
 
+use super::mid_call::Ruling;
 use super::policy::{Command, Policy};
 use super::spending::Offer;
 use crate::clock;
@@ -32,7 +33,8 @@ pub(super) enum Purpose {
     BeforeCall(Waiter<()>),
     MidCall(Capability),
     Spending(Offer, Waiter<SpendingApproval>),
-    WasItYou(EffectKind),
+    /// With no kind, it is left from before a restart, and no watch waits for the answer.
+    WasItYou(Option<EffectKind>),
 }
 
 impl Policy {
@@ -56,9 +58,12 @@ impl Policy {
         }
     }
 
+    /// A mid-call question counts as its plugin's, so that no plugin can use up another's room.
     pub fn check_room_to_ask(&self, asker: &Asker) -> Result<(), Refusal> {
-        let counts = |open: &&OpenQuestion| {
-            open.question.asker == *asker && open.question.kind != QuestionKind::WasItYou
+        let counts = |open: &&OpenQuestion| match open.purpose {
+            Purpose::BeforeCall(_) | Purpose::Spending(..) => open.question.asker == *asker,
+            Purpose::MidCall(_) => open.question.plugin.as_ref() == asker.plugin(),
+            Purpose::WasItYou(_) => false,
         };
         if self.questions.iter().filter(counts).count() >= QUESTIONS_PER_ASKER {
             refuse!(
@@ -103,24 +108,6 @@ impl Policy {
             (question.job, question.expires) = (Some(QuestionJob { id, name, later_steps }), None);
         }
         Ok(Some(question))
-    }
-
-    pub fn ask_was_it_you(&mut self, subject: &Subject, kind: EffectKind, summary: String) {
-        let card = subject.plugin.as_ref().and_then(|plugin| self.cards.get(plugin));
-        if card.is_none_or(|card| card.record.suspension.is_some()) {
-            return;
-        }
-        let same = self.questions.iter_mut().find(|open| {
-            open.question.call_id == subject.call
-                && matches!(open.purpose, Purpose::WasItYou(asked) if asked == kind)
-        });
-        if let Some(open) = same {
-            Arc::make_mut(&mut open.question).summary = summary;
-            return self.commands.push(Command::Redraw);
-        }
-        let mut question = self.question(subject, QuestionKind::WasItYou, summary);
-        question.answers = vec![Answer::Me, Answer::MeForCall, Answer::NotMe];
-        self.open(question, Purpose::WasItYou(kind));
     }
 
     pub fn answer(&mut self, id: &QuestionId, answer: Answer) -> Result<(), Refusal> {
@@ -195,15 +182,16 @@ impl Policy {
                 waiter.send(yes.map(drop)).ok();
             }
             Purpose::MidCall(capability) => {
-                self.settle_mid_call(&question, capability, yes.is_ok())
+                self.settle_mid_call(
+                    &question,
+                    capability,
+                    yes.map_or(Ruling::No, |_| Ruling::Yes),
+                );
             }
             Purpose::Spending(offer, waiter) => {
                 waiter.send(yes.and_then(|_| self.grant_spending(offer))).ok();
             }
-            Purpose::WasItYou(kind) => {
-                let news = News::Verdict(kind, answer);
-                self.commands.push(Command::Inform(question.call_id.clone(), news));
-            }
+            Purpose::WasItYou(kind) => self.settle_doubt(&question, kind, answer),
         }
     }
 
@@ -288,7 +276,7 @@ impl Policy {
     pub fn withdraw_questions(&mut self, is_meant: impl Fn(&Question) -> bool) {
         for open in self.take_questions(|open| is_meant(&open.question)) {
             if let Purpose::MidCall(capability) = open.purpose {
-                self.settle_mid_call(&open.question, capability, false);
+                self.settle_mid_call(&open.question, capability, Ruling::Moot);
             }
         }
     }

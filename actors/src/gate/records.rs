@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use xivmcp_messages::actor::gate::Identity;
 use xivmcp_messages::capability::{Capabilities, Capability, Mode, always_asks};
-use xivmcp_messages::ids::{PluginId, ToolName};
+use xivmcp_messages::ids::{Asker, CallId, PluginId, ToolName};
 use xivmcp_messages::overview::{RememberedAnswer, SpendingApproval, Suspension};
 use xivmcp_messages::tool::{Access, Module, Wording};
 
@@ -33,6 +33,17 @@ pub(super) struct PluginRecord {
     pub own_modes: BTreeMap<ToolName, OwnMode>,
     /// The tools of others that its jobs have used.
     pub used: Footprint,
+    /// Filled in only on the way to and from the disk. In between they are open questions.
+    pub doubts: Vec<Doubt>,
+}
+
+/// A "Was that you?" that has no answer yet.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Doubt {
+    pub call: CallId,
+    pub tool: ToolName,
+    pub asker: Asker,
+    pub summary: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,6 +85,7 @@ impl PluginRecord {
             modes: BTreeMap::new(),
             own_modes: BTreeMap::new(),
             used: Footprint::new(),
+            doubts: Vec::new(),
         }
     }
 
@@ -123,7 +135,7 @@ impl ModuleSetting {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Standing {
     pub approval: SpendingApproval,
-    /// A call is being measured against it. Found so at a start, what it spent is unknown.
+    /// A call may have spent under it unseen. Found so at a start, the approval ends.
     pub measuring: bool,
     /// The wall clock can be set back, so the steady one bounds it too.
     #[serde(skip)]

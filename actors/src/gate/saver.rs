@@ -51,7 +51,7 @@ impl Gate {
         }
     }
 
-    fn save_now(&mut self, ctx: &mut Context<Self>) {
+    pub(super) fn save_now(&mut self, ctx: &mut Context<Self>) {
         if self.saver.writing {
             return;
         }

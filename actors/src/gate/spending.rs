@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use xivmcp_messages::actor::gate::Reading;
-use xivmcp_messages::actor::observer::Meter;
+use xivmcp_messages::actor::observer::{Meter, News};
 use xivmcp_messages::audit::{AuditEntry, AuditKind};
 use xivmcp_messages::capability::{Capabilities, Capability};
 use xivmcp_messages::ids::{Asker, CallId, GrantId};
@@ -14,7 +14,7 @@ use xivmcp_messages::question::{Question, QuestionKind};
 use xivmcp_messages::{Refusal, refusal, refuse, text};
 
 use super::calls::Call;
-use super::policy::Policy;
+use super::policy::{Command, Policy};
 use super::questions::{Purpose, Waiter};
 use super::records::Standing;
 use crate::clock;
@@ -178,6 +178,28 @@ impl Policy {
         })
     }
 
+    /// Notes that all spending under an approval is known, unless a call still runs under it.
+    pub fn stop_measuring(&mut self, id: &GrantId) {
+        let in_use =
+            self.calls.values().any(|call| call.launched && call.spending.as_ref() == Some(id));
+        if let Some(standing) = self.standing(id) {
+            standing.measuring = in_use;
+        }
+    }
+
+    /// A call whose approval has ended, and that was then given a yes, spends on that yes.
+    pub fn release_from_ended_approval(&mut self, id: &CallId, capability: Capability) {
+        let has_ended = |held: &mut GrantId| {
+            self.host.spending.iter().all(|standing| standing.approval.id != *held)
+        };
+        let spends = matches!(capability, Capability::SpendGil | Capability::SpendCurrency);
+        if let Some(call) = self.calls.get_mut(id).filter(|_| spends)
+            && call.spending.take_if(has_ended).is_some()
+        {
+            self.commands.push(Command::Inform(id.clone(), News::Unmetered));
+        }
+    }
+
     fn standing(&mut self, id: &GrantId) -> Option<&mut Standing> {
         self.edit_host().spending.iter_mut().find(|standing| standing.approval.id == *id)
     }
@@ -189,16 +211,16 @@ impl Policy {
                 if let Some(Standing { approval, .. }) = self.standing(id) {
                     approval.spent = approval.amount.saturating_sub(left);
                 }
+                self.calls
+                    .values_mut()
+                    .filter(|call| call.launched && holds_it(call))
+                    .for_each(|call| call.has_spent = true);
+                self.stop_measuring(id);
                 let used_up =
                     |standing: &Standing| standing.approval.spent >= standing.approval.amount;
                 self.end_spending_where(used_up, "it is used up");
             }
-            Reading::Closed => {
-                let in_use = self.calls.values().any(|call| call.launched && holds_it(call));
-                if let Some(standing) = self.standing(id) {
-                    standing.measuring = in_use;
-                }
-            }
+            Reading::Closed => self.stop_measuring(id),
             Reading::Broken { calls, why } => {
                 self.end_spending_where(|standing| standing.approval.id == *id, &why);
                 let reason =

@@ -68,12 +68,14 @@ pub(crate) fn load(data_dir: &Path, bulletin: &Bulletin) -> io::Result<Stored> {
     let host = match read(&host_path) {
         Ok(host) => host,
         Err(Unreadable::Fatal(error)) if error.kind() == io::ErrorKind::NotFound => {
-            HostRecord::default()
+            // One that was set aside may have denied anything, and nothing was decided since.
+            let was_damaged = host_path.with_added_extension("damaged").exists();
+            if was_damaged { HostRecord::wary() } else { HostRecord::default() }
         }
         Err(Unreadable::Fatal(error)) => return Err(error),
         Err(Unreadable::Damaged(damage)) => {
             set_aside(&host_path, damage, "Every module asks now; set them again in /xivmcp.")?;
-            write_file(&host_path, &HostRecord::wary())?;
+
             HostRecord::wary()
         }
     };

@@ -167,7 +167,7 @@ impl Policy {
         }
     }
 
-    pub fn own_tool_mode(&self, tool: &Tool) -> Mode {
+    fn own_tool_mode(&self, tool: &Tool) -> Mode {
         let module = tool.module().map(|module| self.host.module(module).mode(Access::of(tool)));
         self.host.own_modes.get(&tool.name).copied().or(module).unwrap_or(Mode::Deny)
     }

@@ -89,6 +89,7 @@ impl Lookout {
                 watch.flag(Change::new(EffectKind::UndeclaredRequest, what, 0), &mut scene);
             }
             News::Metered(meter) => watch.meter = Some(meter.approval),
+            News::Unmetered => watch.meter = None,
             News::Verdict(kind, answer) => {
                 watch.verdict(kind, answer, diff::item_total(game), &mut scene);
             }
@@ -150,19 +151,36 @@ impl Lookout {
             return;
         }
         for (approval, mut meter) in std::mem::take(&mut self.meters) {
-            if meter.currency_id != change.currency_id {
-                let why = format!("{}, which the spending approval is not for", change.detail());
-                self.break_meter(approval, change.kind, why, now);
-            } else if let Some(left) = meter.left.checked_sub(change.amount) {
-                meter.left = left;
-                self.commands.push(Command::Metered(approval.clone(), Reading::Left(left)));
-                self.meters.insert(approval, meter);
-            } else {
-                let over = change.amount - meter.left;
-                let why = format!("{over} {} spent beyond the spending approval", change.what);
-                self.break_meter(approval, change.kind, why, now);
+            let blameless = self.has_passed_on(&approval, change.kind);
+            let left = meter.left.checked_sub(change.amount);
+            let why = match left {
+                _ if meter.currency_id != change.currency_id && blameless => None,
+                _ if meter.currency_id != change.currency_id => {
+                    Some(format!("{}, which the spending approval is not for", change.detail()))
+                }
+                None if !blameless => {
+                    let over = change.amount - meter.left;
+                    Some(format!("{over} {} spent beyond the spending approval", change.what))
+                }
+                _ => {
+                    meter.left = left.unwrap_or(0);
+                    self.commands
+                        .push(Command::Metered(approval.clone(), Reading::Left(meter.left)));
+                    None
+                }
+            };
+            match why {
+                Some(why) => self.break_meter(approval, why, change.kind, |_| true, now),
+                None => drop(self.meters.insert(approval, meter)),
             }
         }
+    }
+
+    /// Whether the approval's calls have all ended, and a later call declared this kind of change.
+    fn has_passed_on(&self, approval: &GrantId, kind: EffectKind) -> bool {
+        let mut later = self.watches.iter().rev().take_while(|watch| !is_metered(watch, approval));
+        later.any(|watch| watch.is_watched() && watch.explains(kind))
+            && !self.watches.iter().any(|watch| watch.is_running() && is_metered(watch, approval))
     }
 
     fn lose_sight(&mut self, now: Instant) {
@@ -178,15 +196,25 @@ impl Lookout {
 
     fn break_unmeasured(&mut self, meter: Meter, why: &str, now: Instant) {
         let kind = meter.currency_id.map_or(EffectKind::SpentGil, |_| EffectKind::SpentCurrency);
-        self.break_meter(meter.approval, kind, why.to_owned(), now);
+        // A call that has ended is not to blame for the game going away after it.
+        self.break_meter(meter.approval, why.to_owned(), kind, Watch::is_running, now);
     }
 
-    fn break_meter(&mut self, approval: GrantId, kind: EffectKind, why: String, now: Instant) {
+    fn break_meter(
+        &mut self,
+        approval: GrantId,
+        why: String,
+        kind: EffectKind,
+        is_to_blame: fn(&Watch) -> bool,
+        now: Instant,
+    ) {
         let (watches, mut scene) = self.split(now);
         let mut calls = Vec::new();
         for watch in watches.iter_mut().filter(|watch| is_metered(watch, &approval)) {
             watch.meter = None;
-            watch.flag(Change::new(kind, &why, 0), &mut scene);
+            if is_to_blame(watch) {
+                watch.flag(Change::new(kind, &why, 0), &mut scene);
+            }
             calls.push(watch.subject.call.clone());
         }
         self.commands.push(Command::Metered(approval, Reading::Broken { calls, why }));

@@ -91,6 +91,10 @@ impl Watch {
         self.phase != Phase::Over
     }
 
+    pub fn is_running(&self) -> bool {
+        self.phase == Phase::Running
+    }
+
     pub fn is_done(&self) -> bool {
         !self.is_watched() && !self.doubts.values().any(|doubt| *doubt == Doubt::Asked)
     }
@@ -145,7 +149,12 @@ impl Watch {
                 self.audit(late, late_flag, scene);
             }
         }
-        let at_once = scene.settings.long_calls == LongCalls::Suspend
+        // Nobody but the plugin can have made a request, so there is nothing to ask about one.
+        let beyond_doubt = scene.settings.long_calls == LongCalls::Ask
+            && !self.is_running()
+            && self.doubts.contains_key(&EffectKind::UndeclaredRequest);
+        let at_once = beyond_doubt
+            || scene.settings.long_calls == LongCalls::Suspend
             || matches!(self.phase, Phase::Settling { long: false, .. });
         if at_once && self.doubts.values().any(|doubt| *doubt != Doubt::Tolerated) {
             self.suspend(scene);

@@ -235,3 +235,17 @@ fn a_call_can_ask_and_end_before_it_answers_invoke() {
         assert!(shop.heard("Cancel").is_empty());
     });
 }
+
+#[test]
+fn a_cancel_is_no_refusal_of_what_was_approved_before_it() {
+    scenario(async |rig| {
+        let (game, shop) = shop(rig).await;
+        let (call, running) = running(rig, &shop, "once").await;
+        shop.request_approval(&running, "spend_gil").await;
+        call.cancel().await;
+        assert_eq!(shop.request_approval(&running, "spend_gil").await["state"], "denied");
+        shop.fail(&running, "Stopped.").await;
+        game.state(json!({"gil": 99_500})).await;
+        assert_eq!(rig.standing("Shop").await, "enabled");
+    });
+}

@@ -186,6 +186,7 @@ fn a_tool_that_turns_read_only_is_decided_as_before_until_that_is_accepted() {
         assert!(!rig.asks(&farm, "farm_buy").await);
         farm.register("farm_buy", &["spend_gil"]).await.unwrap();
         assert_eq!(rig.standing("Farm").await, "awaiting_consent");
+        assert_eq!(notified(rig).await.len(), 1);
     });
 }
 

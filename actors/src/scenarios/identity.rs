@@ -191,6 +191,7 @@ fn started_by_the_game_the_browser_grants_only_once_the_game_lets_it() {
             let_browser.clone(),
             json!({"action": "answer", "question": question, "answer": "once"}),
             json!({"action": "set_tool", "tool": "farm_go", "mode": "allow"}),
+            json!({"action": "set_tool", "tool": "list_approvals", "mode": "allow"}),
             json!({"action": "set_module", "module": "market", "access": "changes", "mode": "allow"}),
             json!({"action": "switch_module", "module": "market", "on": true}),
             json!({"action": "lift_suspension", "plugin": "Farm"}),

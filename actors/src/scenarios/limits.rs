@@ -44,21 +44,45 @@ fn a_plugin_has_64_calls_in_flight() {
 }
 
 #[test]
-fn an_asker_has_16_open_questions_before_and_during_calls() {
+fn the_assistant_and_a_plugin_have_16_open_questions_each() {
     scenario(async |rig| {
         let (_game, farm) =
             (rig.game().await, rig.enabled_plugin("Farm", &[("fight", &["combat"])]).await);
         let _call = rig.call("fight", json!({})).await;
         rig.answer("once").await;
         let running = farm.pending().await;
-        for _ in 0..15 {
+        for _ in 0..16 {
             farm.request_approval(&running, "combat").await;
+            rig.call("fight", json!({})).await;
         }
-        let _sixteenth = rig.call("fight", json!({})).await;
         assert_says(rig.refusal("fight").await, "16 questions");
         let request = json!({"callId": running.id, "capability": "combat", "summary": "More"});
         assert_says(farm.ask("RequestApproval", request).await.unwrap_err(), "16 questions");
-        assert_eq!(rig.questions().await.len(), 16);
+        assert_eq!(rig.questions().await.len(), 32);
+    });
+}
+
+#[test]
+fn steps_that_wait_for_the_turn_leave_a_plugins_room_to_calls() {
+    scenario(async |rig| {
+        let (_game, farm) = (
+            rig.game().await,
+            rig.allowed_plugin("Farm", &[("fight", &["combat"]), ("look", &[])]).await,
+        );
+        for _ in 0..70 {
+            farm.ask("StartJob", json!({"name": "Fight", "steps": [{"tool": "fight"}]}))
+                .await
+                .unwrap();
+            farm.try_invoked();
+        }
+        assert!(!rig.asks(&farm, "look").await);
+        assert!(
+            rig.state().await["jobs"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .all(|job| job["state"] != "pending")
+        );
     });
 }
 

@@ -16,7 +16,7 @@ fn flagged_after(
     seconds: f64,
     long_calls: LongCalls,
     change: Value,
-    test: impl AsyncFnOnce(&Rig, Mining),
+    test: impl AsyncFnOnce(&mut Rig, Mining),
 ) {
     scenario_with(Settings { long_calls, ..patient() }, async |rig| {
         let (game, plugin) =
@@ -149,5 +149,33 @@ fn with_flag_a_long_call_is_flagged_and_its_actor_restarts_once_all_calls_have_e
         later_call.result().await;
         assert_says(&rig.last("restart")["detail"], "flagged");
         assert_eq!(rig.standing("Farm").await, "enabled");
+    });
+}
+
+#[test]
+fn an_open_question_is_asked_again_after_the_host_was_killed() {
+    for (answer, state) in
+        [(Some("me"), "enabled"), (Some("not_me"), "suspended"), (None, "suspended")]
+    {
+        flagged_after(600.0, LongCalls::Ask, spend(), async |rig, _| {
+            rig.kill_and_restart().await;
+            assert_says(&rig.question().await["summary"], "1000 gil spent");
+            match answer {
+                Some(answer) => rig.answer(answer).await,
+                None => pass(120.0).await,
+            }
+            rig.kill_and_restart().await;
+            assert!(rig.standing("Farm").await == state && rig.questions().await.is_empty());
+        });
+    }
+}
+
+#[test]
+fn asking_for_what_was_not_declared_suspends_however_long_the_call() {
+    flagged_after(600.0, LongCalls::Ask, json!({}), async |rig, mining| {
+        mining.plugin.request_approval(&mining.running, "spend_gil").await;
+        pass(600.0).await;
+        mining.plugin.complete(&mining.running, json!(1)).await;
+        assert_eq!(rig.standing("Farm").await, "suspended");
     });
 }

@@ -84,12 +84,22 @@ fn a_damaged_host_file_never_reads_as_allow() {
 #[test]
 fn a_decision_that_cannot_be_stored_is_not_acknowledged_but_holds_and_is_stored_later() {
     scenario(async |rig| {
-        rig.enabled_plugin("Farm", TOOLS).await;
+        let farm = rig.enabled_plugin("Farm", TOOLS).await;
+        let job = farm
+            .ask(
+                "StartJob",
+                json!({"name": "Nap", "steps": [{"tool": "wait", "args": {"seconds": 60}}]}),
+            )
+            .await
+            .unwrap();
+        pass(1.0).await;
         let (folder, away) = (rig.folder.path().join("decisions"), rig.folder.path().join("away"));
         std::fs::rename(&folder, &away).unwrap();
         let deny = json!({"action": "set_tool", "tool": "look", "mode": "deny"});
         assert_says(rig.try_act(deny).await.unwrap_err(), "cannot be stored");
         assert_says(rig.refusal("look").await, "Deny");
+
+        rig.act(json!({"action": "job", "id": job["job"]["id"], "do": "cancel"})).await;
 
         std::fs::rename(&away, &folder).unwrap();
         pass(1.0).await;

@@ -163,7 +163,6 @@ fn it_survives_a_kill_unless_spending_was_being_measured() {
         approve_gil(rig).await;
         assert!(!rig.asks(&plugin, "buy").await);
         game.state(json!({"gil": 99_700})).await;
-        pass(2.0).await;
         rig.kill_and_restart().await;
         assert_eq!(spent(rig).await, [300]);
 
@@ -199,4 +198,41 @@ fn revoking_it_stops_the_call_that_relies_on_it() {
         assert!(spent(rig).await.is_empty() && shop.was_told_to_cancel(&running));
         assert_says(&rig.last("spending")["detail"], "revoked");
     });
+}
+
+#[test]
+fn once_it_is_used_up_the_call_can_spend_on_a_yes_of_the_player() {
+    scenario(async |rig| {
+        let (game, shop) = shop(rig).await;
+        approve_gil(rig).await;
+        let (call, running) = rig.long_call(&shop, "buy").await;
+        game.state(json!({"gil": 99_000})).await;
+        shop.request_approval(&running, "spend_gil").await;
+        rig.answer("once").await;
+        game.state(json!({"gil": 98_800})).await;
+        shop.complete(&running, json!(1)).await;
+        assert_eq!(call.result().await.get("flagged"), None);
+    });
+}
+
+#[test]
+fn a_call_that_has_ended_answers_for_late_spending_unless_a_later_call_declared_it() {
+    let poetics = json!({"currencies": {"28": {"count": 1}}});
+    for (next, change, state) in [
+        (None, json!({"gil": 1}), "suspended"),
+        (Some("repair"), json!({"gil": 1}), "enabled"),
+        (Some("exchange"), poetics, "enabled"),
+    ] {
+        scenario(async |rig| {
+            let (game, shop) = shop(rig).await;
+            approve_gil(rig).await;
+            assert!(!rig.asks(&shop, "buy").await);
+            if let Some(tool) = next {
+                rig.act(json!({"action": "set_tool", "tool": tool, "mode": "allow"})).await;
+                assert!(!rig.asks(&shop, tool).await);
+            }
+            game.state(change).await;
+            assert_eq!(rig.standing("Shop").await, state, "{next:?}");
+        });
+    }
 }

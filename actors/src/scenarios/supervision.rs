@@ -211,3 +211,20 @@ fn stopping_tells_plugins_and_records_how_their_calls_ended() {
         assert_eq!(outcomes, ["refused", "cancelled", "failed"]);
     });
 }
+
+#[test]
+fn silence_is_no_fault_when_the_game_thaws_just_after_it() {
+    scenario(async |rig| {
+        let (game, _farm) = (rig.game().await, rig.enabled_plugin("Farm", TOOLS).await);
+        let mut calls = Vec::new();
+        for _ in 0..5 {
+            calls.push(rig.call("look", json!({})).await);
+        }
+        game.answer_always("Sync", None);
+        pass(9.9).await;
+        game.answer_always("Sync", Some(json!({})));
+        pass(1.0).await;
+        assert!(calls.iter().all(Call::is_answered));
+        assert_eq!(rig.standing("Farm").await, "enabled");
+    });
+}

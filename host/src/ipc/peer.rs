@@ -85,7 +85,7 @@ async fn read(input: impl AsyncRead + Unpin, mut connection: Connection, window:
 
         let (Line::Whole(bytes) | Line::TooLong(bytes)) = &line;
         turn += LINE_COST + bytes.len();
-        match (parse(line), &game_window) {
+        match (parse(&line), &game_window) {
             (None, _) => {}
             (Some(Ok(Frame::Request { id, method, params })), Some(window))
                 if method == ui::METHOD =>
@@ -93,7 +93,7 @@ async fn read(input: impl AsyncRead + Unpin, mut connection: Connection, window:
                 GameWindow::request(window, id, params).await;
             }
             (Some(Ok(frame)), _) => connection.receive(frame).await,
-            (Some(Err(complaint)), _) => connection.lost_line(complaint).await,
+            (Some(Err(complaint)), _) => connection.lost_line(bytes, complaint).await,
         }
         if game_window.is_none() && connection.is_game() {
             game_window = Some(GameWindow::open(window.clone(), link.clone()));
@@ -106,12 +106,12 @@ async fn read(input: impl AsyncRead + Unpin, mut connection: Connection, window:
 }
 
 /// The frame, or else the error to send back. A blank line is neither.
-fn parse(line: Line) -> Option<Result<Frame, Frame>> {
+fn parse(line: &Line) -> Option<Result<Frame, Frame>> {
     match line {
         Line::Whole(json) if json.trim_ascii().is_empty() => None,
-        Line::Whole(json) => Some(Frame::parse(&json)),
+        Line::Whole(json) => Some(Frame::parse(json)),
         Line::TooLong(start) => {
-            let id = wire::request_id_in(&start);
+            let id = wire::request_id_in(start);
             Some(Err(complaint(id, RpcError::INVALID_REQUEST, wire::too_large())))
         }
     }

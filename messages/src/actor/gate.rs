@@ -126,7 +126,8 @@ message! {
 }
 
 message! {
-    Finish { call: CallId } -> ()
+    /// Answered once what the call spent under an approval is stored.
+    Finish { call: CallId } -> Result<(), Refusal>
 }
 
 message! {

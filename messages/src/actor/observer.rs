@@ -92,6 +92,7 @@ pub enum News {
     Denied(Capability),
     AskedForUndeclared(Capability),
     Metered(Meter),
+    Unmetered,
     /// The answer to "Was that you?", or `None` for silence.
     Verdict(EffectKind, Option<Answer>),
 }

@@ -129,10 +129,20 @@ impl Serialize for Frame {
 ///
 /// Null if the start shows no id, or does not show that this is a request.
 pub fn request_id_in(start: &[u8]) -> Value {
-    #[derive(Default)]
+    id_in(start, ["method", "params"])
+}
+
+/// The id of the request that a line answers, of which only the start was read.
+pub fn response_id_in(start: &[u8]) -> Value {
+    id_in(start, ["result", "error"])
+}
+
+/// The id, if one of the `telling` keys is there too.
+fn id_in(start: &[u8], telling: [&'static str; 2]) -> Value {
     struct Seen {
         id: Value,
-        is_request: bool,
+        telling: [&'static str; 2],
+        is_told: bool,
     }
 
     impl<'de> de::Visitor<'de> for &mut Seen {
@@ -144,7 +154,7 @@ pub fn request_id_in(start: &[u8]) -> Value {
 
         fn visit_map<A: de::MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
             while let Some(key) = fields.next_key::<String>()? {
-                self.is_request |= key == "method" || key == "params";
+                self.is_told |= self.telling.contains(&key.as_str());
                 if key == "id" {
                     self.id = fields.next_value()?;
                 } else {
@@ -155,15 +165,11 @@ pub fn request_id_in(start: &[u8]) -> Value {
         }
     }
 
-    let mut seen = Seen::default();
+    let mut seen = Seen { id: Value::Null, telling, is_told: false };
     let mut json = serde_json::Deserializer::from_slice(start);
     // The text is cut, so this always fails somewhere.
     let _ = de::Deserializer::deserialize_map(&mut json, &mut seen);
-    if seen.is_request && (seen.id.is_string() || seen.id.is_number()) {
-        seen.id
-    } else {
-        Value::Null
-    }
+    if seen.is_told && (seen.id.is_string() || seen.id.is_number()) { seen.id } else { Value::Null }
 }
 
 /// Whether JSON text nests deeper than the limit. It need not be valid.
