@@ -53,9 +53,12 @@ pub fn choice(scene: &Scene, plugin: &PluginView) -> Node {
     };
     let tools = words::count(plugin.additions.len(), "tool");
     let (headline, explanation) = if is_new(plugin) {
-        ("Enable this plugin?", "You still decide what each of them may do.")
+        (
+            "Enable this plugin?",
+            format!("It offers {tools}. Once it is on, you still decide what it may do."),
+        )
     } else {
-        ("It wants to do more than before", "Only what is new is shown here.")
+        ("It wants to do more than before", format!("This is what is new, in {tools}."))
     };
     let details = if scene.view.is_open(&Spot::Plugin(plugin.plugin.clone())) {
         listed()
@@ -63,7 +66,7 @@ pub fn choice(scene: &Scene, plugin: &PluginView) -> Node {
         vec![row(words::risks(wanted(plugin)).into_iter().map(badge).collect())]
     };
     let children = nodes![
-        text(&format!("This is about {tools}. {explanation}")),
+        text(&explanation),
         details,
         keyed("answers", row(buttons(plugin).into_iter().map(pressed).collect())),
     ];
@@ -99,7 +102,7 @@ fn notification(scene: &Scene, open: &ConsentNotification) -> Option<Notificatio
             let (headline, explanation) = if is_new(plugin) {
                 (format!("New plugin: {name}"), format!("It offers {tools} to your assistant."))
             } else {
-                (format!("{name} wants to do more"), format!("New or grown: {tools}."))
+                (format!("{name} wants to do more"), format!("This is what is new, in {tools}."))
             };
             (headline, explanation, buttons(plugin), Move::ToPlugin(plugin.plugin.clone()))
         }

@@ -18,6 +18,8 @@ pub enum Event {
     /// Gives the approval that the form on this plugin's card describes.
     GiveSpending(PluginId),
     Copy(Copied),
+    /// Writes the settings of the AI app with this id, as `xivmcp connect` does.
+    SetUp(String),
     RenewToken,
     OpenInstaller {
         name: String,

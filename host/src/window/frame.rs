@@ -32,7 +32,7 @@ pub fn window(scene: &Scene, has_practice: bool, body: Vec<Node>) -> ui::Window 
 
 pub fn game(game: &Game) -> Label {
     match (game.linked, game.practice) {
-        (true, true) => label("Practice game, not your character", Tone::Info),
+        (true, true) => label("Practice game", Tone::Info),
         (true, false) if game.logged_in == Some(false) => label("Logged out", Tone::Caution),
         (true, false) => label("Game connected", Tone::Good),
         (false, _) => label("Game not connected", Tone::Caution),

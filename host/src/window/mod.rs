@@ -141,16 +141,17 @@ impl Window {
     }
 
     fn body(&self, scene: &Scene, tab: Tab) -> Vec<Node> {
-        let Surroundings { data_dir, assistant, .. } = &*self.surroundings;
         match (tab, &self.surroundings.practice) {
             (Tab::Practice, Some(game)) => practice::body(scene, &game.view(), &self.trials.list()),
             (Tab::Plugins | Tab::Practice, _) => plugins::body(scene),
             (Tab::Jobs, _) => jobs::body(scene),
             (Tab::Modules, _) => modules::body(scene),
             (Tab::Activity, _) => activity::body(scene),
-            (Tab::Connect, _) => {
-                connect::body(scene, &self.server().hidden(), data_dir, assistant.last_seen())
-            }
+            (Tab::Connect, _) => connect::body(
+                scene,
+                &self.server().hidden(),
+                self.surroundings.assistant.last_seen(),
+            ),
         }
     }
 

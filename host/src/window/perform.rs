@@ -4,7 +4,7 @@ use xivmcp_messages::player::{Action, Surface};
 use xivmcp_messages::ui::{Label, Reply, Tone};
 use xivmcp_messages::wire::abilities::{OpenInstaller, OpenSettings};
 use xivmcp_messages::wire::game::GameRequest;
-use xivmcp_messages::{Refusal, refusal};
+use xivmcp_messages::{Refusal, refusal, refuse};
 
 use super::Window;
 use super::event::{Copied, Event};
@@ -35,6 +35,7 @@ impl Performance<'_> {
                 self.act(grants::filled_in(self.view, plugin)?).await?;
             }
             Event::Copy(copied) => self.copy(copied)?,
+            Event::SetUp(id) => self.set_up(app(&id)?).await?,
             Event::RenewToken => {
                 self.window.surroundings.assistant.renew().await.map_err(|error| {
                     refusal!(
@@ -88,21 +89,31 @@ impl Performance<'_> {
         self.reply.clipboard = Some(match copied {
             Copied::Text(text) => text,
             Copied::Token => server.token,
-            Copied::Settings(id) => {
-                let app = App::ALL.into_iter().find(|app| app.id() == id);
-                app.ok_or_else(|| refusal!("There is no such app. Pick one from the list."))?
-                    .snippet(&server)
-            }
+            Copied::Settings(id) => app(&id)?.snippet(&server),
         });
         self.reply.toast = done("Copied");
+        Ok(())
+    }
+
+    async fn set_up(&mut self, app: App) -> Result<(), Refusal> {
+        let server = self.window.server();
+        let write = move || app.files().iter().map(|file| app.add(file, &server)).collect();
+        let outcomes: Vec<_> = tokio::task::spawn_blocking(write).await.unwrap_or_default();
+        if outcomes.is_empty() {
+            refuse!(
+                "The settings of {} were not found. Copy ours into them yourself.",
+                app.title()
+            );
+        }
+        outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))?;
+        self.reply.toast = done(&format!("Set up. Quit {} and start it again.", app.title()));
         Ok(())
     }
 
     /// Brings up one of Dalamud's own windows.
     async fn show(&mut self, request: &impl GameRequest) -> Result<(), Refusal> {
         self.window.core.game().request(request).await?;
-        self.reply.toast =
-            (self.surface == Surface::Browser).then(|| done("Opened in the game")).flatten();
+        self.reply.toast = done("Opened in the game").filter(|_| self.surface == Surface::Browser);
         Ok(())
     }
 
@@ -115,6 +126,11 @@ impl Performance<'_> {
         let practice = self.window.surroundings.practice.as_ref();
         practice.ok_or_else(|| refusal!("That is only for the practice game. Run xivmcp demo."))
     }
+}
+
+fn app(id: &str) -> Result<App, Refusal> {
+    let app = App::ALL.into_iter().find(|app| app.id() == id);
+    app.ok_or_else(|| refusal!("There is no such app. Pick one from the list."))
 }
 
 fn done(words: &str) -> Option<Label> {

@@ -47,10 +47,11 @@ pub fn prompt(scene: &Scene) -> Option<Prompt> {
         countdown: countdown(scene, question),
         children: nodes![
             others,
-            summary(scene, question),
+            summary(question),
             (!risks.is_empty()).then(|| row(risks.into_iter().map(badge).collect())),
             heading("With exactly these arguments"),
             arguments(scene, Spot::Arguments(id.clone()), &question.args),
+            origin(scene, question),
             question.job.as_ref().map(|job| later_steps(scene, id, job)),
         ],
         buttons: question.answers.iter().map(|&answer| button(question, answer)).collect(),
@@ -87,28 +88,28 @@ fn headline(scene: &Scene, question: &Question) -> String {
     }
 }
 
-fn summary(scene: &Scene, question: &Question) -> Vec<Node> {
-    let maker = question.plugin.as_ref().map_or("xivmcp".into(), |plugin| scene.name(plugin));
-    let mut origin = format!(
-        "{} is a tool of {maker}, called by {}",
-        question.tool,
-        scene.asker(&question.asker)
-    );
-    if let Some(job) = &question.job {
-        origin += &format!(" in the job “{}”", line(&job.name, JOB_NAME_CHARS));
-    }
+/// The host's own words, or the plugin's marked as such. Before a call, the headline says it all.
+fn summary(question: &Question) -> Option<Node> {
     let summary = exact::escaped(&question.summary);
-    let said = match question.kind {
-        QuestionKind::Call if question.mid_call => Some(format!("The plugin says: “{summary}”")),
-        // The headline has said it.
-        QuestionKind::Call => None,
-        QuestionKind::Spending | QuestionKind::WasItYou => Some(summary),
+    match question.kind {
+        QuestionKind::Call if !question.mid_call => None,
+        QuestionKind::Call => Some(text(&format!("The plugin says: “{summary}”"))),
+        QuestionKind::Spending | QuestionKind::WasItYou => Some(text(&summary)),
+    }
+}
+
+fn origin(scene: &Scene, question: &Question) -> Vec<Node> {
+    let (tool, asker) = (question.tool.as_str(), scene.asker(&question.asker));
+    let job = question.job.as_ref().map(|job| line(&job.name, JOB_NAME_CHARS));
+    let job = job.map(|name| format!(" in the job “{name}”")).unwrap_or_default();
+    let maker = match &question.plugin {
+        Some(plugin) => format!("It comes from {}, which describes it so:", scene.name(plugin)),
+        None => "It is built in.".into(),
     };
-    let described = scene.tool(question.tool.as_str()).filter(|_| said.is_none());
     nodes![
-        said.as_deref().map(text),
-        described.map(|tool| scene.description(&tool.wording.description)),
-        aside(&format!("{origin}.")),
+        heading("The tool"),
+        aside(&format!("{tool}, called by {asker}{job}. {maker}")),
+        scene.tool(tool).map(|tool| scene.description(&tool.wording.description)),
     ]
 }
 
@@ -134,9 +135,10 @@ fn later_steps(scene: &Scene, id: &QuestionId, job: &QuestionJob) -> Vec<Node> {
         section(&place.to_string(), step)
     });
     nodes![
-        heading(&format!(
-            "“Allow for this job” also covers {}",
-            words::count(numbered.len(), "later step")
+        heading("Later in this job"),
+        aside(&format!(
+            "“Allow for this job” also covers {}:",
+            words::count(numbered.len(), "step")
         )),
         turner,
         steps.collect::<Vec<_>>(),
@@ -155,16 +157,14 @@ fn countdown(scene: &Scene, question: &Question) -> Option<Countdown> {
 }
 
 fn button(question: &Question, answer: Answer) -> Button {
-    let (label, style) = match answer {
-        Answer::Once if question.kind == QuestionKind::Spending => ("Approve", Style::Primary),
-        Answer::Once => ("Allow once", Style::Primary),
-        Answer::Session => ("Allow for this session", Style::Normal),
-        Answer::Always => ("Always allow", Style::Normal),
-        Answer::Job => ("Allow for this job", Style::Normal),
-        Answer::Decline => ("Decline", Style::Danger),
-        Answer::Me => ("That was me", Style::Primary),
-        Answer::MeForCall => ("Me, for the rest of this call", Style::Normal),
-        Answer::NotMe => ("Not me: suspend it", Style::Danger),
+    let label = match question.kind {
+        QuestionKind::Spending if answer == Answer::Once => "Approve",
+        _ => words::answer(answer),
+    };
+    let style = match answer {
+        Answer::Once | Answer::Me => Style::Primary,
+        _ if answer.is_no() => Style::Danger,
+        _ => Style::Normal,
     };
     press(label, style, Action::Answer { question: question.id.clone(), answer })
 }

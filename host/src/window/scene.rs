@@ -13,7 +13,7 @@ use xivmcp_messages::player::Surface;
 use xivmcp_messages::text::{self, grouped};
 use xivmcp_messages::ui::{Block, Fold, Group, Input, Node, Part, Pick};
 
-use super::description::lay_out;
+use super::description::{lay_out, opening};
 use super::event::Event;
 use super::parts::{self, aside, button_if, code, keyed, node, nodes, pick, row};
 use super::view::{Field, Move, Spot, View};
@@ -21,7 +21,7 @@ use super::words;
 
 /// How much of a long text is one page.
 const PAGE_CHARS: usize = 12_000;
-const SHORT_DESCRIPTION_CHARS: usize = 140;
+const SHORT_DESCRIPTION_CHARS: usize = 110;
 /// About how many bytes all the tooltips of one screen may take.
 const TOOLTIP_BYTES: usize = 300_000;
 const BYTES_PER_BLOCK: usize = 32;
@@ -111,7 +111,7 @@ impl<'a> Scene<'a> {
         let mut blocks = lay_out(shown);
         blocks.extend(cut.map(|_| Block::Paragraph("… Open the tool to read the rest.".into())));
         self.tooltip_bytes.set(spent + shown.len() + blocks.len() * BYTES_PER_BLOCK);
-        let short = Some(text::line(shown, SHORT_DESCRIPTION_CHARS));
+        let short = Some(opening(shown, SHORT_DESCRIPTION_CHARS));
         node("description", Part::Description { short, blocks })
     }
 

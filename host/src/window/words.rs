@@ -5,6 +5,7 @@ use jiff::tz::TimeZone;
 use xivmcp_messages::capability::{Capabilities, Capability, Mode, Risk};
 use xivmcp_messages::effect::Effect;
 use xivmcp_messages::overview::PluginView;
+use xivmcp_messages::question::Answer;
 use xivmcp_messages::text::{grouped, line};
 use xivmcp_messages::ui::{Label, Tone};
 
@@ -38,10 +39,23 @@ pub fn mode(mode: Mode) -> Label {
     }
 }
 
+pub fn answer(answer: Answer) -> &'static str {
+    match answer {
+        Answer::Once => "Allow once",
+        Answer::Session => "Allow for this session",
+        Answer::Always => "Always allow",
+        Answer::Job => "Allow for this job",
+        Answer::Decline => "Decline",
+        Answer::Me => "That was me",
+        Answer::MeForCall => "Me, for the rest of this call",
+        Answer::NotMe => "Not me: suspend it",
+    }
+}
+
 pub fn effect(effect: &Effect) -> (String, Tone) {
     match (effect.declared, &effect.explained_by) {
         (_, Some(_)) => (format!("{} (explained by another call)", effect.detail), Tone::Muted),
-        (true, None) => (effect.detail.clone(), Tone::Info),
+        (true, None) => (effect.detail.clone(), Tone::Plain),
         (false, None) => (format!("{} (not declared)", effect.detail), Tone::Danger),
     }
 }

@@ -17,8 +17,8 @@ let shownAt = 0;
 let toast = null;
 let toastTimer = 0;
 let ticker = 0;
-/** What each control did, and each guarded row said and where it stood, at the last draw. */
-const looks = /** @type {WeakMap<Element, string>} */ (new WeakMap());
+/** At the last draw: where each guarded row stood, and what each control said and did. */
+const [places, wordings, purposes] = [new WeakMap(), new WeakMap(), new WeakMap()];
 const guards = /** @type {WeakMap<Element, number>} */ (new WeakMap());
 
 await signIn();
@@ -82,22 +82,34 @@ function draw(asked) {
   tick();
   for (const row of app.querySelectorAll("[data-guard]")) {
     const place = row.getBoundingClientRect().top + (row.closest(".notifications")?.scrollTop ?? 0);
-    if (changed(row, `${row.getAttribute("data-guard")} ${Math.round(place)}`) !== false) {
+    if (changed(places, row, `${row.getAttribute("data-guard")} ${Math.round(place)}`) !== false) {
       row.querySelectorAll("button").forEach(guard);
     }
   }
-  // A control that has come to mean something else, such as Enable for a plugin that just grew.
+  // A control that has come to mean something else: Enable for a plugin that just grew, or Release
+  // under the second half of a double click. Stopping is never held up.
   for (const control of app.querySelectorAll(".button, .switch")) {
-    if (changed(control, control.getAttribute("data-event") ?? "") && !asked) guard(control);
+    const wording = control.matches(".button") ? control.textContent : "";
+    const reworded = changed(wordings, control, wording);
+    const repurposed = changed(purposes, control, control.getAttribute("data-event") ?? "");
+    if ((reworded || (repurposed && !asked)) && !control.matches("[data-style=danger]")) guard(control);
   }
+  markOverflow();
+}
+
+/** Says so when some of the question is out of sight. */
+function markOverflow() {
+  const box = app.querySelector(".question > .inside");
+  box?.toggleAttribute("data-more", box.scrollHeight - box.scrollTop - box.clientHeight > 8);
 }
 
 /**
+ * @param {WeakMap<Element, string>} looks
  * @param {Element} element
  * @param {string} look
  * @returns {boolean | undefined} Undefined for an element that is new.
  */
-function changed(element, look) {
+function changed(looks, element, look) {
   const before = looks.get(element);
   looks.set(element, look);
   return before === undefined ? undefined : before !== look;
@@ -171,6 +183,8 @@ app.addEventListener("keydown", (key) => {
   next.click();
 });
 
+app.addEventListener("scroll", markOverflow, { capture: true });
+addEventListener("resize", markOverflow);
 app.addEventListener("pointerover", placeTooltip);
 app.addEventListener("focusin", placeTooltip);
 addEventListener("hashchange", () => signIn().then(() => send()));

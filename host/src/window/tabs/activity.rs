@@ -2,6 +2,7 @@
 
 use xivmcp_messages::audit::{AuditEntry, AuditKind, AuditLine, AuditQuery};
 use xivmcp_messages::ids::PluginId;
+use xivmcp_messages::question::Answer;
 use xivmcp_messages::ui::{Group, Label, Node, TableRow, Tone};
 
 use crate::window::parts::{
@@ -152,6 +153,7 @@ fn entry(scene: &Scene, line: &AuditLine) -> TableRow {
 fn outcome(entry: &AuditEntry) -> Option<Label> {
     Some(match entry.outcome.as_deref() {
         None if entry.kind == AuditKind::Intent => label("Started", Tone::Muted),
+        None if entry.kind == AuditKind::Answer => answer(entry.decision.as_deref()?),
         None => return None,
         Some("ok") => label("Done", Tone::Good),
         Some("failed") => label("Failed", Tone::Warning),
@@ -159,6 +161,15 @@ fn outcome(entry: &AuditEntry) -> Option<Label> {
         Some("cancelled") => label("Cancelled", Tone::Muted),
         Some(_) => label("Outcome unknown", Tone::Caution),
     })
+}
+
+fn answer(decision: &str) -> Label {
+    match serde_json::from_value::<Answer>(decision.into()) {
+        Ok(answer) => {
+            label(words::answer(answer), if answer.is_no() { Tone::Caution } else { Tone::Info })
+        }
+        Err(_) => label("Not answered", Tone::Muted),
+    }
 }
 
 /// The call's changes to the game, undeclared ones first.

@@ -5,7 +5,6 @@ use xivmcp_messages::player::{Action, Surface};
 use xivmcp_messages::ui::{Group, Node, Tone};
 
 use crate::connect::{App, Server};
-use crate::data_dir::DataDir;
 use crate::window::event::{Copied, Event};
 use crate::window::frame;
 use crate::window::parts::{
@@ -17,14 +16,9 @@ use crate::window::view::{Form, Move, Spot};
 use crate::window::words;
 
 /// `server` has its token hidden. `seen` is when an assistant last called.
-pub fn body(
-    scene: &Scene,
-    server: &Server,
-    data_dir: &DataDir,
-    seen: Option<Timestamp>,
-) -> Vec<Node> {
+pub fn body(scene: &Scene, server: &Server, seen: Option<Timestamp>) -> Vec<Node> {
     let apps = Group {
-        children: App::ALL.into_iter().map(|one| app(scene, one, server, data_dir)).collect(),
+        children: App::ALL.into_iter().map(|one| app(scene, one, server)).collect(),
         ..group("Set up an AI app", "Pick yours, set it up, and restart it.")
     };
     nodes![
@@ -61,16 +55,15 @@ fn assistant(scene: &Scene, seen: Option<Timestamp>) -> Node {
     card("assistant", Group { badges: vec![badge], ..group("Assistant", &standing) })
 }
 
-fn app(scene: &Scene, app: App, server: &Server, data_dir: &DataDir) -> Node {
+fn app(scene: &Scene, app: App, server: &Server) -> Node {
     let folded = scene.folded(Spot::App(app.id().into()), group(app.title(), ""), || {
-        let command = data_dir.command(&format!("connect {}", app.id()));
         nodes![
-            text("Add this to the app's MCP settings:"),
+            text("xivmcp can add this to the app's settings. It keeps the others, and a backup."),
             code(&app.snippet(server)),
-            row(vec![primary("Copy settings", Event::Copy(Copied::Settings(app.id().into())))]),
-            text("Or let xivmcp add it. This command keeps your other settings, and a backup:"),
-            code(&command),
-            row(vec![button("Copy command", Event::Copy(Copied::Text(command.clone())))]),
+            row(vec![
+                primary("Set it up for me", Event::SetUp(app.id().into())),
+                button("Copy settings", Event::Copy(Copied::Settings(app.id().into()))),
+            ]),
         ]
     });
     section(app.id(), folded)

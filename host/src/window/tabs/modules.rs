@@ -12,6 +12,8 @@ use crate::window::scene::Scene;
 use crate::window::view::{Field, Move, Spot};
 use crate::window::words;
 
+const PASSED_ON: &str = "The tool that is called decides. Ask here adds no second question.";
+
 pub fn body(scene: &Scene) -> Vec<Node> {
     let modules = scene.overview.decisions.modules.iter();
     let cards: Vec<_> = modules.filter_map(|view| module(scene, view)).collect();
@@ -74,7 +76,10 @@ fn access(scene: &Scene, view: &ModuleView, access: Access, found: &[&ToolView])
     let head = Group {
         badges: gravest.into_iter().chain(tools::counts(&tools)).collect(),
         controls: vec![tools::modes(&name, Capabilities::empty(), mode, set)],
-        ..group(access.title(), "")
+        ..group(
+            access.title(),
+            if module == Module::PluginTools && !reads { PASSED_ON } else { "" },
+        )
     };
     let shown = match scene.view.field(Field::ToolSearch).trim() {
         "" => scene.folded(Spot::Module(module, access), head, || tools::list(scene, &tools)),

@@ -83,14 +83,15 @@ fn suspension(scene: &Scene, plugin: &PluginView) -> Node {
     let resume = format!("Lift and resume {}", words::count(paused, "job"));
     let flagged = Filter { plugin: Some(id.clone()), flagged_only: true, ..Filter::default() };
     let effects = plugin.suspension.iter().flat_map(|suspension| &suspension.effects);
-    let effects = effects.map(words::effect).map(|(words, tone)| toned(&words, tone));
+    let reason = plugin.suspend_reason.as_deref().map(parts::prose).unwrap_or_default();
+    let unsaid = effects.filter(|effect| !reason.contains(&effect.detail)).map(words::effect);
     let headline = match &plugin.suspension {
         Some(suspension) => format!("Suspended since {}", scene.time(suspension.since)),
         None => "Suspended".into(),
     };
     let children = nodes![
-        plugin.suspend_reason.as_deref().map(text),
-        effects.collect::<Vec<_>>(),
+        text(&reason),
+        unsaid.map(|(words, tone)| toned(&words, tone)).collect::<Vec<_>>(),
         row(nodes![
             button("Lift suspension", lift(false)),
             (paused > 0).then(|| button(&resume, lift(true))),
@@ -159,8 +160,13 @@ fn capability(scene: &Scene, plugin: &PluginView, setting: &Section) -> Node {
     let tools = plugin.tools.iter().filter(|tool| tool.capabilities.contains(capability));
     let tools: Vec<_> = tools.collect();
     let set = |mode| Action::SetCapability { plugin: id.clone(), capability, mode };
+    let in_jobs = (!setting.used_tools.is_empty()).then(|| label("In its jobs", Tone::Muted));
     let head = Group {
-        badges: [words::risk(capability)].into_iter().chain(tools::counts(&tools)).collect(),
+        badges: [words::risk(capability)]
+            .into_iter()
+            .chain(tools::counts(&tools))
+            .chain(in_jobs)
+            .collect(),
         controls: vec![tools::modes(info.title, capability.into(), setting.mode, set)],
         ..group(info.title, info.description)
     };

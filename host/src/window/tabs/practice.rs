@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 use xivmcp_messages::overview::{Overview, ToolView};
-use xivmcp_messages::text::shorten;
+use xivmcp_messages::text::{plain, shorten};
 use xivmcp_messages::ui::{Group, Input, Node, Part, Tone};
 
 use super::{practice_game, tour};
@@ -53,7 +53,7 @@ fn caller(scene: &Scene, trials: &[Trial]) -> Node {
         .take(TOOLS_OFFERED)
         .map(|name| scene.pick(Field::TrialTool, if name == FIRST_TOOL { "" } else { name }, name));
     let field = scene.field(Field::TrialArguments, "Arguments", "JSON, or nothing");
-    let value = xivmcp_messages::text::plain(&arguments);
+    let value = plain(&arguments);
     let children = nodes![
         row(vec![menu("Tool", options.collect())]),
         scene.tool(&chosen).map(|tool| scene.description(&tool.wording.description)),

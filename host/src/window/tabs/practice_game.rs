@@ -8,10 +8,11 @@ use crate::practice::{self, Deed, PluginSwitch, Presence};
 use crate::window::event::Event;
 use crate::window::parts::{
     aside, button, button_if, card, choice, code, columns, group, keyed, label, menu, nodes, pick,
-    row, section, switch, text,
+    row, section, switch,
 };
 use crate::window::scene::Scene;
 use crate::window::view::{Field, Move};
+use crate::window::words;
 
 const CHAT_LINES: usize = 8;
 const CHAT_LINE_CHARS: usize = 500;
@@ -32,10 +33,10 @@ fn character(game: &practice::View) -> Node {
         format!("{} × {} at {} gil", listed.quantity, listed.item, grouped(listed.price))
     });
     let children = nodes![
-        text(&format!("{} gil", grouped(game.gil))),
-        list("Currencies", held(&game.currencies)),
+        list(&format!("{} gil", grouped(game.gil)), held(&game.currencies)),
         list("Bags", held(&game.items)),
-        list(&format!("{} sells", game.retainer), listings.collect()),
+        (!game.listings.is_empty())
+            .then(|| list(&format!("{} sells", game.retainer), listings.collect())),
     ];
     let badges = state.map(|state| label(state, Tone::Caution)).into_iter().collect();
     card("character", Group { badges, children, ..group(&game.character, &place) })
@@ -46,8 +47,8 @@ fn held(holdings: &Holdings) -> Vec<String> {
     held.map(|holding| format!("{} × {}", grouped(holding.count), holding.name)).collect()
 }
 
-fn list(name: &str, things: Vec<String>) -> Option<Node> {
-    (!things.is_empty()).then(|| keyed(name, aside(&format!("{name}: {}", things.join(", ")))))
+fn list(name: &str, things: Vec<String>) -> Node {
+    section(name, group(name, &things.join(" · ")))
 }
 
 fn chat(scene: &Scene, game: &practice::View) -> Node {
@@ -123,11 +124,7 @@ fn deeds(game: &practice::View) -> Node {
 fn helpers(game: &practice::View) -> Node {
     let on = game.link_lists_items;
     let selling = Group {
-        controls: vec![switch(
-            crate::window::words::on(on),
-            on,
-            Deed::SetLinkListsItems { on: !on },
-        )],
+        controls: vec![switch(words::on(on), on, Deed::SetLinkListsItems { on: !on })],
         ..group("List items for me", "In the real game this is off: you are told what to list.")
     };
     let children =
