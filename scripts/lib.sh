@@ -94,6 +94,15 @@ need_npm() {
   PATH=$modules/.bin:$PATH
 }
 
+# need_browser: the browser tests' packages, and Chromium's path in CHROMIUM unless that names one.
+need_browser() {
+  need_npm tests/browser
+  [[ -n ${CHROMIUM:-} ]] && return
+  need_command chromium chromium fonts-dejavu-core
+  CHROMIUM=$(command -v chromium)
+  export CHROMIUM
+}
+
 # need_host: builds the host and exports its path as XIVMCP_BIN, unless that names one already.
 need_host() {
   [[ -n ${XIVMCP_BIN:-} ]] && return

@@ -1,0 +1,124 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { test } from "node:test";
+import { button, goTo, part, see, unfold } from "./support/browser.js";
+import { plugin, tool } from "./support/peers.js";
+import { browser, scene } from "./support/scene.js";
+
+test("the link signs the browser in, and leaves no secret in the address bar or to scripts", async (t) => {
+  const { host, page } = await scene(t);
+  assert.equal(page.url(), host.addresses.windowUrl);
+  assert.equal(await page.evaluate(() => document.cookie), "");
+  const [cookie] = await page.context().cookies();
+  assert(!`${cookie.value} ${host.link()}`.includes(host.secret("player.key")));
+
+  /** @type {string[]} */
+  const loaded = [];
+  page.on("request", (request) => loaded.push(request.url()));
+  await page.reload();
+  await see(page, "Game connected");
+  assert(loaded.length > 0 && loaded.every((url) => url.startsWith(host.addresses.windowUrl)));
+});
+
+test("a browser without a good link sees nothing, and is told how to get one", async (t) => {
+  const { host } = await scene(t);
+  const stranger = await browser.newPage();
+  t.after(() => stranger.close());
+  await stranger.goto(`${host.link()}0`);
+  await see(stranger, "This browser is not signed in");
+  await stranger.goto(host.link());
+  await see(stranger, "Game connected");
+});
+
+test("a page on another port can neither post to the window nor frame it", async (t) => {
+  const { host, page } = await scene(t);
+  const { windowUrl } = host.addresses;
+  const site = createServer((_, response) =>
+    response.setHeader("content-type", "text/html").end(`<iframe src="${windowUrl}"></iframe>`),
+  );
+  t.after(() => site.close());
+  await once(site.listen(0, "127.0.0.1"), "listening");
+  const other = await page.context().newPage();
+  await other.goto(`http://127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (site.address()).port}/`);
+  assert.match(other.frames()[1].url(), /^chrome-error:/);
+
+  const event = await button(page, "Stop everything").getAttribute("data-event");
+  for (const [path, body] of [
+    ["window", JSON.stringify({ event })],
+    ["action", '{"action":"stop_all"}'],
+  ]) {
+    const post = (/** @type {string[]} */ [url, body]) =>
+      fetch(url, { method: "POST", body, mode: "no-cors", credentials: "include" }).then(String, String);
+    await other.evaluate(post, [`${windowUrl}api/${path}`, body]);
+  }
+  assert.equal((await host.api("state")).stopped, false);
+});
+
+test("the token is never on screen, is copied, and can be replaced", async (t) => {
+  const { host, page } = await scene(t);
+  const token = host.secret("assistant.token");
+  const clipboard = () => page.evaluate(() => navigator.clipboard.readText());
+  await goTo(page, "Connect");
+  await see(part(page, "Assistant"), "Not connected");
+  const app = await unfold(page, "Cursor");
+  assert(!(await page.content()).includes(token));
+  await button(app, "Copy settings").click();
+  await see(page, "Copied");
+  assert((await clipboard()).includes(token));
+
+  await button(page, "New token…").click();
+  await button(page, "Make a new token").click();
+  await see(page, /^The old token no longer works/);
+  await button(page, "Copy token").click();
+  await see(page, "Copied");
+  assert.notEqual(await clipboard(), token);
+  assert.equal(await clipboard(), host.secret("assistant.token"));
+  await host.call("get_game_status");
+  await see(part(page, "Assistant"), "Connected");
+});
+
+test("an AI app is set up with one click, and settings that cannot be read are left alone", async (t) => {
+  const { host, page } = await scene(t);
+  const file = join(host.folder, ".cursor", "mcp.json");
+  await goTo(page, "Connect");
+  await button(await unfold(page, "Cursor"), "Set it up for me").click();
+  await see(page, /^Set up\. Quit Cursor/);
+  assert.equal(JSON.parse(readFileSync(file, "utf8")).mcpServers.ffxiv.url, host.addresses.mcpUrl);
+
+  writeFileSync(file, "{ oops");
+  await button(page, "Set it up for me").click();
+  await see(page.getByRole("status"), /mcp\.json/);
+  assert.equal(readFileSync(file, "utf8"), "{ oops");
+});
+
+test("the cookie alone does not post: it takes the window's own origin too", async (t) => {
+  const { host, page } = await scene(t);
+  const post = (/** @type {Record<string, string>} */ headers) =>
+    page.request.post(`${page.url()}api/window`, { data: {}, headers });
+  assert.equal((await post({})).status(), 403);
+  assert.equal((await post({ origin: new URL(host.addresses.windowUrl).origin })).status(), 200);
+});
+
+test("when the game started the host, the browser grants only once the game's switch says so", async (t) => {
+  const { host, page, link } = await scene(t, { command: ["serve", "--in-game"] });
+  await plugin(host, "Farm", [tool("farm_look")]);
+  await see(page, "This browser can look, refuse and stop");
+  await button(part(page, "Farm"), "Enable").click();
+  await page.getByRole("status").getByText(/game/).waitFor();
+  assert.equal((await host.api("state")).plugins[0].state, "undecided");
+  await goTo(page, "Connect");
+  assert.equal(await page.getByRole("switch").count(), 0);
+
+  const closed = await link.request("Window", { closed: true });
+  assert.equal(closed.window, null);
+  const reviewed = await link.request("Window", { closed: true, event: closed.notifications[0].click });
+  assert(reviewed.open);
+  const { body } = (await link.request("Window", { event: reviewed.window.tabs.at(-1).event })).window;
+  await link.request("Window", { event: body.at(-1).controls[0].event });
+  await part(page, "This browser can look, refuse and stop").waitFor({ state: "detached" });
+  await button(part(page, "New plugin: Farm"), "Enable").click();
+  await see(page, "Nothing waits for you");
+});

@@ -1,0 +1,122 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { button, goTo, part, see, unfold } from "./support/browser.js";
+import { plugin, tool } from "./support/peers.js";
+import { scene } from "./support/scene.js";
+
+const TOOLS = [tool("farm_look"), tool("farm_buy", ["spend_gil"])];
+
+test("Enable in the notification makes a new plugin's tools callable", async (t) => {
+  const { host, page } = await scene(t);
+  await see(page, "No plugin has offered tools yet");
+  await plugin(host, "Farm", TOOLS);
+  const notification = part(page, "New plugin: Farm");
+  await see(notification, "Spend gil · high risk");
+  assert((await host.call("farm_look")).failed);
+
+  await button(notification, "Enable").click();
+  await see(part(page, "Farm"), "Enabled");
+  await notification.waitFor({ state: "detached" });
+  assert(!(await host.call("farm_look")).failed);
+});
+
+test("Review leads to the card, where Keep disabled holds until the switch is flipped", async (t) => {
+  const { host, page } = await scene(t);
+  await goTo(page, "Connect");
+  await plugin(host, "Farm", TOOLS);
+  await button(part(page, "New plugin: Farm"), "Review…").click();
+  const card = part(page, "Farm");
+  await see(part(card, "Enable this plugin?"), "farm_buy");
+
+  await button(card, "Keep disabled").click();
+  await see(card, "Disabled");
+  assert((await host.call("farm_look")).failed);
+  await card.getByRole("switch").click();
+  await see(card, "Enabled");
+});
+
+test("a notification's body only opens the card, and closing it decides nothing", async (t) => {
+  const { host, page } = await scene(t);
+  await plugin(host, "Farm", TOOLS);
+  const notification = part(page, "New plugin: Farm");
+  await notification.getByRole("heading").click();
+  await see(page, "What it may do");
+  await button(notification, "Decide later").click();
+  await notification.waitFor({ state: "detached" });
+  assert.equal((await host.api("state")).plugins[0].state, "undecided");
+});
+
+test("a plugin that grows is asked about the additions alone", async (t) => {
+  const { host, page } = await scene(t);
+  const farm = await plugin(host, "Farm", TOOLS);
+  await host.enableAll();
+  await farm.request("RegisterTool", tool("farm_chat", ["chat_send"]));
+  await button(part(page, "Farm wants to do more"), "Review…").click();
+  const choice = part(page, "Farm", "It wants to do more than before");
+  await see(choice, "farm_chat");
+  assert.doesNotMatch(await choice.innerText(), /farm_buy|Spend gil/);
+  assert((await host.call("farm_look")).failed);
+
+  await button(choice, "Enable").click();
+  await see(part(page, "Farm"), "Enabled");
+  assert(!(await host.call("farm_look")).failed);
+});
+
+test("a changed description shows old and new until the player has seen it", async (t) => {
+  const { host, page } = await scene(t);
+  const farm = await plugin(host, "Farm", [tool("farm_look", [], "Looks.")]);
+  await host.enableAll();
+  await farm.request("RegisterTool", tool("farm_look", [], "Stares."));
+  const notice = part(page, "1 tool changed");
+  await button(notice, "See what changed").click();
+  await see(part(notice, "Before"), "Looks.");
+  await see(part(notice, "Now"), "Stares.");
+  await button(notice, "Accept the changes").click();
+  await notice.waitFor({ state: "detached" });
+});
+
+test("a section decides its tools, and a tool can be set alone and back", async (t) => {
+  const { host, page } = await scene(t);
+  await plugin(host, "Farm", TOOLS);
+  await host.enableAll();
+  const section = await unfold(page, "Farm", "Spend gil");
+  const buy = part(section, "farm_buy");
+  await button(section, "Deny").click();
+  await buy.getByRole("button", { name: "Deny", pressed: true }).waitFor();
+  assert.match((await host.call("farm_buy")).text, /Deny/);
+
+  await button(buy, "Allow").click();
+  await see(section, "1 set alone");
+  assert(!(await host.call("farm_buy")).failed);
+
+  await button(buy, "Follow its section").click();
+  await buy.getByRole("button", { name: "Deny", pressed: true }).waitFor();
+});
+
+test("Forget asks first, then erases the consent", async (t) => {
+  const { host, page } = await scene(t);
+  await plugin(host, "Farm", TOOLS);
+  await host.enableAll();
+  const card = await unfold(page, "Farm");
+  await button(card, "Forget…").click();
+  assert(!(await host.call("farm_look")).failed);
+  await button(card, "Forget it").click();
+  await card.getByText("Enabled", { exact: true }).waitFor({ state: "detached" });
+  assert((await host.call("farm_look")).failed);
+});
+
+test("a module is found by search, set and switched off", async (t) => {
+  const { host, page } = await scene(t);
+  await goTo(page, "Modules");
+  await page.getByLabel("Search").fill("get_currencies");
+  await part(page, "Plugin tools").waitFor({ state: "detached" });
+  const module = part(page, "Game data");
+  await button(part(module, "get_currencies"), "Deny").click();
+  await see(module, "Set alone");
+  assert.match((await host.call("get_currencies")).text, /Deny/);
+
+  assert(!(await host.call("get_game_status")).failed);
+  await module.getByRole("switch").click();
+  await see(module, "Off");
+  assert((await host.call("get_game_status")).failed);
+});

@@ -1,0 +1,140 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { button, clickTwice, goTo, part, see, unfold } from "./support/browser.js";
+import { plugin, tool } from "./support/peers.js";
+import { scene } from "./support/scene.js";
+
+const WAITING = { name: "Waiting", steps: [{ tool: "wait", args: { seconds: 600 } }] };
+
+test("a pending job says why, and goes on after Retry and after Skip", async (t) => {
+  const { host, page } = await scene(t);
+  const farm = await plugin(host, "Farm", [tool("farm_dig"), tool("farm_sow")]);
+  await host.enableAll();
+  const answers = [{ error: "The ground is frozen." }, { result: { holes: 3 } }, { error: "No seeds." }];
+  farm.handlers.Invoke = () => answers.shift();
+  await goTo(page, "Jobs");
+  await see(page, "No jobs yet");
+  await farm.request("StartJob", { name: "Planting", steps: [{ tool: "farm_dig" }, { tool: "farm_sow" }] });
+
+  const job = await unfold(page, "Planting");
+  await see(job, /^Started by the plugin Farm/);
+  await see(job, "Needs you");
+  await see(part(job, "farm_dig"), /The ground is frozen/);
+  await button(job, "Retry").click();
+  await see(await unfold(job, "farm_dig"), "holes: 3");
+  await see(part(job, "farm_sow"), /No seeds/);
+  await button(job, "Skip").click();
+  await see(job, "Completed");
+  await see(part(job, "farm_sow"), "Skipped");
+});
+
+test("a job is paused, resumed and cancelled", async (t) => {
+  const { host, page } = await scene(t);
+  await host.call("start_job", WAITING);
+  await goTo(page, "Jobs");
+  for (const [control, state] of [
+    ["Pause", "Paused"],
+    ["Resume", "Running"],
+    ["Cancel", "Cancelled"],
+  ]) {
+    await button(part(page, "Waiting"), control).click();
+    await see(part(page, "Waiting"), state);
+    assert.equal((await host.api("state")).jobs[0].state, state.toLowerCase());
+  }
+});
+
+test("Stop everything, even double-clicked, pauses jobs and refuses new ones until Release", async (t) => {
+  const { host, page } = await scene(t);
+  await host.call("start_job", WAITING);
+  await clickTwice(button(page, "Stop everything"), button(page, "Release"));
+  await goTo(page, "Jobs");
+  await see(page, "Everything is stopped");
+  assert((await host.call("start_job", WAITING)).failed);
+  await see(part(page, "Waiting"), "Paused");
+  await button(page, "Release").click();
+  await button(page, "Stop everything").waitFor();
+  assert(!(await host.call("start_job", WAITING)).failed);
+});
+
+test("a suspension shows what changed, is flagged in Activity, and is lifted with its jobs", async (t) => {
+  const { host, page, link } = await scene(t);
+  const farm = await plugin(host, "Farm", [tool("farm_peek")]);
+  await host.enableAll();
+  farm.handlers.Invoke = () => {
+    link.notify("State", { gil: 99_500 });
+    return { result: {} };
+  };
+  await farm.request("StartJob", WAITING);
+  await host.call("farm_peek");
+
+  const suspension = part(page, "Farm", /^Suspended since/);
+  await see(suspension, /500 gil spent/);
+  await button(suspension, "Lift suspension").waitFor();
+  await button(suspension, "See its flagged calls").click();
+  const line = page.getByRole("row").filter({ has: part(page, "farm_peek") });
+  await see(line, "500 gil spent (not declared)");
+  assert.equal(await line.getAttribute("data-tone"), "danger");
+
+  await goTo(page, "Third-party plugins");
+  await button(suspension, "Lift and resume 1 job").click();
+  await see(part(page, "Farm"), "Enabled");
+  await goTo(page, "Jobs");
+  await see(part(page, "Waiting"), "Running");
+});
+
+test("each state of a declared tool says what is wrong and offers its remedy", async (t) => {
+  const { host, page, link } = await scene(t);
+  /** @type {unknown[]} */
+  const opened = [];
+  link.handlers.OpenInstaller = link.handlers.OpenSettings = (params) => opened.push(params) && {};
+  const installed = [
+    { plugin: "Asleep", name: "Asleep", version: "2.0", loaded: false },
+    { plugin: "Aged", name: "Aged", version: "1.9", loaded: true },
+  ];
+  link.notify("Plugins", { installed });
+  const farm = await plugin(host, "Farm", [tool("farm_look")]);
+  await plugin(host, "Friend", [tool("friend_look")], { version: "2.0" });
+  await host.enableAll();
+  await plugin(host, "Shy", [tool("shy_look")], { version: "2.0" });
+  const url = "https://example.test/repo.json";
+  const of = (/** @type {string} */ name, suffix = "look", repo = "official") => {
+    return { tool: `${name.toLowerCase()}_${suffix}`, plugin: name, name, repo, minVersion: "1.10" };
+  };
+  const tools = ["Friend", "Absent", "Asleep", "Aged", "Shy"].map((name) => of(name));
+  tools.push(of("Custom", "look", url), of("Friend", "gone"));
+  await farm.request("DeclareDependencies", { tools: [...tools, { tool: "navigate_to" }, { tool: "sell_item" }] });
+  await host.api("action", { action: "switch_module", module: "market", on: false });
+
+  await see(page.getByRole("tab", { name: "Third-party plugins" }), "7");
+  const card = await unfold(page, "Farm");
+  await see(part(card, "friend_look"), "✓ Ready");
+  await see(part(card, "navigate_to"), /^Optional: vnavmesh/);
+  await see(part(card, "friend_gone"), "Tool not offered");
+  await see(part(card, "aged_look"), /1\.9.*1\.10|1\.10.*1\.9/);
+  await see(part(card, "custom_look"), /full access to your PC/);
+  for (const [name, remedy] of [
+    ["absent_look", "Install"],
+    ["asleep_look", "Enable"],
+    ["aged_look", "Update"],
+    ["custom_look", "Open Dalamud settings"],
+    ["custom_look", "Copy repository URL"],
+  ]) {
+    await button(part(card, name), remedy).click();
+  }
+  await see(page, "Copied");
+  assert.equal(await page.evaluate(() => navigator.clipboard.readText()), url);
+  const asked = [
+    { name: "Absent", to: "install" },
+    { name: "Asleep", to: "enable" },
+    { name: "Aged", to: "update" },
+    {},
+  ];
+  assert.deepEqual(opened, asked);
+
+  await button(part(card, "sell_item"), "Go to Market").click();
+  await part(page, "Market").getByRole("switch").click();
+  await goTo(page, "Third-party plugins");
+  await button(part(card, "shy_look"), "Go to Shy").click();
+  await button(part(page, "Shy", "Enable this plugin?"), "Enable").click();
+  await see(page.getByRole("tab", { name: "Third-party plugins" }), "5");
+});
