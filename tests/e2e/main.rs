@@ -20,3 +20,5 @@ mod setup;
 mod start_stop;
 mod stdio;
 mod telemetry;
+#[cfg(windows)]
+mod windows;

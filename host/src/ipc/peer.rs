@@ -49,6 +49,8 @@ pub async fn serve(stream: Stream, core: Core, window: Window) {
         link.close();
     };
     tokio::join!(read(&stream, connection, window), writing);
+    #[cfg(windows)]
+    system::hang_up(stream, LAST_LINES).await;
 }
 
 pub async fn turn_away(stream: Stream, limit: usize) {
@@ -58,6 +60,8 @@ pub async fn turn_away(stream: Stream, limit: usize) {
     encode(&complaint(Value::Null, RpcError::REFUSED, message), &mut line);
     // A new connection's buffer has room for one line, so this does not hold up the next.
     let _ = timeout(Duration::from_millis(50), (&stream).write_all(&line)).await;
+    #[cfg(windows)]
+    tokio::task::spawn_local(system::hang_up(stream, LAST_LINES));
 }
 
 async fn read(input: impl AsyncRead + Unpin, mut connection: Connection, window: Window) {

@@ -1,20 +1,24 @@
 //! A named pipe that only the user can open.
 
-#![expect(unsafe_code, reason = "Windows tells the user's SID and a process's path only in C")]
+#![expect(unsafe_code, reason = "no library has these few calls to Windows")]
 
 use std::io;
-use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+use std::os::windows::io::{AsHandle, AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::Path;
 use std::ptr::null_mut;
+use std::time::Duration;
 
-use interprocess::local_socket::tokio::Listener;
+use interprocess::local_socket::tokio::{Listener, Stream};
 use interprocess::local_socket::{GenericFilePath, ListenerOptions, ToFsName};
 use interprocess::os::windows::local_socket::ListenerOptionsExt;
+use interprocess::os::windows::named_pipe::pipe_mode::Bytes;
+use interprocess::os::windows::named_pipe::tokio::DuplexPipeStream;
 use interprocess::os::windows::security_descriptor::SecurityDescriptor;
 use widestring::{U16CStr, U16CString};
 use windows_sys::Win32::Foundation::LocalFree;
 use windows_sys::Win32::Security::Authorization::ConvertSidToStringSidW;
 use windows_sys::Win32::Security::{GetTokenInformation, TOKEN_QUERY, TOKEN_USER, TokenUser};
+use windows_sys::Win32::System::Pipes::DisconnectNamedPipe;
 use windows_sys::Win32::System::Threading::{
     GetCurrentProcess, OpenProcess, OpenProcessToken, PROCESS_NAME_WIN32,
     PROCESS_QUERY_LIMITED_INFORMATION, QueryFullProcessImageNameW,
@@ -30,6 +34,24 @@ pub fn bind(data_dir: &Path) -> io::Result<(Listener, String)> {
         .security_descriptor(SecurityDescriptor::deserialize(&rules)?)
         .create_tokio()?;
     Ok((listener, address))
+}
+
+/// Closes a connection once its peer has read what was sent, or has had `patience` to.
+///
+/// A pipe that is merely dropped stays open until then, which for a deaf peer is for ever.
+pub async fn hang_up(stream: Stream, patience: Duration) {
+    /// Also ends the flush, whose thread would keep a stopping host alive.
+    struct DisconnectOnDrop(DuplexPipeStream<Bytes>);
+    impl Drop for DisconnectOnDrop {
+        fn drop(&mut self) {
+            self.0.assume_flushed();
+            // SAFETY: the handle is borrowed from a pipe that is still open.
+            unsafe { DisconnectNamedPipe(self.0.as_handle().as_raw_handle()) };
+        }
+    }
+    let Stream::NamedPipe(pipe) = stream;
+    let pipe = DisconnectOnDrop(pipe.into());
+    let _ = tokio::time::timeout(patience, pipe.0.flush()).await;
 }
 
 fn user_sid() -> io::Result<String> {
