@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use xivmcp_messages::text::grouped;
 
+use super::chain::Tip;
 use super::files::{self, Archive, LIVE};
-use super::line::{Draft, Removed};
+use super::line::Draft;
 use super::recovery::{self, Recovered};
 use super::retention::{Budget, Plan};
 use crate::bulletin::Bulletin;
@@ -16,6 +17,7 @@ use crate::clock::Clock;
 use crate::storage;
 
 const LOCK: &str = "audit.lock";
+const NEXT: &str = "audit.next";
 
 pub struct Log {
     folder: PathBuf,
@@ -40,6 +42,10 @@ impl Log {
         let state = recovery::recover(folder, clock.now(), &bulletin)?;
         let folder = folder.to_owned();
         Ok(Self { folder, budget, clock, bulletin, state, file: None, synced: true, _lock })
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.folder.join(LIVE)
     }
 
     pub fn unknown_ends(&self) -> impl Iterator<Item = Draft> {
@@ -94,12 +100,16 @@ impl Log {
             self.state.torn = file.set_len(self.state.bytes).is_err();
             return Err(error);
         }
+        self.commit(drafts, bytes.len(), tip);
+        Ok(())
+    }
+
+    fn commit(&mut self, drafts: &[Draft], bytes: usize, tip: Tip) {
         if self.state.bytes == 0 {
             self.state.first = self.state.chain.tip.seq + 1;
         }
-        self.state.bytes += bytes.len() as u64;
+        self.state.bytes += bytes as u64;
         self.state.chain.commit(drafts, tip);
-        Ok(())
     }
 
     /// The live file, placed at the end of its last whole line.
@@ -109,7 +119,7 @@ impl Log {
         {
             return Ok(file);
         }
-        let path = self.folder.join(LIVE);
+        let path = self.path();
         let found = files::if_there(fs::metadata(&path))?.map(|metadata| metadata.len());
         let length = found.unwrap_or(0);
         if length < self.state.bytes || (length > self.state.bytes && !self.state.torn) {
@@ -147,15 +157,22 @@ impl Log {
     fn rotate(&mut self, full: File) -> io::Result<()> {
         full.sync_data()?;
         drop(full);
-        let live = self.folder.join(LIVE);
+        let (live, next) = (self.path(), self.folder.join(NEXT));
         let archive = Archive { kept: false, first: self.state.first, bytes: self.state.bytes };
         let mut archives = files::archives(&self.folder)?;
         archives.push(archive);
         let plan = Plan::new(&archives, self.budget, self.state.chain.removed);
 
+        // All that needs disk space comes first, so that a full disk leaves the live file in place.
+        let heading = self.state.chain.heading(self.clock.now(), plan.removed);
+        let (bytes, tip) = self.state.chain.encode(&heading)?;
+        storage::replace(&next, &bytes)?;
         storage::patiently(|| fs::rename(&live, archive.path(&self.folder)))?;
         self.state.bytes = 0;
-        self.begin_file(plan.removed)?;
+        storage::patiently(|| fs::rename(&next, &live))?;
+        self.commit(&heading, bytes.len(), tip);
+        storage::sync_parent(&live)?;
+
         // The archives may outgrow the budget only until the next rotation has tried again.
         match plan.carry_out(&self.folder, self.budget) {
             Ok(()) => self.bulletin.clear("audit archives"),
@@ -165,13 +182,6 @@ impl Log {
             ),
         }
         Ok(())
-    }
-
-    fn begin_file(&mut self, removed: Removed) -> io::Result<()> {
-        let mut file = self.take_file()?;
-        self.write(&mut file, &self.state.chain.heading(self.clock.now(), removed))?;
-        self.file = Some(file);
-        self.sync()
     }
 }
 

@@ -31,6 +31,7 @@ use xivmcp_messages::{Refusal, refusal};
 
 pub use self::files::LIVE as FILE_NAME;
 pub use self::line::parse;
+use self::log::Log;
 use self::queue::Waiter;
 use self::read::Pager;
 use self::retention::Budget;
@@ -64,9 +65,10 @@ impl AuditWriter {
         clock: Clock,
         bulletin: Bulletin,
     ) -> io::Result<Self> {
+        let log = Log::open(folder, budget, clock.clone(), bulletin.clone())?;
         Ok(Self {
             folder: folder.to_owned(),
-            scribe: Arc::new(Scribe::open(folder, budget, clock, bulletin)?),
+            scribe: Arc::new(Scribe::start(log, clock, bulletin)),
             pager: Arc::default(),
             reads: Arc::new(Semaphore::new(READS_AT_ONCE)),
             rest_is_planned: false,

@@ -1,7 +1,6 @@
 //! Takes queued lines to the log in batches, and answers their senders.
 
 use std::io;
-use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
@@ -12,8 +11,7 @@ use xivmcp_messages::{Refusal, refusal};
 use super::line::Draft;
 use super::log::Log;
 use super::queue::{Batch, Queue, Waiter};
-use super::retention::Budget;
-use super::{files, trim};
+use super::trim;
 use crate::bulletin::Bulletin;
 use crate::clock::Clock;
 
@@ -31,7 +29,6 @@ pub struct Scribe {
     queue: Mutex<Queue>,
     /// For the one blocking task alone.
     desk: Mutex<Desk>,
-    path: PathBuf,
     clock: Clock,
     bulletin: Bulletin,
 }
@@ -43,25 +40,18 @@ struct Desk {
 
 impl Scribe {
     /// A disk that takes no more lines does not stop the start: the host can still read and refuse.
-    pub fn open(
-        folder: &Path,
-        budget: Budget,
-        clock: Clock,
-        bulletin: Bulletin,
-    ) -> io::Result<Self> {
-        let log = Log::open(folder, budget, clock.clone(), bulletin.clone())?;
+    pub fn start(log: Log, clock: Clock, bulletin: Bulletin) -> Self {
         let mut queue = Queue::default();
         queue.extend(log.unknown_ends());
         queue.push(clock.now(), None, Waiter::nobody(Durability::Synced));
         let scribe = Self {
             queue: Mutex::new(queue),
             desk: Mutex::new(Desk { log, failing: false }),
-            path: folder.join(files::LIVE),
             clock,
             bulletin,
         };
         scribe.drain();
-        Ok(scribe)
+        scribe
     }
 
     /// Returns whether the caller must now start [`drain`](Self::drain).
@@ -123,7 +113,7 @@ impl Scribe {
 
     fn fail(&self, desk: &mut Desk, batch: Batch, error: &io::Error) {
         let refusal = unwritable(error);
-        self.bulletin.warn(TOPIC, format!("{refusal} The log is {}.", self.path.display()));
+        self.bulletin.warn(TOPIC, format!("{refusal} The log is {}.", desk.log.path().display()));
         let now = self.now();
         let mut queue = lock(&self.queue);
         queue.put_back(batch, &refusal);

@@ -3,7 +3,7 @@
 mod approvals;
 mod consent;
 mod dependencies;
-mod harness;
+pub(crate) mod harness;
 mod identity;
 mod limits;
 mod long_calls;

@@ -83,3 +83,17 @@ fn a_log_that_is_deleted_or_added_to_under_the_host_is_reported_and_goes_on() {
         folder.assert_intact();
     }
 }
+
+#[test]
+fn a_rotation_that_cannot_begin_its_new_file_leaves_the_log_as_it_was() {
+    let folder = Folder::within(SMALL);
+    let obstacle = folder.path().join("audit.next");
+    fs::create_dir(&obstacle).unwrap();
+    folder.run(async |writer| {
+        while writer.record(ended("filler", "ok")).await.is_ok() {}
+        assert_eq!(folder.assert_intact().files, 1);
+        fs::remove_dir(&obstacle).unwrap();
+        writer.record(intent("after")).await.unwrap();
+    });
+    assert_eq!(folder.assert_intact().files, 2);
+}

@@ -24,6 +24,7 @@ use super::verify::{Fault, Report, verify};
 use super::{AuditWriter, FILE_NAME, files};
 use crate::bulletin::Bulletin;
 use crate::clock::Clock;
+use crate::scenarios::harness::paused_system;
 
 /// Rotates about every ten lines, and thins after forty.
 const SMALL: Budget = Budget { file_bytes: 3000, whole_bytes: 12_000, kept_bytes: 9000 };
@@ -57,14 +58,7 @@ impl Folder {
     fn run<T>(&self, work: impl AsyncFnOnce(Writer) -> T) -> T {
         let (clock, bulletin) = (Clock::system(), self.bulletin.clone());
         let writer = AuditWriter::open_within(self.budget, self.path(), clock, bulletin).unwrap();
-        let runtime = || {
-            tokio::runtime::Builder::new_current_thread()
-                .enable_time()
-                .start_paused(true)
-                .build()
-                .unwrap()
-        };
-        actix::System::with_tokio_rt(runtime).block_on(async {
+        paused_system().block_on(async {
             work(Writer(AuditWriter::create(|_: &mut Context<_>| writer))).await
         })
     }

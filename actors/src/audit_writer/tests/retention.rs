@@ -48,12 +48,13 @@ fn newer_evidence_pushes_out_the_oldest_and_a_line_says_so() {
 
 #[test]
 fn evidence_is_still_protected_once_the_lines_around_it_are_gone() {
+    type Edit<'a> = dyn Fn(&mut Vec<String>) + 'a;
     let folder = Folder::within(SMALL);
     folder.write((0..4).flat_map(|_| refusals(2).chain([flagged("theft")])).chain(refusals(80)));
     let [kept] = &folder.archives(true)[..] else { panic!("one kept file") };
     let original = fs::read(kept).unwrap();
     for index in 0..4 {
-        let edits: [&dyn Fn(&mut Vec<String>); 3] = [
+        let edits: [&Edit; 3] = [
             &|lines| lines[index] = lines[index].replace("theft", "gift"),
             &|lines| drop(lines.remove(index)),
             &|lines| lines.swap(index, (index + 1) % 4),

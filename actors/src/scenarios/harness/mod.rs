@@ -28,7 +28,8 @@ pub fn scenario(test: impl AsyncFnOnce(&mut Rig)) {
     scenario_with(Settings::default(), test);
 }
 
-pub fn scenario_with(settings: Settings, test: impl AsyncFnOnce(&mut Rig)) {
+/// An actor system whose clock leaps ahead whenever all its tasks wait.
+pub fn paused_system() -> actix::SystemRunner {
     let runtime = || {
         tokio::runtime::Builder::new_current_thread()
             .enable_time()
@@ -36,7 +37,11 @@ pub fn scenario_with(settings: Settings, test: impl AsyncFnOnce(&mut Rig)) {
             .build()
             .unwrap()
     };
-    actix::System::with_tokio_rt(runtime).block_on(async {
+    actix::System::with_tokio_rt(runtime)
+}
+
+pub fn scenario_with(settings: Settings, test: impl AsyncFnOnce(&mut Rig)) {
+    paused_system().block_on(async {
         let mut rig = Rig::start(settings).await;
         let month = Duration::from_hours(30 * 24);
         tokio::time::timeout(month, test(&mut rig)).await.expect("the scenario is stuck");
