@@ -80,16 +80,18 @@ public sealed class Plugin : IDalamudPlugin
     private void OnFrame(IFramework _)
     {
         frames.Tick();
-        game.Tick();
+
+        // First, so that questions show even while a helper plugin throws at the game link.
         screen.Tick();
+        game.Tick();
     }
 
     private void OnLinkChanged(HostLink? link)
     {
         _ = frames.Run(() =>
         {
-            game.Attach(link?.Connection);
             screen.Attach(link?.Connection);
+            game.Attach(link?.Connection);
         });
         links.OnLinkChanged(link);
     }

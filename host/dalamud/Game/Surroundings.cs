@@ -23,7 +23,7 @@ internal sealed class Surroundings(
     {
         if (character.Position is not { } here || character.Map is not { } map)
         {
-            throw new Refusal("The character is not in a zone yet. Wait for the loading screen to end.");
+            return new() { ["objects"] = new JsonArray() };
         }
 
         var nearest = Landmarks().OrderBy(thing => Vector3.Distance(here, thing.Position)).Take(MaxObjects);

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Concurrent;
 using System.Collections.Generic;
 using System.Linq;
 using System.Threading;
@@ -24,6 +25,7 @@ internal sealed class PluginLinks : IDisposable
 
     private readonly Lock sync = new();
     private readonly Dictionary<string, PluginLink> links = new(StringComparer.OrdinalIgnoreCase);
+    private readonly ConcurrentDictionary<string, bool> unloaded = new();
     private HashSet<PluginLink> notLoaded = [];
     private volatile HostAddress? host;
 
@@ -76,18 +78,21 @@ internal sealed class PluginLinks : IDisposable
     private async Task ForgetWhenClosedAsync(PluginLink link)
     {
         var wasGreeted = await link.ClosedAsync();
-        if (Close(open => open == link) && wasGreeted)
+
+        // Either the host has dropped this one plugin, or it may have refused it because it had not yet
+        // seen the end of the connection from before a reload. Ready makes the plugin register again.
+        if (Close(open => open == link) && (wasGreeted || unloaded.TryRemove(link.Plugin.InternalName, out _)))
         {
-            // The host has dropped this one plugin and its tools. Ready makes it register again.
             reminder.Change(RejoinPause, Timeout.InfiniteTimeSpan);
         }
     }
 
     private void OnPluginsChanged(IActivePluginsChangedEventArgs change)
     {
-        if (change.Kind == PluginListInvalidationKind.Unloaded)
+        foreach (var name in change.Kind == PluginListInvalidationKind.Unloaded ? change.AffectedInternalNames : [])
         {
-            Close(link => change.AffectedInternalNames.Contains(link.Plugin.InternalName));
+            unloaded[name] = true;
+            Close(link => link.Plugin.InternalName == name);
         }
     }
 

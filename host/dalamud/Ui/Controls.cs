@@ -90,6 +90,7 @@ internal sealed class Controls(WindowFeed feed)
         var size = new Vector2(room - ImGui.GetFrameHeight(), ImGui.GetFrameHeight());
         if (ImGui.BeginCombo("##menu", ""))
         {
+            ImGui.PushStyleVar(ImGuiStyleVar.ItemSpacing, Vector2.Zero);
             foreach (var pick in menu.Options)
             {
                 var fill = pick.Selected ? Accent.Fade(0.25f) : Vector4.Zero;
@@ -100,6 +101,7 @@ internal sealed class Controls(WindowFeed feed)
                 }
             }
 
+            ImGui.PopStyleVar();
             ImGui.EndCombo();
         }
 

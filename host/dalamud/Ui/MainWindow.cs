@@ -52,9 +52,9 @@ internal sealed class MainWindow : Window
         BringToFront();
     }
 
-    public override void PreDraw() => PushBackground();
+    public override void PreDraw() => PushWindow();
 
-    public override void PostDraw() => ImGui.PopStyleColor();
+    public override void PostDraw() => PopWindow();
 
     public override void Draw()
     {
@@ -113,12 +113,12 @@ internal sealed class MainWindow : Window
             var end = EndBox(corner, taken, Px(4));
             if (tab.Selected)
             {
-                ImGui.GetWindowDrawList().AddRectFilled(new(corner.X, end.Y - Px(2)), end, Accent.Ink(), 0);
+                ImGui.GetWindowDrawList().AddRectFilled(new(corner.X, end.Y - Px(2)), end, Accent.Ink());
             }
         }
 
         var bottom = ImGui.GetItemRectMax().Y;
-        ImGui.GetWindowDrawList().AddRectFilled(new(left, bottom), new(left + width, bottom + 1), Line.Ink(), 0);
+        ImGui.GetWindowDrawList().AddRectFilled(new(left, bottom), new(left + width, bottom + 1), Line.Ink());
         ImGui.Dummy(Vector2.Zero);
     }
 
@@ -149,10 +149,10 @@ internal sealed class MainWindow : Window
         Node[] details =
         [
             new() { Part = "code", Text = problem },
-            new() { Part = "text", Text = "Until it is back, no assistant can reach the game and no job runs. xivmcp keeps trying." },
+            new() { Part = "text", Text = "Until it is, no assistant can reach this game. xivmcp keeps trying." },
             new() { Part = "text", Tone = "muted", Text = $"Its settings and logs are in {keeper.DataDir}" },
         ];
-        painter.Notice("danger", "The host is not running", details, width);
+        painter.Notice("danger", "Not connected to the host", details, width);
         if (Press("retry", "Try again now", Dark, Accent, ButtonWidth("Try again now")))
         {
             keeper.RetryNow();

@@ -16,11 +16,6 @@ internal sealed class Painter(Controls controls)
     {
         foreach (var node in nodes)
         {
-            if (node.Part == "heading" && node != nodes[0])
-            {
-                ImGui.Dummy(new(0, Px(2)));
-            }
-
             Draw(node, MathF.Min(node.Part is "text" or "input" ? width : WidthOf(node), width), inRow: false);
         }
     }
@@ -62,7 +57,7 @@ internal sealed class Painter(Controls controls)
         ImGui.PushID(node.Key);
         switch (node.Part)
         {
-            case "heading": Paragraph(node.Text, Bright, width); break;
+            case "heading": Heading(node.Text, width); break;
             case "text" when inRow: Inline(node.Text, Of(node.Tone), width); break;
             case "text": Paragraph(node.Text, Of(node.Tone), width); break;
             case "badge": Badge(new(node.Text, node.Tone), width); break;
@@ -128,7 +123,8 @@ internal sealed class Painter(Controls controls)
         Head(section, Text, width);
         if (section.Children.Length > 0)
         {
-            var corner = BeginBox(Px(18), 0);
+            // Text has no padding of its own, so it would float between its title and the next.
+            var corner = BeginBox(Px(18), section.Children[0].Part is "text" or "description" && section.Subtitle is null ? -Px(5) : 0);
             Stack(section.Children, width - Px(18));
             EndBox(corner, width, Px(2));
         }
@@ -187,7 +183,7 @@ internal sealed class Painter(Controls controls)
             var (dot, clear) = (corner + new Vector2(Px(7), ImGui.GetFrameHeight() / 2), new Vector2(0, Px(8)));
             if (last is { } above)
             {
-                ImGui.GetWindowDrawList().AddRectFilled(above + clear - Vector2.UnitX, dot - clear + Vector2.UnitX, Line.Ink(), 0);
+                ImGui.GetWindowDrawList().AddRectFilled(above + clear - Vector2.UnitX, dot - clear + Vector2.UnitX, Line.Ink());
             }
 
             ImGui.GetWindowDrawList().AddCircleFilled(dot, Px(5), Of(step.Tone).Ink());
@@ -273,6 +269,19 @@ internal sealed class Painter(Controls controls)
         }
 
         return widest + 2;
+    }
+
+    // ImGui has one weight of type, so a rule sets a heading off.
+    private static void Heading(string text, float width)
+    {
+        var corner = BeginBox(0, Px(6));
+        Paragraph(text, Bright, width);
+        var start = ImGui.GetItemRectMax() + new Vector2(Gap, -Px(8));
+        var right = EndBox(corner, width, 0).X;
+        if (start.X < right)
+        {
+            ImGui.GetWindowDrawList().AddRectFilled(start, new(right, start.Y + 1), Line.Ink());
+        }
     }
 
     private static void Progress(Node bar, float width) => Widgets.Progress(

@@ -42,10 +42,10 @@ internal sealed class QuestionWindow : Window
     {
         var screen = ImGuiHelpers.MainViewport;
         ImGui.SetNextWindowPos(screen.Pos + (screen.Size * new Vector2(0.5f, 0.1f)), ImGuiCond.FirstUseEver, new(0.5f, 0));
-        PushBackground();
+        PushWindow();
     }
 
-    public override void PostDraw() => ImGui.PopStyleColor();
+    public override void PostDraw() => PopWindow();
 
     public override void Draw()
     {

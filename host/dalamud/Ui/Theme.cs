@@ -53,7 +53,18 @@ internal static class Theme
     }
 
     /// <summary>The tones are chosen for a dark window, whatever style the player has given Dalamud.</summary>
-    public static void PushBackground() => ImGui.PushStyleColor(ImGuiCol.WindowBg, Dark.Fade(0.98f));
+    public static void PushWindow()
+    {
+        ImGui.PushStyleColor(ImGuiCol.WindowBg, Dark);
+        ImGui.PushStyleColor(ImGuiCol.PopupBg, Rgb(0x222733));
+        ImGui.PushStyleVar(ImGuiStyleVar.WindowPadding, new Vector2(Px(12), Px(10)));
+    }
+
+    public static void PopWindow()
+    {
+        ImGui.PopStyleVar();
+        ImGui.PopStyleColor(2);
+    }
 
     private static Vector4 Rgb(int rgb) => new Vector4(rgb >> 16, (rgb >> 8) & 0xff, rgb & 0xff, 255) / 255;
 

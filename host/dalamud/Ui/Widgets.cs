@@ -15,7 +15,7 @@ internal static class Widgets
 
     public static float ButtonWidth(string label) => WidthOf(label) + (2 * Padding.X);
 
-    public static float BadgeWidth(string text) => WidthOf(text) + (2 * Gap);
+    public static float BadgeWidth(string text) => WidthOf(Unticked(text)) + (2 * Gap);
 
     public static void Paragraph(string text, Vector4 colour, float width)
     {
@@ -36,12 +36,18 @@ internal static class Widgets
 
     public static void Badge(Label label, float width)
     {
-        var (at, colour) = (ImGui.GetCursorScreenPos(), Of(label.Tone));
-        var size = new Vector2(width, HeightOf(label.Text, width - (2 * Gap)));
+        var (at, colour, text) = (ImGui.GetCursorScreenPos(), Of(label.Tone), Unticked(label.Text));
+        var size = new Vector2(width, HeightOf(text, width - (2 * Gap)));
         var inset = new Vector2(0, Px(2));
         ImGui.Dummy(size);
         ImGui.GetWindowDrawList().AddRectFilled(at + inset, at + size - inset, colour.Fade(0.16f).Ink(), Px(10));
-        Write(at + new Vector2(Gap, Padding.Y), label.Text, colour, width - (2 * Gap));
+        Write(at + new Vector2(Gap, Padding.Y), text, colour, width - (2 * Gap));
+        if (text != label.Text)
+        {
+            var foot = at + new Vector2(Gap + Px(3), (size.Y / 2) + Px(3));
+            ImGui.GetWindowDrawList().AddLine(foot - new Vector2(Px(3)), foot, colour.Ink(), Px(2));
+            ImGui.GetWindowDrawList().AddLine(foot, foot + new Vector2(Px(6), -Px(7)), colour.Ink(), Px(2));
+        }
     }
 
     public static void Badges(ref Flow flow, Label[] labels)
@@ -117,6 +123,9 @@ internal static class Widgets
 
     public static void Write(Vector2 at, string text, Vector4 colour, float width) =>
         ImGui.GetWindowDrawList().AddText(ImGui.GetFont(), ImGui.GetFontSize(), at, colour.Ink(), text, Slack(width));
+
+    // The player's font may have no check mark, so a badge leaves room for one and draws it.
+    private static string Unticked(string text) => text.StartsWith('✓') ? $"   {text[1..]}" : text;
 
     private static float HeightOf(string text, float width) =>
         MathF.Max(ImGui.CalcTextSize(text, false, Slack(width)).Y, ImGui.GetFontSize()) + (2 * Padding.Y);
