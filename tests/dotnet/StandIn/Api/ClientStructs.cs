@@ -1,0 +1,94 @@
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using FFXIVClientStructs.STD;
+
+namespace FFXIVClientStructs.STD
+{
+    public record struct StdPair<T1, T2>(T1 Item1, T2 Item2);
+
+    public struct StdMap<TKey, TValue> where TKey : unmanaged where TValue : unmanaged
+    {
+        private Entries entries;
+        private int count;
+
+        public Span<StdPair<TKey, TValue>>.Enumerator GetEnumerator() =>
+            MemoryMarshal.CreateSpan(ref entries[0], count).GetEnumerator();
+
+        internal void HoldOnly(TKey key, TValue value) => (entries[0], count) = (new(key, value), 1);
+
+        [InlineArray(8)]
+        private struct Entries
+        {
+            private StdPair<TKey, TValue> first;
+        }
+    }
+
+    /// <summary>The game's one instance of a structure, at a fixed address.</summary>
+    internal static unsafe class Singleton<T> where T : unmanaged
+    {
+        public static readonly T* Address = (T*)NativeMemory.AllocZeroed((nuint)sizeof(T));
+    }
+}
+
+namespace FFXIVClientStructs.FFXIV.Client.Game
+{
+    public enum InventoryType : uint { RetainerMarket = 12002 }
+
+    public struct InventoryContainer
+    {
+        public bool IsLoaded;
+    }
+
+    public unsafe struct InventoryManager
+    {
+        internal fixed ulong Prices[20];
+
+        public static InventoryManager* Instance() => Singleton<InventoryManager>.Address;
+
+        public readonly InventoryContainer* GetInventoryContainer(InventoryType inventoryType) =>
+            inventoryType == InventoryType.RetainerMarket ? Singleton<InventoryContainer>.Address : null;
+
+        public ulong GetRetainerMarketPrice(short slot) => Prices[slot];
+    }
+
+    public unsafe struct CurrencyManager
+    {
+        public StdMap<uint, SpecialCurrencyItem> SpecialItemBucket;
+        public StdMap<uint, CurrencyItem> ItemBucket;
+
+        public static CurrencyManager* Instance() => Singleton<CurrencyManager>.Address;
+
+        public record struct SpecialCurrencyItem(uint Count);
+
+        public record struct CurrencyItem(ushort Count);
+    }
+
+    public unsafe struct RetainerManager
+    {
+        internal static string? LastSelected { get; set; }
+
+        public static RetainerManager* Instance() => Singleton<RetainerManager>.Address;
+
+        public readonly Retainer* GetActiveRetainer() => LastSelected is null ? null : Singleton<Retainer>.Address;
+
+        public readonly struct Retainer
+        {
+            public string NameString => LastSelected ?? "";
+        }
+    }
+}
+
+namespace FFXIVClientStructs.FFXIV.Client.UI.Agent
+{
+    public record struct FlagMapMarker(uint TerritoryId, uint MapId, float XFloat, float YFloat);
+
+    public unsafe struct AgentMap
+    {
+        public byte FlagMarkerCount;
+        private FlagMapMarker flag;
+
+        public Span<FlagMapMarker> FlagMapMarkers => MemoryMarshal.CreateSpan(ref flag, 1);
+
+        public static AgentMap* Instance() => Singleton<AgentMap>.Address;
+    }
+}

@@ -1,0 +1,101 @@
+using Dalamud.Game.Chat;
+using Dalamud.Game.ClientState.Aetherytes;
+using Dalamud.Game.ClientState.Conditions;
+using Dalamud.Game.ClientState.Objects.SubKinds;
+using Dalamud.Game.ClientState.Objects.Types;
+using Dalamud.Game.Command;
+using Dalamud.Game.Inventory;
+using Dalamud.Game.Inventory.InventoryEventArgTypes;
+using Dalamud.Game.Text.SeStringHandling.Payloads;
+using Dalamud.Interface.ImGuiNotification;
+using Lumina.Excel;
+using Lumina.Excel.Sheets;
+
+namespace Dalamud.Plugin.Services;
+
+public interface IFramework
+{
+    delegate void OnUpdateDelegate(IFramework framework);
+
+    event OnUpdateDelegate Update;
+
+    bool IsInFrameworkUpdateThread { get; }
+
+    Task RunOnFrameworkThread(Action action);
+    Task<T> RunOnFrameworkThread<T>(Func<T> func);
+}
+
+public interface IClientState
+{
+    bool IsLoggedIn { get; }
+    uint TerritoryType { get; }
+    uint MapId { get; }
+}
+
+public interface IPlayerState
+{
+    bool IsLoaded { get; }
+    string CharacterName { get; }
+    ulong ContentId { get; }
+    short Level { get; }
+    RowRef<World> CurrentWorld { get; }
+    RowRef<World> HomeWorld { get; }
+}
+
+public interface IObjectTable : IEnumerable<IGameObject>
+{
+    IPlayerCharacter? LocalPlayer { get; }
+}
+
+public interface ICondition
+{
+    bool this[ConditionFlag flag] { get; }
+}
+
+public interface IGameInventory
+{
+    delegate void InventoryChangelogDelegate(IReadOnlyCollection<InventoryEventArgs> events);
+
+    event InventoryChangelogDelegate InventoryChanged;
+
+    ReadOnlySpan<GameInventoryItem> GetInventoryItems(GameInventoryType type);
+}
+
+public interface IDataManager
+{
+    ExcelSheet<T> GetExcelSheet<T>() where T : struct, IExcelRow<T>;
+}
+
+public interface IAetheryteList : IEnumerable<IAetheryteEntry>;
+
+public interface IGameGui
+{
+    bool OpenMapWithMapLink(MapLinkPayload mapLink);
+}
+
+public interface IChatGui
+{
+    delegate void OnHandleableChatMessageDelegate(IHandleableChatMessage message);
+
+    event OnHandleableChatMessageDelegate ChatMessage;
+
+    void Print(string message, string? messageTag = null, ushort? tagColor = null);
+}
+
+public interface ICommandManager
+{
+    bool AddHandler(string command, CommandInfo info);
+    bool RemoveHandler(string command);
+}
+
+public interface INotificationManager
+{
+    IActiveNotification AddNotification(Notification notification);
+}
+
+public interface IPluginLog
+{
+    void Error(string messageTemplate, params object[] values);
+    void Error(Exception? exception, string messageTemplate, params object[] values);
+    void Warning(string messageTemplate, params object[] values);
+}

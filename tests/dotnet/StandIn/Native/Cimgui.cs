@@ -1,0 +1,101 @@
+using System.Numerics;
+using System.Runtime.InteropServices;
+using Dalamud.Bindings.ImGui;
+
+namespace StandIn;
+
+/// <summary>Dear ImGui's C interface, and harness.cpp. Strings go as UTF-8, and a bool is one byte.</summary>
+internal static unsafe class Cimgui
+{
+    private const string Lib = "cimgui";
+
+    static Cimgui() => NativeLibrary.SetDllImportResolver(
+        typeof(Cimgui).Assembly, (_, _, _) => NativeLibrary.Load(Setting.Need("XIVMCP_CIMGUI")));
+
+    [DllImport(Lib)] public static extern void harness_open(string fontFile, string arrowsFile, float fontSize, Vector2 displaySize);
+    [DllImport(Lib)] public static extern void harness_close();
+    [DllImport(Lib)] public static extern void harness_begin_frame(Vector2 pointer, bool pressed, string typed);
+    [DllImport(Lib)] public static extern void harness_render([In, Out] byte[] rgb);
+    [DllImport(Lib)] public static extern nint harness_focused_window();
+    [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igBegin(string name, bool* open, ImGuiWindowFlags flags);
+    [DllImport(Lib)] public static extern void igEnd();
+    [DllImport(Lib)] public static extern void igRender();
+    [DllImport(Lib)] public static extern void igErrorCheckEndFrameRecover(nint log, nint data);
+    [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igBeginChild_Str(string id, Vector2 size, bool border, ImGuiWindowFlags flags);
+    [DllImport(Lib)] public static extern void igEndChild();
+    [DllImport(Lib)] public static extern void igBeginGroup();
+    [DllImport(Lib)] public static extern void igEndGroup();
+    [DllImport(Lib)] public static extern void igBeginTooltip();
+    [DllImport(Lib)] public static extern void igEndTooltip();
+    [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igBeginCombo(string label, string preview, int flags);
+    [DllImport(Lib)] public static extern void igEndCombo();
+    [DllImport(Lib)] public static extern void igCloseCurrentPopup();
+    [DllImport(Lib)] public static extern void igBeginDisabled(bool disabled);
+    [DllImport(Lib)] public static extern void igEndDisabled();
+    [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igBeginTable(string id, int columns, ImGuiTableFlags flags, Vector2 size, float innerWidth);
+    [DllImport(Lib)] public static extern void igEndTable();
+    [DllImport(Lib)] public static extern void igTableSetupColumn(string label, ImGuiTableColumnFlags flags, float width, uint id);
+    [DllImport(Lib)] public static extern void igTableNextRow(int flags, float height);
+    [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igTableNextColumn();
+    [DllImport(Lib)] public static extern void igTableSetBgColor(ImGuiTableBgTarget target, uint colour, int column);
+    [DllImport(Lib)] public static extern void igPushID_Str(string id);
+    [DllImport(Lib)] public static extern void igPopID();
+    [DllImport(Lib)] public static extern uint igGetID_Str(string id);
+    [DllImport(Lib)] public static extern void igPushStyleColor_Vec4(ImGuiCol which, Vector4 colour);
+    [DllImport(Lib)] public static extern void igPopStyleColor(int count);
+    [DllImport(Lib)] public static extern void igPushStyleVar_Float(ImGuiStyleVar which, float value);
+    [DllImport(Lib)] public static extern void igPushStyleVar_Vec2(ImGuiStyleVar which, Vector2 value);
+    [DllImport(Lib)] public static extern void igPopStyleVar(int count);
+    [DllImport(Lib)] public static extern void igPushTextWrapPos(float x);
+    [DllImport(Lib)] public static extern void igPopTextWrapPos();
+    [DllImport(Lib)] public static extern void igSameLine(float offset, float spacing);
+    [DllImport(Lib)] public static extern void igDummy(Vector2 size);
+    [DllImport(Lib)] public static extern void igTextUnformatted(string text, nint end);
+    [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igButton(string label, Vector2 size);
+    [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igInputTextWithHint(string label, string hint, [In, Out] byte[] text, nint size, int flags, nint callback, nint data);
+    [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igInputTextMultiline(string label, [In, Out] byte[] text, nint size, Vector2 box, int flags, nint callback, nint data);
+    [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igIsItemHovered(int flags);
+    [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igIsItemActive();
+    [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igIsWindowHovered(int flags);
+    [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igIsMouseClicked_Bool(int button, bool repeat);
+    [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igIsRectVisible_Vec2(Vector2 min, Vector2 max);
+    [DllImport(Lib)] public static extern void igSetCursorScreenPos(Vector2 at);
+    [DllImport(Lib)] public static extern void igSetNextItemWidth(float width);
+    [DllImport(Lib)] public static extern void igSetNextWindowPos(Vector2 at, ImGuiCond when, Vector2 pivot);
+    [DllImport(Lib)] public static extern void igSetNextWindowSize(Vector2 size, ImGuiCond when);
+    [DllImport(Lib)] public static extern void igSetNextWindowSizeConstraints(Vector2 min, Vector2 max, nint callback, nint data);
+    [DllImport(Lib)] public static extern void igSetNextWindowFocus();
+    [DllImport(Lib)] public static extern void igSetWindowSize_Str(string name, Vector2 size, ImGuiCond when);
+    [DllImport(Lib)] public static extern void igSetScrollY_Float(float y);
+    [DllImport(Lib)] public static extern void igSetScrollHereY(float ratio);
+    [DllImport(Lib)] public static extern void igSetClipboardText(string text);
+    [DllImport(Lib)] public static extern nint igGetClipboardText();
+    [DllImport(Lib)] public static extern uint igGetColorU32_Vec4(Vector4 colour);
+    [DllImport(Lib)] public static extern nint igGetWindowDrawList();
+    [DllImport(Lib)] public static extern nint igGetCurrentWindow();
+    [DllImport(Lib)] public static extern void igBringWindowToDisplayFront(nint window);
+    [DllImport(Lib)] public static extern nint igGetFont();
+    [DllImport(Lib)] public static extern float igGetFontSize();
+    [DllImport(Lib)] public static extern float igGetFrameHeight();
+    [DllImport(Lib)] public static extern float igGetWindowHeight();
+    [DllImport(Lib)] public static extern float igGetWindowWidth();
+    [DllImport(Lib)] public static extern float igGetCursorPosX();
+    [DllImport(Lib)] public static extern float igGetCursorPosY();
+    [DllImport(Lib)] public static extern double igGetTime();
+    [DllImport(Lib)] public static extern int igGetFrameCount();
+    [DllImport(Lib)] public static extern void igGetCursorScreenPos(Vector2* at);
+    [DllImport(Lib)] public static extern void igGetContentRegionAvail(Vector2* size);
+    [DllImport(Lib)] public static extern void igGetItemRectMin(Vector2* at);
+    [DllImport(Lib)] public static extern void igGetItemRectMax(Vector2* at);
+    [DllImport(Lib)] public static extern void igGetMousePos(Vector2* at);
+    [DllImport(Lib)] public static extern void igGetWindowPos(Vector2* at);
+    [DllImport(Lib)] public static extern void igCalcTextSize(Vector2* size, string text, nint end, bool hideAfterHashes, float wrapWidth);
+    [DllImport(Lib)] public static extern void ImDrawList_AddRect(nint list, Vector2 min, Vector2 max, uint colour, float rounding, int flags, float thickness);
+    [DllImport(Lib)] public static extern void ImDrawList_AddRectFilled(nint list, Vector2 min, Vector2 max, uint colour, float rounding, int flags);
+    [DllImport(Lib)] public static extern void ImDrawList_AddLine(nint list, Vector2 from, Vector2 to, uint colour, float thickness);
+    [DllImport(Lib)] public static extern void ImDrawList_AddCircleFilled(nint list, Vector2 centre, float radius, uint colour, int segments);
+    [DllImport(Lib)] public static extern void ImDrawList_AddTriangleFilled(nint list, Vector2 a, Vector2 b, Vector2 c, uint colour);
+    [DllImport(Lib)] public static extern void ImDrawList_AddText_FontPtr(nint list, nint font, float size, Vector2 at, uint colour, string text, nint end, float wrapWidth, nint clip);
+    [DllImport(Lib)] public static extern void ImDrawList_PushClipRect(nint list, Vector2 min, Vector2 max, bool intersect);
+    [DllImport(Lib)] public static extern void ImDrawList_PopClipRect(nint list);
+}

@@ -1,0 +1,131 @@
+using System.Numerics;
+using XivMcp;
+using static Tests.Harness.Probe;
+
+namespace Tests.Cases;
+
+/// <summary>The drop-in client and the example plugin.</summary>
+internal static class Client
+{
+    public static async Task TheManualsFirstToolWorks(Session session)
+    {
+        await session.LoadAsync();
+        await session.Game.Install("MyPlugin", "My Plugin").LoadAsync(dalamud => new MyPlugin.Plugin(dalamud, session.Game.World));
+        await session.Player.ClickAsync("Enable", Player.Notification);
+        await session.Assistant.SeeToolAsync("myplugin_level");
+        Like("""{"result":{"level":90}}""", await session.Assistant.CallAsync("myplugin_level"));
+    }
+
+    public static async Task TheExampleAsksTwiceAndThenActs(Session session)
+    {
+        await session.StartAsync();
+        await session.Hello.LoadAsync();
+        await session.Api.SeePluginAsync("HelloMcp", """{"state":"undecided","name":"Hello MCP"}""");
+        await session.Assistant.SeeToolAsync("hello_remind", listed: false);
+        await session.Api.EnableAsync("HelloMcp", tools: 2);
+
+        var call = session.Assistant.CallAsync("hello_remind", """{"text":"Feed the chocobo","seconds":"0"}""");
+        await session.Api.AnswerAsync("""{"tool":"hello_remind","midCall":false}""", "once");
+        await session.Api.AnswerAsync("""{"summary":"Show \"Feed the chocobo\" in your chat log"}""", "once");
+        Like("""{"plugin":"HelloMcp","result":{"shownText":"Feed the chocobo"}}""", await call);
+        That(session.Game.Chat.Printed.Contains("[Hello MCP] Feed the chocobo"));
+
+        var declined = session.Assistant.ErrorOfAsync("hello_remind", """{"text":"Never","seconds":0}""");
+        await session.Api.AnswerAsync("""{"midCall":false}""", "once");
+        await session.Api.AnswerAsync("""{"midCall":true}""", "decline");
+        Contains("The player declined the reminder", await declined);
+    }
+
+    public static async Task TheExamplesJobPassesAResultOn(Session session)
+    {
+        await session.StartAsync();
+        await session.EnableHelloAsync();
+        await session.Game.Type("/hellomcp");
+        await session.Api.SeeAsync("""{"jobs":[{"owner":"plugin:HelloMcp","state":"completed","progress":"3/3"}]}""");
+        That(session.Game.Chat.Printed.Contains("[Hello MCP] Hello, Mira Tidewalker!"));
+    }
+
+    public static async Task ResultsGoInCamelCaseAndErrorsInWords(Session session)
+    {
+        await session.StartAsync();
+        await session.EnableAsync("Words", 5, mcp =>
+        {
+            mcp.AddTool(Reading("words_shape"), _ => new { ItemCount = 2, At = new Vector2(1, 2), Day = DayOfWeek.Monday });
+            mcp.AddTool(Reading("words_refuse"), _ => throw new McpToolException("Open the shop first."));
+            mcp.AddTool(Reading("words_async"), _ => Task.FromResult(1));
+            mcp.AddLongRunningTool(Reading("words_crash"), _ => throw new FormatException("odd"));
+            mcp.AddLongRunningTool(Reading("words_flood"), _ => Task.FromResult<object?>(new string('x', 2 << 20)));
+        });
+        Like("""{"result":{"itemCount":2,"at":{"x":1,"y":2},"day":"monday"}}""", await session.Assistant.CallAsync("words_shape"));
+        Contains("Open the shop first.", await session.Assistant.ErrorOfAsync("words_refuse"));
+        Contains("AddLongRunningTool", await session.Assistant.ErrorOfAsync("words_async"));
+        Contains("FormatException: odd", await session.Assistant.ErrorOfAsync("words_crash"));
+        Contains("1 MiB", await session.Assistant.ErrorOfAsync("words_flood"));
+    }
+
+    public static async Task PausingAJobCancelsItsStepAndResumingRunsItAgain(Session session)
+    {
+        await session.StartAsync();
+        var (runs, cancelled) = (0, 0);
+        var mcp = await session.EnableAsync("Miner", 1, mcp => mcp.AddLongRunningTool(Acting("miner_dig"), async call =>
+        {
+            call.Progress($"Run {runs + 1}");
+            call.Cancellation.Register(() => cancelled++);
+            await Task.Delay(++runs == 2 ? 0 : Timeout.Infinite, call.Cancellation);
+            return new { Ore = 3 };
+        }), McpCapabilities.GameUi);
+
+        var id = mcp.StartJob("Dig", new McpJobStep("miner_dig", Id: "dig", Note: "Deep")).Id;
+        await Until(() => runs == 1);
+        mcp.PauseJob(id);
+        await Until(() => cancelled == 1 && mcp.GetJob(id) is { State: "paused", Steps: [{ State: not "running" }] });
+        mcp.ResumeJob(id);
+        await Until(() => mcp.GetJob(id).State == "completed");
+        Like("""{"ore":3}""", mcp.GetJob(id).Steps![0].Result);
+        Contains("Run 2", string.Join('\n', mcp.GetJob(id).Log!));
+
+        var endless = mcp.StartJob("Dig on", new McpJobStep("miner_dig")).Id;
+        await Until(() => runs == 3);
+        mcp.CancelJob(endless);
+        await Until(() => cancelled == 2 && mcp.ListJobs().Select(job => job.State).Order().SequenceEqual(["cancelled", "completed"]));
+    }
+
+    public static async Task RefusedRegistrationsAreReportedAndTheRestGoThrough(Session session)
+    {
+        await session.StartAsync();
+        List<string> failures = [];
+        var mcp = await session.EnableAsync("Mixed", 1, mcp =>
+        {
+            mcp.RegistrationFailed += (tool, _) => failures.Add(tool);
+            mcp.AddTool(Reading("get_position"), _ => null);
+            mcp.AddTool(Reading("mixed_text") with { InputSchema = "{oops" }, _ => null);
+            mcp.AddTool(Reading("mixed_fine") with { InputSchema = new { Type = "object" } }, _ => null);
+            mcp.UsesTools(McpDependency.FromPlugin("some_tool", "Some", "Some", "ftp://nowhere", "1"));
+        });
+        Equal("get_position mixed_text UsesTools", string.Join(' ', failures));
+
+        mcp.UsesTools(McpDependency.FromPlugin("hello_remind", "HelloMcp", "Hello MCP", "official", "1.0"));
+        That(mcp.GetStatus() is { CanRun: true, Tools: [{ Name: "mixed_fine", Mode: "allow" }], Dependencies: [{ State: "plugin_not_loaded" }] });
+        Equal("allow", mcp.CheckPermission(McpCapabilities.ReadGame).Mode);
+        mcp.RemoveTool("mixed_fine");
+        await session.Assistant.SeeToolAsync("mixed_fine", listed: false);
+    }
+
+    public static async Task WithoutXivmcpItSaysSo(Session session)
+    {
+        await session.Hello.LoadAsync();
+        await session.Game.Type("/hellomcp");
+        Contains("xivmcp is not loaded", session.Game.Chat.Printed.Single());
+
+        using var mcp = new XivMcpClient(await session.LoadBareAsync("Alone"));
+        That(!mcp.IsAvailable && mcp.GetStatus() is null && mcp.CheckPermission(McpCapabilities.ReadGame).Mode == "deny");
+    }
+
+    public static async Task ItsCapabilitiesAreTheHosts(Session session)
+    {
+        await session.LoadAsync();
+        var listed = (await session.LoadBareAsync("Raw")).Gate("ListCapabilities")["capabilities"]!.AsArray().Select(it => $"{it!["id"]}");
+        var known = typeof(McpCapabilities).GetFields().Select(field => $"{field.GetValue(null)}");
+        Equal(string.Join(' ', listed.Order()), string.Join(' ', known.Order()));
+    }
+}
