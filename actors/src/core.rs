@@ -9,7 +9,9 @@ use tokio::sync::{mpsc, watch};
 use tokio::time::timeout;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::audit_writer::{FlushAudit, ReadAudit};
-use xivmcp_messages::actor::gate::{Act, CloseGate, Expect, IsSuspended, ListTools, ShowDecisions};
+use xivmcp_messages::actor::gate::{
+    Act, CheckStorable, CloseGate, Expect, IsSuspended, ListTools, ShowDecisions,
+};
 use xivmcp_messages::actor::scheduler::{ControlJob, GetJob, ListJobs, PauseCause, PauseJobs};
 use xivmcp_messages::actor::supervisor::{Fault, ReportFault, ShowChildren};
 use xivmcp_messages::audit::{AuditPage, AuditQuery};
@@ -140,7 +142,7 @@ impl Core {
             plugin: None,
             state: "running".to_owned(),
             restarts: services.rebuilds,
-            calls_in_flight: if name == "gate" { services.calls.len() } else { 0 },
+            calls_in_flight: if name == "gate" { decisions.calls_in_flight } else { 0 },
         };
         let suspended = decisions.plugins.iter().filter(|view| view.suspension.is_some());
         let suspended: Vec<_> = suspended.map(|view| Some(view.plugin.clone())).collect();
@@ -167,11 +169,15 @@ impl Core {
     /// Returns once the player's action is in force and stored.
     pub async fn act(&self, action: Action, from: Surface) -> Result<(), Refusal> {
         let services = self.services();
-        services.gate.send(Act { action: action.clone(), from }).await??;
-        if let Action::Job { id, control } = action {
-            services.scheduler.send(ControlJob { id, by: Controller::Player, control }).await??;
+        services.gate.send(CheckStorable { action: action.clone(), from }).await??;
+        match action {
+            Action::Job { id, control } => services
+                .scheduler
+                .send(ControlJob { id, by: Controller::Player, control })
+                .await?
+                .map(drop),
+            action => services.gate.send(Act { action, from }).await?,
         }
-        Ok(())
     }
 
     /// A job with its steps and its log, as the player sees it.

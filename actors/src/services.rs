@@ -42,7 +42,7 @@ pub(crate) struct Generation {
     pub observer: Addr<Observer>,
     pub scheduler: Addr<Scheduler>,
     pub supervisor: Addr<Supervisor>,
-    /// The calls under way, which a stopping host waits for.
+    /// The calls and steps under way, which a stopping host waits for.
     pub calls: TaskTracker,
     /// Blocking writes, which must end before the next generation reads the files.
     pub disk: TaskTracker,

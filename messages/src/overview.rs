@@ -40,6 +40,8 @@ pub struct Decisions {
     pub notifications: Vec<ConsentNotification>,
     pub remembered: Vec<RememberedAnswer>,
     pub spending: Vec<SpendingApproval>,
+    /// Every call that the gate has admitted, waiting or running.
+    pub calls_in_flight: usize,
     /// Stop everything is in force.
     pub stopped: bool,
     /// Whether the browser may grant; `None` where it always may.

@@ -19,6 +19,7 @@ mod sdk;
 mod setup;
 mod start_stop;
 mod stdio;
+mod stored_formats;
 mod telemetry;
 #[cfg(windows)]
 mod windows;

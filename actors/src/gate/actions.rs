@@ -8,6 +8,7 @@ use xivmcp_messages::ids::{GrantId, PluginId, ToolName};
 use xivmcp_messages::job::JobControl;
 use xivmcp_messages::overview::Suspension;
 use xivmcp_messages::player::{Action, Surface};
+use xivmcp_messages::question::Answer;
 use xivmcp_messages::tool::{Access, Module};
 use xivmcp_messages::{Refusal, refusal, refuse};
 
@@ -58,7 +59,7 @@ impl Policy {
                 self.grant_spending(self.offer(owner, terms)?)?;
             }
             Action::Revoke { id } => self.revoke(&id)?,
-            // The scheduler does the rest, once the surface has passed.
+            // The scheduler's to do.
             Action::Job { .. } => {}
             Action::StopAll => self.stop_everything(),
             Action::Release => {
@@ -82,6 +83,15 @@ impl Policy {
 
     pub fn browser_grants(&self) -> Option<bool> {
         self.settings.started_in_game.then_some(self.host.browser_grants)
+    }
+
+    /// A no that cannot be stored should hold all the same. Such a yes should not begin to.
+    pub fn grants_lastingly(&self, action: &Action) -> bool {
+        match action {
+            Action::Job { .. } => false,
+            Action::Answer { answer, .. } => *answer == Answer::Always,
+            _ => self.grants(action),
+        }
     }
 
     /// Whether an action could let anything happen that could not before.

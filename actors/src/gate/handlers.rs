@@ -7,10 +7,11 @@ use xivmcp_messages::actor::audit_writer::FlushAudit;
 use xivmcp_messages::actor::gate::*;
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::overview::SpendingApproval;
-use xivmcp_messages::player::Action;
+
 use xivmcp_messages::wire::plugin::Approval;
 
 use super::policy::Policy;
+use super::store::Key;
 use super::{Gate, Launch, Permit};
 
 /// Handlers that answer at once.
@@ -195,14 +196,30 @@ impl Handler<MarkSuspended> for Gate {
     }
 }
 
+impl Handler<CheckStorable> for Gate {
+    type Result = ResponseFuture<Result<(), Refusal>>;
+
+    fn handle(&mut self, message: CheckStorable, ctx: &mut Context<Self>) -> Self::Result {
+        let CheckStorable { action, from } = message;
+        let allowed = self.policy.check_surface(&action, from);
+        if allowed.is_err() || !self.policy.grants_lastingly(&action) {
+            return Box::pin(std::future::ready(allowed));
+        }
+        self.saver.dirty.insert(Key::Host);
+        let stored = self.stored(ctx);
+        let unchanged = |_| {
+            Refusal::new(
+                "Nothing was changed, since decisions cannot be stored. Free some disk space, or make the data folder writable.",
+            )
+        };
+        Box::pin(async move { stored.await.map_err(unchanged) })
+    }
+}
+
 impl Handler<Act> for Gate {
     type Result = ResponseFuture<Result<(), Refusal>>;
 
     fn handle(&mut self, Act { action, from }: Act, ctx: &mut Context<Self>) -> Self::Result {
-        // The gate stores nothing for a job, so a full disk must not keep the player from pausing one.
-        if let Action::Job { .. } = action {
-            return Box::pin(std::future::ready(self.policy.check_surface(&action, from)));
-        }
         self.durably(ctx, |policy| policy.act(action, from))
     }
 }

@@ -77,6 +77,7 @@ impl Policy {
             questions: self.questions.iter().map(|open| open.question.clone()).collect(),
             notifications: self.notifications(),
             remembered: self.host.remembered.clone(),
+            calls_in_flight: self.calls.len(),
             stopped: self.host.stopped,
             browser_grants: self.browser_grants(),
         }

@@ -6,6 +6,8 @@ mod jobs;
 mod market;
 mod navigation;
 pub(crate) mod plugin_tools;
+#[cfg(test)]
+mod reference;
 mod spending;
 
 use std::panic::AssertUnwindSafe;

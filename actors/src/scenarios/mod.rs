@@ -12,5 +12,6 @@ mod records;
 mod registration;
 mod side_effects;
 mod spending;
+mod stored_formats;
 mod supervision;
 mod words;

@@ -82,7 +82,7 @@ fn a_damaged_host_file_never_reads_as_allow() {
 }
 
 #[test]
-fn a_decision_that_cannot_be_stored_is_not_acknowledged_but_holds_and_is_stored_later() {
+fn with_no_disk_a_no_holds_and_is_stored_later_and_a_yes_is_refused() {
     scenario(async |rig| {
         let farm = rig.enabled_plugin("Farm", TOOLS).await;
         let job = farm
@@ -99,6 +99,8 @@ fn a_decision_that_cannot_be_stored_is_not_acknowledged_but_holds_and_is_stored_
         assert_says(rig.try_act(deny).await.unwrap_err(), "cannot be stored");
         assert_says(rig.refusal("look").await, "Deny");
 
+        let allow = json!({"action": "set_tool", "tool": "look", "mode": "allow"});
+        assert_says(rig.try_act(allow).await.unwrap_err(), "Nothing was changed");
         rig.act(json!({"action": "job", "id": job["job"]["id"], "do": "cancel"})).await;
 
         std::fs::rename(&away, &folder).unwrap();

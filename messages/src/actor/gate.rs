@@ -204,6 +204,11 @@ message! {
 }
 
 message! {
+    /// Refuses an action that grants something lasting, unless the disk takes a write right now.
+    CheckStorable { action: Action, from: Surface } -> Result<(), Refusal>
+}
+
+message! {
     /// Answered once the change is in force and stored.
     Act { action: Action, from: Surface } -> Result<(), Refusal>
 }
