@@ -9,6 +9,7 @@ mod demo;
 mod disk;
 mod harness;
 mod ipc;
+mod kills;
 mod mcp;
 mod misbehaving;
 mod operator;

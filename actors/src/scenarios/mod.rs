@@ -5,6 +5,7 @@ mod consent;
 mod dependencies;
 pub(crate) mod harness;
 mod identity;
+mod jobs;
 mod limits;
 mod long_calls;
 mod permissions;

@@ -23,9 +23,13 @@ pub(super) fn stop(job: &Job, by: &Controller, control: JobControl) -> Result<Ve
             "The job is pending after a failed step, so nothing runs. Retry, skip or cancel it."
         );
     }
-    let pause = pause_by(by);
-    let stands = matches!(&pause, Event::Paused(same) if job.pause.as_ref() == Some(same));
-    Ok(if stands || job.hold() == Some(Hold::Player) { Vec::new() } else { vec![pause] })
+    // A second pause counts only if it makes resuming harder.
+    let stands = match job.hold() {
+        Some(Hold::Player) => true,
+        Some(Hold::Open) => *by != Controller::Player,
+        Some(Hold::Suspension | Hold::Disk) | None => false,
+    };
+    Ok(if stands { Vec::new() } else { vec![pause_by(by)] })
 }
 
 /// What sets a job going again or changes its course.

@@ -18,6 +18,8 @@ mod runner;
 mod saving;
 mod slot;
 mod store;
+#[cfg(test)]
+mod tests;
 mod view;
 
 use std::collections::HashMap;

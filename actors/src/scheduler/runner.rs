@@ -20,7 +20,7 @@ use xivmcp_messages::call::{
 use xivmcp_messages::capability::Capability;
 use xivmcp_messages::ids::{Asker, CallId, JobId};
 use xivmcp_messages::job::{Controller, JobView, Step};
-use xivmcp_messages::refusal;
+use xivmcp_messages::{Refusal, refusal};
 
 use super::event::{Ending, Event, Hold, StepResult};
 use super::slot::{Attempt, Slot};
@@ -48,9 +48,11 @@ async fn run_steps(services: Services, job: JobId) {
         if !went_well || step.is_none() {
             turn = None;
         }
-        // If the write fails, the job has been paused and the step cancelled by now.
-        saved.await;
+        let saved = saved.await;
         let Some((request, reports)) = step else { return };
+        if let Err(trouble) = saved {
+            request.cancel.cancel(trouble);
+        }
         let call = run_step(&services, &job, request, &mut turn);
         ended = Some(follow(&services, &job, reports, call).await);
     }
@@ -118,7 +120,7 @@ struct Advance {
 struct Next {
     /// Without one, the runner ends.
     step: Option<(CallRequest, Reports)>,
-    saved: BoxFuture<'static, ()>,
+    saved: BoxFuture<'static, Result<(), Refusal>>,
 }
 
 impl Message for Advance {
@@ -133,7 +135,7 @@ impl Handler<Advance> for Scheduler {
         let (at, settle) = (self.services.clock.now(), self.services.settings.settle);
         let nobody_logged_in = self.sight.character.is_none();
         let Some(slot) = self.slots.get_mut(&job) else {
-            return MessageResult(Next { step: None, saved: Box::pin(async {}) });
+            return MessageResult(Next { step: None, saved: Box::pin(async { Ok(()) }) });
         };
         let was_open = slot.job.end.is_none();
         if let (Some(reply), Some(attempt)) = (ended, slot.attempt.take()) {
@@ -147,7 +149,7 @@ impl Handler<Advance> for Scheduler {
         }
         let step = start_next(slot, at);
         slot.has_runner = step.is_some();
-        let saved = slot.journal.saved().map(drop).boxed();
+        let saved = slot.journal.saved().boxed();
         self.reconcile(&job, was_open, ctx);
         MessageResult(Next { step, saved })
     }
@@ -260,7 +262,7 @@ impl Handler<AdoptCall> for Scheduler {
             let reply = reply.map(|reply| reply.unwrap_or_else(|_| broken(call)));
             let ended = Some(follow(&services, &job, reports, reply).await);
             if let Ok(next) = services.scheduler.send(Advance { job, ended }).await {
-                next.saved.await;
+                next.saved.await.ok();
             }
         });
         self.commit(&shown.id, [], ctx);
