@@ -1,8 +1,10 @@
 //! Reading lines of bounded length from a program that may send anything.
 
 use std::io;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
 
-use tokio::io::AsyncRead;
+use tokio::io::{AsyncRead, ReadBuf};
 use tokio_util::bytes::{Buf, BytesMut};
 use tokio_util::codec::{Decoder, FramedRead};
 
@@ -17,8 +19,27 @@ pub enum Line {
     TooLong(BytesMut),
 }
 
-pub fn read<R: AsyncRead>(input: R, max_bytes: usize) -> FramedRead<R, Lines> {
-    FramedRead::new(input, Lines { max_bytes, searched: 0, skipping: false })
+pub type Reader<R> = FramedRead<Cooperative<R>, Lines>;
+
+pub fn read<R: AsyncRead + Unpin>(input: R, max_bytes: usize) -> Reader<R> {
+    FramedRead::new(Cooperative(input), Lines { max_bytes, searched: 0, skipping: false })
+}
+
+/// Counts each read against the task's turn. An IPC stream does not, so skipping a line that never
+/// ends would keep the thread for as long as the peer kept writing.
+pub struct Cooperative<R>(R);
+
+impl<R: AsyncRead + Unpin> AsyncRead for Cooperative<R> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let turn = ready!(tokio::task::coop::poll_proceed(context));
+        let read = ready!(Pin::new(&mut self.0).poll_read(context, buffer));
+        turn.made_progress();
+        Poll::Ready(read)
+    }
 }
 
 /// Unlike `LinesCodec`, it goes on after a line that is too long or not UTF-8.
@@ -79,6 +100,7 @@ impl Decoder for Lines {
 
 #[cfg(test)]
 mod tests {
+    use futures_util::{FutureExt, StreamExt};
     use proptest::prelude::*;
 
     use super::*;
@@ -107,6 +129,15 @@ mod tests {
                 Line::Whole("end".into()),
             ]
         );
+    }
+
+    #[tokio::test]
+    async fn skipping_a_long_line_gives_way_to_other_tasks() {
+        let input = "x".repeat(16 << 20) + "\nend";
+        let mut lines = read(input.as_bytes(), 4);
+        assert_eq!(lines.next().await.unwrap().unwrap(), Line::TooLong("xxxx".into()));
+        assert!(lines.next().now_or_never().is_none());
+        assert_eq!(lines.next().await.unwrap().unwrap(), Line::Whole("end".into()));
     }
 
     proptest! {

@@ -6,15 +6,15 @@ use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
 use tokio::io::{AsyncWriteExt, Stdin};
 use tokio::sync::mpsc;
-use tokio_util::codec::FramedRead;
+
 use tokio_util::sync::CancellationToken;
 use xivmcp_messages::{limits, wire};
 
-use crate::lines::{self, Line, Lines};
+use crate::lines::{self, Line};
 use crate::mcp::message::{CallExtras, Envelope, invalid_request};
 
 pub struct Stdio {
-    input: FramedRead<Stdin, Lines>,
+    input: lines::Reader<Stdin>,
     output: mpsc::Sender<ServerJsonRpcMessage>,
     input_ended: CancellationToken,
 }
