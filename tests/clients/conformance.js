@@ -3,25 +3,16 @@
 //   node conformance.js VERSION     the conformance suite, for that protocol version
 //   node conformance.js schemas     the inspector's strict check of the tools' schemas
 
-import { spawn } from "node:child_process";
+import assert from "node:assert/strict";
+import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
+import { promisify } from "node:util";
 
 import { startFixture } from "./fixture.js";
 import { Host } from "./host.js";
-
-/**
- * @param {string} program
- * @param {string[]} args
- * @param {"inherit" | "ignore"} stdout
- */
-async function run(program, args, stdout) {
-  const env = { ...process.env, MCP_INSPECTOR_SECRET_STORE: "memory" };
-  const [code] = await once(spawn(program, args, { env, stdio: ["ignore", stdout, "inherit"] }), "exit");
-  process.exitCode = code ?? 1;
-}
 
 /**
  * The suite sends no token. This adds it, and leaves all else as it is, Host and Origin too.
@@ -49,7 +40,9 @@ async function checkConformance(host, version) {
   const { port } = /** @type {import("node:net").AddressInfo} */ ((await startProxy(host)).address());
   const expected = join(import.meta.dirname, "expected-failures", `${version}.yaml`);
   const target = ["--url", `http://127.0.0.1:${port}/mcp`, "--requirements", version];
-  await run("conformance", ["server", ...target, "--expected-failures", expected], "inherit");
+  const args = ["server", ...target, "--expected-failures", expected];
+  const [code] = await once(spawn("conformance", args, { stdio: "inherit" }), "exit");
+  process.exitCode = code ?? 1;
   fixture.destroy();
 }
 
@@ -60,7 +53,12 @@ async function checkSchemas(host) {
   }
   const header = `Authorization: ${host.headers.Authorization}`;
   const target = ["--cli", host.ready.mcpUrl, "--transport", "http", "--header", header];
-  await run("mcp-inspector", [...target, "--method", "tools/list", "--strict"], "ignore");
+  const args = [...target, "--method", "tools/list", "--strict"];
+  const env = { ...process.env, MCP_INSPECTOR_SECRET_STORE: "memory" };
+  const { stdout, stderr } = await promisify(execFile)("mcp-inspector", args, { env });
+  assert.match(stdout, /miner_mine/);
+  // Its warnings leave the exit code at 0.
+  assert.doesNotMatch(stderr, /Warning: tool/);
 }
 
 const what = process.argv[2];
