@@ -57,7 +57,8 @@ pub struct Reply {
 pub struct Window {
     /// How things stand, at the left of the top line.
     pub status: Vec<Label>,
-    /// Stop everything, or Release, at the right of the top line.
+    /// Stop everything, or Release, at the right of the top line. Release is guarded like a
+    /// [`Prompt`]'s buttons, so that a double click does not undo the stop.
     pub stop: Button,
     pub tabs: Vec<Tab>,
     pub body: Vec<Node>,
@@ -83,7 +84,7 @@ pub struct Prompt {
     pub title: String,
     pub tone: Tone,
     pub countdown: Option<Countdown>,
-    /// These scroll if they must. The title, countdown and buttons stay in sight.
+    /// These scroll if they must, and then say so. The title, countdown and buttons stay in sight.
     pub children: Vec<Node>,
     pub buttons: Vec<Button>,
 }

@@ -109,7 +109,7 @@ test("“Was that you?” takes each of its three answers", async (t) => {
   await see(question, /500 gil/);
   await answer(page, "That was me");
   link.notify("State", { gil: 99_000 });
-  await answer(page, "Me, for the rest of this call");
+  await answer(page, "Me, all through this call");
   link.notify("State", { gil: 98_000, chatSent: 1 });
   await see(question, /chat/i);
   await see(part(page, "Farm"), "Enabled");

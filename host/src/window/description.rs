@@ -26,15 +26,6 @@ pub fn lay_out(description: &str) -> Vec<Block> {
     blocks
 }
 
-/// The start of the description as one line. It is cut between words, where it has any.
-pub fn opening(description: &str, max_chars: usize) -> String {
-    let line = text::line(&description.replace("\n\n", " "), max_chars);
-    match line.strip_suffix('…').and_then(|cut| cut.rsplit_once(' ')) {
-        Some((words, part)) if part.len() < words.len() => format!("{words} …"),
-        _ => line,
-    }
-}
-
 /// Lines that belong together: a paragraph or a bullet.
 struct Run {
     bullet: bool,
@@ -146,13 +137,6 @@ mod tests {
             "It Requires nothing. Needsworth sells it.",
             &["It Requires nothing. Needsworth sells it."],
         );
-    }
-
-    #[test]
-    fn an_opening_ends_between_words_where_there_are_any() {
-        assert_eq!(opening("Digs.\n\nThen it rests.", 80), "Digs. Then it rests.");
-        assert_eq!(opening("Digs a deep hole today", 15), "Digs a deep …");
-        assert_eq!(opening("a 鉄鉱石を掘ります", 6), "a 鉄鉱石…");
     }
 
     fn descriptions() -> impl Strategy<Value = String> {

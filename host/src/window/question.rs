@@ -49,7 +49,7 @@ pub fn prompt(scene: &Scene) -> Option<Prompt> {
             others,
             summary(question),
             (!risks.is_empty()).then(|| row(risks.into_iter().map(badge).collect())),
-            heading("With exactly these arguments"),
+            has_any(&question.args).then(|| heading("With exactly these arguments")),
             arguments(scene, Spot::Arguments(id.clone()), &question.args),
             origin(scene, question),
             question.job.as_ref().map(|job| later_steps(scene, id, job)),
@@ -113,8 +113,12 @@ fn origin(scene: &Scene, question: &Question) -> Vec<Node> {
     ]
 }
 
+fn has_any(args: &Value) -> bool {
+    !args.is_null() && args.as_object().is_none_or(|fields| !fields.is_empty())
+}
+
 pub fn arguments(scene: &Scene, spot: Spot, args: &Value) -> Vec<Node> {
-    if args.is_null() || args.as_object().is_some_and(|fields| fields.is_empty()) {
+    if !has_any(args) {
         return vec![aside("No arguments.")];
     }
     scene.whole(spot, &exact::value(args))
@@ -149,7 +153,7 @@ fn countdown(scene: &Scene, question: &Question) -> Option<Countdown> {
     let expires = question.expires?;
     let ms_since = |start| u64::try_from(expires.duration_since(start).as_millis()).unwrap_or(0);
     let text = match question.kind {
-        QuestionKind::WasItYou => "Time left",
+        QuestionKind::WasItYou => "Silence can suspend it in",
         QuestionKind::Call | QuestionKind::Spending => "Declines by itself in",
     };
     let total_ms = ms_since(question.asked).max(1);
@@ -162,7 +166,7 @@ fn button(question: &Question, answer: Answer) -> Button {
         _ => words::answer(answer),
     };
     let style = match answer {
-        Answer::Once | Answer::Me => Style::Primary,
+        Answer::Once => Style::Primary,
         _ if answer.is_no() => Style::Danger,
         _ => Style::Normal,
     };

@@ -13,7 +13,7 @@ use xivmcp_messages::player::Surface;
 use xivmcp_messages::text::{self, grouped};
 use xivmcp_messages::ui::{Block, Fold, Group, Input, Node, Part, Pick};
 
-use super::description::{lay_out, opening};
+use super::description::lay_out;
 use super::event::Event;
 use super::parts::{self, aside, button_if, code, keyed, node, nodes, pick, row};
 use super::view::{Field, Move, Spot, View};
@@ -111,7 +111,7 @@ impl<'a> Scene<'a> {
         let mut blocks = lay_out(shown);
         blocks.extend(cut.map(|_| Block::Paragraph("… Open the tool to read the rest.".into())));
         self.tooltip_bytes.set(spent + shown.len() + blocks.len() * BYTES_PER_BLOCK);
-        let short = Some(opening(shown, SHORT_DESCRIPTION_CHARS));
+        let short = Some(words::opening(shown, SHORT_DESCRIPTION_CHARS));
         node("description", Part::Description { short, blocks })
     }
 

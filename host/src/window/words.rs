@@ -47,7 +47,7 @@ pub fn answer(answer: Answer) -> &'static str {
         Answer::Job => "Allow for this job",
         Answer::Decline => "Decline",
         Answer::Me => "That was me",
-        Answer::MeForCall => "Me, for the rest of this call",
+        Answer::MeForCall => "Me, all through this call",
         Answer::NotMe => "Not me: suspend it",
     }
 }
@@ -91,4 +91,27 @@ pub fn found<'a>(search: &str, texts: impl Iterator<Item = &'a str> + Clone) -> 
 
 pub fn on(on: bool) -> &'static str {
     if on { "On" } else { "Off" }
+}
+
+/// The start of a description as one line. It is cut between words, where it has any.
+pub fn opening(description: &str, max_chars: usize) -> String {
+    let short = line(&description.replace("\n\n", " "), max_chars);
+    match short.strip_suffix('…').and_then(|cut| cut.rsplit_once(' ')) {
+        Some((words, part)) if part.len() < words.len() => {
+            format!("{}…", words.trim_end_matches(['.', ',']))
+        }
+        _ => short,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_opening_ends_between_words_where_there_are_any() {
+        assert_eq!(opening("Digs.\n\nThen it rests.", 80), "Digs. Then it rests.");
+        assert_eq!(opening("Digs a deep hole today", 15), "Digs a deep…");
+        assert_eq!(opening("a 鉄鉱石を掘ります", 6), "a 鉄鉱石…");
+    }
 }

@@ -78,6 +78,7 @@ function closeToast() {
 /** @param {boolean} asked Whether the player caused this draw. */
 function draw(asked) {
   if (!shown) return;
+  const wasDrawn = app.querySelector("main") !== null;
   patch(app, screen(shown, toast));
   tick();
   for (const row of app.querySelectorAll("[data-guard]")) {
@@ -86,13 +87,14 @@ function draw(asked) {
       row.querySelectorAll("button").forEach(guard);
     }
   }
-  // A control that has come to mean something else: Enable for a plugin that just grew, or Release
+  // A control that is new, or means something else now: Enable for a plugin that just grew, or Release
   // under the second half of a double click. Stopping is never held up.
   for (const control of app.querySelectorAll(".button, .switch")) {
     const wording = control.matches(".button") ? control.textContent : "";
     const reworded = changed(wordings, control, wording);
     const repurposed = changed(purposes, control, control.getAttribute("data-event") ?? "");
-    if ((reworded || (repurposed && !asked)) && !control.matches("[data-style=danger]")) guard(control);
+    const arrived = repurposed === undefined && wasDrawn && control.matches("[data-style=primary]");
+    if ((reworded || ((repurposed || arrived) && !asked)) && !control.matches("[data-style=danger]")) guard(control);
   }
   markOverflow();
 }
@@ -154,6 +156,8 @@ function placeTooltip(/** @type {Event} */ event) {
     bottom: below ? "auto" : `${innerHeight - top}px`,
     maxHeight: `${(below ? innerHeight - bottom : top) - 8}px`,
   });
+  // Unless it must be scrolled, it lets the pointer through to what it covers.
+  tooltip.style.pointerEvents = tooltip.scrollHeight > tooltip.clientHeight ? "auto" : "none";
 }
 
 app.addEventListener("click", (click) => {
