@@ -1,9 +1,11 @@
 //! A call by the assistant, who will not wait long.
 
 use std::pin::pin;
+use std::time::Duration;
 
 use serde_json::Value;
 use tokio::sync::oneshot;
+use tokio::time::Instant;
 use xivmcp_messages::actor::scheduler::AdoptCall;
 use xivmcp_messages::call::{AssistantReply, CallRequest, Cancellation, Stage};
 use xivmcp_messages::{Refusal, refusal};
@@ -11,6 +13,9 @@ use xivmcp_messages::{Refusal, refusal};
 use super::reply;
 use crate::own_tools::plugin_tools::CALL_PLUGIN_TOOL;
 use crate::services::Services;
+
+/// Some apps wait longer for a call that reports progress.
+const HEARTBEAT: Duration = Duration::from_secs(5);
 
 /// Runs the call in a task of its own, so that it always winds down and is recorded. One that
 /// outlasts the assistant's patience goes on as a job.
@@ -27,11 +32,13 @@ pub(crate) async fn run(
     let (send_reply, mut replied) = oneshot::channel();
     let owner = services.clone();
     services.spawn(async move {
-        let reply = super::run(&owner, request, &mut None).await;
+        // Boxed, since spawning copies a future several times, and this one is large.
+        let reply = Box::pin(super::run(&owner, request, &mut None)).await;
         send_reply.send(reply).ok();
     });
 
     let mut patience = pin!(tokio::time::sleep(services.settings.handover_after));
+    let mut heartbeat = tokio::time::interval_at(Instant::now() + HEARTBEAT, HEARTBEAT);
     let mut cancelled = pin!(cancelled);
     loop {
         tokio::select! {
@@ -43,6 +50,7 @@ pub(crate) async fn run(
             }
             () = &mut cancelled => return reply::refused(&given_up()),
             () = &mut patience => break,
+            _ = heartbeat.tick() => progress("Still under way.".to_owned()),
             Ok(()) = reports.stage.changed() => {
                 if *reports.stage.borrow_and_update() == Stage::AwaitingAnswer {
                     progress("Waiting for the player's answer in /xivmcp.".to_owned());

@@ -22,6 +22,8 @@ pub(super) struct Lookout {
     /// Oldest first.
     watches: Vec<Watch>,
     meters: BTreeMap<GrantId, Meter>,
+    /// How many items the character holds in all. Kept, since every call needs it.
+    item_total: Option<u64>,
     commands: Vec<Command>,
 }
 
@@ -36,12 +38,18 @@ pub(super) enum Command {
 
 impl Lookout {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, watches: Vec::new(), meters: BTreeMap::new(), commands: Vec::new() }
+        Self {
+            settings,
+            watches: Vec::new(),
+            meters: BTreeMap::new(),
+            item_total: None,
+            commands: Vec::new(),
+        }
     }
 
     pub fn begin(&mut self, message: BeginWatch, game: &Game, now: Instant) {
         let BeginWatch { subject, declared, acts, meter } = message;
-        let mut watch = Watch::new(subject, declared, acts, diff::item_total(game), now);
+        let mut watch = Watch::new(subject, declared, acts, self.item_total, now);
         watch.observed = game.linked;
         watch.meter = meter.map(|meter| self.install(meter));
         self.watches.push(watch);
@@ -74,12 +82,14 @@ impl Lookout {
                 self.lose_sight(now);
             }
         }
+        self.item_total = diff::item_total(game);
     }
 
-    pub fn inform(&mut self, call: &CallId, news: News, game: &Game, now: Instant) {
+    pub fn inform(&mut self, call: &CallId, news: News, now: Instant) {
         if let News::Metered(meter) = &news {
             self.install(meter.clone());
         }
+        let item_total = self.item_total;
         let (watches, mut scene) = self.split(now);
         let Some(watch) = find(watches, call) else { return };
         match news {
@@ -91,7 +101,7 @@ impl Lookout {
             News::Metered(meter) => watch.meter = Some(meter.approval),
             News::Unmetered => watch.meter = None,
             News::Verdict(kind, answer) => {
-                watch.verdict(kind, answer, diff::item_total(game), &mut scene);
+                watch.verdict(kind, answer, item_total, &mut scene);
             }
         }
     }

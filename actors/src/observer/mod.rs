@@ -119,7 +119,7 @@ impl Handler<Inform> for Observer {
     type Result = ResponseFuture<()>;
 
     fn handle(&mut self, Inform { call, news }: Inform, ctx: &mut Context<Self>) -> Self::Result {
-        self.lookout.inform(&call, news, &self.game.borrow(), Instant::now());
+        self.lookout.inform(&call, news, Instant::now());
         self.conclude(ctx).then(())
     }
 }

@@ -123,7 +123,7 @@ impl<T: Tools> ServerHandler for Server<T> {
         let cancelled = session_call.as_ref().map_or(&context.ct, |call| call.token()).cancelled();
 
         let Some(token) = context.meta.get_progress_token() else {
-            return Ok(self.0.call(name, args, cancelled, drop).await.into());
+            return Ok(Box::pin(self.0.call(name, args, cancelled, drop)).await.into());
         };
         let (lines, mut unread) = mpsc::channel(UNREAD_PROGRESS);
         let call = self.0.call(name, args, cancelled, move |line| drop(lines.try_send(line)));
