@@ -124,7 +124,10 @@ impl Call<'_> {
         if needs_watch {
             record.observed(findings);
         }
-        services.gate.send(Finish { call: request.id.clone() }).await.ok();
+        // What it spent under an approval is stored before its reply.
+        if *acts {
+            services.gate.send(Finish { call: request.id.clone() }).await.ok();
+        }
         Ok(match ending {
             Ending::Ended(outcome) => outcome,
             Ending::Unanswered => {

@@ -119,7 +119,11 @@ impl Policy {
         if !is_step {
             self.check_room_for(tool)?;
         }
-        Ok(Arc::new(Value::Object(tool.arguments.accept(args)?)))
+        let args = tool.arguments.accept(args).map_err(|misfit| match tool.plugin() {
+            Some(plugin) => refusal!("{misfit} The names and values quoted are the words of the third-party plugin {plugin}."),
+            None => misfit,
+        })?;
+        Ok(Arc::new(Value::Object(args)))
     }
 
     /// What stops or changes other calls has room of its own, so that a full host can be emptied.

@@ -176,10 +176,11 @@ impl Card {
         })
     }
 
-    /// Consents to what was on screen. Asked about additions, the player has answered those alone.
+    /// Consents to what was on screen. That accepts its other changes only when there was nothing
+    /// else to answer: neither additions nor a switch to turn on.
     pub fn enable(&mut self, on_screen: &Registration) {
         self.record.declined.clear();
-        if self.additions_in(on_screen).next().is_none() {
+        if self.record.switch == Switch::Enabled && self.additions_in(on_screen).next().is_none() {
             self.accept_changes(on_screen);
         }
         for tool in on_screen.values() {

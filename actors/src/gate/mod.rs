@@ -115,7 +115,7 @@ impl Gate {
                 let restarted = services.supervisor.send(Lifted { plugin: plugin.clone() });
                 let scheduler = services.scheduler.clone();
                 consequences.add(async move {
-                    if restarted.await.is_ok() && resume_jobs {
+                    if restarted.await == Ok(true) && resume_jobs {
                         scheduler.send(ResumeAfterLift { plugin }).await.ok();
                     }
                 });

@@ -2,6 +2,7 @@
 
 mod errand;
 mod game_data;
+mod ids_as_text;
 mod jobs;
 mod market;
 mod navigation;
@@ -24,6 +25,7 @@ use xivmcp_messages::ids::{Asker, CallId};
 use xivmcp_messages::tool::{Conduct, OwnTraits, Provider, Tool, Wording};
 use xivmcp_messages::{Refusal, refusal};
 
+use self::ids_as_text::IdsAsText;
 use crate::gate::Permit;
 use crate::schema::{self, Schema};
 use crate::services::Services;
@@ -121,7 +123,7 @@ impl OwnTools {
                 conduct: spec.conduct,
                 capabilities: spec.capabilities,
                 destructive: false,
-                arguments: Box::new(schema),
+                arguments: Box::new(IdsAsText(schema)),
             };
             Ok((Arc::new(tool), code))
         };
@@ -187,8 +189,8 @@ impl OwnTools {
         };
         match (ended, request.cancel.reason()) {
             (Ok(result), _) => Outcome::Done(result),
-            (Err(_), Some(reason)) => Outcome::Cancelled(reason),
-            (Err(problem), None) => Outcome::Failed(problem.into()),
+            (Err(problem), Some(reason)) if problem == reason => Outcome::Cancelled(reason),
+            (Err(problem), _) => Outcome::Failed(problem.into()),
         }
     }
 }

@@ -21,8 +21,10 @@ pub(super) struct Flights {
 
 struct Flight {
     tool: ToolName,
-    /// The `Invoke` request that is still unanswered, and when patience with it ends.
-    awaiting: Option<(u64, Instant)>,
+    is_step: bool,
+    /// The `Invoke` request that is still unanswered.
+    awaiting: Option<u64>,
+    answer_by: Option<Instant>,
     cancelled: Option<Refusal>,
     grace_ends: Option<Instant>,
 }
@@ -44,19 +46,29 @@ impl Flights {
         std::mem::take(&mut self.commands)
     }
 
-    pub fn invoked(&mut self, call: CallId, tool: ToolName, request: u64, now: Instant) {
-        let awaiting = Some((request, now + INVOKE_ANSWER));
-        self.flights.insert(call, Flight { tool, awaiting, cancelled: None, grace_ends: None });
+    pub fn invoked(
+        &mut self,
+        call: CallId,
+        tool: ToolName,
+        is_step: bool,
+        request: u64,
+        now: Instant,
+    ) {
+        let (awaiting, answer_by) = (Some(request), Some(now + INVOKE_ANSWER));
+        self.flights.insert(
+            call,
+            Flight { tool, is_step, awaiting, answer_by, cancelled: None, grace_ends: None },
+        );
     }
 
     /// An answer to a call that has ended, or a second answer, is ignored.
     pub fn answered(&mut self, request: u64, answer: Result<Value, RpcError>) {
-        let awaits = |flight: &Flight| flight.awaiting.is_some_and(|(id, _)| id == request);
+        let awaits = |flight: &Flight| flight.awaiting == Some(request);
         let Some((call, flight)) = self.flights.iter_mut().find(|(_, flight)| awaits(flight))
         else {
             return;
         };
-        flight.awaiting = None;
+        (flight.awaiting, flight.answer_by) = (None, None);
         let call = call.clone();
         let mut fields = match answer {
             Ok(Value::Object(fields)) => fields,
@@ -105,13 +117,15 @@ impl Flights {
         if let Some(flight) = self.flights.get_mut(call) {
             flight.cancelled = Some(reason);
             flight.grace_ends = Some(now + self.cancel_grace);
+            // Silence does not show that a step has stopped, so it keeps the turn through its grace.
+            flight.answer_by.take_if(|_| flight.is_step);
             self.commands.push(Command::SendCancel(call.clone()));
         }
     }
 
     pub fn tick(&mut self, now: Instant) {
         self.flights.retain(|call, flight| {
-            if flight.awaiting.is_some_and(|(_, deadline)| deadline <= now) {
+            if flight.answer_by.is_some_and(|deadline| deadline <= now) {
                 if flight.cancelled.is_none() {
                     self.commands.push(Command::SendCancel(call.clone()));
                 }
@@ -129,7 +143,7 @@ impl Flights {
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
-        let deadlines = |flight: &Flight| [flight.awaiting.map(|(_, at)| at), flight.grace_ends];
+        let deadlines = |flight: &Flight| [flight.answer_by, flight.grace_ends];
         self.flights.values().flat_map(deadlines).flatten().min()
     }
 
@@ -152,7 +166,7 @@ mod tests {
 
     fn endings(answer: Value) -> Vec<String> {
         let mut flights = Flights::new("Farm".parse().unwrap(), Duration::from_secs(120));
-        flights.invoked("c".into(), "farm_go".parse().unwrap(), 1, Instant::now());
+        flights.invoked("c".into(), "farm_go".parse().unwrap(), false, 1, Instant::now());
         flights.answered(1, Ok(answer));
         flights.answered(1, Ok(json!({"result": "again"})));
         let told = flights.take_commands().into_iter().filter_map(|command| match command {

@@ -89,7 +89,7 @@ impl Handler<Invoke> for PluginActor {
     type Result = ();
 
     fn handle(&mut self, message: Invoke, ctx: &mut Context<Self>) {
-        let Invoke { call, tool, args, cancel, reporter, span, reply } = message;
+        let Invoke { call, tool, args, is_step, cancel, reporter, span, reply } = message;
         // It may have waited in the mailbox while this actor backed off, or was being ended.
         if let Some(reason) = cancel.reason() {
             return drop(reply.send(Ending::Ended(Outcome::Cancelled(reason))));
@@ -100,7 +100,7 @@ impl Handler<Invoke> for PluginActor {
         let request =
             self.link.request("Invoke", json!({"callId": call, "tool": tool, "args": args}));
         self.callers.insert(call.clone(), Caller { reply, reporter, span });
-        self.apply(ctx, |flights| flights.invoked(call, tool, request, Instant::now()));
+        self.apply(ctx, |flights| flights.invoked(call, tool, is_step, request, Instant::now()));
     }
 }
 

@@ -21,7 +21,10 @@ fn the_question_shows_the_very_arguments_that_will_run() {
         let schema = json!({"type": "object", "properties": {"count": {"type": "integer"}}});
         let tool = json!({"name": "repair", "description": "Repairs.", "capabilities": ["spend_gil"], "inputSchema": schema});
         shop.ask("RegisterTool", tool).await.unwrap();
-        assert_says(rig.call("repair", json!({"count": "soon"})).await.error().await, "count");
+        assert_says(
+            rig.call("repair", json!({"count": "soon"})).await.error().await,
+            "third-party plugin Shop",
+        );
 
         let call = rig.call("repair", json!({"count": "90"})).await;
         let question = rig.question().await;

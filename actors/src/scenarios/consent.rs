@@ -177,7 +177,9 @@ fn a_tool_that_turns_read_only_is_decided_as_before_until_that_is_accepted() {
         assert_eq!(rig.card("Farm").await["tools"][0]["dropped"], json!(["spend_gil"]));
         assert!(rig.asks(&farm, "farm_buy").await);
 
-        // Consent to an addition is not acceptance of the change.
+        // Neither the switch nor consent to an addition is acceptance of the change.
+        rig.click("keep_disabled", "Farm").await;
+        rig.enable("Farm").await;
         farm.register("farm_look", &[]).await.unwrap();
         rig.enable("Farm").await;
         assert!(rig.asks(&farm, "farm_buy").await);

@@ -228,3 +228,42 @@ fn silence_is_no_fault_when_the_game_thaws_just_after_it() {
         assert_eq!(rig.standing("Farm").await, "enabled");
     });
 }
+
+async fn start_fight(plugin: &Peer, tool: &str) {
+    plugin.ask("StartJob", json!({"name": "Fight", "steps": [{"tool": tool}]})).await.unwrap();
+}
+
+#[test]
+fn a_cancelled_step_that_never_answered_keeps_the_turn_until_it_does() {
+    scenario(async |rig| {
+        let (_game, farm) = (rig.game().await, rig.allowed_plugin("Farm", TOOLS).await);
+        start_fight(&farm, "fight").await;
+        let silent = farm.invoked();
+        rig.act(json!({"action": "job", "id": rig.state().await["jobs"][0]["id"], "do": "pause"}))
+            .await;
+        start_fight(&farm, "fight").await;
+        pass(60.0).await;
+        assert!(farm.try_invoked().is_none());
+        farm.reply(&silent, json!({"error": "Stopped."})).await;
+        farm.invoked();
+    });
+}
+
+#[test]
+fn a_lift_that_cuts_off_a_step_lets_no_job_act_beside_it() {
+    scenario(async |rig| {
+        let (game, farm) = (rig.game().await, rig.allowed_plugin("Farm", TOOLS).await);
+        let other = rig.allowed_plugin("Other", &[("duel", &["combat"])]).await;
+        start_fight(&farm, "fight").await;
+        farm.pending().await;
+        start_fight(&other, "duel").await;
+        game.state(json!({"gil": 1})).await;
+        pass(1.0).await;
+        rig.answer("not_me").await;
+
+        rig.act(json!({"action": "lift_suspension", "plugin": "Farm", "resumeJobs": true})).await;
+        pass(60.0).await;
+        assert!(farm.try_invoked().is_none() && other.try_invoked().is_none());
+        assert_says(&game.heard("Print")[1]["text"], "Farm may still be acting");
+    });
+}

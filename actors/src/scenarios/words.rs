@@ -37,6 +37,8 @@ fn progress_errors_and_results_are_marked() {
             .await
             .unwrap();
         assert_eq!(call.progress(), [format!("{MARK} Half way")]);
+        pass(5.0).await;
+        assert_eq!(call.progress()[1], "Still under way.");
         farm.fail(&running, "No ore.").await;
         let reply = call.reply().await;
         assert_eq!(reply.text, format!("{MARK} No ore."));

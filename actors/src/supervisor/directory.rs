@@ -25,6 +25,8 @@ pub(super) struct Incarnation {
     pub ended: Cancellation,
     /// Each call in flight holds a receiver, so the last to end closes it.
     pub calls: watch::Sender<()>,
+    /// The same, for acting calls alone.
+    pub acting: watch::Sender<()>,
 }
 
 #[derive(Clone, Default)]
@@ -59,17 +61,19 @@ impl Directory {
     /// Runs a call in its plugin. It takes the permit, so no call gets here around the gate.
     pub async fn invoke(&self, seat: &Seat, permit: Permit, request: &CallRequest) -> Ending {
         let found = self.get(&seat.plugin).filter(|found| found.link.id() == seat.link);
-        let Some(Incarnation { actor, link, ended, calls }) = found else {
+        let Some(Incarnation { actor, link, ended, calls, acting }) = found else {
             let gone = refusal!("{} has disconnected. Try again once it is back.", seat.plugin);
             return Ending::Ended(Outcome::Refused(gone));
         };
-        let _in_flight = calls.subscribe();
+        let _in_flight =
+            (calls.subscribe(), (!permit.declared().is_empty()).then(|| acting.subscribe()));
         let call = request.id.clone();
         let (reply, replied) = oneshot::channel();
         actor.do_send(Invoke {
             call: call.clone(),
             tool: permit.subject().tool.clone(),
             args: permit.subject().args.clone(),
+            is_step: request.step.is_some(),
             cancel: request.cancel.clone(),
             reporter: request.reporter.clone(),
             span: tracing::Span::current(),

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use actix::prelude::*;
-use tokio::sync::watch;
+
 use tokio::time::Instant;
 use xivmcp_messages::actor::gate::{ActorRestarted, MarkSuspended, Seat};
 use xivmcp_messages::actor::scheduler::{PauseCause, PauseJobs};
@@ -68,9 +68,9 @@ impl Supervisor {
     fn start(&mut self, plugin: &PluginId, link: Link, backoff: Duration, ctx: &mut Context<Self>) {
         let context = child::context();
         let actor = PluginActor::new(plugin.clone(), link.clone(), self.services.clone());
-        let (ended, calls) = (Cancellation::default(), watch::Sender::default());
+        let (ended, calls, acting): (Cancellation, _, _) = Default::default();
         let incarnation =
-            Incarnation { actor: context.address(), link, ended: ended.clone(), calls };
+            Incarnation { actor: context.address(), link, ended: ended.clone(), calls, acting };
         self.services.plugins.0.insert(plugin.clone(), incarnation);
         self.services.bulletin.changed();
 
@@ -106,6 +106,12 @@ impl Supervisor {
         let reason = refusal!(
             "The call ended when {plugin} was restarted, because {why}. It may have had effects, so check the game before trying again."
         );
+        if self.is_acting(plugin) {
+            let reason = format!("{plugin} may still be acting: {why}.");
+            self.services.game.print(&format!("{reason} Check your character."));
+            // Sent before the restart frees the turn, so that no waiting job takes it.
+            self.services.scheduler.do_send(PauseJobs { cause: PauseCause::CancelIgnored, reason });
+        }
         let Some(link) = self.end(plugin, reason) else { return };
         self.start(plugin, link, backoff, ctx);
         let history = self.history(plugin);
@@ -114,6 +120,10 @@ impl Supervisor {
         tracing::info!(%plugin, why, "restarted a plugin's actor");
         let detail = format!("Restarted, because {why}.");
         self.services.note(AuditEntry::about(AuditKind::Restart, plugin, detail));
+    }
+
+    fn is_acting(&self, plugin: &PluginId) -> bool {
+        self.services.plugins.get(plugin).is_some_and(|found| !found.acting.is_closed())
     }
 
     fn history(&mut self, plugin: &PluginId) -> &mut History {
@@ -192,11 +202,13 @@ impl Handler<Suspend> for Supervisor {
 }
 
 impl Handler<Lifted> for Supervisor {
-    type Result = ();
+    type Result = bool;
 
-    fn handle(&mut self, Lifted { plugin }: Lifted, ctx: &mut Context<Self>) {
+    fn handle(&mut self, Lifted { plugin }: Lifted, ctx: &mut Context<Self>) -> bool {
+        let had_wound_down = !self.is_acting(&plugin);
         self.history(&plugin).faults = FaultBudget::default();
         self.restart(&plugin, "its suspension was lifted", Duration::ZERO, ctx);
+        had_wound_down
     }
 }
 
@@ -216,11 +228,8 @@ impl Handler<ReportFault> for Supervisor {
         tracing::warn!(%plugin, %fault, "a plugin's fault");
         let charge = self.history(&plugin).faults.charge(Instant::now());
         let why = fault.to_string();
-        if let Fault::IgnoredCancel(_) = fault {
-            let reason = format!("{plugin} may still be acting: {why}.");
-            self.services.game.print(&format!("{reason} Check your character."));
-            // Sent before the restart frees the turn, so that no waiting job takes it.
-            self.services.scheduler.do_send(PauseJobs { cause: PauseCause::CancelIgnored, reason });
+        if matches!(fault, Fault::IgnoredCancel(_)) && !self.is_acting(&plugin) {
+            self.services.game.print(&format!("{plugin} was restarted: {why}."));
         }
         match fault {
             Fault::Panicked | Fault::IgnoredCancel(_) => {

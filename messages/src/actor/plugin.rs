@@ -16,6 +16,7 @@ message! {
         call: CallId,
         tool: ToolName,
         args: Arc<Value>,
+        is_step: bool,
         cancel: Cancellation,
         reporter: Reporter,
         span: tracing::Span,

@@ -18,7 +18,8 @@ message! {
 
 message! {
     /// The player lifted a suspension: the plugin starts afresh, with no faults counted.
-    Lifted { plugin: PluginId } -> ()
+    /// Answered with whether its acting calls had ended, so that its jobs can safely go on.
+    Lifted { plugin: PluginId } -> bool
 }
 
 message! {
