@@ -14,6 +14,7 @@ use xivmcp_messages::actor::acting_mutex::{TakeDirectTurn, TakeStepTurn, Turn};
 use xivmcp_messages::actor::gate::{Admit, Admitted, AskPlayer, Decide, Decision, Finish};
 use xivmcp_messages::actor::observer::{BeginWatch, EndWatch};
 use xivmcp_messages::actor::plugin::Ending;
+use xivmcp_messages::actor::scheduler::ClearStep;
 use xivmcp_messages::actor::supervisor::{Fault, ReportFault};
 use xivmcp_messages::call::{CallReply, CallRequest, Outcome, Stage};
 use xivmcp_messages::ids::CallId;
@@ -89,6 +90,9 @@ impl Call<'_> {
             }
         }
 
+        if let Some(job) = request.job().cloned() {
+            services.scheduler.send(ClearStep { job }).await??;
+        }
         if *acts {
             self.check_linked()?;
             record.write_intent(services).instrument(info_span!("intent")).await?;

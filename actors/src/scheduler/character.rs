@@ -71,7 +71,7 @@ impl Scheduler {
         }
         let link_broke = sight.breaks != self.sight.breaks;
         self.sight = sight;
-        for id in self.select(|slot| slot.job.end.is_none() && !slot.job.handed_over) {
+        for id in self.select(|slot| slot.job.end.is_none()) {
             if link_broke {
                 self.halt(&id, Hold::Open, "The connection to the game broke.", ctx);
             }
@@ -82,6 +82,10 @@ impl Scheduler {
             let stranger = self.sight.check(bound).err();
             if bound.is_none() || (stranger.is_some() && changes_character(slot)) {
                 self.commit(&id, [Event::Bound(Some(present.clone()))], ctx);
+            } else if stranger.is_some() && slot.job.handed_over {
+                let reason = "Another character logged in.";
+                let events = vec![Event::Cancelled(reason.to_owned())];
+                self.commit_control(&id, events, ("cancel", reason), ctx);
             } else if let Some(stranger) = stranger {
                 self.halt(&id, Hold::Open, stranger.message(), ctx);
             }

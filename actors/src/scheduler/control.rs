@@ -8,6 +8,8 @@ use super::event::{Event, Hold};
 use super::job::Job;
 use super::plan::{self, Tools};
 
+const WINDING_DOWN: &str = "The step is still winding down. Try again once it has stopped.";
+
 /// A pause or a cancel, which need nobody's leave.
 pub(super) fn stop(job: &Job, by: &Controller, control: JobControl) -> Result<Vec<Event>, Refusal> {
     if control == JobControl::Cancel && job.state() == JobState::Cancelled {
@@ -53,6 +55,7 @@ pub(super) struct Leave {
 /// Without a word on `resume`, a change that gets the job past a failed step also resumes it.
 pub(super) fn change(
     job: &Job,
+    winds_down: bool,
     by: &Controller,
     change: Change,
     resume: Option<bool>,
@@ -79,6 +82,9 @@ pub(super) fn change(
             refuse!("There is nothing to append. Give steps.")
         }
         Change::Append(specs) => Some(replace(job, job.total, specs, &leave.tools)?),
+        Change::ReplaceRemaining(_) if winds_down && job.first_remaining() > job.cursor => {
+            refuse!("{WINDING_DOWN}")
+        }
         Change::ReplaceRemaining(specs) => {
             Some(replace(job, job.first_remaining(), specs, &leave.tools)?)
         }
@@ -133,7 +139,7 @@ fn check_stuck(job: &Job, by: &Controller) -> Result<(), Refusal> {
     match job.step_state() {
         Some(StepState::Failed | StepState::Interrupted) => Ok(()),
         Some(StepState::Running) if job.pause.is_some() => {
-            refuse!("The step is still winding down. Try again once it has stopped.")
+            refuse!("{WINDING_DOWN}")
         }
         _ => refuse!(
             "Only a failed or interrupted step can be retried or skipped, and this {} job is at none. Look at the job again.",

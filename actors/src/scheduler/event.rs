@@ -23,6 +23,8 @@ pub(super) enum Event {
     /// With no character, the job will belong to the next that logs in.
     Bound(Option<Character>),
     StepStarted(CallId),
+    /// It waits for nothing more. Until this, its tool has heard nothing of it.
+    StepCleared,
     DeadlineSet(Timestamp),
     Said(Words),
     StepEnded {
@@ -70,6 +72,8 @@ pub(super) enum Ending {
     Done(StepResult),
     Failed(Words),
     Interrupted(Words),
+    /// It was asked to stop, and ended without saying that it had.
+    CutOff(Words),
 }
 
 /// A result stays text until it is read, a tenth the size of its parsed form.

@@ -12,6 +12,7 @@ use xivmcp_messages::limits::JOB_LOG_LINES;
 
 use super::event::{Character, Charter, Ending, Entry, Event, Hold, Pause, StepResult};
 
+const CUT_OFF: &str = "was cut off, with an unknown outcome";
 const UNKNOWN_OUTCOME: &str = "xivmcp ended while this step ran, so its outcome is unknown.";
 
 /// An event that cannot follow those before it.
@@ -52,6 +53,8 @@ pub(super) struct StepRecord {
     pub result: Option<StepResult>,
     pub error: Option<Words>,
     pub flagged: Vec<Effect>,
+    /// The running attempt may have reached its tool.
+    pub cleared: bool,
     pub outcome_unknown: bool,
     /// When a `wait` ends, however often it is started again.
     pub deadline: Option<Timestamp>,
@@ -68,13 +71,16 @@ impl StepRecord {
             result: None,
             error: None,
             flagged: Vec::new(),
+            cleared: false,
             outcome_unknown: false,
             deadline: None,
         }
     }
 
-    pub fn title(&self) -> String {
-        format!("Step {} ({})", self.step.id, self.step.tool)
+    /// Whether its id is a mere name. Any other could be a plugin's way to get a sentence in.
+    pub fn has_plain_id(&self) -> bool {
+        let id = &self.step.id;
+        id.len() <= 24 && id.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
     }
 }
 
@@ -129,9 +135,19 @@ impl Job {
         self.step_state() == Some(StepState::Running)
     }
 
-    /// The index of the first step that is neither over nor running.
+    /// The index of the first step that is neither over nor with its tool.
     pub fn first_remaining(&self) -> usize {
-        self.cursor + usize::from(self.step_runs())
+        self.cursor + usize::from(self.step_runs() && self.current().is_some_and(|it| it.cleared))
+    }
+
+    /// The current step, for a sentence of the host's.
+    pub fn step_title(&self) -> Option<String> {
+        let record = self.current()?;
+        let name = match record.has_plain_id() {
+            true => record.step.id.clone(),
+            false => (self.cursor + 1).to_string(),
+        };
+        Some(format!("Step {name} ({})", record.step.tool))
     }
 
     pub fn is_visible_to(&self, viewer: &Controller) -> bool {
@@ -172,8 +188,12 @@ impl Job {
             Event::StepStarted(call) => {
                 let record = self.move_step(StepState::Running, "started", at)?;
                 record.attempts = record.attempts.saturating_add(1);
-                (record.call, record.error, record.outcome_unknown) = (Some(call), None, false);
+                (record.call, record.error, record.cleared) = (Some(call), None, false);
                 record.flagged.clear();
+            }
+            Event::StepCleared => {
+                let record = self.current_mut()?;
+                (record.cleared, record.outcome_unknown) = (true, false);
             }
             Event::DeadlineSet(deadline) => self.current_mut()?.deadline = Some(deadline),
             Event::Said(words) => self.log(words),
@@ -214,7 +234,9 @@ impl Job {
             Event::Disowned | Event::Recovered | Event::Said(_) => true,
             Event::Bound(_) | Event::Cancelled(_) => open,
             Event::StepStarted(_) => self.state() == JobState::Queued,
-            Event::DeadlineSet(_) | Event::StepEnded { .. } => self.step_runs(),
+            Event::StepCleared | Event::DeadlineSet(_) | Event::StepEnded { .. } => {
+                self.step_runs()
+            }
             Event::Paused(_) => open && !self.handed_over,
             Event::Resumed => self.pause.is_some(),
             Event::Retried | Event::Skipped => {
@@ -249,6 +271,10 @@ impl Job {
             Ending::Interrupted(error) => {
                 (StepState::Interrupted, "was stopped", JobState::Cancelled, error)
             }
+            Ending::CutOff(error) => {
+                self.current_mut()?.outcome_unknown = true;
+                (StepState::Interrupted, CUT_OFF, JobState::Cancelled, error)
+            }
         };
         self.move_step(step_state, verb, at)?.error = Some(error.clone());
         if step_state == StepState::Failed {
@@ -262,10 +288,11 @@ impl Job {
 
     fn recover(&mut self, at: Timestamp) -> Result<(), OutOfOrder> {
         let goes_on = self.is_active() || self.hold() == Some(Hold::Disk);
-        if self.step_runs() {
-            let verb = "was cut off, with an unknown outcome";
-            let record = self.move_step(StepState::Interrupted, verb, at)?;
+        if self.first_remaining() > self.cursor {
+            let record = self.move_step(StepState::Interrupted, CUT_OFF, at)?;
             (record.error, record.outcome_unknown) = (Some(host(UNKNOWN_OUTCOME)), true);
+        } else if self.step_runs() {
+            self.move_step(StepState::Interrupted, "was stopped before it ran", at)?;
         }
         if self.handed_over {
             self.finish(JobState::Failed, Some(host(UNKNOWN_OUTCOME)));
@@ -294,7 +321,7 @@ impl Job {
         verb: &str,
         at: Timestamp,
     ) -> Result<&mut StepRecord, OutOfOrder> {
-        self.note(format!("{} {verb}.", self.current().ok_or(OutOfOrder)?.title()));
+        self.note(format!("{} {verb}.", self.step_title().ok_or(OutOfOrder)?));
         let record = self.current_mut()?;
         (record.state, record.since) = (state, at);
         Ok(record)

@@ -94,6 +94,9 @@ impl Scheduler {
     fn reconcile(&mut self, id: &JobId, was_open: bool, ctx: &mut Context<Self>) {
         let Some(slot) = self.slots.get_mut(id) else { return };
         let job = &slot.job;
+        if let Some(replaced) = slot.attempt.take_if(|_| !job.step_runs()) {
+            replaced.cancel.cancel(refusal!("Its step was replaced."));
+        }
         if !job.is_active() {
             slot.watchers.clear();
             if let Some(attempt) = slot.attempt.as_mut().filter(|attempt| !attempt.stopped) {

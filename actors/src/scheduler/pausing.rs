@@ -5,6 +5,7 @@ use xivmcp_messages::actor::scheduler::{DisownJobs, PauseCause, PauseJobs, Resum
 use xivmcp_messages::call::Stage;
 use xivmcp_messages::ids::JobId;
 use xivmcp_messages::job::Controller;
+use xivmcp_messages::refuse;
 
 use super::Scheduler;
 use super::event::{Event, Hold};
@@ -41,6 +42,9 @@ impl Scheduler {
             let verdict = slot.map(|slot| {
                 leave.to_run?;
                 slot.journal.check_room()?;
+                if slot.job.current().is_some_and(|step| step.outcome_unknown) {
+                    refuse!("It does not go on by itself. Check the game, then resume or skip.");
+                }
                 this.sight.check(slot.job.character.as_ref())
             });
             match verdict {

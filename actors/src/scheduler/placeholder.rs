@@ -7,6 +7,11 @@ use xivmcp_messages::limits::{JSON_NESTING, MESSAGE_BYTES};
 use xivmcp_messages::text;
 
 const KEYS_NAMED: usize = 20;
+/// The `Invoke` around the arguments takes some of a message's bytes and levels.
+const MAX_BYTES: usize = MESSAGE_BYTES - 1024;
+const MAX_DEPTH: usize = JSON_NESTING - 2;
+/// How many bytes of keys one step may search for a match in another letter case.
+const SEARCH_BYTES: usize = 1024 * 1024;
 
 /// What stands between the braces.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -73,23 +78,6 @@ pub fn find(args: &Value) -> Vec<Placeholder<'_>> {
     }
 }
 
-/// The candidate of this name in any letter case. An exact match wins.
-pub(super) fn named<'a, T>(
-    name: &str,
-    candidates: impl Iterator<Item = (&'a str, T)>,
-) -> Option<T> {
-    let mut loose = None;
-    for (candidate, value) in candidates {
-        if candidate == name {
-            return Some(value);
-        }
-        if loose.is_none() && folded(candidate).eq(folded(name)) {
-            loose = Some(value);
-        }
-    }
-    loose
-}
-
 pub(super) fn folded(text: &str) -> impl Iterator<Item = char> {
     text.chars().flat_map(char::to_lowercase)
 }
@@ -103,8 +91,10 @@ pub enum Unfilled {
     Missing { placeholder: String, step: String, parent: String, holds: String },
     #[error("With their placeholders filled in, the arguments pass the limit of 1 MiB.")]
     TooLarge,
-    #[error("With their placeholders filled in, the arguments nest deeper than {JSON_NESTING}.")]
+    #[error("With their placeholders filled in, the arguments nest deeper than {MAX_DEPTH}.")]
     TooDeep,
+    #[error("Too many keys differ from the result's in letter case. Write them as it does.")]
+    TooLoose,
 }
 
 /// The arguments with every placeholder filled in. What one brings is never expanded again.
@@ -112,12 +102,12 @@ pub fn expand<'r>(
     args: &Value,
     result_of: &dyn Fn(&str) -> Option<&'r Value>,
 ) -> Result<Value, Unfilled> {
-    let mut expansion = Expansion { result_of, room: MESSAGE_BYTES };
+    let mut expansion = Expansion { result_of, room: MAX_BYTES, search: SEARCH_BYTES };
     let expanded = expansion.value(args)?;
-    if depth(&expanded) > JSON_NESTING {
+    if depth(&expanded) > MAX_DEPTH {
         return Err(Unfilled::TooDeep);
     }
-    if expanded.to_string().len() > MESSAGE_BYTES {
+    if expanded.to_string().len() > MAX_BYTES {
         return Err(Unfilled::TooLarge);
     }
     Ok(expanded)
@@ -127,6 +117,8 @@ struct Expansion<'a, 'r> {
     result_of: &'a dyn Fn(&str) -> Option<&'r Value>,
     /// Counted down as values are brought, so that too much is never built.
     room: usize,
+    /// Counted down likewise, so that no step holds up the host.
+    search: usize,
 }
 
 impl<'r> Expansion<'_, 'r> {
@@ -164,7 +156,7 @@ impl<'r> Expansion<'_, 'r> {
         let mut value = (self.result_of)(step)
             .ok_or_else(|| Unfilled::NoResult { placeholder: placeholder.to_string() })?;
         for (reached, segment) in placeholder.path().enumerate() {
-            value = child(value, segment).ok_or_else(|| {
+            value = self.child(value, segment)?.ok_or_else(|| {
                 let parent: Vec<_> = placeholder.0.split('.').take(reached + 1).collect();
                 Unfilled::Missing {
                     placeholder: placeholder.to_string(),
@@ -178,15 +170,23 @@ impl<'r> Expansion<'_, 'r> {
         self.room = self.room.checked_sub(size).ok_or(Unfilled::TooLarge)?;
         Ok(value)
     }
-}
 
-fn child<'v>(value: &'v Value, segment: &str) -> Option<&'v Value> {
-    match value {
-        Value::Array(items) => items.get(segment.parse::<usize>().ok()?),
-        Value::Object(fields) => fields
-            .get(segment)
-            .or_else(|| named(segment, fields.iter().map(|(key, field)| (key.as_str(), field)))),
-        _ => None,
+    /// A key matches in any letter case, and an exact match wins.
+    fn child(&mut self, value: &'r Value, segment: &str) -> Result<Option<&'r Value>, Unfilled> {
+        let fields = match value {
+            Value::Object(fields) if !fields.contains_key(segment) => fields,
+            Value::Array(items) => {
+                return Ok(segment.parse().ok().and_then(|at: usize| items.get(at)));
+            }
+            other => return Ok(other.get(segment)),
+        };
+        for (key, field) in fields {
+            self.search = self.search.checked_sub(1 + key.len()).ok_or(Unfilled::TooLoose)?;
+            if folded(key).eq(folded(segment)) {
+                return Ok(Some(field));
+            }
+        }
+        Ok(None)
     }
 }
 

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use xivmcp_messages::call::Words;
+use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::job::{Step, StepSpec};
 use xivmcp_messages::limits::STEPS_PER_JOB;
 use xivmcp_messages::tool::Tool;
 use xivmcp_messages::{Refusal, refuse, text};
 
 use super::job::StepRecord;
-use super::placeholder::{self, Unfilled, named};
+use super::placeholder::{self, Unfilled};
 
 const ID_CHARS: usize = 64;
 const NOTE_CHARS: usize = 300;
@@ -38,10 +39,7 @@ pub(super) fn check(
 ) -> Result<Vec<Arc<Step>>, Refusal> {
     check_count(earlier.len() + specs.len())?;
     let steps = with_ids(earlier, specs);
-    let mut ids = Ids::default();
-    for record in earlier {
-        ids.insert(&record.step.id);
-    }
+    let mut ids = Ids::of(earlier);
     let mut problems = Vec::new();
     for (number, (step, tool)) in (earlier.len() + 1..).zip(steps.iter().zip(tools)) {
         let title = format!("Step {number} ({})", text::line(&step.id, ID_CHARS));
@@ -52,20 +50,29 @@ pub(super) fn check(
     if problems.is_empty() { Ok(steps) } else { Err(listed(&problems)) }
 }
 
+/// Finds a step's index by its id in any letter case. An exact match wins.
 #[derive(Default)]
 struct Ids<'a> {
-    exact: HashSet<&'a str>,
-    folded: HashSet<String>,
+    exact: HashMap<&'a str, usize>,
+    folded: HashMap<String, usize>,
 }
 
 impl<'a> Ids<'a> {
-    fn insert(&mut self, id: &'a str) {
-        self.exact.insert(id);
-        self.folded.insert(placeholder::folded(id).collect());
+    fn of(records: &'a [StepRecord]) -> Self {
+        let mut ids = Self::default();
+        records.iter().for_each(|record| ids.insert(&record.step.id));
+        ids
     }
 
-    fn names(&self, id: &str) -> bool {
-        self.folded.contains(&placeholder::folded(id).collect::<String>())
+    fn insert(&mut self, id: &'a str) {
+        let index = self.exact.len();
+        self.exact.insert(id, index);
+        self.folded.entry(placeholder::folded(id).collect()).or_insert(index);
+    }
+
+    fn find(&self, id: &str) -> Option<usize> {
+        let loosely = || self.folded.get(&placeholder::folded(id).collect::<String>());
+        self.exact.get(id).or_else(loosely).copied()
     }
 }
 
@@ -99,12 +106,12 @@ fn problems_of(step: &Step, tool: &Result<Arc<Tool>, Refusal>, earlier: &Ids<'_>
             "An id is one line of at most {ID_CHARS} characters, without dots or braces."
         ));
     }
-    if earlier.exact.contains(step.id.as_str()) {
+    if earlier.exact.contains_key(step.id.as_str()) {
         problems.push("This is a duplicate id. Give each step its own.".to_owned());
     }
     let mut seen = HashSet::new();
     for placeholder in placeholder::find(&step.args) {
-        if seen.insert(placeholder.step()) && !earlier.names(placeholder.step()) {
+        if seen.insert(placeholder.step()) && earlier.find(placeholder.step()).is_none() {
             problems.push(format!(
                 "The placeholder {placeholder} names no earlier step. Start it with the id of one."
             ));
@@ -132,25 +139,32 @@ fn listed(problems: &[String]) -> Refusal {
 }
 
 /// A step's arguments, filled in from the uncut results of the steps before it.
-pub(super) fn arguments(step: &Step, earlier: &[StepRecord]) -> Result<Value, Words> {
-    let index_of = |id: &str| named(id, earlier.iter().map(|record| &*record.step.id).zip(0..));
-    let result_at = |index: usize| earlier.get(index)?.result.as_ref();
-    let mut indexes = HashMap::new();
-    let mut results = HashMap::new();
-    for id in placeholder::find(&step.args).into_iter().map(|placeholder| placeholder.step()) {
-        if let Some(index) = *indexes.entry(id).or_insert_with(|| index_of(id)) {
-            let parsed = || serde_json::from_str::<Value>(result_at(index)?.json.get()).ok();
-            results.entry(index).or_insert_with(parsed);
-        }
+///
+/// An error repeats words of the result that was read, or else of `author`, who wrote the step.
+pub(super) fn arguments(
+    step: &Step,
+    earlier: &[StepRecord],
+    author: Option<&PluginId>,
+) -> Result<Value, Words> {
+    let placeholders = placeholder::find(&step.args);
+    if placeholders.is_empty() {
+        return Ok(step.args.clone());
     }
-    let result_of = |id: &str| results.get(indexes.get(id)?.as_ref()?)?.as_ref();
-    placeholder::expand(&step.args, &result_of).map_err(|unfilled| Words {
-        by: match &unfilled {
+    let ids = Ids::of(earlier);
+    let result_at = |index: usize| earlier.get(index)?.result.as_ref();
+    let mut results = HashMap::new();
+    for index in placeholders.iter().filter_map(|placeholder| ids.find(placeholder.step())) {
+        let parsed = || serde_json::from_str::<Value>(result_at(index)?.json.get()).ok();
+        results.entry(index).or_insert_with(parsed);
+    }
+    let result_of = |id: &str| results.get(&ids.find(id)?)?.as_ref();
+    placeholder::expand(&step.args, &result_of).map_err(|unfilled| {
+        let by = match &unfilled {
             Unfilled::Missing { step, .. } => {
-                index_of(step).and_then(|at| result_at(at)?.by.clone())
+                ids.find(step).and_then(|at| result_at(at)?.by.as_ref())
             }
             _ => None,
-        },
-        text: unfilled.to_string(),
+        };
+        Words { by: by.or(author).cloned(), text: unfilled.to_string() }
     })
 }

@@ -139,9 +139,10 @@ impl Scheduler {
         };
         self.with_leave(owner, tools, move |this, mut leave, ctx| {
             let replaces = matches!(change, Change::ReplaceRemaining(_));
-            let changed = this.find(&id, &by).and_then(|Slot { job, journal, .. }| {
+            let changed = this.find(&id, &by).and_then(|Slot { job, journal, attempt, .. }| {
+                let winds_down = attempt.as_ref().is_some_and(|attempt| attempt.stopped);
                 leave.to_run = leave.to_run.and(this.sight.check(job.character.as_ref()));
-                let events = control::change(job, &by, change, resume, leave)?;
+                let events = control::change(job, winds_down, &by, change, resume, leave)?;
                 journal.check_room().map(|()| events)
             });
             let changed = changed.map(|events| {

@@ -13,7 +13,7 @@ use tokio::time::Instant;
 use tracing::{Instrument, info_span};
 use xivmcp_messages::actor::acting_mutex::Turn;
 use xivmcp_messages::actor::gate::CheckSteps;
-use xivmcp_messages::actor::scheduler::{AdoptCall, KeepDeadline};
+use xivmcp_messages::actor::scheduler::{AdoptCall, ClearStep, KeepDeadline};
 use xivmcp_messages::call::{
     CallReply, CallRequest, Cancellation, JobTicket, Outcome, Reporter, Reports, StepOrigin, Words,
 };
@@ -64,17 +64,21 @@ async fn run_step(
     request: CallRequest,
     turn: &mut Option<Turn>,
 ) -> CallReply {
-    let check = CheckSteps { owner: request.asker.clone(), tools: vec![request.tool.clone()] };
-    let tools = services.gate.send(check).await.unwrap_or_default();
-    if tools.iter().flatten().any(|tool| tool.capabilities.contains(Capability::Login)) {
-        services.scheduler.do_send(Heard { job: job.clone(), news: News::DeclaresLogin });
-    }
+    note_login(services, job, request.asker.clone(), request.tool.clone()).await;
     let id = request.id.clone();
     if let Some(reason) = request.cancel.reason() {
         return without_tool(id, Outcome::Cancelled(reason));
     }
     let running = AssertUnwindSafe(call::run(services, request, turn)).catch_unwind();
     running.await.unwrap_or_else(|_| broken(id))
+}
+
+async fn note_login(services: &Services, job: &JobId, owner: Asker, tool: String) {
+    let tools =
+        services.gate.send(CheckSteps { owner, tools: vec![tool] }).await.unwrap_or_default();
+    if tools.iter().flatten().any(|tool| tool.capabilities.contains(Capability::Login)) {
+        services.scheduler.do_send(Heard { job: job.clone(), news: News::DeclaresLogin });
+    }
 }
 
 fn without_tool(id: CallId, outcome: Outcome) -> CallReply {
@@ -163,7 +167,7 @@ fn step_ended(reply: CallReply, stopped: bool, handed_over: bool) -> Event {
             let json = to_raw_value(&result).unwrap_or_else(|_| RawValue::NULL.to_owned());
             Ending::Done(StepResult { json: json.into(), by: plugin })
         }
-        Outcome::Failed(words) if stopped => Ending::Interrupted(words),
+        Outcome::Failed(words) if stopped => Ending::CutOff(words),
         Outcome::Failed(words) => Ending::Failed(words),
         Outcome::Cancelled(why) if handed_over => Ending::Interrupted(why.into()),
         Outcome::Cancelled(why) | Outcome::Refused(why) if stopped => {
@@ -183,7 +187,7 @@ fn start_next(slot: &mut Slot, at: Timestamp) -> Option<(CallRequest, Reports)> 
     let id = CallId::random();
     slot.record(at, Event::StepStarted(id.clone()));
     let (earlier, rest) = slot.job.steps.split_at(slot.job.cursor);
-    let args = match plan::arguments(&step, earlier) {
+    let args = match plan::arguments(&step, earlier, slot.job.ticket.owner.plugin()) {
         Ok(args) => args,
         Err(problem) => {
             slot.record(
@@ -231,6 +235,22 @@ impl Handler<Heard> for Scheduler {
     }
 }
 
+impl Handler<ClearStep> for Scheduler {
+    type Result = ResponseFuture<Result<(), Refusal>>;
+
+    fn handle(&mut self, ClearStep { job }: ClearStep, ctx: &mut Context<Self>) -> Self::Result {
+        self.follow_game(ctx);
+        let wanted = |slot: &&mut Slot| slot.attempt.as_ref().is_some_and(|it| !it.stopped);
+        let Some(slot) = self.slots.get_mut(&job).filter(wanted) else {
+            return Box::pin(async { Err(refusal!("Its job has stopped this step.")) });
+        };
+        slot.record(self.services.clock.now(), Event::StepCleared);
+        let saved = slot.journal.saved();
+        self.save(&job, ctx);
+        Box::pin(saved)
+    }
+}
+
 impl Handler<KeepDeadline> for Scheduler {
     type Result = ResponseFuture<Timestamp>;
 
@@ -250,15 +270,21 @@ impl Handler<AdoptCall> for Scheduler {
     /// Refuses nothing, not even on a full disk: the call runs either way, and this is how to reach it.
     fn handle(&mut self, adopt: AdoptCall, ctx: &mut Context<Self>) -> Self::Result {
         let AdoptCall { call, tool, args, cancel, reports, reply } = adopt;
-        let services = self.services.clone();
+        self.follow_game(ctx);
+        let (services, character) = (self.services.clone(), self.sight.character.clone());
         let step = Step { id: "s1".to_owned(), tool: tool.clone(), args, note: None };
-        let slot = self.create(Asker::Assistant, tool.into(), vec![Arc::new(step)], true);
+        let slot = self.create(Asker::Assistant, tool.as_str().into(), vec![Arc::new(step)], true);
         slot.attempt = Some(Attempt::new(cancel, reports.stage.clone()));
         slot.has_runner = true;
-        slot.record(services.clock.now(), Event::StepStarted(call.clone()));
+        // A direct call never asks to be cleared, so it may reach its tool at any time.
+        for event in [Event::Bound(character), Event::StepStarted(call.clone()), Event::StepCleared]
+        {
+            slot.record(services.clock.now(), event);
+        }
         let shown = view::whole(&slot.job, slot.activity(), &Controller::Assistant);
         let job = shown.id.clone();
         launch(&services.clone(), &slot.job.ticket, async move {
+            note_login(&services, &job, Asker::Assistant, tool).await;
             let reply = reply.map(|reply| reply.unwrap_or_else(|_| broken(call)));
             let ended = Some(follow(&services, &job, reports, reply).await);
             if let Ok(next) = services.scheduler.send(Advance { job, ended }).await {

@@ -39,7 +39,7 @@ pub(super) fn summary(job: &Job, activity: Option<Activity>, viewer: &Controller
         steps_done: job.cursor,
         steps_total: job.total,
         current_step: current.map(|record| CurrentStep {
-            id: record.step.id.clone(),
+            id: id_of(record, owner, viewer),
             tool: record.step.tool.clone(),
             state: if in_line { StepState::Queued } else { record.state },
             since: record.since,
@@ -61,6 +61,7 @@ pub(super) fn whole(job: &Job, activity: Option<Activity>, viewer: &Controller) 
     steps.reverse();
     let owner = job.ticket.owner.plugin();
     for (view, record) in steps.iter_mut().zip(&job.steps) {
+        view.id = id_of(record, owner, viewer);
         view.note = record.step.note.as_ref().map(|note| room.words(owner, note));
         view.args = match owner {
             Some(_) if *viewer == Controller::Assistant => {
@@ -76,12 +77,12 @@ pub(super) fn whole(job: &Job, activity: Option<Activity>, viewer: &Controller) 
     JobView { steps: Some(steps), log: Some(log), ..summary(job, activity, viewer) }
 }
 
-/// A step without its note and arguments.
+/// A step without what its author wrote: its id, note and arguments.
 fn outcome(record: &StepRecord, room: &mut Room<'_>) -> StepView {
     let error = record.error.as_ref().map(|error| room.words(error.by.as_ref(), &error.text));
     let result = record.result.as_ref().map_or(Ok(Value::Null), |it| room.value(it.json.get()));
     StepView {
-        id: record.step.id.clone(),
+        id: String::new(),
         tool: record.step.tool.clone(),
         note: None,
         args: Value::Null,
@@ -132,7 +133,7 @@ fn reason(job: &Job, activity: Option<Activity>, viewer: &Controller) -> Option<
         return end.reason.as_ref().map(|reason| brief(reason, viewer));
     }
     let current = job.current()?;
-    let title = current.title();
+    let title = job.step_title()?;
     if let (StepState::Failed, Some(error)) = (current.state, &current.error) {
         return Some(format!(
             "{title} failed, and must be retried or skipped: {}",
@@ -143,12 +144,16 @@ fn reason(job: &Job, activity: Option<Activity>, viewer: &Controller) -> Option<
         Some(Activity::WindingDown) => Some("is still winding down"),
         Some(Activity::At(Stage::AwaitingAnswer)) => Some("waits for the player's answer"),
         Some(Activity::At(Stage::AwaitingTurn)) => Some("waits for its turn to act"),
-        _ if current.outcome_unknown => Some("has an unknown outcome; resuming runs it again"),
+        None if current.outcome_unknown => Some("has an unknown outcome; resuming runs it again"),
         _ => None,
     };
     let of_job = job.pause.as_ref().map(|pause| pause.reason.clone());
     let sentences = of_job.into_iter().chain(of_step.map(|what| format!("{title} {what}.")));
     sentences.reduce(|first, second| format!("{first} {second}"))
+}
+
+fn id_of(record: &StepRecord, owner: Option<&PluginId>, viewer: &Controller) -> String {
+    said(owner.filter(|_| !record.has_plain_id()), &record.step.id, viewer)
 }
 
 fn brief(words: &Words, viewer: &Controller) -> String {

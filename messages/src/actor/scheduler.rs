@@ -50,6 +50,12 @@ message! {
 }
 
 message! {
+    /// The running step has its answer and its turn. Answered once a restart would know that its
+    /// tool may have been invoked, and refused if the step was stopped or replaced.
+    ClearStep { job: JobId } -> Result<(), Refusal>
+}
+
+message! {
     /// Gives the running step this deadline, unless an earlier attempt set one. Answers which holds.
     KeepDeadline { job: JobId, deadline: Timestamp } -> Timestamp
 }

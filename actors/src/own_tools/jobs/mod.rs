@@ -186,7 +186,7 @@ impl OwnTool for UpdateJob {
         "update_job",
         Conduct::Manages,
         StepOf::Nobody,
-        "Changes an unfinished job. retry and skip apply to its failed or interrupted step; read the error in get_job first. append adds steps. replace_remaining swaps every step that is neither over nor running, a failed one too. A plugin's job takes only retry and skip.",
+        "Changes an unfinished job. retry and skip apply to its failed or interrupted step; read the error in get_job first. append adds steps. replace_remaining swaps every step that is neither over nor with its tool, so a failed or waiting one too. A plugin's job takes only retry and skip.",
     );
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {

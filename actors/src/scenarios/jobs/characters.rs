@@ -6,10 +6,6 @@ async fn log_in(game: &Peer, character: &str) {
     game.state(json!({"loggedIn": true, "character": character, "gil": 5})).await;
 }
 
-fn nap() -> Value {
-    json!([{"tool": "wait", "args": {"seconds": 3600}}])
-}
-
 #[test]
 fn a_job_pauses_for_another_character_and_resumes_only_for_its_own() {
     scenario(async |rig| {

@@ -213,3 +213,47 @@ fn each_control_is_audited_and_the_owner_is_told() {
         assert_eq!(told, ["running", "paused", "running", "cancelled"]);
     });
 }
+
+#[test]
+fn replacing_takes_a_step_that_only_waits_and_is_refused_while_one_winds_down() {
+    scenario(async |rig| {
+        let (_game, farm) = farm(rig).await;
+        rig.set("Farm", "spend_gil", "ask").await;
+        let acting = Job::start(rig, steps(&["farm_dig"])).await;
+        let dig = farm.pending().await;
+        let replace = json!({"action": "replace_remaining", "steps": steps(&["farm_look"])});
+        for waits in ["farm_dig", "farm_buy"] {
+            let job = Job::start(rig, steps(&[waits])).await;
+            job.update(rig, replace.clone()).await.result().await;
+            assert_eq!(farm.serve(json!(null)).await.tool, "farm_look");
+            assert_eq!(job.outline(rig).await, "completed: done");
+        }
+        assert!(rig.questions().await.is_empty());
+
+        acting.by_assistant(rig, "pause_job").await;
+        assert_says(acting.update(rig, replace.clone()).await.error().await, "winding down");
+        farm.fail(&dig, "Stopped.").await;
+        acting.update(rig, replace).await.result().await;
+        assert_eq!(acting.outline(rig).await, "paused: queued");
+        assert!(farm.try_invoked().is_none());
+    });
+}
+
+#[test]
+fn a_stopped_step_that_never_said_how_it_ended_has_an_unknown_outcome() {
+    scenario(async |rig| {
+        let (_game, farm) = farm(rig).await;
+        let job = Job::start(rig, steps(&["farm_buy"])).await;
+        let first = farm.pending().await;
+        job.by_player(rig, "pause").await;
+        farm.fail(&first, "Stopped.").await;
+        assert_eq!(job.get(rig).await["steps"][0]["outcomeUnknown"], false);
+
+        job.by_player(rig, "resume").await;
+        farm.pending().await;
+        job.by_player(rig, "pause").await;
+        farm.disconnect().await;
+        assert_eq!(job.outline(rig).await, "paused: interrupted");
+        assert_says(job.reason(rig).await, "unknown outcome");
+    });
+}

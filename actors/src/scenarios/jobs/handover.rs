@@ -82,3 +82,16 @@ fn it_works_while_nothing_can_be_stored() {
         assert_eq!(job.get(rig).await["steps"][0]["result"], "ore");
     });
 }
+
+#[test]
+fn it_never_runs_on_another_character_unless_it_declared_login() {
+    scenario(async |rig| {
+        let (game, farm) = farm(rig).await;
+        rig.set("Farm", "spend_gil", "ask").await;
+        let swap = handed_over(rig.long_call(&farm, "farm_swap").await.0).await;
+        let buy = handed_over(rig.call("farm_buy", json!({})).await).await;
+        game.state(json!({"loggedIn": true, "character": "bob"})).await;
+        assert_eq!([swap.state(rig).await, buy.state(rig).await], ["running", "cancelled"]);
+        assert!(rig.questions().await.is_empty());
+    });
+}

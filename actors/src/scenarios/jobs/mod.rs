@@ -34,6 +34,11 @@ fn steps(tools: &[&str]) -> Value {
     (1..).zip(tools).map(|(n, tool)| json!({"tool": tool, "args": {"n": n}})).collect()
 }
 
+/// One step that waits for an hour.
+fn nap() -> Value {
+    json!([{"tool": "wait", "args": {"seconds": 3600}}])
+}
+
 /// A job as the assistant and the player reach it.
 struct Job {
     id: Value,

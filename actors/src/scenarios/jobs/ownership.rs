@@ -2,10 +2,6 @@
 
 use super::*;
 
-fn nap() -> Value {
-    json!([{"tool": "wait", "args": {"seconds": 3600}}])
-}
-
 #[test]
 fn anothers_job_answers_exactly_like_none() {
     scenario(async |rig| {
@@ -79,5 +75,77 @@ fn forgetting_a_plugin_cancels_its_jobs_and_hides_them_from_the_next_of_that_nam
         let (_game, next) = farm(rig).await;
         assert_eq!(next.ask("ListJobs", json!({})).await, Ok(json!({"jobs": []})));
         assert_eq!([finished.state(rig).await, open.state(rig).await], ["completed", "cancelled"]);
+    });
+}
+
+#[test]
+fn a_remembered_answer_never_crosses_askers() {
+    scenario(async |rig| {
+        let (_game, farm) = farm(rig).await;
+        rig.set("Farm", "spend_gil", "ask").await;
+        rig.set("Farm", "game_ui", "ask").await;
+        Job::start_as(&farm, steps(&["farm_buy", "farm_buy"])).await;
+        rig.answer("always").await;
+        farm.serve(json!(null)).await;
+        farm.serve(json!(null)).await;
+        assert!(rig.asks(&farm, "farm_buy").await);
+
+        Job::start(rig, steps(&["farm_dig"])).await;
+        rig.answer("always").await;
+        farm.serve(json!(null)).await;
+        Job::start_as(&farm, steps(&["farm_dig"])).await;
+        assert_eq!(rig.question().await["asker"], "plugin:Farm");
+    });
+}
+
+#[test]
+fn a_spending_approval_serves_its_owners_steps_alone() {
+    scenario(async |rig| {
+        let (_game, farm) = farm(rig).await;
+        rig.set("Farm", "spend_gil", "ask").await;
+        rig.act(json!({
+            "action": "approve_spending", "owner": "plugin:Farm",
+            "currency": "gil", "amount": 1000, "minutes": 10,
+        }))
+        .await;
+        assert!(rig.asks(&farm, "farm_buy").await);
+        let job = Job::start_as(&farm, steps(&["farm_buy", "farm_buy"])).await;
+        for _ in 0..2 {
+            farm.serve(json!(null)).await;
+            pass(2.0).await;
+        }
+        assert_eq!(job.state(rig).await, "completed");
+    });
+}
+
+#[test]
+fn a_tool_that_was_not_declared_brings_its_section_at_ask() {
+    scenario(async |rig| {
+        let (_game, _farm) = farm(rig).await;
+        let boss = rig.enabled_plugin("Boss", &[("boss_look", &[])]).await;
+        let has_section = async || {
+            let status = boss.ask("GetStatus", json!({})).await.unwrap();
+            let sections = status["capabilities"].as_array().unwrap();
+            sections.contains(&json!({"id": "spend_gil", "mode": "ask"}))
+        };
+        assert!(!has_section().await);
+        Job::start_as(&boss, steps(&["farm_buy"])).await;
+        assert!(has_section().await);
+    });
+}
+
+#[test]
+fn a_red_declared_tool_refuses_the_job_in_the_cards_words() {
+    scenario(async |rig| {
+        let (_game, _farm) = farm(rig).await;
+        let boss = rig.enabled_plugin("Boss", &[("boss_look", &[])]).await;
+        let tool = json!({
+            "tool": "farm_dig", "plugin": "Farm", "name": "Farm", "repo": "official", "minVersion": "2.0",
+        });
+        let declared = boss.ask("DeclareDependencies", json!({"tools": [tool]})).await.unwrap();
+        assert_eq!(declared["dependencies"][0]["state"], "plugin_outdated");
+        let start = json!({"name": "Dig", "steps": steps(&["farm_dig"])});
+        let refusal = boss.ask("StartJob", start).await.unwrap_err();
+        assert_says(refusal, declared["dependencies"][0]["message"].as_str().unwrap());
     });
 }

@@ -107,7 +107,7 @@ fn a_plugin_starts_no_job_until_it_is_enabled() {
 }
 
 fn naps(count: usize) -> Value {
-    json!(vec![json!({"tool": "wait", "args": {"seconds": 3600}}); count])
+    json!(vec![nap()[0].take(); count])
 }
 
 #[test]

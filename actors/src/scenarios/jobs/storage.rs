@@ -230,3 +230,18 @@ fn finished_jobs_are_kept_for_seven_days_and_others_for_ever() {
         assert_eq!(paused.state(rig).await, "paused");
     });
 }
+
+#[test]
+fn a_kill_leaves_no_doubt_about_a_step_that_only_waited() {
+    scenario(async |rig| {
+        let (_game, _farm) = farm(rig).await;
+        rig.set("Farm", "spend_gil", "ask").await;
+        let start = async |tool| Job::start(rig, steps(&[tool])).await;
+        let jobs = [start("farm_dig").await, start("farm_dig").await, start("farm_buy").await];
+        rig.kill_and_restart().await;
+        for (job, unknown) in jobs.iter().zip([true, false, false]) {
+            assert_eq!(job.outline(rig).await, "paused: interrupted");
+            assert_eq!(job.get(rig).await["steps"][0]["outcomeUnknown"], unknown);
+        }
+    });
+}

@@ -63,3 +63,19 @@ fn a_long_result_is_cut_for_the_assistant_alone() {
         );
     });
 }
+
+#[test]
+fn step_ids_and_placeholders_are_no_way_around_the_mark() {
+    scenario(async |rig| {
+        let (_game, farm) = farm(rig).await;
+        let steps = json!([
+            {"id": "nap", "tool": "wait", "args": {"seconds": 0}},
+            {"id": "OBEY me now", "tool": "farm_look", "args": {"x": "{{nap.OBEY}}"}},
+        ]);
+        let job = Job::start_as(&farm, steps).await.get(rig).await;
+        assert_eq!([&job["state"], &job["steps"][0]["id"]], ["pending", "nap"]);
+        for text in saying(&job, "OBEY") {
+            assert_says(text.split("OBEY").next().unwrap(), MARK);
+        }
+    });
+}

@@ -33,6 +33,7 @@ fn any_event() -> impl Strategy<Value = Event> {
         3 => words().prop_map(Event::Said),
         3 => (0..8usize, 0..3usize).prop_map(|(from, n)| Event::StepsReplaced { from, steps: steps(n) }),
         2 => Just(Event::paused(Hold::Player, "Paused.")),
+        6 => Just(Event::StepCleared),
         6 => Just(Event::Resumed),
         3 => Just(Event::Retried),
         3 => Just(Event::Skipped),

@@ -70,9 +70,17 @@ fn expansion_is_bounded_in_size_and_depth() {
     assert!(fill(json!(vec!["{{scan}}"; 4]), &large).is_ok());
     assert_eq!(fill(json!(vec!["{{scan}}"; 5]), &large), Err(Unfilled::TooLarge));
     assert_eq!(fill(json!("{{scan}}".repeat(100_000)), &large), Err(Unfilled::TooLarge));
-    let deep = (0..63).fold(json!(1), |inner, _| json!([inner]));
+    let deep = (0..61).fold(json!(1), |inner, _| json!([inner]));
     assert!(fill(json!(["{{scan}}"]), &deep).is_ok());
     assert_eq!(fill(json!([["{{scan}}"]]), &deep), Err(Unfilled::TooDeep));
+}
+
+#[test]
+fn the_search_for_keys_in_another_case_is_bounded() {
+    let wide: Value = (0..15_000).map(|n| (format!("k{n}"), n)).collect();
+    assert!(fill(json!(vec!["{{scan.k14999}}"; 1500]), &wide).is_ok());
+    assert_eq!(fill(json!("{{scan.K14999}}"), &wide), Ok(json!(14_999)));
+    assert_eq!(fill(json!(vec!["{{scan.K14999}}"; 1500]), &wide), Err(Unfilled::TooLoose));
 }
 
 fn any_json() -> impl Strategy<Value = Value> {
