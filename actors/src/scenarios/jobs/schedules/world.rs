@@ -11,6 +11,8 @@ pub struct World {
     pub game: Peer,
     pub plugins: Vec<Peer>,
     pub facts: RefCell<Facts>,
+    /// Settings that are changed at once take effect in either order, so they take turns.
+    choosing: tokio::sync::Mutex<()>,
 }
 
 /// Every call's arguments hold a tag of their own, which tells an invocation's origin.
@@ -81,7 +83,12 @@ async fn connect(rig: &Rig, plugin: usize) -> Peer {
 impl World {
     pub async fn new(rig: &Rig) -> Self {
         let plugins = vec![connect(rig, 0).await, connect(rig, 1).await];
-        let world = Self { game: rig.game().await, plugins, facts: RefCell::default() };
+        let world = Self {
+            game: rig.game().await,
+            plugins,
+            facts: RefCell::default(),
+            choosing: Default::default(),
+        };
         for plugin in 0..PLUGINS.len() {
             world.perform(rig, Deed::Switch { plugin, on: true }).await;
             for (capability, mode) in (0..).zip(["allow", "allow", "ask"]) {
@@ -143,6 +150,8 @@ impl World {
 
     /// Much of this is refused, and may be. Only what is then allowed to happen matters.
     pub async fn perform(&self, rig: &Rig, deed: Deed) -> Option<()> {
+        let chooses = matches!(deed, Deed::Set(..) | Deed::Switch { .. } | Deed::Stop(_));
+        let _in_turn = if chooses { Some(self.choosing.lock().await) } else { None };
         match deed {
             Deed::Call(tool) => {
                 let args = self.note(|it| it.tagged(Origin { asker: None, tool, is_step: false }));
@@ -243,7 +252,9 @@ impl World {
             let later = question["job"]["laterSteps"].as_array().into_iter().flatten();
             match answer {
                 "decline" => return,
-                "job" => facts.approved.extend(later.map(|step| step["args"].clone())),
+                "job" => {
+                    facts.approved.extend(later.chain([&question]).map(|it| it["args"].clone()))
+                }
                 "session" | "always" => facts.remembered.push((asker, tool, answer)),
                 _ => {}
             }
