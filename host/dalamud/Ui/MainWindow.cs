@@ -34,7 +34,8 @@ internal sealed class MainWindow : Window
 
     public void Show(Reply reply)
     {
-        (page, rewind) = (reply.Window, rewind || reply.Rewind);
+        // A closed window keeps its page, so that it opens without a flicker and where it was.
+        (page, rewind) = (reply.Window ?? page, rewind || reply.Rewind);
         if (reply.Toast is { } label)
         {
             Toast(label);
@@ -43,6 +44,8 @@ internal sealed class MainWindow : Window
 
     public void Toast(Label label) =>
         (toast, toastUntil) = (label, label.Tone == "danger" ? long.MaxValue : Environment.TickCount64 + ToastMilliseconds);
+
+    public void Clear() => (page, toast) = (null, null);
 
     public void ClearError() => toast = toastUntil == long.MaxValue ? null : toast;
 

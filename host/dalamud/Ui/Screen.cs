@@ -49,7 +49,7 @@ internal sealed class Screen : IDisposable
     public void Attach(RpcConnection? connection)
     {
         feed.Attach(connection);
-        main.ClearError();
+        main.Clear();
         Show(new());
     }
 

@@ -99,6 +99,9 @@ internal static class Widgets
     {
         var corner = ImGui.GetCursorScreenPos();
         ImGui.BeginGroup();
+
+        // Ends the line that the box may stand in, whose top ImGui would otherwise align the content with.
+        ImGui.Dummy(Vector2.Zero);
         ImGui.SetCursorScreenPos(corner + new Vector2(left, top));
         ImGui.BeginGroup();
         return corner;
