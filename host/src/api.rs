@@ -39,7 +39,7 @@ pub async fn require_player(
     }
     let headers = request.headers();
     if !http::bearer(headers).is_some_and(|key| player.key.matches(key)) {
-        if !player.sign_in.admits(headers) {
+        if !player.sign_in.admits(request.method(), headers) {
             let message = "This needs the player's key. Run `xivmcp window` to sign the browser in, or send player.key as a bearer token.";
             return Err(ApiError::new(StatusCode::UNAUTHORIZED, message));
         }

@@ -94,12 +94,17 @@ test("an AI app is set up with one click, and settings that cannot be read are l
   assert.equal(readFileSync(file, "utf8"), "{ oops");
 });
 
-test("the cookie alone does not post: it takes the window's own origin too", async (t) => {
-  const { host, page } = await scene(t);
-  const post = (/** @type {Record<string, string>} */ headers) =>
-    page.request.post(`${page.url()}api/window`, { data: {}, headers });
-  assert.equal((await post({})).status(), 403);
-  assert.equal((await post({ origin: new URL(host.addresses.windowUrl).origin })).status(), 200);
+test("the cookie alone, which other local servers may see, reads but cannot post", async (t) => {
+  const { page } = await scene(t);
+  const post = async (/** @type {Record<string, string>} */ headers) =>
+    (await page.request.post(`${page.url()}api/window`, { data: {}, headers })).status();
+  const origin = new URL(page.url()).origin;
+  const proof = await page.evaluate(() => localStorage.proof);
+  assert((await page.request.get(`${page.url()}api/state`)).ok());
+  assert.equal(await post({ origin }), 401);
+  assert.equal(await post({ origin, "xivmcp-proof": (await page.context().cookies())[0].value }), 401);
+  assert.equal(await post({ "xivmcp-proof": proof }), 403);
+  assert.equal(await post({ origin, "xivmcp-proof": proof }), 200);
 });
 
 test("when the game started the host, the browser grants only once the game's switch says so", async (t) => {
@@ -111,6 +116,8 @@ test("when the game started the host, the browser grants only once the game's sw
   assert.equal((await host.api("state")).plugins[0].state, "undecided");
   await goTo(page, "Connect");
   assert.equal(await page.getByRole("switch").count(), 0);
+  await button(page, "Copy token").click();
+  await see(page, /^This browser may not hand out the token/);
 
   const closed = await link.request("Window", { closed: true });
   assert.equal(closed.window, null);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { button, goTo, part, see, unfold } from "./support/browser.js";
+import { button, clickTwice, goTo, part, see, unfold } from "./support/browser.js";
 import { plugin, tool } from "./support/peers.js";
 import { scene } from "./support/scene.js";
 
@@ -62,6 +62,21 @@ test("a plugin that grows is asked about the additions alone", async (t) => {
   assert(!(await host.call("farm_look")).failed);
 });
 
+test("many plugins share one notification, and a double click on Enable enables one of them", async (t) => {
+  const { host, page } = await scene(t);
+  for (const name of ["Aaa", "Bbb", "Ccc", "Ddd", "Eee"]) await plugin(host, name, [tool(name.toLowerCase())]);
+  await button(part(page, "5 plugins wait for your decision"), "Review…").click();
+  await page.getByRole("button", { name: "Need you (5)", pressed: true }).waitFor();
+  await clickTwice(
+    button(part(page, "Aaa"), "Enable"),
+    button(part(page, "Bbb"), "Enable"),
+    part(page, "4 plugins wait for your decision"),
+  );
+  await goTo(page, "Jobs");
+  const states = (await host.api("state")).plugins.map((/** @type {{ state: string }} */ { state }) => state);
+  assert.deepEqual(states.slice(0, 2), ["enabled", "undecided"]);
+});
+
 test("a changed description shows old and new until the player has seen it", async (t) => {
   const { host, page } = await scene(t);
   const farm = await plugin(host, "Farm", [tool("farm_look", [], "Looks.")]);
@@ -77,10 +92,11 @@ test("a changed description shows old and new until the player has seen it", asy
 
 test("a section decides its tools, and a tool can be set alone and back", async (t) => {
   const { host, page } = await scene(t);
-  await plugin(host, "Farm", TOOLS);
+  await plugin(host, "Farm", [tool("farm_buy", ["spend_gil", "trade_items"])]);
   await host.enableAll();
   const section = await unfold(page, "Farm", "Spend gil");
   const buy = part(section, "farm_buy");
+  await see(buy, "Sell or trade items · high risk");
   await button(section, "Deny").click();
   await buy.getByRole("button", { name: "Deny", pressed: true }).waitFor();
   assert.match((await host.call("farm_buy")).text, /Deny/);

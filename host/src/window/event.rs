@@ -1,7 +1,7 @@
 //! What the controls do. A renderer sees an event only as text to send back.
 
 use serde::{Deserialize, Serialize};
-use xivmcp_messages::ids::PluginId;
+use xivmcp_messages::ids::{Asker, ToolName};
 use xivmcp_messages::player::Action;
 use xivmcp_messages::wire::abilities::InstallerTask;
 use xivmcp_messages::{Refusal, refusal};
@@ -15,8 +15,11 @@ pub enum Event {
     /// Comes with the field's text.
     Type(Field),
     Act(Action),
-    /// Gives the approval that the form on this plugin's card describes.
-    GiveSpending(PluginId),
+    /// Gives an approval to those who were on screen, with the amount and time in the form.
+    GiveSpending {
+        owner: Asker,
+        tools: Vec<ToolName>,
+    },
     Copy(Copied),
     /// Writes the settings of the AI app with this id, as `xivmcp connect` does.
     SetUp(String),

@@ -11,7 +11,7 @@ use super::event::{Copied, Event};
 use super::parts::label;
 use super::tabs::{grants, practice};
 use super::view::{Field, Move, Tab, View};
-use crate::connect::App;
+use crate::connect::{App, Server};
 use crate::practice::{Deed, Practice};
 
 /// An event on its way, with the view and the reply that it may change.
@@ -28,13 +28,11 @@ impl Performance<'_> {
             Event::Move(movement) => self.go(movement),
             Event::Type(field) => self.view.set(field, value),
             Event::Act(action) => self.act(action).await?,
-            Event::GiveSpending(id) => {
-                let plugins = self.window.core.overview().await?.decisions.plugins;
-                let plugin = plugins.iter().find(|plugin| plugin.plugin == id);
-                let plugin = plugin.ok_or_else(|| refusal!("{id} was forgotten meanwhile."))?;
-                self.act(grants::filled_in(self.view, plugin)?).await?;
+            Event::GiveSpending { owner, tools } => {
+                let terms = grants::terms(self.view, tools)?;
+                self.act(Action::ApproveSpending { owner, terms }).await?;
             }
-            Event::Copy(copied) => self.copy(copied)?,
+            Event::Copy(copied) => self.copy(copied).await?,
             Event::SetUp(id) => self.set_up(app(&id)?).await?,
             Event::RenewToken => {
                 self.window.surroundings.assistant.renew().await.map_err(|error| {
@@ -84,19 +82,29 @@ impl Performance<'_> {
         Ok(())
     }
 
-    fn copy(&mut self, copied: Copied) -> Result<(), Refusal> {
-        let server = self.window.server();
+    /// The server with its token, which a browser that may not grant does not get either.
+    async fn server(&self) -> Result<Server, Refusal> {
+        let grants = self.window.core.overview().await?.decisions.browser_grants;
+        if self.surface == Surface::Browser && grants == Some(false) {
+            refuse!(
+                "This browser may not hand out the token. Type /xivmcp in the game, and use Connect there."
+            );
+        }
+        Ok(self.window.server())
+    }
+
+    async fn copy(&mut self, copied: Copied) -> Result<(), Refusal> {
         self.reply.clipboard = Some(match copied {
             Copied::Text(text) => text,
-            Copied::Token => server.token,
-            Copied::Settings(id) => app(&id)?.snippet(&server),
+            Copied::Token => self.server().await?.token,
+            Copied::Settings(id) => app(&id)?.snippet(&self.server().await?),
         });
         self.reply.toast = done("Copied");
         Ok(())
     }
 
     async fn set_up(&mut self, app: App) -> Result<(), Refusal> {
-        let server = self.window.server();
+        let server = self.server().await?;
         let write = move || app.files().iter().map(|file| app.add(file, &server)).collect();
         let outcomes: Vec<_> = tokio::task::spawn_blocking(write).await.unwrap_or_default();
         if outcomes.is_empty() {

@@ -69,7 +69,8 @@ async fn sign_in(State(window): State<Window>, ticket: String) -> Result<Respons
         let why = "This link has run out, or is for another host. Run xivmcp window for a new one.";
         return Err(ApiError::new(StatusCode::UNAUTHORIZED, why));
     };
-    Ok((StatusCode::NO_CONTENT, [(header::SET_COOKIE, cookie)]).into_response())
+    let proof = window.surroundings.sign_in.proof().expose().to_owned();
+    Ok(([(header::SET_COOKIE, cookie)], proof).into_response())
 }
 
 async fn serve(

@@ -2,12 +2,16 @@
 //!
 //! A link holds a ticket that runs out, and the page trades it for a cookie. Both are derived from
 //! the key, so nothing is stored and a signed-in browser stays so across restarts.
+//!
+//! A browser sends a cookie to every port of this machine, so the cookie alone only reads. A post
+//! also needs the proof, which the page keeps in storage that is its port's alone.
 
-use axum::http::{HeaderMap, header};
+use axum::http::{HeaderMap, Method, header};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::data_dir::Secret;
 
+const PROOF_HEADER: &str = "xivmcp-proof";
 const TICKET_LIFE: SignedDuration = SignedDuration::from_hours(1);
 const COOKIE_LIFE: SignedDuration = SignedDuration::from_hours(30 * 24);
 
@@ -28,7 +32,17 @@ impl SignIn {
     }
 
     /// Whether the request comes from a browser that is signed in.
-    pub fn admits(&self, headers: &HeaderMap) -> bool {
+    pub fn admits(&self, method: &Method, headers: &HeaderMap) -> bool {
+        let proof = headers.get(PROOF_HEADER).and_then(|proof| proof.to_str().ok());
+        self.has_cookie(headers)
+            && (method.is_safe() || proof.is_some_and(|proof| self.proof().matches(proof)))
+    }
+
+    pub(super) fn proof(&self) -> Secret {
+        self.key.derive("page")
+    }
+
+    fn has_cookie(&self, headers: &HeaderMap) -> bool {
         let (name, pass) = (self.cookie_name(), self.pass());
         let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
         let cookies = lines.flat_map(|line| line.split(';'));
@@ -88,8 +102,11 @@ mod tests {
         let (ours, theirs) = (sign_in(), sign_in());
         let ticket = ours.ticket(NOW);
         let cookie = ours.redeem(&ticket, NOW).unwrap();
-        assert!(ours.admits(&with_cookie(&cookie)));
-        assert!(!theirs.admits(&with_cookie(&cookie)) && !ours.admits(&HeaderMap::new()));
+        assert!(ours.admits(&Method::GET, &with_cookie(&cookie)));
+        assert!(
+            !theirs.admits(&Method::GET, &with_cookie(&cookie))
+                && !ours.admits(&Method::GET, &HeaderMap::new())
+        );
         assert_eq!(theirs.redeem(&ticket, NOW), None);
         assert!(!ticket.contains(ours.key.expose()) && !cookie.contains(ours.key.expose()));
     }

@@ -99,13 +99,16 @@ export async function answer(page, name) {
  * still meanwhile, so it is quick enough on any machine.
  * @param {Locator} first
  * @param {Locator} second
+ * @param {Locator} result What shows that the first half has taken effect.
  */
-export async function clickTwice(first, second) {
+export async function clickTwice(first, second, result = second) {
   const { clock } = first.page();
   await first.click({ trial: true });
+  await first.hover();
   await clock.install({ time: 0 });
   await clock.pauseAt(60_000);
   await first.dispatchEvent("click");
+  await result.waitFor();
   await second.dispatchEvent("click");
   await clock.resume();
 }

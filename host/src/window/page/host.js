@@ -11,13 +11,14 @@ const ANSWER_MS = 20_000;
  * @property {(status: number) => void} failed With 0 if the host did not answer.
  */
 
-/** Trades the link's ticket for a cookie. The ticket leaves the address bar first. */
+/** Trades the link's ticket for a cookie and a proof. The ticket leaves the address bar first. */
 export async function signIn() {
   const ticket = new URLSearchParams(location.hash.slice(1)).get("ticket");
   if (ticket === null) return;
   history.replaceState(null, "", location.pathname);
   // If this fails, the browser may be signed in already; the first request tells.
-  await fetch("/sign-in", { method: "POST", body: ticket }).catch(() => {});
+  const response = await fetch("/sign-in", { method: "POST", body: ticket }).catch(() => null);
+  if (response?.ok) localStorage.setItem("proof", await response.text());
 }
 
 /**
@@ -35,7 +36,7 @@ export function connect(listener) {
   async function exchange(request) {
     const response = await fetch("/api/window", {
       method: "POST",
-      headers: { "content-type": "application/json" },
+      headers: { "content-type": "application/json", "xivmcp-proof": localStorage.getItem("proof") ?? "" },
       body: JSON.stringify({ ...request, view }),
       signal: AbortSignal.timeout(ANSWER_MS),
     }).catch(() => null);

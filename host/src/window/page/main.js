@@ -17,6 +17,7 @@ let shownAt = 0;
 let toast = null;
 let toastTimer = 0;
 let ticker = 0;
+let pointer = { x: -1, y: -1 };
 /** At the last draw: where each guarded row stood, and what each control said and did. */
 const [places, wordings, purposes] = [new WeakMap(), new WeakMap(), new WeakMap()];
 const guards = /** @type {WeakMap<Element, number>} */ (new WeakMap());
@@ -32,8 +33,8 @@ send();
 function replied(reply, asked) {
   [shown, shownAt] = [reply, performance.now()];
   if (reply.toast || (asked && toast?.tone === "danger")) announce(reply.toast);
-  draw(asked);
-  if (reply.rewind) app.querySelector("main")?.scrollTo(0, 0);
+  draw(asked, reply.rewind);
+
   if (reply.clipboard !== null) {
     navigator.clipboard.writeText(reply.clipboard).catch(() => {
       announce({
@@ -76,11 +77,15 @@ function closeToast() {
 }
 
 /** @param {boolean} asked Whether the player caused this draw. */
-function draw(asked) {
+function draw(asked, rewind = false) {
   if (!shown) return;
   const wasDrawn = app.querySelector("main") !== null;
+  const aimedAt = underPointer();
   patch(app, screen(shown, toast));
   tick();
+  if (rewind) app.querySelector("main")?.scrollTo(0, 0);
+  const slidIn = underPointer();
+  if (slidIn && slidIn !== aimedAt) guard(slidIn);
   for (const row of app.querySelectorAll("[data-guard]")) {
     const place = row.getBoundingClientRect().top + (row.closest(".notifications")?.scrollTop ?? 0);
     if (changed(places, row, `${row.getAttribute("data-guard")} ${Math.round(place)}`) !== false) {
@@ -97,6 +102,10 @@ function draw(asked) {
     if ((reworded || ((repurposed || arrived) && !asked)) && !control.matches("[data-style=danger]")) guard(control);
   }
   markOverflow();
+}
+
+function underPointer() {
+  return document.elementFromPoint(pointer.x, pointer.y)?.closest("main button");
 }
 
 /** Says so when some of the question is out of sight. */
@@ -189,6 +198,11 @@ app.addEventListener("keydown", (key) => {
 
 app.addEventListener("scroll", markOverflow, { capture: true });
 addEventListener("resize", markOverflow);
+for (const name of /** @type {const} */ (["pointermove", "pointerdown"])) {
+  app.addEventListener(name, ({ x, y }) => {
+    pointer = { x, y };
+  });
+}
 app.addEventListener("pointerover", placeTooltip);
 app.addEventListener("focusin", placeTooltip);
 addEventListener("hashchange", () => signIn().then(() => send()));

@@ -150,30 +150,34 @@ fn giving(scene: &Scene, plugin: &PluginView) -> Option<Node> {
         ]),
         row(vec![menu("For", spenders), menu("With", options(Field::SpendingTool, any, tools))]),
         row(vec![
-            primary("Give approval", Event::GiveSpending(plugin.plugin.clone())),
+            primary("Give approval", give(scene.view, plugin)),
             button("Cancel", Move::Form(None)),
         ]),
     ];
     Some(notice(Tone::Info, "New spending approval", fields))
 }
 
-/// The approval that the form describes.
-pub fn filled_in(view: &View, plugin: &PluginView) -> Result<Action, Refusal> {
+/// The owner and the tools are fixed as they are drawn, since the plugin can change its tools.
+fn give(view: &View, plugin: &PluginView) -> Event {
     let for_jobs = is_for_jobs(view, plugin);
-    let tools = match view.field(Field::SpendingTool) {
-        "" if for_jobs => Vec::new(),
-        "" => spending_tools(plugin).cloned().collect(),
-        tool => vec![tool.parse()?],
+    let tools = match view.field(Field::SpendingTool).parse() {
+        Ok(tool) => vec![tool],
+        Err(_) if for_jobs => Vec::new(),
+        Err(_) => spending_tools(plugin).cloned().collect(),
     };
+    let owner = if for_jobs { Asker::Plugin(plugin.plugin.clone()) } else { Asker::Assistant };
+    Event::GiveSpending { owner, tools }
+}
+
+/// The terms in the form.
+pub fn terms(view: &View, tools: Vec<ToolName>) -> Result<SpendingTerms, Refusal> {
     let currency = Some(view.field(Field::Currency)).filter(|name| !name.is_empty());
-    let terms = SpendingTerms {
+    Ok(SpendingTerms {
         currency: currency.unwrap_or("gil").to_owned(),
         amount: amount(view.field(Field::Amount))?,
         minutes: view.field(Field::Minutes).parse().unwrap_or(DURATIONS[0].0),
         tools,
-    };
-    let owner = if for_jobs { Asker::Plugin(plugin.plugin.clone()) } else { Asker::Assistant };
-    Ok(Action::ApproveSpending { owner, terms })
+    })
 }
 
 /// A separator counts only between thousands, so that "10.50" is not read as 1,050.

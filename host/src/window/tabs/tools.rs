@@ -7,9 +7,7 @@ use xivmcp_messages::player::Action;
 use xivmcp_messages::tool::Wording;
 use xivmcp_messages::ui::{Group, Label, Node, Pick, Tone};
 
-use crate::window::parts::{
-    badge, choice, group, heading, label, link, nodes, pick, row, section, toned,
-};
+use crate::window::parts::{choice, group, heading, label, link, nodes, pick, section, toned};
 use crate::window::scene::Scene;
 use crate::window::view::Spot;
 use crate::window::{exact, words};
@@ -46,8 +44,10 @@ fn tool(scene: &Scene, tool: &ToolView) -> Node {
     let set = |mode| Action::SetTool { tool: tool.name.clone(), mode };
     let spot = Spot::Tool(tool.name.clone());
     let description = &tool.wording.description;
+    // Its own Allow overrides all its sections, not just the one that it is listed in here.
+    let risks = if tool.read_only { Vec::new() } else { words::risks(tool.capabilities) };
     let head = Group {
-        badges: tool.own.map(|_| label("Set alone", Tone::Info)).into_iter().collect(),
+        badges: risks.into_iter().chain(tool.own.map(|_| label("Set alone", Tone::Info))).collect(),
         controls: nodes![
             tool.own.map(|_| link("Follow its section", set(None))),
             modes(name, tool.capabilities, tool.mode, |mode| set(Some(mode))),
@@ -60,7 +60,6 @@ fn tool(scene: &Scene, tool: &ToolView) -> Node {
     };
     let folded = scene.folded(spot.clone(), head, || {
         nodes![
-            row(words::risks(tool.capabilities).into_iter().map(badge).collect()),
             scene.whole_description(spot, description),
             heading("The arguments that it takes"),
             schema(scene, Spot::Schema(tool.name.clone()), &tool.wording),
