@@ -73,6 +73,9 @@ function time(control) {
  * @param {Locator} undo
  */
 async function measure(what, control, undo = control) {
+  // A control that slides under the pointer would ignore the next click.
+  await control.click({ trial: true });
+  await control.page().mouse.move(0, 0);
   const times = [];
   for (let round = 0; round < ROUNDS; round++) {
     times.push(await time(control));
