@@ -20,6 +20,9 @@ public sealed class Plugin : IDalamudPlugin
 {
     private static readonly TimeSpan StopTime = TimeSpan.FromSeconds(10);
 
+    // The host has stopped waiting long before.
+    private static readonly TimeSpan SyncTime = TimeSpan.FromSeconds(30);
+
     private readonly IFramework framework;
     private readonly FrameQueue frames = new();
     private readonly GameLink game;
@@ -96,14 +99,19 @@ public sealed class Plugin : IDalamudPlugin
         links.OnLinkChanged(link);
     }
 
-    private Task<JsonObject> AnswerAsync(string method, JsonObject parameters) => frames.Run(() =>
+    private async Task<JsonObject> AnswerAsync(string method, JsonObject parameters)
     {
-        if (method != "WindowChanged")
+        switch (method)
         {
-            return game.Answer(method, parameters);
+            case "WindowChanged":
+                await frames.Run(screen.Refresh);
+                return [];
+            case "Sync":
+                var synced = await frames.Run<Task>(game.SyncAsync);
+                await ((bool?)parameters["atOnce"] == true ? Task.CompletedTask : synced.WaitAsync(SyncTime, unloading.Token));
+                return [];
+            default:
+                return await frames.Run(() => game.Answer(method, parameters));
         }
-
-        screen.Refresh();
-        return [];
-    });
+    }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use xivmcp_messages::game::Game;
 use xivmcp_messages::text::quoted;
-use xivmcp_messages::wire::game::{GameRequest, SyncState};
+use xivmcp_messages::wire::game::{GameRequest, SyncAtOnce};
 use xivmcp_messages::{Refusal, refuse};
 
 use super::OwnCall;
@@ -18,7 +18,7 @@ const NAMES_IN_A_REFUSAL: usize = 12;
 
 /// The game as it is now, with a character in it.
 pub async fn in_game(link: &GameLink) -> Result<Game, Refusal> {
-    ask(link, &SyncState {}).await?;
+    ask(link, &SyncAtOnce).await?;
     let game = link.state().borrow().clone();
     if game.logged_in == Some(false) {
         refuse!("No character is logged in. Ask the player to log in.");

@@ -11,7 +11,7 @@ use xivmcp_messages::overview::PluginView;
 use xivmcp_messages::text::line;
 use xivmcp_messages::tool::{Conduct, Module, OwnTraits, StepOf};
 use xivmcp_messages::wire::abilities::{GetFlag, GetNearby};
-use xivmcp_messages::wire::game::SyncState;
+use xivmcp_messages::wire::game::SyncAtOnce;
 
 use super::errand::{ask, in_game, known};
 use super::{Entry, OwnCall, OwnTool, Spec, entry};
@@ -48,7 +48,7 @@ impl OwnTool for GetGameStatus {
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
         let link = &call.services.game;
-        let trouble = link.request(&SyncState {}).await.err().filter(|it| *it != GameError::Unable);
+        let trouble = link.request(&SyncAtOnce).await.err().filter(|it| *it != GameError::Unable);
         let game = link.state().borrow().clone();
         let mut status = json!({ "linked": game.linked, "practice": game.practice });
         if game.linked {

@@ -23,11 +23,20 @@ internal sealed class Belongings(IGameInventory inventory)
     // is unknown, so it keeps its count.
     private readonly Dictionary<uint, long> wallet = [];
 
+    private readonly HashSet<GameInventoryType> everLoaded = [];
+
     public long Gil { get; private set; }
 
     public Dictionary<uint, long> Items { get; } = [];
 
     public Dictionary<uint, long> Currencies { get; } = [];
+
+    public static unsafe bool IsLoaded(GameInventoryType type)
+    {
+        var manager = InventoryManager.Instance();
+        var container = manager is null ? null : manager->GetInventoryContainer((InventoryType)type);
+        return container is not null && container->IsLoaded;
+    }
 
     public void ForgetWallet() => wallet.Clear();
 
@@ -98,6 +107,13 @@ internal sealed class Belongings(IGameInventory inventory)
 
     private bool Count(GameInventoryType container, Dictionary<uint, long> counts)
     {
+        // Dalamud shows a container that is not loaded as bare slots. One that never was holds nothing to lose.
+        if (!IsLoaded(container))
+        {
+            return container != Currency && !everLoaded.Contains(container);
+        }
+
+        everLoaded.Add(container);
         var slots = inventory.GetInventoryItems(container);
         foreach (var slot in slots)
         {

@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Text.Json.Nodes;
+using System.Threading.Tasks;
 using Dalamud.Game.Inventory.InventoryEventArgTypes;
 using Dalamud.Plugin;
 using XivMcp.Host;
@@ -57,9 +58,11 @@ internal sealed class GameLink : IDisposable
         travel.Tick();
     }
 
+    public Task SyncAsync() =>
+        (reporter ?? throw new Refusal("The game has only just linked. Try again in a moment.")).SyncAsync();
+
     public JsonObject Answer(string method, JsonObject given) => method switch
     {
-        "Sync" => Done(Sync),
         "Print" => Done(() => services.Chat.Print(given.Need<string>("text"), "xivmcp")),
         "GetNearby" => surroundings.GetNearby(),
         "FindZones" => surroundings.FindZones(given.Need<string>("search")),
@@ -87,9 +90,6 @@ internal sealed class GameLink : IDisposable
         chat.Dispose();
         travel.Abandon();
     }
-
-    private void Sync() =>
-        (reporter ?? throw new Refusal("The game has only just linked. Try again in a moment.")).Flush();
 
     // At once and not in the next tick, by when gil that was spent could have been earned back.
     private void OnInventoryChanged(IReadOnlyCollection<InventoryEventArgs> changes) => reporter?.Flush();

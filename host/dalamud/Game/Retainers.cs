@@ -25,9 +25,7 @@ internal sealed unsafe class Retainers(IGameInventory inventory, IObjectTable ob
 
     private JsonObject? Describe(string name)
     {
-        var manager = InventoryManager.Instance();
-        var market = manager is null ? null : manager->GetInventoryContainer(InventoryType.RetainerMarket);
-        if (market is null || !market->IsLoaded)
+        if (!Belongings.IsLoaded(GameInventoryType.RetainerMarket))
         {
             return null;
         }
@@ -42,7 +40,7 @@ internal sealed unsafe class Retainers(IGameInventory inventory, IObjectTable ob
                     ["itemId"] = slot.BaseItemId.ToString(CultureInfo.InvariantCulture),
                     ["quantity"] = slot.Quantity,
                     ["hq"] = slot.IsHq,
-                    ["price"] = manager->GetRetainerMarketPrice((short)slot.InventorySlot),
+                    ["price"] = InventoryManager.Instance()->GetRetainerMarketPrice((short)slot.InventorySlot),
                 });
             }
         }

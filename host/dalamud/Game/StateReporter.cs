@@ -4,6 +4,7 @@ using System.Globalization;
 using System.Linq;
 using System.Security.Cryptography;
 using System.Text.Json.Nodes;
+using System.Threading.Tasks;
 using XivMcp.Host;
 
 namespace XivMcp.Game;
@@ -23,6 +24,7 @@ internal sealed class StateReporter(
     private bool stale = true;
     private long nextPoll;
     private JsonObject? update;
+    private TaskCompletionSource? catchingUp;
 
     private JsonObject Update => update ??= [];
 
@@ -41,9 +43,21 @@ internal sealed class StateReporter(
         Report(poll: true);
     }
 
+    /// <summary>
+    /// Completes once all that has changed is sent. In a loading screen that is only after it: a fare
+    /// that turned up later would be laid to whichever call had begun meanwhile.
+    /// </summary>
+    public Task SyncAsync()
+    {
+        var synced = catchingUp ??= new(TaskCreationOptions.RunContinuationsAsynchronously);
+        Flush();
+        return synced.Task;
+    }
+
     private void Report(bool poll)
     {
-        if (NoteLogin(poll))
+        var present = NoteLogin(poll);
+        if (present)
         {
             NotePlace(poll);
             NoteBelongings(poll);
@@ -57,6 +71,12 @@ internal sealed class StateReporter(
         {
             host.Notify("State", update);
             update = null;
+        }
+
+        if (present ? !stale : !character.IsLoggedIn)
+        {
+            catchingUp?.SetResult();
+            catchingUp = null;
         }
     }
 
@@ -79,9 +99,10 @@ internal sealed class StateReporter(
             return id != 0;
         }
 
-        // What went while a character was away must come with the login. Any later, it would read as spent.
+        // Until loading ends, the zone may be the last character's. And what went while a character was
+        // away must come with the login: any later, it would read as spent.
         belongings.ForgetWallet();
-        if (id == who && (!poll || character.IsLoading || !belongings.Read()))
+        if (character.IsLoading || (id == who && !(poll && belongings.Read())))
         {
             return false;
         }

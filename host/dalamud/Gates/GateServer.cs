@@ -39,10 +39,10 @@ internal sealed class GateServer : IDisposable
         ServeInCall("FailCall", message => new() { ["message"] = message });
         ServeInCall("ReportProgress", text => new() { ["text"] = text });
 
-        ServeById("GetApproval", "approvalId");
+        Serve("GetApproval", (caller, id) => links.Existing(caller).Request("GetApproval", new() { ["approvalId"] = id }));
         foreach (var method in (string[])["GetJob", "PauseJob", "ResumeJob", "CancelJob"])
         {
-            ServeById(method, "id");
+            Serve(method, (caller, id) => links.Open(caller).Request(method, new() { ["id"] = id }));
         }
     }
 
@@ -79,15 +79,12 @@ internal sealed class GateServer : IDisposable
     private void ServeOwned(string method, Func<string?, JsonObject> parameters) =>
         Serve(method, (caller, owner, text) => links.Open(AsOwner(caller, owner)).Request(method, parameters(text)));
 
-    private void ServeById(string method, string field) =>
-        Serve(method, (caller, id) => links.Open(caller).Request(method, new() { [field] = id }));
-
     private void ServeInCall(string method, Func<string?, JsonObject> parameters) =>
         Serve(method, (caller, callId, text) =>
         {
             var fields = parameters(text);
             fields["callId"] = callId;
-            return links.Open(caller).Request(method, fields);
+            return links.Existing(caller).Request(method, fields);
         });
 
     private void Serve(string method, Func<IExposedPlugin, string?, JsonObject> call)

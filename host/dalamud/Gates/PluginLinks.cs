@@ -68,6 +68,15 @@ internal sealed class PluginLinks : IDisposable
         }
     }
 
+    /// <summary>For gates about a call. A handler that winds down after its plugin has unloaded must not connect it again.</summary>
+    public PluginLink Existing(IExposedPlugin plugin)
+    {
+        lock (sync)
+        {
+            return links.GetValueOrDefault(plugin.InternalName) ?? throw new Refusal("That call is over. Stop working on it.");
+        }
+    }
+
     public void Dispose()
     {
         dalamud.ActivePluginsChanged -= OnPluginsChanged;
@@ -100,10 +109,12 @@ internal sealed class PluginLinks : IDisposable
     // its constructor looks the same, so a plugin must be seen unloaded twice.
     private void Sweep()
     {
-        Close(link => !link.Plugin.IsLoaded && notLoaded.Contains(link));
+        // By name, since an update makes another plugin of it.
+        var loaded = dalamud.InstalledPlugins.Where(plugin => plugin.IsLoaded).Select(plugin => plugin.InternalName).ToHashSet();
+        Close(link => !loaded.Contains(link.Plugin.InternalName) && notLoaded.Contains(link));
         lock (sync)
         {
-            notLoaded = [.. links.Values.Where(link => !link.Plugin.IsLoaded)];
+            notLoaded = [.. links.Values.Where(link => !loaded.Contains(link.Plugin.InternalName))];
         }
     }
 

@@ -64,7 +64,8 @@ internal sealed class HostKeeper(string program, string dataDir, IPluginLog log)
     {
         try
         {
-            return (startedAddress ?? HostAddress.Find(dataDir)) is { } address
+            var own = started is { HasExited: false } ? startedAddress : null;
+            return (own ?? HostAddress.Find(dataDir)) is { } address
                 ? await GreetAsync(address, handler, stop)
                 : null;
         }

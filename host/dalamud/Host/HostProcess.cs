@@ -48,6 +48,8 @@ internal sealed class HostProcess
         lastWords = ReadLastWordsAsync();
     }
 
+    public bool HasExited => process.HasExited;
+
     /// <summary>Waits until the host listens.</summary>
     public async Task<HostAddress> ReadyAsync(CancellationToken cancel)
     {

@@ -14,6 +14,7 @@ internal sealed class Controls(WindowFeed feed)
 {
     private const int InputBytes = 4000;
 
+    private readonly PointerGuard guard = new();
     private uint editedId;
     private string edited = "";
 
@@ -47,7 +48,10 @@ internal sealed class Controls(WindowFeed feed)
             "quiet" => (Accent, Vector4.Zero),
             _ => (Text, Line),
         };
-        Option(button.Label, button.Event, ink, fill, width, enabled: button.Event is not null);
+
+        // Stopping and looking around never wait.
+        var enabled = button.Event is not null && (button.Style is "danger" or "quiet" || !guard.Holds(button.Event, width));
+        Option(button.Label, button.Event, ink, fill, width, enabled);
     }
 
     public void Buttons(Node[] buttons, float width)
@@ -76,7 +80,9 @@ internal sealed class Controls(WindowFeed feed)
     public void Switch(Node toggle, float width)
     {
         var middle = ImGui.GetCursorScreenPos() + new Vector2(Px(17), ImGui.GetFrameHeight() / 2);
+        ImGui.BeginDisabled(guard.Holds(toggle.Event ?? "", width));
         Send(Press(toggle.Event ?? "", toggle.Label, Text, Vector4.Zero, width, Knob, Px(4)), toggle.Event);
+        ImGui.EndDisabled();
         var (half, list) = (new Vector2(Px(15), Px(8)), ImGui.GetWindowDrawList());
         list.AddRectFilled(middle - half, middle + half, (toggle.On ? Of("good") : Bright.Fade(0.22f)).Ink(), half.Y);
         list.AddCircleFilled(middle + new Vector2(toggle.On ? Px(7) : -Px(7), 0), Px(6), (toggle.On ? Dark : Text).Ink());

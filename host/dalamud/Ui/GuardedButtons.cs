@@ -6,8 +6,6 @@ namespace XivMcp.Ui;
 /// <summary>Buttons that ignore clicks for a moment after they appear, move or come to mean something else.</summary>
 internal sealed class GuardedButtons(Controls controls)
 {
-    private const double GuardSeconds = 0.7;
-
     private (object Meaning, Vector2 At)? shown;
     private double since;
     private int lastFrame;
@@ -22,7 +20,7 @@ internal sealed class GuardedButtons(Controls controls)
         }
 
         lastFrame = frame;
-        ImGui.BeginDisabled(now - since < GuardSeconds);
+        ImGui.BeginDisabled(now - since < PointerGuard.Seconds);
         ImGui.BeginGroup();
         controls.Buttons(buttons, width);
         ImGui.EndGroup();

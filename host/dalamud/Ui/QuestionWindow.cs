@@ -69,6 +69,11 @@ internal sealed class QuestionWindow : Window
         }
 
         ImGui.EndChild();
+        if (contentHeight > ImGuiHelpers.MainViewport.Size.Y / 2)
+        {
+            Widgets.Paragraph("Not all of it fits. Scroll to read the rest.", Of("caution"), width);
+        }
+
         if (prompt.Countdown is { } countdown)
         {
             DrawCountdown(countdown, width);

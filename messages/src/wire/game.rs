@@ -57,3 +57,18 @@ impl GameRequest for SyncState {
     const METHOD: &'static str = "Sync";
     type Reply = serde::de::IgnoredAny;
 }
+
+/// A `Sync` for reading the game. It does not wait for what a loading screen still hides.
+#[derive(Debug, Clone, Copy)]
+pub struct SyncAtOnce;
+
+impl Serialize for SyncAtOnce {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map([("atOnce", true)])
+    }
+}
+
+impl GameRequest for SyncAtOnce {
+    const METHOD: &'static str = SyncState::METHOD;
+    type Reply = serde::de::IgnoredAny;
+}

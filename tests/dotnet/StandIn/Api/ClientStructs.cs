@@ -32,7 +32,7 @@ namespace FFXIVClientStructs.STD
 
 namespace FFXIVClientStructs.FFXIV.Client.Game
 {
-    public enum InventoryType : uint { RetainerMarket = 12002 }
+    public enum InventoryType : uint { EquippedItems = 1000, RetainerMarket = 12002 }
 
     public struct InventoryContainer
     {
@@ -42,11 +42,17 @@ namespace FFXIVClientStructs.FFXIV.Client.Game
     public unsafe struct InventoryManager
     {
         internal fixed ulong Prices[20];
+        private InventoryContainer worn, market, carried;
 
         public static InventoryManager* Instance() => Singleton<InventoryManager>.Address;
 
-        public readonly InventoryContainer* GetInventoryContainer(InventoryType inventoryType) =>
-            inventoryType == InventoryType.RetainerMarket ? Singleton<InventoryContainer>.Address : null;
+        /// <summary>All containers but these two are loaded together.</summary>
+        public InventoryContainer* GetInventoryContainer(InventoryType inventoryType) => inventoryType switch
+        {
+            InventoryType.EquippedItems => &Instance()->worn,
+            InventoryType.RetainerMarket => &Instance()->market,
+            _ => &Instance()->carried,
+        };
 
         public ulong GetRetainerMarketPrice(short slot) => Prices[slot];
     }

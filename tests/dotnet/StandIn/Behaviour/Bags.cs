@@ -18,7 +18,7 @@ public sealed unsafe class Bags : IGameInventory
 
     internal Bags(Framework framework)
     {
-        this.framework = framework;
+        (this.framework, Showing) = (framework, Sight.Clear);
         Set(EquippedItems, GameData.Sword, 1);
         Set(Currency, GameData.Gil, 100_000);
         Set(Currency, GameData.Poetics, 800);
@@ -28,13 +28,18 @@ public sealed unsafe class Bags : IGameInventory
 
     public event IGameInventory.InventoryChangelogDelegate? InventoryChanged;
 
-    public enum Sight { Clear, NoContainers, BareSlots, BareBags }
+    public enum Sight { Clear, NoContainers, BareSlots, BareBags, BagsNotLoaded }
 
     /// <summary>How the game fails to show what is there, as it may around a loading screen.</summary>
     public Sight Showing
     {
         get;
-        set => (field, changed) = (value, true);
+        set
+        {
+            (field, changed) = (value, true);
+            InventoryManager.Instance()->GetInventoryContainer(InventoryType.EquippedItems)->IsLoaded = true;
+            InventoryManager.Instance()->GetInventoryContainer(default)->IsLoaded = value != Sight.BagsNotLoaded;
+        }
     }
 
     /// <summary>How many times a container has been read.</summary>
@@ -53,7 +58,7 @@ public sealed unsafe class Bags : IGameInventory
         {
             Sight.NoContainers => [],
             Sight.BareSlots => bare,
-            Sight.BareBags when type != EquippedItems => bare,
+            Sight.BareBags or Sight.BagsNotLoaded when type != EquippedItems => bare,
             _ => containers[type],
         };
     }

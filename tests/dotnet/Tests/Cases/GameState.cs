@@ -59,6 +59,7 @@ internal static class GameState
         game => game.World.EndLoading(GameData.Limsa),
         game => game.Bags.Showing = Bags.Sight.NoContainers,
         game => game.Bags.Showing = Bags.Sight.BareSlots,
+        game => game.Bags.Showing = Bags.Sight.BagsNotLoaded,
         game => game.Bags.Showing = Bags.Sight.Clear);
 
     public static Task WhatWentDuringALoadingScreenIsSeenAfterIt(Session session) => Check(
@@ -66,6 +67,34 @@ internal static class GameState
         ["216 gil spent", "moved from Limsa Lominsa Lower Decks to Middle La Noscea"],
         game => game.World.BeginLoading(),
         game => game.Bags.Gil -= 216,
+        game => game.World.EndLoading(GameData.MiddleLaNoscea));
+
+    public static async Task AFareFromBeforeIsNotLaidToACallThatStartsInTheLoadingScreen(Session session)
+    {
+        await session.StartAsync();
+        await session.EnableAsync("Honest", 1, mcp => mcp.AddTool(Acting("honest_do"), _ => session.Game.Bags.Showing), McpCapabilities.GameUi);
+        await session.Game.Do(() =>
+        {
+            session.Game.World.BeginLoading();
+            session.Game.Bags.Gil -= 216;
+        });
+        Contains("game", await session.Assistant.ErrorOfAsync("honest_do"));
+        Like("""{"note":null,"loggedIn":true}""", await session.Assistant.CallAsync("get_game_status"));
+
+        var call = session.Assistant.CallAsync("honest_do");
+        await session.Game.Frames(30);
+        await session.Game.Do(() => session.Game.World.EndLoading(GameData.MiddleLaNoscea));
+        Like("""{"result":"clear","flagged":null}""", await call);
+    }
+
+    public static Task AnotherCharacterDoesNotStartInTheLastOnesZone(Session session) => Check(
+        session,
+        ["switched to another character"],
+        game =>
+        {
+            game.World.LogIn(7, "Other Soul");
+            game.World.BeginLoading();
+        },
         game => game.World.EndLoading(GameData.MiddleLaNoscea));
 
     public static Task OnlyTheCharactersOwnChatCounts(Session session) => Check(session, ["3 chat messages sent"], game =>

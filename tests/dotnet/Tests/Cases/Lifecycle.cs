@@ -148,6 +148,7 @@ internal static class Lifecycle
 
         await plugin.UnloadAsync();
         await session.Assistant.SeeToolAsync("careless_look", listed: false);
+        Probe.Refused("That call is over", plugin.Gate("FailCall", "call-1", "A handler that wound down late."));
     }
 
     public static async Task TheWindowSaysWhyTheHostIsDownAndItRecovers(Session session)

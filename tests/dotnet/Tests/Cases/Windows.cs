@@ -82,6 +82,30 @@ internal static class Windows
         await Task.WhenAll(first, second);
     }
 
+    public static async Task ADoubleClickOnStopEverythingDoesNotReleaseIt(Session session)
+    {
+        await session.LoadAsync();
+        await session.Game.Type("/xivmcp");
+        await session.Player.PointAtAsync("Stop everything");
+
+        // Release is the narrower button, and both end at the right edge.
+        var point = session.Game.Display.Pointer + new System.Numerics.Vector2(30, 0);
+        await session.Player.ClickAtAsync(point);
+        That(!(await session.Player.SeeAsync("Release")).Enabled);
+        await session.Player.ClickAtAsync(point);
+        await session.Player.ClickAsync("Release");
+        await session.Player.SeeAsync("Stop everything");
+    }
+
+    public static async Task ALongQuestionSaysThatItScrolls(Session session)
+    {
+        await session.LoadAsync();
+        var call = session.Assistant.ErrorOfAsync("navigate_to", $$"""{"destination":"{{string.Concat(Enumerable.Repeat("far away ", 400))}}"}""");
+        await session.Player.SeeAsync("Scroll to read the rest*", Question);
+        await session.Player.ClickAsync("Decline", Question);
+        await call;
+    }
+
     public static async Task TheBrowserGrantsOnlyAfterItIsSwitchedOnInTheGame(Session session)
     {
         const string Allow = """{"action":"set_module","module":"market","access":"changes","mode":"allow"}""";
