@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use tokio::sync::{mpsc, watch};
+use tokio::sync::{Mutex, mpsc, watch};
 use tokio::time::timeout;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::audit_writer::{FlushAudit, ReadAudit};
@@ -31,7 +31,7 @@ use crate::connection::{Connection, identity_of};
 use crate::game_link::GameLink;
 use crate::own_tools::OwnTools;
 use crate::runtime::{self, CORE_ACTORS, Foundation};
-use crate::services::Services;
+use crate::services::{Services, within_disk_patience};
 
 /// How long a stopping host waits for calls to wind down, and then for each further stage.
 const STOPPING_PATIENCE: Duration = Duration::from_secs(2);
@@ -49,6 +49,7 @@ pub struct Core {
     current: watch::Receiver<Services>,
     player_key: Arc<str>,
     failure: Cancellation,
+    actions: Arc<Mutex<()>>,
 }
 
 impl Core {
@@ -66,8 +67,12 @@ impl Core {
         };
         let living = runtime::build(&foundation, 0).await?;
         let (publish, current) = watch::channel(living.services.clone());
-        let core =
-            Self { current, player_key: player_key.into(), failure: Cancellation::default() };
+        let core = Self {
+            current,
+            player_key: player_key.into(),
+            failure: Cancellation::default(),
+            actions: Arc::default(),
+        };
         let failure = core.failure.clone();
         actix::spawn(async move {
             if let Err(reason) = runtime::supervise(foundation, living, publish).await {
@@ -169,14 +174,22 @@ impl Core {
     /// Returns once the player's action is in force and stored.
     pub async fn act(&self, action: Action, from: Surface) -> Result<(), Refusal> {
         let services = self.services();
-        services.gate.send(CheckStorable { action: action.clone(), from }).await??;
+        // Only a grant waits for the disk, and a refusal behind it must not overtake it.
+        let in_order = self.actions.lock().await;
+        within_disk_patience(services.gate.send(CheckStorable { action: action.clone(), from }))
+            .await?;
         match action {
-            Action::Job { id, control } => services
-                .scheduler
-                .send(ControlJob { id, by: Controller::Player, control })
-                .await?
-                .map(drop),
-            action => services.gate.send(Act { action, from }).await?,
+            Action::Job { id, control } => {
+                let done =
+                    services.scheduler.send(ControlJob { id, by: Controller::Player, control });
+                drop(in_order);
+                done.await?.map(drop)
+            }
+            action => {
+                let done = services.gate.send(Act { action, from });
+                drop(in_order);
+                done.await?
+            }
         }
     }
 

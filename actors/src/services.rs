@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 use std::sync::Arc;
+use std::time::Duration;
 
 use actix::Addr;
 use tokio::sync::watch;
@@ -23,6 +24,8 @@ use crate::observer::Observer;
 use crate::own_tools::OwnTools;
 use crate::scheduler::Scheduler;
 use crate::supervisor::{Directory, Supervisor};
+
+const DISK_PATIENCE: Duration = Duration::from_secs(10);
 
 /// One generation of core actors. If any of them dies, a new generation takes the place of all.
 #[derive(Clone)]
@@ -71,8 +74,17 @@ impl Services {
     }
 
     pub async fn record(&self, entry: AuditEntry, durability: Durability) -> Result<(), Refusal> {
-        self.audit.send(Record { entry, durability }).await?
+        within_disk_patience(self.audit.send(Record { entry, durability })).await
     }
+}
+
+/// The reply of an actor that waits for the disk, unless the disk hangs.
+pub(crate) async fn within_disk_patience(
+    reply: impl Future<Output = Result<Result<(), Refusal>, actix::MailboxError>>,
+) -> Result<(), Refusal> {
+    let hung =
+        |_| Refusal::new("The disk has not answered for 10 seconds. Try again once it does.");
+    tokio::time::timeout(DISK_PATIENCE, reply).await.map_err(hung)??
 }
 
 /// What an event set going in other actors. It goes on whether or not anybody waits for it.

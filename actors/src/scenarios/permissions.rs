@@ -209,3 +209,12 @@ fn stop_everything_cancels_declines_and_refuses_until_it_is_released() {
         assert!(rig.asks(&farm, "fight").await);
     });
 }
+
+#[test]
+fn actions_take_effect_in_the_order_in_which_they_came() {
+    scenario(async |rig| {
+        rig.enabled_plugin("Farm", &[("fight", &["combat"])]).await;
+        tokio::join!(biased; rig.set("Farm", "combat", "allow"), rig.set("Farm", "combat", "deny"));
+        assert_says(rig.refusal("fight").await, "Fight is set to Deny");
+    });
+}
