@@ -2,7 +2,6 @@
 
 // Taken as a file, so that the fuzzer need not build the whole program around it.
 #[path = "../../../host/src/window/description.rs"]
-#[expect(dead_code, reason = "only the layout is fuzzed")]
 mod layout;
 
 use serde_json::Value;
