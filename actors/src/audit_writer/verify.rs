@@ -193,8 +193,11 @@ impl Walk {
                 self.suspect(expecting(due, Fault::Removed), Doubt::Missing)
             }
             (std::cmp::Ordering::Equal, false) => {
+                // As it is spelled in the line, where an edit may have made an escape of it.
                 let text = String::from_utf8_lossy(bytes);
-                let restored = text.replacen(&*links.prev, &self.report.last_hash, 1);
+                let prev = text.split(r#""prev":""#).nth(1).and_then(|rest| rest.split('"').next());
+                let restored =
+                    text.replacen(prev.unwrap_or(&links.prev), &self.report.last_hash, 1);
                 let hash_if_restored = line::hash(restored.as_bytes());
                 let doubt =
                     Doubt::Disagreement { this: here.with(Fault::Edited), hash_if_restored };

@@ -118,3 +118,15 @@ fn verify_misses_no_file_and_no_archives_last_line() {
     let broken = verify(folder.path()).unwrap().broken.unwrap();
     assert_eq!((broken.fault, broken.file), (Fault::Edited, files::name(&archive)));
 }
+
+#[test]
+fn a_prev_that_was_edited_into_an_escape_is_blamed_on_its_own_line() {
+    let folder = Folder::new();
+    folder.write(refusals(4));
+    let mut log = fs::read_to_string(folder.live()).unwrap();
+    let (at, key) = log.match_indices(r#""prev":""#).nth(2).unwrap();
+    let hash = at + key.len();
+    log.replace_range(hash..hash + 2, r"\b");
+    fs::write(folder.live(), log).unwrap();
+    assert_eq!(verify(folder.path()).unwrap().broken.unwrap().line, 3);
+}
