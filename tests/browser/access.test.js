@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
-import { button, goTo, part, see, unfold } from "./support/browser.js";
+import { button, goTo, part, press, see, unfold } from "./support/browser.js";
 import { plugin, tool } from "./support/peers.js";
 import { browser, scene } from "./support/scene.js";
 
@@ -65,14 +65,14 @@ test("the token is never on screen, is copied, and can be replaced", async (t) =
   await see(part(page, "Assistant"), "Not connected");
   const app = await unfold(page, "Cursor");
   assert(!(await page.content()).includes(token));
-  await button(app, "Copy settings").click();
+  await press(button(app, "Copy settings"));
   await see(page, "Copied");
   assert((await clipboard()).includes(token));
 
-  await button(page, "New token…").click();
-  await button(page, "Make a new token").click();
+  await press(button(page, "New token…"));
+  await press(button(page, "Make a new token"));
   await see(page, /^The old token no longer works/);
-  await button(page, "Copy token").click();
+  await press(button(page, "Copy token"));
   await see(page, "Copied");
   assert.notEqual(await clipboard(), token);
   assert.equal(await clipboard(), host.secret("assistant.token"));
@@ -84,12 +84,12 @@ test("an AI app is set up with one click, and settings that cannot be read are l
   const { host, page } = await scene(t);
   const file = join(host.folder, ".cursor", "mcp.json");
   await goTo(page, "Connect");
-  await button(await unfold(page, "Cursor"), "Set it up for me").click();
+  await press(button(await unfold(page, "Cursor"), "Set it up for me"));
   await see(page, /^Set up\. Quit Cursor/);
   assert.equal(JSON.parse(readFileSync(file, "utf8")).mcpServers.ffxiv.url, host.addresses.mcpUrl);
 
   writeFileSync(file, "{ oops");
-  await button(page, "Set it up for me").click();
+  await press(button(page, "Set it up for me"));
   await see(page.getByRole("status"), /mcp\.json/);
   assert.equal(readFileSync(file, "utf8"), "{ oops");
 });
@@ -111,12 +111,12 @@ test("when the game started the host, the browser grants only once the game's sw
   const { host, page, link } = await scene(t, { command: ["serve", "--in-game"] });
   await plugin(host, "Farm", [tool("farm_look")]);
   await see(page, "This browser can look, refuse and stop");
-  await button(part(page, "Farm"), "Enable").click();
+  await press(button(part(page, "Farm"), "Enable"));
   await page.getByRole("status").getByText(/game/).waitFor();
   assert.equal((await host.api("state")).plugins[0].state, "undecided");
   await goTo(page, "Connect");
   assert.equal(await page.getByRole("switch").count(), 0);
-  await button(page, "Copy token").click();
+  await press(button(page, "Copy token"));
   await see(page, /^This browser may not hand out the token/);
 
   const closed = await link.request("Window", { closed: true });
@@ -126,6 +126,6 @@ test("when the game started the host, the browser grants only once the game's sw
   const { body } = (await link.request("Window", { event: reviewed.window.tabs.at(-1).event })).window;
   await link.request("Window", { event: body.at(-1).controls[0].event });
   await part(page, "This browser can look, refuse and stop").waitFor({ state: "detached" });
-  await button(part(page, "New plugin: Farm"), "Enable").click();
+  await press(button(part(page, "New plugin: Farm"), "Enable"));
   await see(page, "Nothing waits for you");
 });

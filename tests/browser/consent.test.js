@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { button, clickTwice, goTo, part, see, unfold } from "./support/browser.js";
+import { button, clickTwice, goTo, part, press, see, unfold } from "./support/browser.js";
 import { plugin, tool } from "./support/peers.js";
 import { scene } from "./support/scene.js";
 
@@ -14,7 +14,7 @@ test("Enable in the notification makes a new plugin's tools callable", async (t)
   await see(notification, "Spend gil · high risk");
   assert((await host.call("farm_look")).failed);
 
-  await button(notification, "Enable").click();
+  await press(button(notification, "Enable"));
   await see(part(page, "Farm"), "Enabled");
   await notification.waitFor({ state: "detached" });
   assert(!(await host.call("farm_look")).failed);
@@ -24,14 +24,14 @@ test("Review leads to the card, where Keep disabled holds until the switch is fl
   const { host, page } = await scene(t);
   await goTo(page, "Connect");
   await plugin(host, "Farm", TOOLS);
-  await button(part(page, "New plugin: Farm"), "Review…").click();
+  await press(button(part(page, "New plugin: Farm"), "Review…"));
   const card = part(page, "Farm");
   await see(part(card, "Enable this plugin?"), "farm_buy");
 
-  await button(card, "Keep disabled").click();
+  await press(button(card, "Keep disabled"));
   await see(card, "Disabled");
   assert((await host.call("farm_look")).failed);
-  await card.getByRole("switch").click();
+  await press(card.getByRole("switch"));
   await see(card, "Enabled");
 });
 
@@ -41,7 +41,7 @@ test("a notification's body only opens the card, and closing it decides nothing"
   const notification = part(page, "New plugin: Farm");
   await notification.getByRole("heading").click();
   await see(page, "What it may do");
-  await button(notification, "Decide later").click();
+  await press(button(notification, "Decide later"));
   await notification.waitFor({ state: "detached" });
   assert.equal((await host.api("state")).plugins[0].state, "undecided");
 });
@@ -51,13 +51,13 @@ test("a plugin that grows is asked about the additions alone", async (t) => {
   const farm = await plugin(host, "Farm", TOOLS);
   await host.enableAll();
   await farm.request("RegisterTool", tool("farm_chat", ["chat_send"]));
-  await button(part(page, "Farm wants to do more"), "Review…").click();
+  await press(button(part(page, "Farm wants to do more"), "Review…"));
   const choice = part(page, "Farm", "It wants to do more than before");
   await see(choice, "farm_chat");
   assert.doesNotMatch(await choice.innerText(), /farm_buy|Spend gil/);
   assert((await host.call("farm_look")).failed);
 
-  await button(choice, "Enable").click();
+  await press(button(choice, "Enable"));
   await see(part(page, "Farm"), "Enabled");
   assert(!(await host.call("farm_look")).failed);
 });
@@ -65,7 +65,7 @@ test("a plugin that grows is asked about the additions alone", async (t) => {
 test("many plugins share one notification, and a double click on Enable enables one of them", async (t) => {
   const { host, page } = await scene(t);
   for (const name of ["Aaa", "Bbb", "Ccc", "Ddd", "Eee"]) await plugin(host, name, [tool(name.toLowerCase())]);
-  await button(part(page, "5 plugins wait for your decision"), "Review…").click();
+  await press(button(part(page, "5 plugins wait for your decision"), "Review…"));
   await page.getByRole("button", { name: "Need you (5)", pressed: true }).waitFor();
   await clickTwice(
     button(part(page, "Aaa"), "Enable"),
@@ -83,10 +83,10 @@ test("a changed description shows old and new until the player has seen it", asy
   await host.enableAll();
   await farm.request("RegisterTool", tool("farm_look", [], "Stares."));
   const notice = part(page, "1 tool changed");
-  await button(notice, "See what changed").click();
+  await press(button(notice, "See what changed"));
   await see(part(notice, "Before"), "Looks.");
   await see(part(notice, "Now"), "Stares.");
-  await button(notice, "Accept the changes").click();
+  await press(button(notice, "Accept the changes"));
   await notice.waitFor({ state: "detached" });
 });
 
@@ -97,15 +97,15 @@ test("a section decides its tools, and a tool can be set alone and back", async 
   const section = await unfold(page, "Farm", "Spend gil");
   const buy = part(section, "farm_buy");
   await see(buy, "Sell or trade items · high risk");
-  await button(section, "Deny").click();
+  await press(button(section, "Deny"));
   await buy.getByRole("button", { name: "Deny", pressed: true }).waitFor();
   assert.match((await host.call("farm_buy")).text, /Deny/);
 
-  await button(buy, "Allow").click();
+  await press(button(buy, "Allow"));
   await see(section, "1 set alone");
   assert(!(await host.call("farm_buy")).failed);
 
-  await button(buy, "Follow its section").click();
+  await press(button(buy, "Follow its section"));
   await buy.getByRole("button", { name: "Deny", pressed: true }).waitFor();
 });
 
@@ -114,9 +114,9 @@ test("Forget asks first, then erases the consent", async (t) => {
   await plugin(host, "Farm", TOOLS);
   await host.enableAll();
   const card = await unfold(page, "Farm");
-  await button(card, "Forget…").click();
+  await press(button(card, "Forget…"));
   assert(!(await host.call("farm_look")).failed);
-  await button(card, "Forget it").click();
+  await press(button(card, "Forget it"));
   await card.getByText("Enabled", { exact: true }).waitFor({ state: "detached" });
   assert((await host.call("farm_look")).failed);
 });
@@ -127,12 +127,12 @@ test("a module is found by search, set and switched off", async (t) => {
   await page.getByLabel("Search").fill("get_currencies");
   await part(page, "Plugin tools").waitFor({ state: "detached" });
   const module = part(page, "Game data");
-  await button(part(module, "get_currencies"), "Deny").click();
+  await press(button(part(module, "get_currencies"), "Deny"));
   await see(module, "Set alone");
   assert.match((await host.call("get_currencies")).text, /Deny/);
 
   assert(!(await host.call("get_game_status")).failed);
-  await module.getByRole("switch").click();
+  await press(module.getByRole("switch"));
   await see(module, "Off");
   assert((await host.call("get_game_status")).failed);
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { button, clickTwice, goTo, part, see, unfold } from "./support/browser.js";
+import { button, clickTwice, goTo, part, press, see, unfold } from "./support/browser.js";
 import { plugin, tool } from "./support/peers.js";
 import { scene } from "./support/scene.js";
 
@@ -20,10 +20,10 @@ test("a pending job says why, and goes on after Retry and after Skip", async (t)
   await see(job, /^Started by the plugin Farm/);
   await see(job, "Needs you");
   await see(part(job, "farm_dig"), /The ground is frozen/);
-  await button(job, "Retry").click();
+  await press(button(job, "Retry"));
   await see(await unfold(job, "farm_dig"), "holes: 3");
   await see(part(job, "farm_sow"), /No seeds/);
-  await button(job, "Skip").click();
+  await press(button(job, "Skip"));
   await see(job, "Completed");
   await see(part(job, "farm_sow"), "Skipped");
 });
@@ -37,7 +37,7 @@ test("a job is paused, resumed and cancelled", async (t) => {
     ["Resume", "Running"],
     ["Cancel", "Cancelled"],
   ]) {
-    await button(part(page, "Waiting"), control).click();
+    await press(button(part(page, "Waiting"), control));
     await see(part(page, "Waiting"), state);
     assert.equal((await host.api("state")).jobs[0].state, state.toLowerCase());
   }
@@ -51,7 +51,7 @@ test("Stop everything, even double-clicked, pauses jobs and refuses new ones unt
   await see(page, "Everything is stopped");
   assert((await host.call("start_job", WAITING)).failed);
   await see(part(page, "Waiting"), "Paused");
-  await button(page, "Release").click();
+  await press(button(page, "Release"));
   await button(page, "Stop everything").waitFor();
   assert(!(await host.call("start_job", WAITING)).failed);
 });
@@ -70,13 +70,13 @@ test("a suspension shows what changed, is flagged in Activity, and is lifted wit
   const suspension = part(page, "Farm", /^Suspended since/);
   await see(suspension, /500 gil spent/);
   await button(suspension, "Lift suspension").waitFor();
-  await button(suspension, "See its flagged calls").click();
+  await press(button(suspension, "See its flagged calls"));
   const line = page.getByRole("row").filter({ has: part(page, "farm_peek") });
   await see(line, "500 gil spent (not declared)");
   assert.equal(await line.getAttribute("data-tone"), "danger");
 
   await goTo(page, "Third-party plugins");
-  await button(suspension, "Lift and resume 1 job").click();
+  await press(button(suspension, "Lift and resume 1 job"));
   await see(part(page, "Farm"), "Enabled");
   await goTo(page, "Jobs");
   await see(part(page, "Waiting"), "Running");
@@ -119,7 +119,7 @@ test("each state of a declared tool says what is wrong and offers its remedy", a
     ["custom_look", "Open Dalamud settings"],
     ["custom_look", "Copy repository URL"],
   ]) {
-    await button(part(card, name), remedy).click();
+    await press(button(part(card, name), remedy));
   }
   await see(page, "Copied");
   assert.equal(await page.evaluate(() => navigator.clipboard.readText()), url);
@@ -131,10 +131,10 @@ test("each state of a declared tool says what is wrong and offers its remedy", a
   ];
   assert.deepEqual(opened, asked);
 
-  await button(part(card, "sell_item"), "Go to Market").click();
-  await part(page, "Market").getByRole("switch").click();
+  await press(button(part(card, "sell_item"), "Go to Market"));
+  await press(part(page, "Market").getByRole("switch"));
   await goTo(page, "Third-party plugins");
-  await button(part(card, "shy_look"), "Go to Shy").click();
-  await button(part(page, "Shy", "Enable this plugin?"), "Enable").click();
+  await press(button(part(card, "shy_look"), "Go to Shy"));
+  await press(button(part(page, "Shy", "Enable this plugin?"), "Enable"));
   await see(page.getByRole("tab", { name: "Third-party plugins" }), "5");
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { answer, button, goTo, part, see, unfold } from "./support/browser.js";
+import { answer, button, goTo, part, press, see, unfold } from "./support/browser.js";
 import { plugin, tool } from "./support/peers.js";
 import { bare, scene } from "./support/scene.js";
 
@@ -68,7 +68,7 @@ test("Activity filters, turns to older pages and opens a call's details", async 
   for (let count = 0; count < 45; count++) await host.call("farm_new");
   await goTo(page, "Activity");
   assert.equal(await part(page, "farm_old").count(), 0);
-  await button(page, "Older").click();
+  await press(button(page, "Older"));
   await see(await unfold(page, "farm_old"), 'crop: "rye"');
 
   await page.getByRole("textbox", { name: "Tool" }).fill("farm_old");
@@ -76,7 +76,7 @@ test("Activity filters, turns to older pages and opens a call's details", async 
   await part(page, "farm_old").waitFor();
   await page.getByLabel("Kind").selectOption({ label: "Suspension" });
   await see(page, "Nothing matches");
-  await button(page, "Show everything").click();
+  await press(button(page, "Show everything"));
   await see(page, "farm_new");
 });
 
@@ -85,42 +85,42 @@ test("the demo's tour shows a newcomer consent, a question, a suspension and a j
   const { page } = await bare(t, { command: ["demo", "--no-open"], config: "settle_ms: 200" });
   await see(page.getByRole("banner"), /^Practice game/);
   for (const name of ["Hello MCP", "Lucky Charm", "Ore Miner"]) {
-    await button(part(page, `New plugin: ${name}`), "Enable").click();
+    await press(button(part(page, `New plugin: ${name}`), "Enable"));
   }
   await see(part(page, "Enable the sample plugins"), "Done");
 
-  await button(page, "Buy a Potion").click();
+  await press(button(page, "Buy a Potion"));
   await answer(page, "Allow once");
   await see(page.getByRole("dialog"), /Buy 1 × Potion/);
   await answer(page, "Allow once");
   await see(part(page, "Answer a question"), "Done");
 
-  await button(page, "Ask for a fortune").click();
+  await press(button(page, "Ask for a fortune"));
   await answer(page, "Allow once");
-  await button(page, "See why").click();
-  await button(page, "Lift suspension").click();
+  await press(button(page, "See why"));
+  await press(button(page, "Lift suspension"));
   await see(part(page, "Lucky Charm"), "Enabled");
 
   await goTo(page, "Practice");
-  await button(page, "Start the sample job").click();
+  await press(button(page, "Start the sample job"));
   await answer(page, "Allow for this job");
   await page.getByText("Completed").waitFor({ timeout: 120_000 });
 });
 
 test("in the demo the player acts, and calls any tool as the assistant", async (t) => {
   const { page } = await bare(t, { command: ["demo", "--no-open"] });
-  await button(page, "Spend 1,000 gil").click();
+  await press(button(page, "Spend 1,000 gil"));
   await see(page, "99,000 gil");
   await page.getByLabel("Say").fill("Well met");
-  await button(page, "Send").click();
+  await press(button(page, "Send"));
   await see(part(page, "Chat"), /: Well met/);
 
   const caller = part(page, "Be the assistant");
   await caller.getByLabel("Tool", { exact: true }).selectOption({ label: "get_currencies" });
   await caller.getByRole("textbox").fill("{oops");
-  await button(caller, "Call it").click();
+  await press(button(caller, "Call it"));
   await see(page, /^The arguments are not JSON/);
   await caller.getByRole("textbox").fill("");
-  await button(caller, "Call it").click();
+  await press(button(caller, "Call it"));
   await see(part(caller, "get_currencies"), /99000/);
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { answer, button, clickTwice, goTo, part, see, unfold } from "./support/browser.js";
+import { answer, button, clickTwice, goTo, part, press, see, unfold } from "./support/browser.js";
 import { plugin, tool } from "./support/peers.js";
 import { scene } from "./support/scene.js";
 
@@ -43,7 +43,7 @@ for (const [label, listed] of [
 
     const grants = await unfold(page, "Farm", "Remembered answers and spending approvals");
     await see(part(grants, "farm_buy"), listed);
-    await button(grants, "Revoke").click();
+    await press(button(grants, "Revoke"));
     await see(grants, /^None yet/);
     const [call] = await Promise.all([host.call("farm_buy"), answer(page, "Decline")]);
     assert(call.failed);
@@ -81,14 +81,14 @@ test("a spending approval is asked for by the assistant, or given on the card", 
   await answer(page, "Approve");
   assert(!(await asked).failed);
   const grants = await unfold(page, "Farm", "Remembered answers and spending approvals");
-  await button(part(grants, "Up to 700 gil"), "Revoke").click();
+  await press(button(part(grants, "Up to 700 gil"), "Revoke"));
 
-  await button(grants, "Give a spending approval…").click();
+  await press(button(grants, "Give a spending approval…"));
   await grants.getByLabel("Up to").fill("lots");
-  await button(grants, "Give approval").click();
+  await press(button(grants, "Give approval"));
   await see(page, /"lots" is not an amount/);
   await grants.getByLabel("Up to").fill("2,500");
-  await button(grants, "Give approval").click();
+  await press(button(grants, "Give approval"));
   await part(grants, "Up to 2,500 gil").waitFor();
   assert(!(await host.call("farm_buy")).failed);
 });

@@ -1,7 +1,7 @@
 /** @import { Page } from "playwright-core" */
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { answer, goTo, NARROW, part, see, unfold, WIDE } from "./support/browser.js";
+import { answer, goTo, NARROW, part, press, see, unfold, WIDE } from "./support/browser.js";
 import { plugin, tool } from "./support/peers.js";
 import { scene } from "./support/scene.js";
 
@@ -48,7 +48,7 @@ for (const [kind, words] of Object.entries(SAMPLES)) {
     await host.enableAll();
     await see(page, "Enabled");
     const card = page.locator("main .card");
-    await card.locator(".fold").click();
+    await press(card.locator(".fold"));
     const opened = await unfold(card, "Send chat", "farm_say");
     if (words === MARKUP || words.length === 10_000) await see(opened, words);
     await assertOnlyText(page);
@@ -65,7 +65,7 @@ for (const [kind, words] of Object.entries(SAMPLES)) {
 
     await goTo(page, "Jobs");
     await see(card, "Needs you");
-    await card.locator(".fold").click();
+    await press(card.locator(".fold"));
     await unfold(card, "farm_say");
     await assertOnlyText(page);
     await goTo(page, "Activity");

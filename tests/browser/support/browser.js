@@ -7,6 +7,7 @@ import { chromium } from "playwright-core";
 
 export const WIDE = { width: 1280, height: 860 };
 export const NARROW = { width: 380, height: 760 };
+const PRESSES = 5;
 
 export function launch() {
   return chromium.launch({
@@ -24,10 +25,35 @@ export function launch() {
 export async function open(browser, host, options = {}) {
   const permissions = ["clipboard-read", "clipboard-write"];
   const context = await browser.newContext({ viewport: WIDE, permissions, reducedMotion: "reduce", ...options });
+  await context.addInitScript(countClicks);
   const page = await context.newPage();
   await page.goto(host.link());
   await page.getByRole("tablist").waitFor();
   return page;
+}
+
+/** Runs in the page, and counts the clicks that reach a button which takes them. */
+function countClicks() {
+  let taken = 0;
+  Reflect.set(globalThis, "clicksTaken", () => taken);
+  const count = (/** @type {Event} */ { target }) => {
+    if (target instanceof Element && target.closest("button:not([aria-disabled])")) taken++;
+  };
+  document.addEventListener("click", count, { capture: true });
+}
+
+/**
+ * Clicks a button as a player does: again, if it moved at that very moment and so ignored the click.
+ * @param {Locator} control
+ */
+export async function press(control) {
+  const taken = () => control.page().evaluate("clicksTaken()");
+  const before = await taken();
+  for (let count = 0; count < PRESSES; count++) {
+    await control.click();
+    if ((await taken()) !== before) return;
+  }
+  assert.fail(`${control} ignored ${PRESSES} clicks`);
 }
 
 /**
@@ -59,7 +85,7 @@ export function button(within, name) {
 export async function unfold(within, ...titles) {
   for (const [place, name] of titles.entries()) {
     const group = part(within, ...titles.slice(0, place + 1));
-    if ((await button(group, name).getAttribute("aria-expanded")) === "false") await button(group, name).click();
+    if ((await button(group, name).getAttribute("aria-expanded")) === "false") await press(button(group, name));
     await group.getByRole("button", { name, exact: true, expanded: true }).waitFor();
   }
   return part(within, ...titles);
@@ -70,7 +96,7 @@ export async function unfold(within, ...titles) {
  * @param {string} name
  */
 export async function goTo(page, name) {
-  await page.getByRole("tab", { name }).click();
+  await press(page.getByRole("tab", { name }));
   await page.getByRole("tab", { name, selected: true }).waitFor();
 }
 
@@ -89,9 +115,10 @@ export function see(within, text) {
  * @param {string} name
  */
 export async function answer(page, name) {
-  const control = await button(page.getByRole("dialog"), name).elementHandle();
-  await control.click();
-  await control.waitForElementState("hidden");
+  const control = button(page.getByRole("dialog"), name);
+  const ofThisQuestion = await control.elementHandle();
+  await press(control);
+  await ofThisQuestion.waitForElementState("hidden");
 }
 
 /**
