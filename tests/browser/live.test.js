@@ -11,6 +11,7 @@ test("a live update keeps the scroll, the focus, what is typed and what is open"
   await unfold(page, "Farm1", "Reading");
   const search = page.getByLabel("Search");
   await search.pressSequentially("fam");
+  await part(page, "Farm8").waitFor({ state: "detached" });
   await search.press("ArrowLeft");
   await search.press("r");
   await part(page, "Farm8").waitFor();

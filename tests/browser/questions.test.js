@@ -84,10 +84,10 @@ test("a spending approval is asked for by the assistant, or given on the card", 
   await press(button(part(grants, "Up to 700 gil"), "Revoke"));
 
   await press(button(grants, "Give a spending approval…"));
-  await grants.getByLabel("Up to").fill("lots");
+  await grants.getByRole("textbox", { name: "Up to" }).fill("lots");
   await press(button(grants, "Give approval"));
   await see(page, /"lots" is not an amount/);
-  await grants.getByLabel("Up to").fill("2,500");
+  await grants.getByRole("textbox", { name: "Up to" }).fill("2,500");
   await press(button(grants, "Give approval"));
   await part(grants, "Up to 2,500 gil").waitFor();
   assert(!(await host.call("farm_buy")).failed);

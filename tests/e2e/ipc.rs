@@ -60,7 +60,8 @@ async fn plugins_and_connections_past_their_limits_are_told_so() {
         plugins.push(host.plugin(&format!("Plugin{index}"), &[]).await);
     }
     let _game = host.game().await;
-    let refusal = host.connect().await.request("Hello", Peer::hello("OneMore")).await.unwrap_err();
+    let one_more = host.connect().await;
+    let refusal = one_more.request("Hello", Peer::hello("OneMore")).await.unwrap_err();
     assert_contains(refusal, "256");
 
     let _silent = join_all((0..64).map(|_| host.socket())).await;

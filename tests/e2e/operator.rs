@@ -194,11 +194,11 @@ async fn status_and_trace_show_where_a_call_waits() {
     let _call = shop.host.mcp().start_call("slow_look", json!({}));
     let id = slow.invoked().await.leave_pending().await;
 
-    let drawn = printed(shop.host.cli(&["trace", &id]).await, 0);
-    assert!(
-        drawn.lines().any(|line| line.starts_with("├─ invoke") && line.contains('…')),
-        "{drawn}"
-    );
+    let waits_in_invoke = async || {
+        let drawn = printed(shop.host.cli(&["trace", &id]).await, 0);
+        drawn.lines().any(|line| line.starts_with("├─ invoke") && line.contains('…'))
+    };
+    wait_until("the trace of the waiting call", waits_in_invoke).await;
     let tree = printed(shop.host.cli(&["status"]).await, 0);
     let words = |line: &str| line.split_whitespace().skip(1).collect::<Vec<_>>().join(" ");
     let rows: Vec<_> = tree.lines().map(words).collect();

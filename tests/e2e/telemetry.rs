@@ -39,6 +39,7 @@ impl Collector {
             ("OTEL_EXPORTER_OTLP_ENDPOINT".into(), self.url.clone()),
             ("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT".into(), format!("{}/v1/traces", self.url)),
             ("OTEL_TRACES_EXPORTER".into(), "otlp".into()),
+            ("OTEL_BSP_SCHEDULE_DELAY".into(), "1".into()),
             ("HTTP_PROXY".into(), self.url.clone()),
             ("NO_PROXY".into(), String::new()),
         ];
@@ -62,11 +63,12 @@ async fn traces_are_exported_to_the_configs_endpoint_and_to_none_in_the_environm
         let host = bystander.named_by_variables().config(&config).start().await;
         host.mcp().call("list_plugin_tools", json!({ "kept": "at home" })).await;
         traces_with(&host, "list_plugin_tools").await;
+        let exported = named.received.wait_for(|all| all.contains("list_plugin_tools"));
+        within("the export", exported).await.unwrap();
         // The end exports all that is queued, so nothing can come later.
         assert!(host.ended().await.0.success());
     }
-    let exported = named.received.wait_for(|all| all.contains("list_plugin_tools"));
-    let exported = within("the export", exported).await.unwrap().clone();
+    let exported = named.received.borrow().clone();
     ["xivmcp", "call-", "admit", "assistant"]
         .iter()
         .for_each(|part| assert_contains(&exported, part));

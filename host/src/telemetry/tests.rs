@@ -51,8 +51,8 @@ fn a_call_is_one_line_with_its_ids_and_stages_even_with_logging_off() {
         info_span!("invoke").in_scope(|| info!(attempt = 2, "going"));
     });
     let lines = traced.lines();
-    let [event, call] = ["level", "plugin"]
-        .map(|field| lines.iter().rfind(|line| line.get(field).is_some()).unwrap());
+    let event = lines.iter().rfind(|line| line.get("level").is_some()).unwrap();
+    let call = lines.iter().rfind(|line| line["span"] == "call").unwrap();
     assert_eq!(
         [&event["call"], &event["plugin"], &event["attempt"]],
         [&json!("call-1"), &json!("HelloMcp"), &json!(2)]

@@ -21,6 +21,9 @@ public sealed class Display
     public bool Pressed { get; set; }
     public string Typed { get; set; } = "";
 
+    /// <summary>Frames go on and take no time, so that two clicks are quick on any machine.</summary>
+    public bool TimeStands { get; set; }
+
     /// <summary>The texts of the last whole frame. Any thread may read it.</summary>
     public IReadOnlyList<Sighting> Seen { get; private set; } = [];
 
@@ -69,7 +72,7 @@ public sealed class Display
 
     internal void BeginFrame()
     {
-        Cimgui.harness_begin_frame(Pointer, Pressed, Typed);
+        Cimgui.harness_begin_frame(TimeStands ? 1e-6f : 1 / 60f, Pointer, Pressed, Typed);
         (Typed, drawn) = ("", []);
     }
 

@@ -14,7 +14,7 @@ internal static unsafe class Cimgui
 
     [DllImport(Lib)] public static extern void harness_open(string fontFile, string arrowsFile, float fontSize, Vector2 displaySize);
     [DllImport(Lib)] public static extern void harness_close();
-    [DllImport(Lib)] public static extern void harness_begin_frame(Vector2 pointer, bool pressed, string typed);
+    [DllImport(Lib)] public static extern void harness_begin_frame(float seconds, Vector2 pointer, bool pressed, string typed);
     [DllImport(Lib)] public static extern void harness_render([In, Out] byte[] rgb);
     [DllImport(Lib)] public static extern nint harness_focused_window();
     [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igBegin(string name, bool* open, ImGuiWindowFlags flags);

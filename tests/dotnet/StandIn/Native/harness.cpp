@@ -73,9 +73,9 @@ void harness_open(const char* font_file, const char* arrows_file, float font_siz
 
 void harness_close() { ImGui::DestroyContext(); }
 
-void harness_begin_frame(ImVec2 pointer, int pressed, const char* typed) {
+void harness_begin_frame(float seconds, ImVec2 pointer, int pressed, const char* typed) {
     ImGuiIO& io = ImGui::GetIO();
-    io.DeltaTime = 1 / 60.f;
+    io.DeltaTime = seconds;
     io.AddMousePosEvent(pointer.x, pointer.y);
     io.AddMouseButtonEvent(0, pressed);
     io.AddInputCharactersUTF8(typed);

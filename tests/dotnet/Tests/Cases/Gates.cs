@@ -143,7 +143,13 @@ internal static class Gates
         raw.Gate("RegisterTool", "Raw", Look);
         await session.Api.EnableAsync("Raw", tools: 1);
 
-        await session.Game.Do(() => session.Assistant.ErrorOfAsync("raw_look").GetAwaiter().GetResult());
+        await session.Game.Do(() =>
+        {
+            session.Assistant.ErrorOfAsync("raw_look").GetAwaiter().GetResult();
+
+            // Its answer comes after the Cancel, on the same connection.
+            raw.Gate("GetStatus", "Raw");
+        });
         Like("""{"result":1}""", await session.Assistant.CallAsync("raw_look"));
     }
 

@@ -73,11 +73,14 @@ internal static class Windows
         await session.Player.SeeAsync("Allow once", Question);
         var second = session.Assistant.ErrorOfAsync("set_map_flag", """{"x":20,"y":20}""");
         await session.Player.SeeAsync("Question 1 of 2*", Question);
-        await session.Player.ClickAsync("Allow once", Question);
+        await session.Player.PointAtAsync("Allow once", Question);
+        await session.Game.Do(() => session.Game.Display.TimeStands = true);
+        await session.Player.ClickAtAsync(session.Game.Display.Pointer);
         await Until(() => session.Player.Find("Question 1 of 2*", Question) is null);
 
         await session.Game.Frames(3);
         await session.Player.ClickAtAsync(session.Player.Find("Allow once", Question)!.Centre);
+        await session.Game.Do(() => session.Game.Display.TimeStands = false);
         await session.Player.ClickAsync("Decline", Question);
         await Task.WhenAll(first, second);
     }
@@ -90,9 +93,11 @@ internal static class Windows
 
         // Release is the narrower button, and both end at the right edge.
         var point = session.Game.Display.Pointer + new System.Numerics.Vector2(30, 0);
+        await session.Game.Do(() => session.Game.Display.TimeStands = true);
         await session.Player.ClickAtAsync(point);
         That(!(await session.Player.SeeAsync("Release")).Enabled);
         await session.Player.ClickAtAsync(point);
+        await session.Game.Do(() => session.Game.Display.TimeStands = false);
         await session.Player.ClickAsync("Release");
         await session.Player.SeeAsync("Stop everything");
     }
