@@ -18,6 +18,7 @@
 #![warn(missing_docs)]
 
 mod call;
+mod dependency;
 mod environment;
 mod error;
 mod host;
@@ -31,13 +32,13 @@ mod status;
 mod tool;
 
 pub use call::Call;
+pub use dependency::Dependency;
 pub use error::Error;
 pub use host::Host;
 pub use job::{Job, JobState, Step, StepReport, StepState};
 pub use plugin::Plugin;
 pub use status::{
-    Capability, CapabilityStatus, Dependency, DependencyStatus, Mode, PluginState, Status,
-    ToolStatus,
+    Capability, CapabilityStatus, DependencyStatus, Mode, PluginState, Status, ToolStatus,
 };
 pub use tool::{NoArgs, Tool, ToolResult};
 
