@@ -12,6 +12,7 @@ use futures_util::future::select_all;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Semaphore, watch};
 
@@ -74,6 +75,10 @@ impl Listener {
             let crowded = watch::Sender::new(());
             loop {
                 let stream = self.accept().await;
+                // With Nagle's algorithm, each streamed answer waits 40 ms for a delayed ACK.
+                if let Err(error) = stream.set_nodelay(true) {
+                    tracing::debug!(%error, "TCP_NODELAY was not set");
+                }
                 if places.available_permits() == 0 {
                     crowded.send_replace(());
                 }
@@ -99,11 +104,11 @@ impl Listener {
 }
 
 /// When `leave` changes or ends, the connection closes as soon as it is idle.
-async fn serve(stream: TcpStream, router: Router, mut leave: watch::Receiver<()>) {
-    // With Nagle's algorithm, each streamed answer waits 40 ms for a delayed ACK.
-    if let Err(error) = stream.set_nodelay(true) {
-        tracing::debug!(%error, "TCP_NODELAY was not set");
-    }
+async fn serve(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    router: Router,
+    mut leave: watch::Receiver<()>,
+) {
     let mut connection = pin!(
         http1::Builder::new()
             .timer(TokioTimer::new())
@@ -120,5 +125,33 @@ async fn serve(stream: TcpStream, router: Router, mut leave: watch::Receiver<()>
     };
     if let Err(error) = outcome {
         tracing::debug!(%error, "an HTTP connection broke");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::io::AsyncWriteExt;
+    use tokio::time::Instant;
+
+    use super::*;
+
+    /// How long a connection lasts that sends this, and then neither sends nor reads.
+    async fn lasts(sent: &str, is_asked_to_leave: bool) -> Duration {
+        let (mut app, stream) = tokio::io::duplex(1024);
+        app.write_all(sent.as_bytes()).await.unwrap();
+        let (leave, started) = (watch::Sender::new(()), Instant::now());
+        let router = Router::new().fallback(async || "x".repeat(1 << 16));
+        let served = serve(stream, router, leave.subscribe());
+        if is_asked_to_leave {
+            leave.send_replace(());
+        }
+        tokio::time::timeout(10 * IDLE, served).await.expect("the connection stays for good");
+        started.elapsed()
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_connection_that_stalls_is_closed() {
+        assert_eq!(lasts("GET / HT", false).await.as_secs(), IDLE.as_secs());
+        assert_eq!(lasts("GET / HTTP/1.1\r\n\r\n", true).await, LEAVING);
     }
 }

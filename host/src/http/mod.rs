@@ -80,3 +80,17 @@ pub async fn read_body(body: Body) -> Result<Bytes, ApiError> {
         Err(ApiError::new(StatusCode::REQUEST_TIMEOUT, message))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use futures_util::stream;
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_body_that_never_ends_is_given_up() {
+        let start = stream::iter([std::io::Result::Ok("{")]);
+        let refused = read_body(Body::from_stream(start.chain(stream::pending()))).await;
+        assert_eq!(refused.unwrap_err().status, StatusCode::REQUEST_TIMEOUT);
+    }
+}
