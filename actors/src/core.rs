@@ -30,8 +30,8 @@ use crate::clock::Clock;
 use crate::connection::{Connection, identity_of};
 use crate::game_link::GameLink;
 use crate::own_tools::OwnTools;
-use crate::runtime::{self, CORE_ACTORS, Foundation};
-use crate::services::{Services, within_disk_patience};
+use crate::runtime::{self, CORE_ACTORS};
+use crate::services::{Foundation, Services, within_disk_patience};
 
 /// How long a stopping host waits for calls to wind down, and then for each further stage.
 const STOPPING_PATIENCE: Duration = Duration::from_secs(2);
@@ -53,7 +53,7 @@ pub struct Core {
 }
 
 impl Core {
-    /// Loads what is stored and starts the actors. It must be called inside an actix system.
+    /// Loads what is stored and starts the actors. It needs a runtime that takes local tasks.
     pub async fn start(setup: Setup) -> Result<Self, Refusal> {
         let Setup { data_dir, settings, player_key, clock } = setup;
         let foundation = Foundation {
@@ -217,6 +217,8 @@ impl Core {
     }
 
     /// Counts a started program's death as a fault, and returns when it may be started again.
+    ///
+    /// `how` follows the words "its program".
     pub async fn program_died(&self, plugin: PluginId, how: String) {
         let fault = ReportFault { plugin: plugin.clone(), fault: Fault::ProgramDied(how) };
         let backoff = self.services().supervisor.send(fault).await;

@@ -3,7 +3,6 @@
 //! They depend on each other too closely for one to come back alone, so all are ended and built
 //! again from the disk, just as after a kill. Nothing is checked in between, so nothing runs.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use actix::AsyncContext;
@@ -13,19 +12,14 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 use xivmcp_messages::audit::{AuditEntry, AuditKind};
-use xivmcp_messages::settings::Settings;
 use xivmcp_messages::{Refusal, refusal, refuse};
 
 use crate::acting_mutex::ActingMutex;
 use crate::audit_writer::AuditWriter;
-use crate::bulletin::Bulletin;
-use crate::clock::Clock;
-use crate::game_link::GameLink;
 use crate::gate::{self, Gate};
 use crate::observer::Observer;
-use crate::own_tools::OwnTools;
 use crate::scheduler::{self, Scheduler};
-use crate::services::{Generation, Services};
+use crate::services::{Foundation, Generation, Services};
 use crate::supervisor::budget::FaultBudget;
 use crate::supervisor::child::{self, Exit};
 use crate::supervisor::{Directory, Supervisor};
@@ -34,28 +28,14 @@ use crate::supervisor::{Directory, Supervisor};
 pub(crate) const CORE_ACTORS: [&str; 6] =
     ["audit writer", "observer", "acting mutex", "gate", "supervisor", "scheduler"];
 
-/// What outlives a generation.
-#[derive(Clone)]
-pub(crate) struct Foundation {
-    pub data_dir: PathBuf,
-    pub settings: Settings,
-    pub clock: Clock,
-    pub bulletin: Bulletin,
-    pub tool_changes: watch::Sender<()>,
-    pub own_tools: Arc<OwnTools>,
-    pub game: GameLink,
-}
-
 pub(crate) struct Living {
     pub services: Services,
     tasks: [AbortOnDropHandle<()>; CORE_ACTORS.len()],
 }
 
 pub(crate) async fn build(foundation: &Foundation, rebuilds: u32) -> Result<Living, Refusal> {
-    let Foundation { data_dir, settings, clock, bulletin, tool_changes, own_tools, game } =
-        foundation.clone();
     let loading = {
-        let (data_dir, clock, bulletin) = (data_dir.clone(), clock.clone(), bulletin.clone());
+        let Foundation { data_dir, clock, bulletin, .. } = foundation.clone();
         tokio::task::spawn_blocking(move || {
             let log = AuditWriter::open(&data_dir, clock.clone(), bulletin.clone())?;
             let decisions = gate::store::load(&data_dir, &bulletin)?;
@@ -65,19 +45,14 @@ pub(crate) async fn build(foundation: &Foundation, rebuilds: u32) -> Result<Livi
     let (log, decisions, jobs) = loading.await.unwrap_or_else(|panic| Err(panic.into())).map_err(|error| {
         refusal!(
             "The data folder {} cannot be used: {error}. Make it writable and free some space, or pass another with --data-dir.",
-            data_dir.display()
+            foundation.data_dir.display()
         )
     })?;
 
     let (audit, observer, mutex) = (child::context(), child::context(), child::context());
     let (gate, supervisor, scheduler) = (child::context(), child::context(), child::context());
     let services = Services(Arc::new(Generation {
-        settings,
-        clock,
-        bulletin,
-        tool_changes,
-        own_tools,
-        game,
+        foundation: foundation.clone(),
         plugins: Directory::default(),
         audit: audit.address(),
         gate: gate.address(),

@@ -1,6 +1,7 @@
 //! What every actor and every call can reach.
 
 use std::ops::Deref;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -31,13 +32,20 @@ const DISK_PATIENCE: Duration = Duration::from_secs(10);
 #[derive(Clone)]
 pub(crate) struct Services(pub Arc<Generation>);
 
-pub(crate) struct Generation {
+/// What outlives a generation.
+#[derive(Clone)]
+pub(crate) struct Foundation {
+    pub data_dir: PathBuf,
     pub settings: Settings,
     pub clock: Clock,
     pub bulletin: Bulletin,
     pub tool_changes: watch::Sender<()>,
     pub own_tools: Arc<OwnTools>,
     pub game: GameLink,
+}
+
+pub(crate) struct Generation {
+    pub foundation: Foundation,
     pub plugins: Directory,
     pub audit: Addr<AuditWriter>,
     pub gate: Addr<Gate>,
@@ -59,6 +67,14 @@ impl Deref for Services {
 
     fn deref(&self) -> &Generation {
         &self.0
+    }
+}
+
+impl Deref for Generation {
+    type Target = Foundation;
+
+    fn deref(&self) -> &Foundation {
+        &self.foundation
     }
 }
 
@@ -107,5 +123,18 @@ impl Consequences {
             self.done().await;
             reply
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_disk_that_hangs_is_given_up() {
+        let started = tokio::time::Instant::now();
+        let refusal = within_disk_patience(std::future::pending()).await.unwrap_err();
+        assert!(refusal.message().contains("has not answered for 10 seconds"));
+        assert_eq!(started.elapsed(), Duration::from_secs(10));
     }
 }

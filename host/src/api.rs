@@ -118,7 +118,7 @@ async fn audit(
 }
 
 fn bad_request(what: &str, problem: &str) -> ApiError {
-    let message =
-        format!("The {what} cannot be read: {}. See docs/api.md.", text::line(problem, 600));
+    let problem = text::line(problem.trim_end_matches('.'), 600);
+    let message = format!("The {what} cannot be read: {problem}. See docs/api.md.");
     ApiError::new(StatusCode::BAD_REQUEST, message)
 }

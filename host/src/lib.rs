@@ -6,7 +6,6 @@ pub mod client;
 pub mod config;
 pub mod connect;
 pub mod data_dir;
-pub mod demo;
 pub mod http;
 mod ipc;
 mod lines;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
@@ -16,8 +16,8 @@ use crate::{Refusal, text};
 pub struct CallRequest {
     pub id: CallId,
     /// As the asker wrote it, so not yet known to be a tool's name.
-    pub tool: String,
-    pub args: Value,
+    pub tool: Arc<str>,
+    pub args: Arc<Value>,
     pub asker: Asker,
     /// `None` for a direct call.
     pub step: Option<StepOrigin>,
@@ -27,12 +27,12 @@ pub struct CallRequest {
 
 impl CallRequest {
     /// A direct call by the assistant, and the means to follow it.
-    pub fn direct(tool: impl Into<String>, args: Value) -> (Self, Reports) {
+    pub fn direct(tool: &str, args: Value) -> (Self, Reports) {
         let (reporter, reports) = Reporter::new();
         let request = Self {
             id: CallId::random(),
             tool: tool.into(),
-            args,
+            args: args.into(),
             asker: Asker::Assistant,
             step: None,
             cancel: Cancellation::default(),
@@ -211,6 +211,12 @@ pub struct AssistantReply {
     pub text: String,
     pub structured: Value,
     pub is_error: bool,
+}
+
+impl From<Refusal> for AssistantReply {
+    fn from(refusal: Refusal) -> Self {
+        Self { text: refusal.to_string(), structured: json!({"error": refusal}), is_error: true }
+    }
 }
 
 /// A tool as the assistant sees it.

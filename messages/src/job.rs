@@ -149,7 +149,7 @@ pub struct StepView {
     /// The plugin whose words `result` holds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plugin: Option<PluginId>,
-    /// The host ended while it ran, so it may or may not have taken effect.
+    /// It was cut off while it ran, so it may or may not have taken effect.
     pub outcome_unknown: bool,
     /// `result` is a string that holds only the start of the real one, or none of it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]

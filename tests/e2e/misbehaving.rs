@@ -115,7 +115,8 @@ async fn a_plugin_that_answers_past_a_limit() {
         for (result, limit) in [(json!("x".repeat(2 << 20)), "1 MiB"), (deep, "64 levels")] {
             let call = host.mcp().start_call("rogue_look", json!({}));
             rogue.invoked().await.finish(result).await;
-            assert_contains(call.await.unwrap().error(), limit);
+            let error = call.await.unwrap().error();
+            assert!(error.starts_with("The call ran") && error.contains(limit), "{error}");
         }
     })
     .await;

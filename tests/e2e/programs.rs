@@ -9,7 +9,10 @@ async fn a_program_that_cannot_start_is_suspended_with_the_reason() {
     let config = r#"(plugins: [(plugin: "Lost", command: ["./no-such-program"])])"#;
     let host = Host::with_config(config).await;
     wait_until("the suspension", async || host.card("Lost").await["state"] == "suspended").await;
-    assert_contains(host.launch.stderr(), "could not be started");
+    for command in ["status", "doctor"] {
+        let printed = crate::operator::run(&host.launch, &[command]).await.stdout;
+        assert_contains(String::from_utf8_lossy(&printed), "its program could not be started");
+    }
     host.mcp().call("list_plugin_tools", json!({})).await.ok();
 }
 

@@ -47,7 +47,7 @@ fn turn(holder: Holder, context: &Context<ActingMutex>) -> Turn {
 fn busy(job: &JobTicket) -> Refusal {
     let name = Words { by: job.owner.plugin().cloned(), text: text::quoted(&job.name) };
     refusal!(
-        "The job {} is acting, and only one thing acts at a time. Wait for it with get_job, or stop it with pause_job, and call again. The job's name: {name}",
+        "The job {} is acting, and only one thing acts at a time. Wait for it with get_job, or stop it with pause_job if it still runs, and call again. The job's name: {name}",
         job.id
     )
 }

@@ -12,7 +12,13 @@ use super::line::{Links, MAX_BYTES};
 use crate::storage;
 
 pub const LIVE: &str = "audit.jsonl";
+pub const LOCK: &str = "audit.lock";
 const BLOCK_BYTES: u64 = 128 * 1024;
+
+/// Whether a host has ever kept its log here, even if the log is gone.
+pub fn was_begun(folder: &Path) -> bool {
+    [LIVE, LOCK].iter().any(|name| folder.join(name).exists())
+}
 
 pub fn if_there<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
     match outcome {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use xivmcp_messages::text::grouped;
 
 use super::chain::Tip;
-use super::files::{self, Archive, LIVE};
+use super::files::{self, Archive, LIVE, LOCK};
 use super::line::Draft;
 use super::recovery::{self, Recovered};
 use super::retention::{Budget, Plan};
@@ -16,7 +16,6 @@ use crate::bulletin::Bulletin;
 use crate::clock::Clock;
 use crate::storage;
 
-const LOCK: &str = "audit.lock";
 const NEXT: &str = "audit.next";
 
 pub struct Log {

@@ -29,7 +29,7 @@ use xivmcp_messages::actor::audit_writer::{Durability, FlushAudit, ReadAudit, Re
 use xivmcp_messages::audit::{AuditEntry, AuditPage};
 use xivmcp_messages::{Refusal, refusal};
 
-pub use self::files::LIVE as FILE_NAME;
+pub use self::files::{LIVE as FILE_NAME, was_begun};
 pub use self::line::parse;
 use self::log::Log;
 use self::queue::Waiter;

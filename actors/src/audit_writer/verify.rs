@@ -181,6 +181,7 @@ impl Walk {
             return match links.seq > due {
                 true if links.prev == GENESIS => self.stop(expecting(due, Fault::Edited)),
                 true => self.suspect(expecting(due, Fault::Removed), Doubt::Missing),
+                false if links.seq == 0 => self.stop(expecting(due, Fault::Edited)),
                 false => Flow::Continue(()),
             };
         };

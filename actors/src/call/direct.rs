@@ -1,6 +1,7 @@
 //! A call by the assistant, who will not wait long.
 
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -26,7 +27,8 @@ pub(crate) async fn run(
     cancelled: impl Future<Output = ()>,
     mut progress: impl FnMut(String),
 ) -> AssistantReply {
-    let (request, mut reports) = CallRequest::direct(tool.clone(), args.clone());
+    let (request, mut reports) = CallRequest::direct(&tool, args);
+    let args = request.args.clone();
     let (call, cancel) = (request.id.clone(), request.cancel.clone());
     let mut abandoned = CancelOnDrop(Some(cancel.clone()));
     let (send_reply, mut replied) = oneshot::channel();
@@ -46,9 +48,9 @@ pub(crate) async fn run(
             Some(line) = reports.lines.recv() => progress(line.to_string()),
             reply = &mut replied => {
                 abandoned.0 = None;
-                return reply.map_or_else(|_| reply::refused(&lost()), reply::of_call);
+                return reply.map_or_else(|_| lost().into(), reply::of_call);
             }
-            () = &mut cancelled => return reply::refused(&given_up()),
+            () = &mut cancelled => return given_up().into(),
             () = &mut patience => break,
             _ = heartbeat.tick() => progress("Still under way.".to_owned()),
             Ok(()) = reports.stage.changed() => {
@@ -63,7 +65,7 @@ pub(crate) async fn run(
         Some(inner) if tool == CALL_PLUGIN_TOOL => {
             (inner.to_owned(), args.get("args").cloned().unwrap_or_default())
         }
-        _ => (tool, args),
+        _ => (tool, Arc::unwrap_or_clone(args)),
     };
     let adopt = AdoptCall { call, tool, args, cancel, reports, reply: replied };
     match services.scheduler.send(adopt).await {
@@ -71,7 +73,7 @@ pub(crate) async fn run(
             abandoned.0 = None;
             reply::handed_over(&job)
         }
-        Err(_) => reply::refused(&lost()),
+        Err(_) => lost().into(),
     }
 }
 

@@ -151,7 +151,7 @@ impl Call<'_> {
         }
         request.reporter.reached(Stage::AwaitingAnswer);
         let answer = services.gate.send(AskPlayer { call: request.id.clone() });
-        record.asked(async { request.cancel.unless(answer).await?? }).await?;
+        record.asked(&request.cancel, async { request.cancel.unless(answer).await?? }).await?;
         request.reporter.reached(Stage::Checking);
         Ok(())
     }

@@ -1,6 +1,9 @@
 //! What is gathered about a call along its path, for its trace and its audit lines.
 
+use std::sync::Arc;
+
 use actix::MailboxError;
+use serde_json::Value;
 use tokio::time::Instant;
 use tracing::field::{Empty, display};
 use tracing::{Instrument, Span, info_span};
@@ -8,7 +11,7 @@ use xivmcp_messages::actor::audit_writer::Durability;
 use xivmcp_messages::actor::gate::{Admission, Admitted, Decision};
 use xivmcp_messages::actor::observer::Findings;
 use xivmcp_messages::audit::{AuditEntry, AuditKind};
-use xivmcp_messages::call::{CallReply, CallRequest, Outcome};
+use xivmcp_messages::call::{CallReply, CallRequest, Cancellation, Outcome};
 use xivmcp_messages::effect::Effect;
 use xivmcp_messages::ids::{Asker, CallId};
 use xivmcp_messages::{Refusal, text};
@@ -20,6 +23,7 @@ const DETAIL_CHARS: usize = 500;
 pub(super) struct CallRecord {
     id: CallId,
     entry: AuditEntry,
+    args: Arc<Value>,
     span: Span,
     started: Instant,
     flagged: Vec<Effect>,
@@ -44,13 +48,14 @@ impl CallRecord {
             asker: Some(request.asker.clone()),
             call_id: Some(request.id.clone()),
             job_id: request.job().cloned(),
-            args: Some(request.args.clone()),
+
             ..AuditEntry::default()
         };
         let started = Instant::now();
         Self {
             id: request.id.clone(),
             entry,
+            args: request.args.clone(),
             span,
             started,
             flagged: Vec::new(),
@@ -65,15 +70,16 @@ impl CallRecord {
     pub fn admitted(&mut self, admission: Admission) -> Result<Admitted, Refusal> {
         if let Some(tool) = &admission.tool {
             self.entry.tool = Some(tool.name.to_string());
-            self.entry.plugin = tool.plugin().cloned();
+
             self.unremarkable = tool.plugin().is_none()
                 && tool.read_only()
                 && self.entry.asker == Some(Asker::Assistant);
         }
+        self.entry.plugin = admission.plugin;
         self.span.record("tool", self.entry.tool.as_deref());
         self.span.record("plugin", self.entry.plugin.as_ref().map(display));
         match &admission.outcome {
-            Ok(admitted) => self.entry.args = Some((*admitted.args).clone()),
+            Ok(admitted) => self.args = admitted.args.clone(),
             Err(_) => self.decision("refuse"),
         }
         admission.outcome
@@ -97,12 +103,17 @@ impl CallRecord {
 
     pub async fn asked(
         &mut self,
+        cancel: &Cancellation,
         answer: impl Future<Output = Result<(), Refusal>>,
     ) -> Result<(), Refusal> {
         self.unremarkable = false;
         let span = info_span!("ask", decision = Empty);
         let answer = answer.instrument(span.clone()).await;
-        let word = if answer.is_ok() { "approve" } else { "decline" };
+        let word = match answer {
+            Ok(()) => "approve",
+            Err(_) if cancel.reason().is_some() => "withdrawn",
+            Err(_) => "decline",
+        };
         span.record("decision", word);
         self.decision(word);
         answer
@@ -113,7 +124,8 @@ impl CallRecord {
     }
 
     pub async fn write_intent(&self, services: &Services) -> Result<(), Refusal> {
-        let intent = AuditEntry { kind: AuditKind::Intent, ..self.entry.clone() };
+        let args = Some(Value::clone(&self.args));
+        let intent = AuditEntry { kind: AuditKind::Intent, args, ..self.entry.clone() };
         services.record(intent, Durability::Synced).await
     }
 
@@ -125,12 +137,13 @@ impl CallRecord {
 
     /// Writes the call's line, and only then gives its reply.
     pub async fn write(self, services: &Services, outcome: Outcome) -> CallReply {
-        let Self { id, mut entry, span, started, flagged, unremarkable } = self;
+        let Self { id, mut entry, args, span, started, flagged, unremarkable } = self;
         span.record("decision", entry.decision.as_deref());
         span.record("outcome", outcome.name());
         let plugin = entry.plugin.clone();
         if !unremarkable || matches!(outcome, Outcome::Refused(_)) {
             entry.kind = AuditKind::Call;
+            entry.args = Some(Arc::unwrap_or_clone(args));
             entry.outcome = Some(outcome.name().to_owned());
             entry.duration_ms = started.elapsed().as_millis().try_into().ok();
             entry.flagged = Some(!flagged.is_empty());

@@ -6,26 +6,29 @@ use xivmcp_messages::call::{AssistantReply, CallReply, Outcome};
 use xivmcp_messages::effect::details;
 use xivmcp_messages::job::JobView;
 use xivmcp_messages::limits::RESULT_CHARS;
-use xivmcp_messages::{Refusal, text};
+use xivmcp_messages::text;
 
 pub(super) fn of_call(reply: CallReply) -> AssistantReply {
     let CallReply { id, plugin, outcome, flagged } = reply;
     let error = outcome.error().map(|words| words.to_string());
     let (mut text, mut structured) = match (outcome, &plugin) {
         (Outcome::Done(result), None) => (result.to_string(), result),
-        (Outcome::Done(result), Some(plugin)) => match cut(&result) {
-            None => (
-                text::attributed(plugin, &result.to_string()),
-                json!({"plugin": plugin, "callId": id, "result": result}),
-            ),
-            Some(start) => (
-                format!(
-                    "The result was cut at 30,000 characters.\n{}",
-                    text::attributed(plugin, &start)
-                ),
-                json!({"plugin": plugin, "callId": id, "result": start, "cut": true}),
-            ),
-        },
+        (Outcome::Done(result), Some(plugin)) => {
+            let (mut structured, written) =
+                (json!({"plugin": plugin, "callId": id}), result.to_string());
+            let text = match text::cut(result.as_str().unwrap_or(&written), RESULT_CHARS) {
+                None => {
+                    structured["result"] = result;
+                    text::attributed(plugin, &written)
+                }
+                Some(start) => {
+                    (structured["result"], structured["cut"]) = (start.into(), true.into());
+                    let start = text::attributed(plugin, start);
+                    format!("The result was cut at 30,000 characters.\n{start}")
+                }
+            };
+            (text, structured)
+        }
         _ => (
             error.clone().unwrap_or_default(),
             json!({"plugin": plugin, "callId": id, "error": error}),
@@ -34,20 +37,12 @@ pub(super) fn of_call(reply: CallReply) -> AssistantReply {
     if let Some(fields) = structured.as_object_mut().filter(|_| !flagged.is_empty()) {
         // The host's words go first, since the plugin's mark covers all that follows it.
         text = format!(
-            "This call was flagged for what it had not declared: {}. Tell the player.\n{text}",
+            "This call was flagged for what nothing had allowed: {}. Tell the player.\n{text}",
             details(&flagged)
         );
         fields.insert("flagged".to_owned(), json!(flagged));
     }
     AssistantReply { text, structured, is_error: error.is_some() }
-}
-
-pub(crate) fn refused(refusal: &Refusal) -> AssistantReply {
-    AssistantReply {
-        text: refusal.to_string(),
-        structured: json!({"error": refusal}),
-        is_error: true,
-    }
 }
 
 pub(super) fn handed_over(job: &JobView) -> AssistantReply {

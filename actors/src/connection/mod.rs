@@ -10,7 +10,7 @@ use subtle::ConstantTimeEq;
 use tokio::sync::mpsc;
 use xivmcp_messages::actor::gate::{Connect, Disconnect, Identity, Seat};
 use xivmcp_messages::actor::observer::{GameEvent, GameReport};
-use xivmcp_messages::actor::plugin::Answered;
+use xivmcp_messages::actor::plugin::{AnswerLost, Answered};
 use xivmcp_messages::actor::supervisor::StopPlugin;
 use xivmcp_messages::wire::game::Plugins;
 use xivmcp_messages::wire::{
@@ -96,12 +96,22 @@ impl Connection {
     ///
     /// If it was an answer, its request fails at once. If it was the game's, a change may be missed.
     pub async fn lost_line(&self, start: &[u8], complaint: Frame) {
-        let Frame::Response { id, outcome } = complaint else { return };
-        if self.is_game() {
-            self.services.observer.do_send(GameEvent { report: GameReport::Gap });
+        let Frame::Response { id, outcome: Err(error) } = complaint else { return };
+        let answered = response_id_in(start);
+        match &self.role {
+            Role::Stranger => {}
+            Role::Game => {
+                self.services.observer.do_send(GameEvent { report: GameReport::Gap });
+                self.answered(&answered, Err(error.clone())).await;
+            }
+            Role::Plugin(seat) => {
+                let actor = self.services.plugins.actor(seat).ok();
+                if let Some((actor, request)) = actor.zip(answered.as_u64()) {
+                    actor.do_send(AnswerLost { request, why: error.message.clone() });
+                }
+            }
         }
-        self.answered(&response_id_in(start), outcome.clone()).await;
-        self.link.respond(id, outcome).await;
+        self.link.respond(id, Err(error)).await;
     }
 
     async fn dispatch(&mut self, method: &str, params: Value) -> Result<Value, RpcError> {

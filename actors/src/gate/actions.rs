@@ -279,7 +279,8 @@ impl Policy {
     }
 
     fn decided(&mut self, kind: AuditKind, plugin: &PluginId, decision: &str, detail: &str) {
-        self.audit(AuditEntry::about(kind, plugin, detail).decided(decision));
+        let as_it_spells_itself = self.cards.get(plugin).map_or(plugin, |card| &card.record.plugin);
+        self.audit(AuditEntry::about(kind, as_it_spells_itself, detail).decided(decision));
         self.reconcile(plugin);
     }
 }

@@ -15,6 +15,7 @@ use xivmcp_messages::{Refusal, refusal, refuse};
 
 use super::permit::Permit;
 use super::policy::{Command, Policy};
+use super::spending::SPENDING;
 use crate::own_tools::plugin_tools::{CALL_PLUGIN_TOOL, forwarded};
 
 pub(super) struct Call {
@@ -50,9 +51,12 @@ pub(super) enum Grounds {
 impl Policy {
     pub fn admit(&mut self, request: CallRequest) -> Admission {
         let CallRequest { id, tool, args, asker, step, cancel, .. } = request;
-        let (tool, args) = match self.resolve(&asker, &tool, args) {
+        let (tool, args) = match self.resolve(&asker, &tool, Arc::unwrap_or_clone(args)) {
             Ok(resolved) => resolved,
-            Err(refusal) => return Admission { tool: None, outcome: Err(refusal) },
+            Err(refusal) => {
+                let plugin = self.holder(&tool).cloned();
+                return Admission { tool: None, plugin, outcome: Err(refusal) };
+            }
         };
         let outcome = self.check_admissible(&asker, &tool, step.is_some(), args).map(|args| {
             let subject = Subject {
@@ -78,7 +82,7 @@ impl Policy {
             self.calls.insert(id, call);
             Admitted { tool: tool.clone(), args, acts: self.acts(&tool) }
         });
-        Admission { tool: Some(tool), outcome }
+        Admission { plugin: tool.plugin().cloned(), tool: Some(tool), outcome }
     }
 
     /// Looks through `call_plugin_tool` to the call that it carries.
@@ -203,16 +207,24 @@ impl Policy {
         }
         let capabilities = self.capabilities_of(call);
         let asking = self.asking(&subject.asker, tool, capabilities)?;
-        Ok(match call.approved {
-            Some((answer, shown)) if deciding(capabilities).is_subset(shown) => {
-                Grounds::Given(answer.id())
-            }
+        let players_yes = |needed: Capabilities| match call.approved {
+            Some((answer, shown)) if deciding(needed).is_subset(shown) => Some(answer.id()),
+            _ if always_asks(needed) || asking.is_empty() => None,
+            _ => self.step_is_approved(call, needed).then_some("job"),
+        };
+        Ok(match (players_yes(capabilities), players_yes(capabilities - SPENDING)) {
+            (Some(answer), _) => Grounds::Given(answer),
+            (None, Some(_)) if let Some(budget) = self.budget(call) => Grounds::Spending(budget),
             _ if always_asks(capabilities) => Grounds::None,
-            _ if !asking.is_empty() && self.step_is_approved(call, capabilities) => {
-                Grounds::Given("job")
-            }
             _ => self.standing_grounds(call, asking),
         })
+    }
+
+    /// The spending approval that answers for this call's spending, whatever else it must ask.
+    pub fn budget(&self, call: &Call) -> Option<GrantId> {
+        let (asker, tool) = (&call.subject.asker, &call.tool);
+        let asking = self.asking(asker, tool, self.capabilities_of(call)).ok()?;
+        self.spending_for(call, asking - self.remembered(asker, tool))
     }
 
     /// What answers for the capabilities at Ask without the player being asked again.
@@ -225,7 +237,8 @@ impl Policy {
         } else if open.is_empty() {
             Grounds::Given("remembered")
         } else {
-            self.spending_for(call, open).map_or(Grounds::None, Grounds::Spending)
+            let approval = self.spending_for(call, open).filter(|_| open.is_subset(SPENDING));
+            approval.map_or(Grounds::None, Grounds::Spending)
         }
     }
 
@@ -251,10 +264,10 @@ impl Policy {
     /// Says whether the call held a spending approval.
     pub fn finish(&mut self, id: &CallId) -> bool {
         self.withdraw_questions_of(id);
-        let Some(Call { spending: Some(approval), has_spent, .. }) = self.calls.remove(id) else {
-            return false;
-        };
-        if has_spent {
+        let Some(call) = self.calls.remove(id) else { return false };
+        self.use_up_step_approval(&call);
+        let Some(approval) = call.spending else { return false };
+        if call.has_spent {
             self.stop_measuring(&approval);
         }
         self.review_calls();

@@ -139,13 +139,7 @@ impl Policy {
                 view.module = Some(traits.module);
                 view.install =
                     traits.helpers.iter().filter_map(|helper| self.lacking(helper)).collect();
-                let off = self.check_module_on(traits.module).err();
-                let needed = view.install.iter().find(|hint| hint.needed).map(|hint| {
-                    format!("{tool} needs the plugin {}. Install and enable it.", hint.name)
-                });
-                (needed.map(|message| (DependencyState::NeedsPlugin, message))).or(off.map(|off| {
-                    (DependencyState::NotEnabled, format!("{tool} is not available. {off}"))
-                }))
+                own_problem(tool, &view.install, self.check_module_on(traits.module).err())
             }
             (None, _) => None,
         };
@@ -236,5 +230,34 @@ impl Policy {
             game.installed.iter().filter(|found| found.plugin.eq_ignore_ascii_case(plugin));
         let found = copies.max_by_key(|found| found.loaded)?;
         Some(Installation { version: found.version.clone(), loaded: found.loaded })
+    }
+}
+
+/// `off` is why the tool's module is not available, if it is not.
+fn own_problem(
+    tool: &ToolName,
+    lacking: &[InstallHint],
+    off: Option<Refusal>,
+) -> Option<(DependencyState, String)> {
+    if let Some(InstallHint { name, .. }) = lacking.iter().find(|hint| hint.needed) {
+        let message = format!("{tool} needs the plugin {name}. Install and enable it.");
+        return Some((DependencyState::NeedsPlugin, message));
+    }
+    off.map(|off| (DependencyState::NotEnabled, format!("{tool} is not available. {off}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lacking_helper_turns_an_own_tool_red_only_if_it_is_needed() {
+        let state = |needed| {
+            let [plugin, name, repo, reason] = ["Mesh"; 4].map(String::from);
+            let (installed, outdated) = (false, false);
+            let hint = InstallHint { plugin, name, repo, needed, installed, outdated, reason };
+            own_problem(&"walk".parse().unwrap(), &[hint], None).map(|(state, _)| state)
+        };
+        assert_eq!([true, false].map(state), [Some(DependencyState::NeedsPlugin), None]);
     }
 }

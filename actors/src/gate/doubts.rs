@@ -44,7 +44,8 @@ impl Policy {
         if let Some(kind) = kind {
             self.commands.push(Command::Inform(call, News::Verdict(kind, answer)));
         } else if answer.is_none_or(Answer::is_no) {
-            let reason = format!("the player did not say yes to this: {}", question.summary);
+            let reason =
+                format!("the player was asked \"{}\" and did not say yes.", question.summary);
             let suspension = Suspension {
                 reason,
                 since: self.now.wall,

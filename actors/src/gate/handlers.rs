@@ -1,13 +1,13 @@
 //! The gate's messages, each handed to the state machine.
 
 use actix::prelude::*;
+use futures_util::future::OptionFuture;
 use tokio::sync::oneshot;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::audit_writer::FlushAudit;
 use xivmcp_messages::actor::gate::*;
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::overview::SpendingApproval;
-
 use xivmcp_messages::wire::plugin::Approval;
 
 use super::policy::Policy;
@@ -42,7 +42,7 @@ at_once! {
     ListTools => |policy, _| policy.listed_tools();
     MayRunJobs => |policy, m| policy.may_run_jobs(&m.owner);
     CheckSteps => |policy, m| m.tools.iter().map(|tool| policy.check_step(&m.owner, tool)).collect();
-    JobEnded => |policy, m| drop(policy.approved_steps.remove(&m.job));
+    DropJobApproval => |policy, m| drop(policy.approved_steps.remove(&m.job));
     ListSpending => |policy, _| policy.spending_approvals();
 
     AskWasItYou => |policy, m| policy.ask_was_it_you(&m.subject, Some(m.kind), &m.summary);
@@ -88,11 +88,13 @@ impl Handler<Connect> for Gate {
     type Result = ResponseFuture<Result<PluginId, Refusal>>;
 
     fn handle(&mut self, message: Connect, ctx: &mut Context<Self>) -> Self::Result {
+        // A vouched plugin has no secret to store, and the game's frame waits for this answer.
+        let has_secret = message.identity != Identity::Vouched;
         let (connected, _) = self.apply(ctx, |policy| policy.connect(message));
-        let stored = self.stored(ctx);
+        let stored = OptionFuture::from(has_secret.then(|| self.stored(ctx)));
         // A full disk keeps no plugin out. The secret is stored as soon as it can be.
         Box::pin(async move {
-            stored.await.ok();
+            stored.await;
             connected
         })
     }

@@ -18,6 +18,7 @@ mod policy;
 mod questions;
 mod records;
 mod registration;
+mod remembered;
 mod saver;
 mod spending;
 mod steps;

@@ -1,4 +1,4 @@
-//! The questions that are open, and the answers that are remembered.
+//! The questions that are open, and what their answers lead to.
 
 use std::sync::Arc;
 
@@ -9,16 +9,16 @@ use xivmcp_messages::actor::observer::Subject;
 use xivmcp_messages::audit::{AuditEntry, AuditKind};
 use xivmcp_messages::capability::{Capabilities, Capability, always_asks};
 use xivmcp_messages::effect::EffectKind;
-use xivmcp_messages::ids::{Asker, CallId, GrantId, PluginId, QuestionId};
+use xivmcp_messages::ids::{Asker, CallId, QuestionId};
 use xivmcp_messages::limits::QUESTIONS_PER_ASKER;
-use xivmcp_messages::overview::{RememberedAnswer, SpendingApproval};
-use xivmcp_messages::question::{Answer, LaterStep, Question, QuestionJob, QuestionKind};
-use xivmcp_messages::tool::{Tool, deciding};
+use xivmcp_messages::overview::SpendingApproval;
+use xivmcp_messages::question::{Answer, Question, QuestionJob, QuestionKind};
+use xivmcp_messages::tool::deciding;
 use xivmcp_messages::{Refusal, refusal, refuse};
 
 use super::mid_call::Ruling;
 use super::policy::{Command, Policy};
-use super::spending::Offer;
+use super::spending::{Offer, SPENDING};
 use crate::clock;
 
 pub(super) type Waiter<T> = oneshot::Sender<Result<T, Refusal>>;
@@ -92,9 +92,13 @@ impl Policy {
         }
         let call = self.call(id)?;
         self.check_room_to_ask(&call.subject.asker)?;
-        let acting = self.capabilities_of(call);
+        let mut acting = self.capabilities_of(call);
         let who = call.subject.asker.plugin().map_or("The assistant", |plugin| plugin.as_str());
-        let summary = format!("{who} wants to run {}.", call.tool.name);
+        let mut summary = format!("{who} wants to run {}.", call.tool.name);
+        if self.budget(call).is_some() {
+            acting -= SPENDING;
+            summary += " What it spends comes out of your spending approval.";
+        }
         let mut question = self.question(&call.subject, QuestionKind::Call, summary);
         question.capabilities = if call.tool.read_only() { deciding(acting) } else { acting };
         question.answers = answers_for(acting);
@@ -193,59 +197,6 @@ impl Policy {
             }
             Purpose::WasItYou(kind) => self.settle_doubt(&question, kind, answer),
         }
-    }
-
-    fn remember(&mut self, question: &Question, answer: Answer) {
-        let capabilities = deciding(question.capabilities);
-        match (answer, &question.job) {
-            (Answer::Session | Answer::Always, _) => {
-                let remembered = RememberedAnswer {
-                    id: GrantId::random(),
-                    asker: question.asker.clone(),
-                    tool: question.tool.clone(),
-                    plugin: question.plugin.clone(),
-                    capabilities,
-                    always: answer == Answer::Always,
-                };
-                let host = if remembered.always { self.edit_host() } else { &mut self.host };
-                host.remembered.push(remembered);
-            }
-            (Answer::Job, Some(job)) => {
-                // This step too, so that it does not ask again after a pause.
-                let origin = self.calls.get(&question.call_id).and_then(|call| call.step.as_ref());
-                let this =
-                    origin.map(|origin| LaterStep { step: origin.step.clone(), capabilities });
-                let steps = this.into_iter().chain(job.later_steps.iter().cloned());
-                self.approved_steps.insert(job.id.clone(), steps.collect());
-            }
-            _ => {}
-        }
-    }
-
-    /// The capabilities that remembered answers cover for this asker and this tool.
-    pub fn remembered(&self, asker: &Asker, tool: &Tool) -> Capabilities {
-        let applies = |answer: &&RememberedAnswer| {
-            answer.tool == tool.name
-                && answer.asker == *asker
-                && answer.plugin.as_ref() == tool.plugin()
-        };
-        let answers = self.host.remembered.iter().filter(applies);
-        answers.fold(Capabilities::empty(), |all, answer| all | answer.capabilities)
-    }
-
-    pub fn end_session_of(&mut self, plugin: &PluginId) {
-        self.forget_answers(|answer| {
-            !answer.always
-                && [answer.plugin.as_ref(), answer.asker.plugin()].contains(&Some(plugin))
-        });
-    }
-
-    pub fn forget_answers(&mut self, is_meant: impl Fn(&RememberedAnswer) -> bool) {
-        let gone: Vec<_> = self.host.remembered.extract_if(.., |answer| is_meant(answer)).collect();
-        if gone.iter().any(|answer| answer.always) {
-            self.edit_host();
-        }
-        self.commands.push(Command::Redraw);
     }
 
     /// Oldest first.

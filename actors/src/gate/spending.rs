@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use enumset::enum_set;
 use xivmcp_messages::actor::gate::Reading;
 use xivmcp_messages::actor::observer::{Meter, News};
 use xivmcp_messages::audit::{AuditEntry, AuditKind};
@@ -19,6 +20,8 @@ use super::questions::{Purpose, Waiter};
 use super::records::Standing;
 use crate::clock;
 
+pub(super) const SPENDING: Capabilities =
+    enum_set!(Capability::SpendGil | Capability::SpendCurrency);
 const MAX_MINUTES: u64 = 7 * 24 * 60;
 
 /// Terms that were checked against the game, for one owner and character.
@@ -141,7 +144,7 @@ impl Policy {
         Ok(approval)
     }
 
-    /// An approval that answers for all of `open`, and that no other call is using.
+    /// An approval that answers for all the spending in `open`, and that no other call is using.
     pub fn spending_for(&self, call: &Call, open: Capabilities) -> Option<GrantId> {
         let character = self.game.borrow().character.clone()?;
         let mut approvals = self.host.spending.iter().map(|standing| &standing.approval);
@@ -150,7 +153,7 @@ impl Policy {
             None => self.calls.values().all(|other| other.spending.as_ref() != Some(id)),
         };
         let found = approvals.find(|approval| {
-            open == capability_for(approval.currency_id.as_ref())
+            open & SPENDING == capability_for(approval.currency_id.as_ref())
                 && (&approval.owner, &approval.character) == (&call.subject.asker, &character)
                 && (approval.tools.is_empty() || approval.tools.contains(&call.tool.name))
                 && approval.expires > self.now.wall
@@ -192,8 +195,7 @@ impl Policy {
         let has_ended = |held: &mut GrantId| {
             self.host.spending.iter().all(|standing| standing.approval.id != *held)
         };
-        let spends = matches!(capability, Capability::SpendGil | Capability::SpendCurrency);
-        if let Some(call) = self.calls.get_mut(id).filter(|_| spends)
+        if let Some(call) = self.calls.get_mut(id).filter(|_| SPENDING.contains(capability))
             && call.spending.take_if(has_ended).is_some()
         {
             self.commands.push(Command::Inform(id.clone(), News::Unmetered));

@@ -76,6 +76,18 @@ impl Policy {
             approved.step == origin.step && deciding(capabilities).is_subset(approved.capabilities)
         })
     }
+
+    /// A `job` answer covers one run of a step, so that retries cannot spend on it again and again.
+    /// A run that was paused does not count.
+    pub fn use_up_step_approval(&mut self, call: &Call) {
+        if let Some(origin) = &call.step
+            && call.launched
+            && call.cancel.reason().is_none()
+            && let Some(approved) = self.approved_steps.get_mut(&origin.job.id)
+        {
+            approved.retain(|approved| approved.step != origin.step);
+        }
+    }
 }
 
 pub(super) fn check_step_of(owner: &Asker, tool: &Tool) -> Result<(), Refusal> {

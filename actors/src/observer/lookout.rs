@@ -31,7 +31,7 @@ pub(super) struct Lookout {
 pub(super) enum Command {
     Audit(Box<AuditEntry>),
     Ask { subject: Subject, kind: EffectKind, summary: String },
-    Suspend { subject: Subject, effects: Vec<Effect> },
+    Suspend { subject: Subject, offence: &'static str, effects: Vec<Effect> },
     Restart(PluginId),
     Metered(GrantId, Reading),
 }
@@ -93,7 +93,11 @@ impl Lookout {
         let (watches, mut scene) = self.split(now);
         let Some(watch) = find(watches, call) else { return };
         match news {
-            News::Denied(capability) => watch.declared -= capability,
+            News::Denied(capability) => {
+                if watch.declared.remove(capability) {
+                    watch.offence = "did what it had not declared, or was refused";
+                }
+            }
             News::AskedForUndeclared(capability) => {
                 let what = format!("asked for {}", capability.title());
                 watch.flag(Change::new(EffectKind::UndeclaredRequest, what, 0), &mut scene);
@@ -223,6 +227,7 @@ impl Lookout {
         for watch in watches.iter_mut().filter(|watch| is_metered(watch, &approval)) {
             watch.meter = None;
             if is_to_blame(watch) {
+                watch.offence = "could not be held to its spending approval";
                 watch.flag(Change::new(kind, &why, 0), &mut scene);
             }
             calls.push(watch.subject.call.clone());

@@ -49,14 +49,10 @@ impl Observer {
                 Command::Ask { subject, kind, summary } => {
                     services.gate.do_send(AskWasItYou { subject, kind, summary });
                 }
-                Command::Suspend { subject, effects } => {
+                Command::Suspend { subject, offence, effects } => {
                     let Some(plugin) = subject.plugin else { continue };
                     let suspension = Suspension {
-                        reason: format!(
-                            "{} did what it had not declared ({}).",
-                            subject.tool,
-                            details(&effects)
-                        ),
+                        reason: format!("{} {offence} ({}).", subject.tool, details(&effects)),
                         since: services.clock.now(),
                         call_id: Some(subject.call),
                         effects,

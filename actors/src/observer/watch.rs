@@ -25,6 +25,8 @@ pub(super) struct Watch {
     pub declared: Capabilities,
     pub meter: Option<GrantId>,
     pub observed: bool,
+    /// What a suspension would say that it did.
+    pub offence: &'static str,
     acts: bool,
     started: Instant,
     items_at_start: Option<u64>,
@@ -75,6 +77,7 @@ impl Watch {
             declared,
             meter: None,
             observed: true,
+            offence: "did what it had not declared",
             acts,
             started: now,
             items_at_start,
@@ -245,7 +248,8 @@ impl Watch {
     fn suspend(&mut self, scene: &mut Scene) {
         let effects = self.ledger.flagged(EffectKinds::all());
         self.close_case();
-        scene.commands.push(Command::Suspend { subject: self.subject.clone(), effects });
+        let (subject, offence) = (self.subject.clone(), self.offence);
+        scene.commands.push(Command::Suspend { subject, offence, effects });
     }
 
     fn audit(&self, effects: Vec<Effect>, flagged: bool, scene: &mut Scene) {

@@ -10,14 +10,15 @@ use xivmcp_messages::capability::Capability;
 use xivmcp_messages::game::Game;
 use xivmcp_messages::text::{grouped, line, quoted};
 use xivmcp_messages::tool::{Conduct, Module, OwnTraits, StepOf};
-use xivmcp_messages::wire::abilities::{GetNearby, GetRetainer, ListItem, Listing, ObjectKind};
+use xivmcp_messages::wire::abilities::{
+    BELL_REACH_YALMS, GetNearby, GetRetainer, ListItem, Listing, ObjectKind,
+};
 use xivmcp_messages::{Refusal, refusal, refuse};
 
 use super::errand::{Errand, POLL, ask, if_able, in_game, known, named};
 use super::{Entry, OwnCall, OwnTool, Spec, entry};
 use crate::game_link::GameLink;
 
-const BELL_REACH_YALMS: f64 = 6.5;
 /// How long the server may take to show what the link has listed.
 const CONFIRMATION: Duration = Duration::from_secs(15);
 

@@ -1,8 +1,8 @@
 //! The host's own tools. They pass the same gate as any plugin's.
 
+mod arguments;
 mod errand;
 mod game_data;
-mod ids_as_text;
 mod jobs;
 mod market;
 mod navigation;
@@ -25,7 +25,7 @@ use xivmcp_messages::ids::{Asker, CallId};
 use xivmcp_messages::tool::{Conduct, OwnTraits, Provider, Tool, Wording};
 use xivmcp_messages::{Refusal, refusal};
 
-use self::ids_as_text::IdsAsText;
+use self::arguments::{Check, OwnArguments};
 use crate::gate::Permit;
 use crate::schema::{self, Schema};
 use crate::services::Services;
@@ -33,6 +33,11 @@ use crate::services::Services;
 /// An own tool. The type is its arguments, and the comments on its fields are the schema's prose.
 trait OwnTool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     const SPEC: Spec;
+
+    /// Refuses arguments that fit the schema and yet could never run, before anybody is asked.
+    fn check(&self) -> Result<(), Refusal> {
+        Ok(())
+    }
 
     /// Which of `traits.sometimes` this call needs. Asked before the call is decided.
     fn also_needs(&self, _services: &Services) -> impl Future<Output = Capabilities> + Send {
@@ -71,12 +76,14 @@ struct Entry {
 
 #[derive(Clone, Copy)]
 struct Code {
+    check: Check,
     also_needs: for<'a> fn(&'a Value, &'a Services) -> BoxFuture<'a, Capabilities>,
     run: fn(Arc<Value>, OwnCall) -> BoxFuture<'static, Result<Value, Refusal>>,
 }
 
 fn entry<T: OwnTool>() -> Entry {
     let code = Code {
+        check: |args| typed::<T>(T::SPEC.name, args)?.check(),
         also_needs: |args, services| {
             Box::pin(async move {
                 let Ok(tool) = T::deserialize(args) else { return Capabilities::empty() };
@@ -114,7 +121,7 @@ impl OwnTools {
             jobs::tools(),
             plugin_tools::tools(),
         ];
-        let build = |Entry { spec, schema, code }| {
+        let build = |Entry { spec, schema, code }: Entry| {
             let schema = Schema::compile(Some(schema))?;
             let tool = Tool {
                 name: spec.name.parse()?,
@@ -123,7 +130,7 @@ impl OwnTools {
                 conduct: spec.conduct,
                 capabilities: spec.capabilities,
                 destructive: false,
-                arguments: Box::new(IdsAsText(schema)),
+                arguments: Box::new(OwnArguments { schema, check: code.map(|code| code.check) }),
             };
             Ok((Arc::new(tool), code))
         };

@@ -63,13 +63,7 @@ impl Flights {
 
     /// An answer to a call that has ended, or a second answer, is ignored.
     pub fn answered(&mut self, request: u64, answer: Result<Value, RpcError>) {
-        let awaits = |flight: &Flight| flight.awaiting == Some(request);
-        let Some((call, flight)) = self.flights.iter_mut().find(|(_, flight)| awaits(flight))
-        else {
-            return;
-        };
-        (flight.awaiting, flight.answer_by) = (None, None);
-        let call = call.clone();
+        let Some(call) = self.stop_awaiting(request) else { return };
         let mut fields = match answer {
             Ok(Value::Object(fields)) => fields,
             Ok(_) => serde_json::Map::new(),
@@ -90,6 +84,22 @@ impl Flights {
             }
         };
         self.ended(&call, outcome).ok();
+    }
+
+    pub fn answer_lost(&mut self, request: u64, why: &str) {
+        let Some(call) = self.stop_awaiting(request) else { return };
+        let lost = refusal!(
+            "The call ran, but the answer of {} could not be read. Check the game before trying again. It was told: {why}",
+            self.plugin
+        );
+        self.end(&call, Ending::Ended(Outcome::Failed(lost.into())));
+    }
+
+    fn stop_awaiting(&mut self, request: u64) -> Option<CallId> {
+        let mut flights = self.flights.iter_mut();
+        let (call, flight) = flights.find(|(_, flight)| flight.awaiting == Some(request))?;
+        (flight.awaiting, flight.answer_by) = (None, None);
+        Some(call.clone())
     }
 
     pub fn ended(&mut self, call: &CallId, outcome: Result<Value, String>) -> Result<(), Refusal> {

@@ -12,7 +12,9 @@ use serde_json::json;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 use xivmcp_messages::Refusal;
-use xivmcp_messages::actor::plugin::{Answered, CancelCall, EndCall, Ending, Invoke, TouchCall};
+use xivmcp_messages::actor::plugin::{
+    AnswerLost, Answered, CancelCall, EndCall, Ending, Invoke, TouchCall,
+};
 use xivmcp_messages::actor::supervisor::{Fault, ReportFault};
 use xivmcp_messages::call::{Outcome, Reporter};
 use xivmcp_messages::ids::{CallId, PluginId};
@@ -117,6 +119,14 @@ impl Handler<Answered> for PluginActor {
 
     fn handle(&mut self, Answered { request, outcome }: Answered, ctx: &mut Context<Self>) {
         self.apply(ctx, |flights| flights.answered(request, outcome));
+    }
+}
+
+impl Handler<AnswerLost> for PluginActor {
+    type Result = ();
+
+    fn handle(&mut self, AnswerLost { request, why }: AnswerLost, ctx: &mut Context<Self>) {
+        self.apply(ctx, |flights| flights.answer_lost(request, &why));
     }
 }
 

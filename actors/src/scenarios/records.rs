@@ -43,6 +43,24 @@ fn an_own_tools_call_has_a_line_unless_it_only_read_unasked() {
 }
 
 #[test]
+fn a_line_names_the_plugin_as_it_spells_itself_and_no_answer_that_was_not_given() {
+    scenario(async |rig| {
+        let (_game, farm) = (rig.game().await, rig.enabled_plugin("Farm", TOOLS).await);
+        assert!(rig.asks(&farm, "fight").await);
+        assert_eq!(rig.last("call")["decision"], "withdrawn");
+        let _waiting = rig.call("fight", json!({})).await;
+        rig.set("fARM", "combat", "deny").await;
+        assert_eq!(rig.last("setting")["plugin"], "Farm");
+        assert_eq!(rig.last("call")["decision"], "withdrawn");
+
+        farm.disconnect().await;
+        assert_says(rig.refusal("look").await, "does not offer it now");
+        let line = rig.last("call");
+        assert_eq!([&line["tool"], &line["plugin"]], ["look", "Farm"]);
+    });
+}
+
+#[test]
 fn a_damaged_plugin_file_costs_that_plugin_its_consent_and_its_grants() {
     scenario(async |rig| {
         let (_game, _farm) = (rig.game().await, rig.enabled_plugin("Farm", TOOLS).await);

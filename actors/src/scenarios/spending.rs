@@ -82,6 +82,26 @@ fn it_answers_ask_for_its_own_capability_tools_owner_and_character_alone() {
 }
 
 #[test]
+fn it_measures_a_call_that_the_player_allows_for_its_other_capability() {
+    for answer in ["once", "always"] {
+        scenario(async |rig| {
+            let (game, shop) = shop(rig).await;
+            let id = approve_gil(rig).await["id"].clone();
+            let _call = rig.call("travel", json!({})).await;
+            assert_eq!(rig.question().await["capabilities"], json!(["move_character"]));
+            rig.answer(answer).await;
+            let running = shop.pending().await;
+            game.state(json!({"gil": 99_700})).await;
+            shop.complete(&running, json!(1)).await;
+            assert_eq!(spent(rig).await, [300]);
+
+            rig.act(json!({"action": "revoke", "id": id})).await;
+            assert!(rig.asks(&shop, "travel").await, "{answer} was not about spending");
+        });
+    }
+}
+
+#[test]
 fn it_serves_one_call_at_a_time() {
     scenario(async |rig| {
         let (_game, shop) = shop(rig).await;

@@ -113,7 +113,7 @@ fn a_started_program_backs_off_and_after_five_deaths_waits_for_the_lift() {
         let dies = || {
             let core = rig.core.clone();
             tokio::spawn(async move {
-                core.program_died("Farm".parse().unwrap(), "exit code 1".into()).await
+                core.program_died("Farm".parse().unwrap(), "ended (exit code 1)".into()).await
             })
         };
         for backoff in [250, 500, 1000, 2000] {

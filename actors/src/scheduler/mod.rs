@@ -4,6 +4,7 @@
 //! and [`journal`] stores them. The actor only carries that out: every change goes through
 //! [`Scheduler::commit`], and nothing is run or answered before it is on the disk.
 
+mod backlog;
 mod character;
 mod control;
 mod event;
@@ -26,7 +27,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use actix::prelude::*;
-use xivmcp_messages::actor::gate::JobEnded;
+use xivmcp_messages::actor::gate::DropJobApproval;
 use xivmcp_messages::audit::{AuditEntry, AuditKind};
 use xivmcp_messages::call::JobTicket;
 use xivmcp_messages::ids::JobId;
@@ -108,10 +109,10 @@ impl Scheduler {
             runner::spawn(&self.services, &job.ticket);
         }
         if was_open && job.end.is_some() {
-            self.services.gate.do_send(JobEnded { job: id.clone() });
+            self.services.gate.do_send(DropJobApproval { job: id.clone() });
             if job.state() != JobState::Cancelled {
                 let outcome = if job.state() == JobState::Completed { "ok" } else { "failed" };
-                let entry = audit_line(job, "end", &format!("It is {}.", job.state().id()));
+                let entry = audit_line(job, "end", &format!("It ended as {}.", job.state().id()));
                 self.services.note(AuditEntry { outcome: Some(outcome.to_owned()), ..entry });
             }
         }

@@ -70,13 +70,13 @@ impl Handler<PauseJobs> for Scheduler {
         let hold = match cause {
             PauseCause::StopEverything => Hold::Player,
             PauseCause::Suspended(_) => Hold::Suspension,
-            PauseCause::HostStopping | PauseCause::CancelIgnored => Hold::Open,
+            PauseCause::HostStopping | PauseCause::MayStillBeActing => Hold::Open,
         };
         let ids = self.select(|slot| match &cause {
             PauseCause::StopEverything | PauseCause::HostStopping => true,
             PauseCause::Suspended(plugin) => slot.job.ticket.owner.plugin() == Some(plugin),
             // A job that was resumed while its own step wound down is next in line, too.
-            PauseCause::CancelIgnored => matches!(
+            PauseCause::MayStillBeActing => matches!(
                 slot.activity(),
                 Some(Activity::At(Stage::AwaitingTurn) | Activity::WindingDown)
             ),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use actix::prelude::*;
 use tokio::sync::oneshot;
-use xivmcp_messages::actor::gate::{CheckSteps, JobEnded, MayRunJobs};
+use xivmcp_messages::actor::gate::{CheckSteps, DropJobApproval, MayRunJobs};
 use xivmcp_messages::actor::scheduler::{
     AwaitJob, ControlJob, GetJob, JobUpdate, ListJobs, StartJob, UpdateJob,
 };
@@ -78,7 +78,7 @@ impl Scheduler {
         let slot = Slot::create(charter, self.services.clock.now());
         let detail = match handed_over {
             true => "A slow call goes on as this job.".to_owned(),
-            false => format!("Started, with {} step(s).", slot.job.total),
+            false => format!("Started, with {}.", text::count(slot.job.total, "step")),
         };
         self.services.note(audit_line(&slot.job, "start", &detail));
         self.slots.entry(id).or_insert(slot)
@@ -148,7 +148,7 @@ impl Scheduler {
             let changed = changed.map(|events| {
                 if replaces {
                     // The answer `job` was given for the steps as they were.
-                    this.services.gate.do_send(JobEnded { job: id.clone() });
+                    this.services.gate.do_send(DropJobApproval { job: id.clone() });
                 }
                 let detail = format!("{} {verb}.", control::name_of(&by));
                 this.commit_control(&id, events, (decision, &detail), ctx);

@@ -64,7 +64,7 @@ async fn run_step(
     request: CallRequest,
     turn: &mut Option<Turn>,
 ) -> CallReply {
-    note_login(services, job, request.asker.clone(), request.tool.clone()).await;
+    note_login(services, job, request.asker.clone(), request.tool.to_string()).await;
     let id = request.id.clone();
     if let Some(reason) = request.cancel.reason() {
         return without_tool(id, Outcome::Cancelled(reason));
@@ -203,7 +203,10 @@ fn start_next(slot: &mut Slot, at: Timestamp) -> Option<(CallRequest, Reports)> 
     slot.attempt = Some(Attempt::new(cancel.clone(), reports.stage.clone()));
     let (tool, job) = (step.tool.clone(), slot.job.ticket.clone());
     let (asker, step) = (job.owner.clone(), Some(StepOrigin { job, step, later }));
-    Some((CallRequest { id, tool, args, asker, step, cancel, reporter }, reports))
+    Some((
+        CallRequest { id, tool: tool.into(), args: args.into(), asker, step, cancel, reporter },
+        reports,
+    ))
 }
 
 struct Heard {

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use xivmcp_messages::ids::JobId;
 
+use super::backlog::FULL_BYTES;
 use super::event::Event;
 use super::job::Job;
 use super::journal::{self, Tail, Unreadable};
-use super::slot::{FULL_BYTES, Slot};
+use super::slot::Slot;
 use crate::bulletin::Bulletin;
 use crate::clock::Clock;
 use crate::storage;

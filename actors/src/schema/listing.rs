@@ -89,7 +89,7 @@ fn bound_prose(schema: &mut Value) -> Option<String> {
     if room.chars == SCHEMA_PROSE_CHARS && !room.overflowed {
         return None;
     }
-    let own = schema["description"].as_str().unwrap_or("All text in this schema.");
+    let own = schema["description"].as_str().unwrap_or("This goes for every text in this schema.");
     let limit = grouped(SCHEMA_PROSE_CHARS as u64);
     Some(match room.overflowed {
         true => format!("[The text in this schema was cut at {limit} characters.] {own}"),

@@ -110,7 +110,9 @@ impl Supervisor {
             let reason = format!("{plugin} may still be acting: {why}.");
             self.services.game.print(&format!("{reason} Check your character."));
             // Sent before the restart frees the turn, so that no waiting job takes it.
-            self.services.scheduler.do_send(PauseJobs { cause: PauseCause::CancelIgnored, reason });
+            self.services
+                .scheduler
+                .do_send(PauseJobs { cause: PauseCause::MayStillBeActing, reason });
         }
         let Some(link) = self.end(plugin, reason) else { return };
         self.start(plugin, link, backoff, ctx);

@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
-use xivmcp_actors::audit_writer::FILE_NAME;
 use xivmcp_actors::audit_writer::read::{Follower, Found};
 use xivmcp_actors::audit_writer::verify::{Report, verify};
+use xivmcp_actors::audit_writer::was_begun;
 use xivmcp_messages::audit::{AuditEntry, AuditKind, AuditLine, AuditQuery};
+use xivmcp_messages::effect::details;
 use xivmcp_messages::ids::PluginId;
-use xivmcp_messages::text;
+use xivmcp_messages::text::{self, count};
 
-use super::show::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARY, cell, count};
+use super::show::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARY, cell};
 use crate::data_dir::DataDir;
 
 const SCREEN_LINES: usize = 50;
@@ -85,7 +86,7 @@ impl Args {
     pub fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
         let folder = data_dir.path();
         ensure!(
-            folder.join(FILE_NAME).exists() || folder.join("audit.lock").exists(),
+            was_begun(folder),
             "{} holds no audit log. Name the host's folder with --data-dir; in the game it is pluginConfigs/XivMcp.",
             folder.display()
         );
@@ -159,7 +160,9 @@ pub fn describe(AuditLine { seq, time, entry, .. }: &AuditLine) -> String {
         None if seen.declared => cell(format!("[{}]", seen.detail), PLAIN),
         None => cell(format!("[{}, undeclared]", seen.detail), BAD),
     }));
-    cells.extend(entry.detail.iter().map(|detail| cell(detail, PLAIN)));
+    let effects = entry.effects.as_deref().map(details);
+    let says_more = |detail: &&String| Some(*detail) != effects.as_ref();
+    cells.extend(entry.detail.iter().filter(says_more).map(|detail| cell(detail, PLAIN)));
     cells.extend(entry.call_id.iter().map(|call| cell(call, DIM)));
     cells.extend(entry.job_id.iter().map(|job| cell(job, DIM)));
     format!(
@@ -192,7 +195,7 @@ fn verdict(report: &Report) -> String {
     let mut said = vec![match &report.broken {
         Some(broken) => format!("{} {broken}.", cell("The chain is broken:", BAD)),
         None => {
-            let files = count(report.files as u64, "file");
+            let files = count(report.files, "file");
             format!("{} {lines} in {files}.", cell("The chain is intact:", GOOD))
         }
     }];

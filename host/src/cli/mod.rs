@@ -4,6 +4,7 @@ mod audit;
 mod completions;
 mod config;
 mod connect;
+mod demo;
 mod doctor;
 mod jobs;
 mod serve;
@@ -43,7 +44,7 @@ macro_rules! commands {
 
 commands! {
     Serve(serve::Args),
-    Demo(crate::demo::Args),
+    Demo(demo::Args),
     Stdio(stdio::Args),
     Connect(connect::Args),
     Window(window::Args),
@@ -84,7 +85,11 @@ fn reader_left(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
-/// Runs a command's async part on this thread, inside an actix system.
+/// Runs a command's async part on this thread.
+///
+/// A local runtime has one queue for the actors and all other tasks. Under `actix::System` they are
+/// in two, and each message between them costs a system call.
 pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    actix::System::new().block_on(work)
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    builder.enable_all().build_local(Default::default())?.block_on(work)
 }

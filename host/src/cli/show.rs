@@ -106,11 +106,6 @@ pub fn micros(micros: u64) -> String {
     }
 }
 
-/// `1 line`, `2,500 lines`.
-pub fn count(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", text::grouped(count), if count == 1 { "" } else { "s" })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -3,8 +3,9 @@ use std::process::ExitCode;
 
 use serde_json::json;
 use xivmcp_messages::overview::ActorStatus;
+use xivmcp_messages::text::count;
 
-use super::show::{self, BAD, BOLD, Cell, DIM, PLAIN, WARY, cell, count};
+use super::show::{self, BAD, BOLD, Cell, DIM, PLAIN, WARY, cell};
 use super::state::{self, State, word};
 use crate::data_dir::{DataDir, RunningHost};
 
@@ -62,8 +63,17 @@ fn job_counts(state: &State) -> String {
 
 /// The core's actors, with the supervisor last and each plugin's actor under it.
 fn tree(state: &State) -> String {
+    let has_actor = |plugin| state.actors.iter().any(|actor| actor.plugin.as_ref() == Some(plugin));
+    let absent = state.plugins.iter().filter(|card| !has_actor(&card.plugin));
+    let absent = absent.map(|card| ActorStatus {
+        name: card.plugin.to_string(),
+        plugin: Some(card.plugin.clone()),
+        state: "away".to_owned(),
+        restarts: 0,
+        calls_in_flight: 0,
+    });
     let (plugins, mut core): (Vec<_>, Vec<_>) =
-        state.actors.iter().partition(|actor| actor.plugin.is_some());
+        state.actors.iter().cloned().chain(absent).partition(|actor| actor.plugin.is_some());
     core.sort_by_key(|actor| actor.name.eq_ignore_ascii_case("supervisor"));
     let mut rows = vec![vec![cell("core", BOLD)]];
     for (indent, actors) in [("", core), ("   ", plugins)] {
@@ -83,11 +93,11 @@ fn actor_row(branch: &str, actor: &ActorStatus, state: &State) -> Vec<Cell> {
         None if card.connected => show::state(&word(card.state)),
         None => cell("not connected", DIM),
     });
-    let calls = format!("{} in flight", count(actor.calls_in_flight as u64, "call"));
+    let calls = format!("{} in flight", count(actor.calls_in_flight, "call"));
     vec![
         cell(format!("{branch} {name}"), PLAIN),
         show::state(&actor.state),
-        cell(count(actor.restarts.into(), "restart"), if actor.restarts > 0 { WARY } else { DIM }),
+        cell(count(actor.restarts, "restart"), if actor.restarts > 0 { WARY } else { DIM }),
         match actor.calls_in_flight {
             0 if actor.plugin.is_none() => cell("", PLAIN),
             0 => cell(calls, DIM),

@@ -86,7 +86,7 @@ fn draw(traced: &Traced, audit: &[AuditLine]) -> String {
     let mut parts: Vec<_> = traced.traces.iter().map(draw_trace).collect();
     if parts.is_empty() {
         parts.push(
-            "Its timings are not in the trace files, which hold only the newest calls.\n".into(),
+            "Its timings are not in the trace files: they have rotated out, or the host was killed first.\n".into(),
         );
     }
     if !traced.events.is_empty() {

@@ -28,8 +28,8 @@ impl Args {
         }
         // A browser can fail to appear without any error, so the link is always given.
         writeln!(io::stdout(), "If no browser opens, use this link within an hour:\n{link}")?;
-        if let Err(error) = open::that_detached(&link) {
-            writeln!(io::stderr(), "xivmcp: No browser could be started ({}).", error.kind())?;
+        if open::that_detached(&link).is_err() {
+            writeln!(io::stderr(), "xivmcp: No browser could be opened.")?;
         }
         Ok(ExitCode::SUCCESS)
     }

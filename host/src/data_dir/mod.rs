@@ -68,11 +68,6 @@ impl DataDir {
         &self.path
     }
 
-    /// Whether commands find this folder without `--data-dir`.
-    pub fn is_default(&self) -> bool {
-        self.is_default
-    }
-
     /// A command for a person to type, so that it uses this folder.
     pub fn command(&self, subcommand: &str) -> String {
         if self.is_default {

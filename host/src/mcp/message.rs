@@ -27,12 +27,8 @@ pub struct Envelope<'a> {
 #[serde(rename_all = "camelCase")]
 struct Params<'a> {
     request_id: Option<RequestId>,
-    #[serde(borrow, default, deserialize_with = "even_null")]
+    #[serde(borrow, default, deserialize_with = "wire::even_null")]
     arguments: Option<&'a RawValue>,
-}
-
-fn even_null<'a, D: serde::Deserializer<'a>>(value: D) -> Result<Option<&'a RawValue>, D::Error> {
-    Deserialize::deserialize(value).map(Some)
 }
 
 impl<'a> Envelope<'a> {

@@ -86,13 +86,13 @@ async fn keep_running(core: &Core, launch: &Launch, running: &mut Option<Process
             tokio::time::sleep(ASK_AGAIN).await;
         }
         let how = match Process::start(launch) {
-            Ok(process) => format!("its program ended ({})", running.insert(process).ended().await),
-            Err(error) => format!(
-                "its program could not be started ({error}); check its command in config.ron"
-            ),
+            Ok(process) => format!("ended ({})", running.insert(process).ended().await),
+            Err(error) => {
+                format!("could not be started ({error}); check its command in config.ron")
+            }
         };
         *running = None;
-        tracing::warn!(%plugin, "{how}");
+        tracing::warn!(%plugin, "its program {how}");
         core.program_died(plugin.clone(), how).await;
     }
 }

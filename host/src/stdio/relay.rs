@@ -17,7 +17,6 @@ use serde_json::{Value, json};
 use sse_stream::SseStream;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
-use xivmcp_messages::call::AssistantReply;
 use xivmcp_messages::{Refusal, refusal};
 
 use crate::client;
@@ -177,10 +176,7 @@ impl Tools for Relay {
             },
             () = cancelled => Err(Refusal::new("The call was cancelled.")),
         };
-        outcome.unwrap_or_else(|reason| {
-            let structured = json!({ "error": reason });
-            handler::result(AssistantReply { text: reason.to_string(), structured, is_error: true })
-        })
+        outcome.unwrap_or_else(|reason| handler::result(reason.into()))
     }
 
     fn changes(&self) -> watch::Receiver<()> {

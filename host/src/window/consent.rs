@@ -3,6 +3,7 @@
 use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::overview::{Addition, ConsentNotification, PluginState, PluginView};
 use xivmcp_messages::player::Action;
+use xivmcp_messages::text::count;
 use xivmcp_messages::tool::deciding;
 use xivmcp_messages::ui::{Button, Group, Node, Notification, Style, Tone};
 
@@ -51,7 +52,7 @@ pub fn choice(scene: &Scene, plugin: &PluginView) -> Node {
         let (page, turner) = scene.page(spot.clone(), &plugin.additions, ADDITIONS_PER_PAGE);
         nodes![page.iter().map(|one| addition(scene, one)).collect::<Vec<_>>(), turner]
     };
-    let tools = words::count(plugin.additions.len(), "tool");
+    let tools = count(plugin.additions.len(), "tool");
     let (headline, explanation) = if is_new(plugin) {
         (
             "Enable this plugin?",
@@ -97,8 +98,7 @@ fn notification(scene: &Scene, open: &ConsentNotification) -> Option<Notificatio
     let (headline, explanation, mut buttons, review) = match plugins[..] {
         [] => return None,
         [plugin] => {
-            let (name, tools) =
-                (words::plugin(plugin), words::count(plugin.additions.len(), "tool"));
+            let (name, tools) = (words::plugin(plugin), count(plugin.additions.len(), "tool"));
             let (headline, explanation) = if is_new(plugin) {
                 (format!("New plugin: {name}"), format!("It offers {tools} to your assistant."))
             } else {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use xivmcp_messages::ids::QuestionId;
 use xivmcp_messages::player::Action;
 use xivmcp_messages::question::{Answer, Question, QuestionJob, QuestionKind};
-use xivmcp_messages::text::line;
+use xivmcp_messages::text::{count, line};
 use xivmcp_messages::ui::{Button, Countdown, Group, Node, Prompt, Style, Tone};
 
 use super::parts::{
@@ -67,7 +67,7 @@ fn gone(id: &QuestionId, waiting: usize) -> Prompt {
         countdown: None,
         children: nodes![
             aside(explanation),
-            text(&format!("Still waiting for you: {}.", words::count(waiting, "question"))),
+            text(&format!("Still waiting for you: {}.", count(waiting, "question"))),
         ],
         buttons: vec![press("Show the next question", Style::Primary, Move::ToQuestion(None))],
     }
@@ -140,10 +140,7 @@ fn later_steps(scene: &Scene, id: &QuestionId, job: &QuestionJob) -> Vec<Node> {
     });
     nodes![
         heading("Later in this job"),
-        aside(&format!(
-            "“Allow for this job” also covers {}:",
-            words::count(numbered.len(), "step")
-        )),
+        aside(&format!("“Allow for this job” also covers {}:", count(numbered.len(), "step"))),
         turner,
         steps.collect::<Vec<_>>(),
     ]

@@ -6,7 +6,7 @@ use xivmcp_messages::capability::{Capabilities, Capability, Mode, Risk};
 use xivmcp_messages::effect::Effect;
 use xivmcp_messages::overview::PluginView;
 use xivmcp_messages::question::Answer;
-use xivmcp_messages::text::{grouped, line};
+use xivmcp_messages::text::line;
 use xivmcp_messages::ui::{Label, Tone};
 
 use super::parts::label;
@@ -69,11 +69,6 @@ pub fn plugin(plugin: &PluginView) -> String {
         none if none.is_empty() => id.to_owned(),
         _ => format!("{name} ({id})"),
     }
-}
-
-/// "1 tool", "1,200 tools".
-pub fn count(count: usize, thing: &str) -> String {
-    format!("{} {thing}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
 }
 
 /// In the player's time zone, with the day unless it is today.

@@ -95,8 +95,9 @@ message! {
 
 #[derive(Debug)]
 pub struct Admission {
-    /// Known even for most refusals, so that they are recorded under the right plugin.
     pub tool: Option<Arc<Tool>>,
+    /// Known even while it is away, so that a refusal is recorded under it.
+    pub plugin: Option<PluginId>,
     pub outcome: Result<Admitted, Refusal>,
 }
 
@@ -146,7 +147,7 @@ message! {
 
 message! {
     /// Drops what the answer `job` approved.
-    JobEnded { job: JobId } -> ()
+    DropJobApproval { job: JobId } -> ()
 }
 
 message! {

@@ -41,6 +41,11 @@ message! {
 }
 
 message! {
+    /// Its response to a request could not be read.
+    AnswerLost { request: u64, why: String } -> ()
+}
+
+message! {
     /// `CompleteCall` with its result, or `FailCall` with its message.
     EndCall { call: CallId, outcome: Result<Value, String> } -> Result<(), Refusal>
 }

@@ -40,7 +40,7 @@ pub enum JobUpdate {
     Retry,
     Skip,
     Append(Vec<StepSpec>),
-    /// Replaces every step that is neither over nor running.
+    /// Replaces every step that is neither over nor with its tool.
     ReplaceRemaining(Vec<StepSpec>),
 }
 
@@ -86,7 +86,7 @@ pub enum PauseCause {
     /// The jobs of this plugin.
     Suspended(PluginId),
     /// The jobs that wait for the acting turn, since a cancelled call may still be acting.
-    CancelIgnored,
+    MayStillBeActing,
 }
 
 message! {

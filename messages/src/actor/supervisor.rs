@@ -40,7 +40,7 @@ pub enum Fault {
     Unanswered(ToolName),
     #[error("{0} did not stop when it was cancelled")]
     IgnoredCancel(ToolName),
-    #[error("its program ended ({0})")]
+    #[error("its program {0}")]
     ProgramDied(String),
 }
 

@@ -236,6 +236,9 @@ pub enum InstallerTask {
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct OpenSettings {}
 
+/// How near the character must stand to use a summoning bell.
+pub const BELL_REACH_YALMS: f64 = 6.5;
+
 /// The yalms in one unit of map coordinates.
 pub const YALMS_PER_MAP_UNIT: f64 = 50.0;
 

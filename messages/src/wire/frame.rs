@@ -2,7 +2,7 @@
 
 use serde::de::{self, DeserializeOwned};
 use serde::ser::SerializeMap;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use crate::text::{line, quoted};
@@ -53,37 +53,38 @@ impl Frame {
             id,
             outcome: Err(RpcError::new(code, message)),
         };
-        let value: Value = serde_json::from_slice(line).map_err(|error| {
+        let unreadable = |error: serde_json::Error| {
             if exceeds_nesting(line) {
                 return broken(request_id_in(line), RpcError::INVALID_REQUEST, too_deep());
             }
             let message =
                 format!("The line is not JSON ({error}). Send one UTF-8 JSON-RPC message a line.");
             broken(Value::Null, RpcError::PARSE_ERROR, message)
-        })?;
-        let Value::Object(mut fields) = value else {
+        };
+        if !line.trim_ascii_start().starts_with(b"{") {
+            serde_json::from_slice::<Value>(line).map_err(unreadable)?;
             let message = "The line is not a JSON object. Send one message a line, not a batch.";
             return Err(broken(Value::Null, RpcError::INVALID_REQUEST, message.into()));
-        };
-        let id = fields.remove("id").filter(|id| id.is_string() || id.is_number());
+        }
+        let mut fields: Fields = serde_json::from_slice(line).map_err(unreadable)?;
+        let id = fields.id.take().filter(|id| id.is_string() || id.is_number());
         // An error that carried a response's id would read as the answer to a request of the peer.
-        let blamed = id.clone().filter(|_| fields.contains_key("method")).unwrap_or_default();
+        let blamed = id.clone().filter(|_| fields.method.is_some()).unwrap_or_default();
         let frame = if exceeds_nesting(line) { Err(too_deep()) } else { Self::of(id, fields) };
         frame.map_err(|message| broken(blamed, RpcError::INVALID_REQUEST, message))
     }
 
-    fn of(id: Option<Value>, mut fields: Map<String, Value>) -> Result<Self, String> {
-        if fields.get("jsonrpc").and_then(Value::as_str) != Some("2.0") {
+    fn of(id: Option<Value>, fields: Fields) -> Result<Self, String> {
+        let Fields { jsonrpc, method, params, result, error, .. } = fields;
+        if jsonrpc != "2.0" {
             return Err(r#"The message is not JSON-RPC 2.0. Add "jsonrpc":"2.0"."#.into());
         }
-        let params = fields.remove("params").unwrap_or_default();
-        match (fields.remove("method"), id) {
+        match (method, id) {
             (Some(Value::String(method)), Some(id)) => Ok(Self::Request { id, method, params }),
             (Some(Value::String(method)), None) => Ok(Self::Notification { method, params }),
             (Some(_), _) => Err("The method is not a string. Give its name.".into()),
             (None, id) => {
-                let error = fields.remove("error").filter(|error| !error.is_null());
-                let outcome = match (error, fields.remove("result")) {
+                let outcome = match (error, result) {
                     (Some(error), _) => Err(RpcError::deserialize(&error)
                         .unwrap_or_else(|_| RpcError::new(RpcError::REFUSED, error.to_string()))),
                     (None, Some(result)) => Ok(result),
@@ -95,6 +96,27 @@ impl Frame {
             }
         }
     }
+}
+
+/// Any object reads as this, so that what is wrong with it can be said precisely.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Fields {
+    jsonrpc: Value,
+    id: Option<Value>,
+    #[serde(deserialize_with = "even_null")]
+    method: Option<Value>,
+    params: Value,
+    #[serde(deserialize_with = "even_null")]
+    result: Option<Value>,
+    error: Option<Value>,
+}
+
+/// For a field whose null is not the same as its absence.
+pub fn even_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    field: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(field).map(Some)
 }
 
 pub fn too_large() -> String {
@@ -168,7 +190,7 @@ fn id_in(start: &[u8], telling: [&'static str; 2]) -> Value {
     let mut seen = Seen { id: Value::Null, telling, is_told: false };
     let mut json = serde_json::Deserializer::from_slice(start);
     // The text is cut, so this always fails somewhere.
-    let _ = de::Deserializer::deserialize_map(&mut json, &mut seen);
+    let _ = json.deserialize_map(&mut seen);
     if seen.is_told && (seen.id.is_string() || seen.id.is_number()) { seen.id } else { Value::Null }
 }
 

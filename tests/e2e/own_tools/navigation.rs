@@ -48,7 +48,7 @@ async fn without_the_helpers_it_shows_the_way_and_waits_for_the_player() {
     host.chat_line("Teleport to Horizon in Western Thanalan (340 gil).").await;
     assert_eq!(host.world().await["flag"]["position"], json!({ "x": 27.0, "y": 17.2 }));
     host.play(json!({ "deed": "teleport", "zone": "140" })).await;
-    host.chat_line("Walk to the flag at (27.0, 17.2).").await;
+    host.chat_line("Walk to (27.0, 17.2).").await;
     host.play(json!({ "deed": "walk_to_flag" })).await;
     assert_eq!(call.await.unwrap().ok()["gilPaid"], 0);
 
@@ -101,7 +101,7 @@ async fn a_trip_pays_for_one_teleport_at_most() {
     let host = Host::trusting_demo().await;
     host.play(json!({ "deed": "set_plugin", "plugin": "vnavmesh", "state": "missing" })).await;
     let _call = host.mcp().start_call("navigate_to", deposit());
-    host.chat_line("Walk to the flag").await;
+    host.chat_line("Walk to (").await;
     host.play(json!({ "deed": "teleport", "zone": "129" })).await;
     host.chat_line("Teleport to Horizon").await;
     assert_eq!(host.world().await["gil"], 100_000 - 340 - 213);
@@ -181,4 +181,20 @@ async fn a_helper_that_gives_up_fails_the_trip_even_on_a_link_without_a_flag() {
     lack(&game, "GetFlag").await;
     lack(&game, "SetFlag").await;
     assert_contains(call.await.unwrap().error(), "stopped short");
+}
+
+#[tokio::test]
+async fn a_trip_whose_end_the_link_could_not_see_is_refused() {
+    let host = Host::start().await;
+    let game = host.game().await;
+    host.act(json!({ "action": "set_tool", "tool": "navigate_to", "mode": "allow" })).await;
+    for (destination, method, cause) in
+        [("inn", "GetNearby", "cannot see a bell or an inn"), ("flag", "GetFlag", "cannot read")]
+    {
+        let call = host.mcp().start_call("navigate_to", json!({ "destination": destination }));
+        // Once to learn whether the trip costs gil, and once to make it.
+        lack(&game, method).await;
+        lack(&game, method).await;
+        assert_contains(call.await.unwrap().error(), cause);
+    }
 }

@@ -24,7 +24,7 @@ use super::verify::{Fault, Report, verify};
 use super::{AuditWriter, FILE_NAME, files};
 use crate::bulletin::Bulletin;
 use crate::clock::Clock;
-use crate::scenarios::harness::paused_system;
+use crate::scenarios::harness::paused_runtime;
 
 /// Rotates about every ten lines, and thins after forty.
 const SMALL: Budget = Budget { file_bytes: 3000, whole_bytes: 12_000, kept_bytes: 9000 };
@@ -56,9 +56,11 @@ impl Folder {
 
     /// One run of the host. It ends without a flush, as a kill would end it.
     fn run<T>(&self, work: impl AsyncFnOnce(Writer) -> T) -> T {
-        let (clock, bulletin) = (Clock::system(), self.bulletin.clone());
+        // The same bytes in every run, which the seeded properties need.
+        let clock = Clock::new(|| "2030-01-01T00:00:00.123Z".parse().unwrap());
+        let bulletin = self.bulletin.clone();
         let writer = AuditWriter::open_within(self.budget, self.path(), clock, bulletin).unwrap();
-        paused_system().block_on(async {
+        paused_runtime().block_on(async {
             work(Writer(AuditWriter::create(|_: &mut Context<_>| writer))).await
         })
     }

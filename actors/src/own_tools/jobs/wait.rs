@@ -35,19 +35,44 @@ impl OwnTool for Wait {
         "Waits for seconds or until a time; give one. Meant as a job's step, where it keeps its deadline over a pause or restart. To wait for a job, use get_job.",
     );
 
+    fn check(&self) -> Result<(), Refusal> {
+        self.end().map(drop)
+    }
+
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let deadline = match (self.seconds, self.until) {
-            (Some(seconds), None) => call.cancel.unless(wait_for(seconds, &call)).await?,
-            (None, Some(until)) => call.cancel.unless(wait_until(&until, &call)).await?,
-            _ => refuse!("wait takes either seconds or until. Give exactly one."),
+        let deadline = match self.end()? {
+            End::After(length) => call.cancel.unless(wait_for(length, &call)).await?,
+            End::At(deadline) => call.cancel.unless(wait_until(deadline, &call)).await?,
         }?;
         Ok(json!({"until": deadline}))
     }
 }
 
+enum End {
+    After(Duration),
+    At(Timestamp),
+}
+
+impl Wait {
+    fn end(&self) -> Result<End, Refusal> {
+        match (self.seconds, &self.until) {
+            (Some(seconds), None) => {
+                let length = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
+                within_limit(length).map(End::After)
+            }
+            (None, Some(time)) => time.trim().parse().map(End::At).map_err(|_| {
+                refusal!(
+                    "{} is not a time with an offset. Write until like 2030-01-31T18:00:00+01:00.",
+                    text::quoted(time)
+                )
+            }),
+            _ => refuse!("wait takes either seconds or until. Give exactly one."),
+        }
+    }
+}
+
 /// A length of time is measured on the steady clock. The wall clock only carries it over a pause.
-async fn wait_for(seconds: f64, call: &OwnCall) -> Result<Timestamp, Refusal> {
-    let length = within_limit(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))?;
+async fn wait_for(length: Duration, call: &OwnCall) -> Result<Timestamp, Refusal> {
     let (now, begun) = (call.services.clock.now(), tokio::time::Instant::now());
     let mut deadline = clock::after(now, length);
     if let Some(step) = &call.step {
@@ -59,13 +84,7 @@ async fn wait_for(seconds: f64, call: &OwnCall) -> Result<Timestamp, Refusal> {
     Ok(deadline)
 }
 
-async fn wait_until(time: &str, call: &OwnCall) -> Result<Timestamp, Refusal> {
-    let deadline: Timestamp = time.trim().parse().map_err(|_| {
-        refusal!(
-            "{} is not a time with an offset. Write until like 2030-01-31T18:00:00+01:00.",
-            text::quoted(time)
-        )
-    })?;
+async fn wait_until(deadline: Timestamp, call: &OwnCall) -> Result<Timestamp, Refusal> {
     let left = || between(call.services.clock.now(), deadline);
     within_limit(left())?;
     call.reporter.progress(None, &format!("Waiting until {deadline:.0}."));

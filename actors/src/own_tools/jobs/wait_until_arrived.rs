@@ -5,13 +5,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use xivmcp_messages::game::{Game, Place, Position};
 use xivmcp_messages::tool::{Conduct, StepOf};
-use xivmcp_messages::wire::abilities::{GetFlag, distance};
+use xivmcp_messages::wire::abilities::distance;
 use xivmcp_messages::{Refusal, refuse};
 
 use super::spec;
 use crate::game_link::{GameError, GameLink};
-use crate::own_tools::errand::ask;
-use crate::own_tools::navigation::{find_zone, on_the_map};
+use crate::own_tools::navigation::{find_flag, find_zone, is_in, on_the_map};
 use crate::own_tools::{OwnCall, OwnTool, Spec};
 
 #[derive(Deserialize, JsonSchema)]
@@ -34,17 +33,34 @@ impl OwnTool for WaitUntilArrived {
         "Waits until the character is at a place, without moving it: a zone, x and y, or with no arguments the map flag. Use it after set_map_flag when the player travels by hand; navigate_to waits by itself. Needs the game; fails if no flag is set.",
     );
 
+    fn check(&self) -> Result<(), Refusal> {
+        self.radius().and(self.spot()).map(drop)
+    }
+
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
         call.cancel.unless(self.wait(&call)).await?
     }
 }
 
 impl WaitUntilArrived {
-    async fn wait(self, call: &OwnCall) -> Result<Value, Refusal> {
+    fn radius(&self) -> Result<f64, Refusal> {
         let radius = self.radius.unwrap_or(DEFAULT_RADIUS);
         if radius <= 0.0 {
             refuse!("Nobody arrives within a radius of {radius}. Give one above 0, or none.");
         }
+        Ok(radius)
+    }
+
+    fn spot(&self) -> Result<Option<Position>, Refusal> {
+        match (self.x, self.y) {
+            (Some(x), Some(y)) => on_the_map(x, y).map(Some),
+            (None, None) => Ok(None),
+            _ => refuse!("x and y go together. Give both, or neither."),
+        }
+    }
+
+    async fn wait(self, call: &OwnCall) -> Result<Value, Refusal> {
+        let radius = self.radius()?;
         let mut game = call.services.game.state();
         let breaks = game.borrow().breaks;
         let (zone, spot) = self.goal(&call.services.game).await?;
@@ -54,7 +70,7 @@ impl WaitUntilArrived {
             .progress(None, &format!("Waiting for the character to reach {}{place}.", zone.name));
         let is_there = |game: &Game| {
             let near = |spot| game.position.is_some_and(|here| distance(here, spot) <= radius);
-            game.zone.as_ref().is_some_and(|here| is_zone(here, &zone)) && spot.is_none_or(near)
+            is_in(game, &zone) && spot.is_none_or(near)
         };
         match game.wait_for(|game| game.breaks != breaks || is_there(game)).await {
             Ok(game) if game.breaks == breaks => {
@@ -65,22 +81,9 @@ impl WaitUntilArrived {
     }
 
     async fn goal(self, link: &GameLink) -> Result<(Place, Option<Position>), Refusal> {
-        let spot = match (&self.zone, self.x, self.y) {
-            (None, None, None) => {
-                let Some(flag) = ask(link, &GetFlag {}).await?.and_then(|reply| reply.flag) else {
-                    refuse!("No flag is set on the map. Use set_map_flag, or give zone, x and y.");
-                };
-                return Ok((flag.zone, Some(flag.position)));
-            }
-            (_, Some(x), Some(y)) => Some(on_the_map(x, y)?),
-            (_, None, None) => None,
-            _ => refuse!("x and y go together. Give both, or neither."),
-        };
-        Ok((find_zone(link, self.zone.as_deref()).await?.place, spot))
+        Ok(match (self.zone.as_deref(), self.spot()?) {
+            (None, None) => find_flag(link).await.map(|flag| (flag.zone, Some(flag.position)))?,
+            (zone, spot) => (find_zone(link, zone).await?.place, spot),
+        })
     }
-}
-
-/// A link that cannot look zones up leaves only the name to go by.
-fn is_zone(here: &Place, goal: &Place) -> bool {
-    here.id == goal.id || (!goal.name.is_empty() && here.name.eq_ignore_ascii_case(&goal.name))
 }

@@ -1,9 +1,9 @@
 //! Where a trip is to end.
 
-use xivmcp_messages::game::{Place, Position};
+use xivmcp_messages::game::{Game, Place, Position};
 use xivmcp_messages::text::{line, quoted};
 use xivmcp_messages::wire::abilities::{
-    FindInnCities, FindZones, GetFlag, MAP_UNITS, Zone, is_on_a_map,
+    FindInnCities, FindZones, GetFlag, GetNearby, MAP_UNITS, Spot, Zone, is_on_a_map,
 };
 use xivmcp_messages::{Refusal, refuse};
 
@@ -35,29 +35,27 @@ pub enum Goal {
 
 impl Goal {
     pub async fn of(args: &NavigateTo, link: &GameLink) -> Result<Self, Refusal> {
-        let (zone, position) = match (&args.destination, args.zone.as_deref(), args.x, args.y) {
-            (Some(destination), None, None, None) => return Self::called(destination, link).await,
-            (None, zone, Some(x), Some(y)) => (zone, Some(on_the_map(x, y)?)),
-            (None, zone @ Some(_), None, None) => (zone, None),
-            _ => refuse!(
-                "That names no one place. Give destination alone, or else zone, x and y (x and y together)."
-            ),
-        };
-        Ok(Self::Spot { zone: find_zone(link, zone).await?, position })
+        let position = args.spot()?;
+        match &args.destination {
+            Some(destination) => Self::called(destination, link).await,
+            None => Ok(Self::Spot { zone: find_zone(link, args.zone.as_deref()).await?, position }),
+        }
     }
 
     async fn called(destination: &str, link: &GameLink) -> Result<Self, Refusal> {
         let cities = async {
-            let found = ask(link, &FindInnCities {}).await;
-            found.map(|found| found.map(|found| found.zones).unwrap_or_default())
+            // Arriving would go unseen, and the trip would hold the turn for good.
+            if ask(link, &GetNearby {}).await?.is_none() {
+                refuse!("The game link cannot see a bell or an inn. Give zone, x and y instead.");
+            }
+            let found = ask(link, &FindInnCities {}).await?;
+            Ok::<_, Refusal>(found.map(|found| found.zones).unwrap_or_default())
         };
         Ok(match destination.trim().to_lowercase().replace(' ', "_").as_str() {
             "summoning_bell" => Self::Bell { cities: cities.await? },
             "inn" => Self::Inn { cities: cities.await? },
             "flag" => {
-                let Some(flag) = ask(link, &GetFlag {}).await?.and_then(|reply| reply.flag) else {
-                    refuse!("No flag is set on the map. Use set_map_flag, or give zone, x and y.");
-                };
+                let flag = find_flag(link).await?;
                 let zone = find_zone(link, Some(&flag.zone.id.to_string())).await?;
                 let zone = Zone { place: flag.zone, ..zone };
                 Self::Spot { zone, position: Some(flag.position) }
@@ -65,6 +63,37 @@ impl Goal {
             _ => Self::Object { name: destination.into() },
         })
     }
+}
+
+impl NavigateTo {
+    /// Its x and y, if it has them. Arguments that name no one place are refused.
+    pub(super) fn spot(&self) -> Result<Option<Position>, Refusal> {
+        match (&self.destination, &self.zone, self.x, self.y) {
+            (Some(_), None, None, None) | (None, Some(_), None, None) => Ok(None),
+            (None, _, Some(x), Some(y)) => on_the_map(x, y).map(Some),
+            _ => refuse!(
+                "That names no one place. Give destination alone, or else zone, x and y (x and y together)."
+            ),
+        }
+    }
+}
+
+pub async fn find_flag(link: &GameLink) -> Result<Spot, Refusal> {
+    match ask(link, &GetFlag {}).await?.map(|reply| reply.flag) {
+        Some(Some(flag)) => Ok(flag),
+        Some(None) => {
+            refuse!("No flag is set on the map. Use set_map_flag, or give zone, x and y.")
+        }
+        None => refuse!("The game link cannot read the map's flag. Give zone, x and y instead."),
+    }
+}
+
+/// A link that cannot look zones up leaves only the name to go by.
+pub fn is_in(game: &Game, zone: &Place) -> bool {
+    game.zone.as_ref().is_some_and(|here| match zone.id {
+        UNKNOWN_ZONE => here.name.eq_ignore_ascii_case(&zone.name),
+        id => here.id == id,
+    })
 }
 
 pub fn on_the_map(x: f64, y: f64) -> Result<Position, Refusal> {

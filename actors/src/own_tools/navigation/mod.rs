@@ -14,7 +14,7 @@ use xivmcp_messages::tool::{Conduct, Helper, Module, OwnTraits, StepOf};
 use xivmcp_messages::wire::abilities::{GetTravel, SetFlag, StopTravel};
 
 use self::goal::Goal;
-pub(super) use self::goal::{find_zone, on_the_map};
+pub(super) use self::goal::{find_flag, find_zone, is_in, on_the_map};
 use self::route::{Leg, Scene};
 pub(crate) use self::trip::CurrentTrip;
 use self::trip::Trip;
@@ -78,6 +78,10 @@ impl OwnTool for NavigateTo {
             ..TRAITS
         },
     };
+
+    fn check(&self) -> Result<(), Refusal> {
+        self.spot().map(drop)
+    }
 
     /// If this cannot be worked out, the trip will fail for the same cause, or refuse to pay.
     async fn also_needs(&self, services: &Services) -> Capabilities {
@@ -149,6 +153,10 @@ impl OwnTool for SetMapFlag {
         capabilities: enum_set!(Capability::GameUi),
         traits: TRAITS,
     };
+
+    fn check(&self) -> Result<(), Refusal> {
+        on_the_map(self.x, self.y).map(drop)
+    }
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
         let (link, position) = (&call.services.game, on_the_map(self.x, self.y)?);

@@ -8,7 +8,7 @@ use xivmcp_messages::wire::abilities::{
 };
 use xivmcp_messages::{Refusal, refuse};
 
-use super::goal::{Goal, UNKNOWN_ZONE};
+use super::goal::{Goal, is_in};
 use crate::game_link::GameLink;
 use crate::own_tools::errand::{ask, in_game, known, listed, named};
 
@@ -36,13 +36,6 @@ impl Scene {
         travel.loading |= before.loading;
         travel.under_way |= before.under_way;
         Ok(Self { game, travel, nearby: nearby.map(|nearby| nearby.objects).unwrap_or_default() })
-    }
-
-    fn is_in(&self, zone: &Place) -> bool {
-        self.game.zone.as_ref().is_some_and(|here| match zone.id {
-            UNKNOWN_ZONE => here.name.eq_ignore_ascii_case(&zone.name),
-            id => here.id == id,
-        })
     }
 
     fn nearest(&self, kind: ObjectKind) -> Option<&NearbyObject> {
@@ -101,7 +94,7 @@ impl Leg {
             Self::WalkToObject { name, at, .. } => {
                 format!("Walk to {} at ({:.1}, {:.1}).", line(name, 80), at.x, at.y)
             }
-            Self::WalkToSpot { at } => format!("Walk to the flag at ({:.1}, {:.1}).", at.x, at.y),
+            Self::WalkToSpot { at } => format!("Walk to ({:.1}, {:.1}).", at.x, at.y),
             Self::EnterInn => ENTER_INN.into(),
             Self::ByHand { request } => request.clone(),
         }
@@ -131,7 +124,7 @@ impl Goal {
                     listed(scene.nearby.iter().map(|object| object.name.as_str()))
                 ),
             },
-            Self::Spot { zone, position } if !scene.is_in(&zone.place) => {
+            Self::Spot { zone, position } if !is_in(&scene.game, &zone.place) => {
                 Some(toward_zone(zone, *position))
             }
             Self::Spot { position: None, .. } => None,
@@ -172,7 +165,7 @@ fn toward_zone(zone: &Zone, spot: Option<Position>) -> Leg {
 }
 
 fn toward_inn(cities: &[Zone], scene: &Scene) -> Leg {
-    if !cities.iter().any(|city| scene.is_in(&city.place)) {
+    if !cities.iter().any(|city| is_in(&scene.game, &city.place)) {
         let fare = |city: &Zone| city.aetherytes.iter().map(|aetheryte| aetheryte.cost).min();
         let cheapest = cities.iter().filter(|city| fare(city).is_some()).min_by_key(|it| fare(it));
         return cheapest.map_or_else(|| by_hand("Go to an inn room."), |it| toward_zone(it, None));
@@ -191,6 +184,7 @@ fn toward_inn(cities: &[Zone], scene: &Scene) -> Leg {
 mod tests {
     use ObjectKind::{Aetheryte as Crystal, SummoningBell};
 
+    use super::super::goal::UNKNOWN_ZONE;
     use super::*;
 
     const HERE: Position = Position { x: 10.0, y: 10.0 };

@@ -81,7 +81,7 @@ fn bad_waits_say_what_to_give() {
             ("wait", json!({"seconds": 1e300}), "at most 30 days"),
             ("wait", json!({"until": "2031-01-01T00:00:00Z"}), "at most 30 days"),
             ("wait", json!({"until": "18:00"}), "with an offset"),
-            ("wait_until_arrived", json!({}), "No flag is set"),
+            ("wait_until_arrived", json!({}), "cannot read the map"),
             ("wait_until_arrived", json!({"x": 3}), "go together"),
             ("wait_until_arrived", json!({"x": 3, "y": 900}), "on no map"),
             ("wait_until_arrived", json!({"x": 3, "y": 3, "radius": 0}), "radius"),

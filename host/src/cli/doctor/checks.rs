@@ -7,9 +7,9 @@ use std::path::Path;
 
 use xivmcp_actors::audit_writer::verify::verify;
 use xivmcp_actors::storage;
+use xivmcp_messages::text::count;
 
 use super::{Finding, Status};
-use crate::cli::show::count;
 use crate::cli::state::{self, State};
 use crate::config::{self, Config};
 use crate::connect::{App, Server, Standing};
@@ -194,6 +194,10 @@ fn host(data_dir: &DataDir) -> Vec<Finding> {
         vec![check.ok(format!("xivmcp {} runs as process {}.", host.version, host.pid))];
     let fix = "The window shows this until its cause is gone or the host restarts.";
     findings.extend(state.warnings.iter().map(|warning| check.warn(warning, fix)));
+    findings.extend(state.plugins.iter().filter_map(|card| {
+        let message = format!("{} is suspended. {}", card.plugin, card.suspend_reason.as_ref()?);
+        Some(check.warn(message, "Mend the cause, then lift the suspension in the window."))
+    }));
     let message = format!("The host is {}.", state.game.describe());
     findings.push(match state.game.linked {
         true => link.ok(message),

@@ -4,8 +4,9 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 use serde_json::json;
+use xivmcp_messages::text::count;
 
-use super::show::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARY, cell, count};
+use super::show::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARY, cell};
 use crate::data_dir::DataDir;
 
 /// Check the config, port, keys, stored files, audit chain, game link and AI apps (exit 1 on a failure)
@@ -61,7 +62,7 @@ fn report(findings: &[Finding]) -> String {
         let fix = finding.fix.iter().map(|fix| cell(format!("→ {fix}"), DIM));
         rows.extend(fix.map(|fix| vec![cell("", PLAIN), cell("", PLAIN), fix]));
     }
-    let total = |status| findings.iter().filter(|finding| finding.status == status).count() as u64;
+    let total = |status| findings.iter().filter(|finding| finding.status == status).count();
     let verdict = match (total(Status::Fail), total(Status::Warn)) {
         (0, 0) => "All is well.".to_owned(),
         (failures, warnings) => {

@@ -2,6 +2,7 @@
 
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::text::{line, quoted};
+use xivmcp_messages::wire::abilities::BELL_REACH_YALMS;
 use xivmcp_messages::{Refusal, refuse};
 
 use super::character::{Offer, add, take};
@@ -9,7 +10,6 @@ use super::{LAG, World};
 use crate::practice::atlas::{self, Area, Role};
 use crate::practice::{Deed, PluginSwitch, Presence};
 
-const BELL_REACH_YALMS: f64 = 6.5;
 const DEPOSIT_REACH_YALMS: f64 = 20.0;
 const MAX_PLUGINS: usize = 64;
 

@@ -3,6 +3,7 @@
 use xivmcp_messages::audit::{AuditEntry, AuditKind, AuditLine, AuditQuery};
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::question::Answer;
+use xivmcp_messages::text::count;
 use xivmcp_messages::ui::{Group, Label, Node, TableRow, Tone};
 
 use crate::window::parts::{
@@ -180,8 +181,7 @@ fn effects(entry: &AuditEntry, all: bool) -> Vec<Node> {
     effects.truncate(effects.len() - hidden);
     nodes![
         effects.iter().map(|(words, tone)| toned(words, *tone)).collect::<Vec<_>>(),
-        (hidden > 0)
-            .then(|| aside(&format!("Open this for {}.", words::count(hidden, "more change")))),
+        (hidden > 0).then(|| aside(&format!("Open this for {}.", count(hidden, "more change")))),
     ]
 }
 

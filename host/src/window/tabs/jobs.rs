@@ -3,7 +3,7 @@
 use xivmcp_messages::job::{JobControl, JobState, JobView, StepState, StepView};
 use xivmcp_messages::overview::Overview;
 use xivmcp_messages::player::Action;
-use xivmcp_messages::text::line;
+use xivmcp_messages::text::{count, line};
 use xivmcp_messages::ui::{Group, Label, Node, Part, Style, Tone};
 
 use crate::window::parts::{
@@ -12,7 +12,7 @@ use crate::window::parts::{
 };
 use crate::window::scene::{Scene, page_at};
 use crate::window::view::{Field, Filter, Move, Spot};
-use crate::window::{exact, question, words};
+use crate::window::{exact, question};
 
 const PER_PAGE: usize = 10;
 const STEPS_PER_PAGE: usize = 20;
@@ -62,7 +62,7 @@ fn job(scene: &Scene, listed: &JobView) -> Node {
     let detailed = scene.jobs.get(&listed.id);
     let job = detailed.unwrap_or(listed);
     let state = state(job.state);
-    let mut place = format!("{} of {}", job.steps_done, words::count(job.steps_total, "step"));
+    let mut place = format!("{} of {}", job.steps_done, count(job.steps_total, "step"));
     if let Some(step) = job.current_step.as_ref().filter(|_| !job.state.is_finished()) {
         place += &format!(" · at {}", step.tool);
     }
@@ -147,7 +147,7 @@ fn step(scene: &Scene, job: &JobView, place: usize, step: &StepView) -> Node {
         StepState::Skipped => label("Skipped", Tone::Muted),
     };
     let tries = (step.attempts > 1).then(|| label(&format!("Try {}", step.attempts), Tone::Muted));
-    let unknown = "xivmcp ended while this ran, so it may or may not have happened. Look in the \
+    let unknown = "This step was cut off, so it may or may not have happened. Look in the \
         game before you resume: the step starts again from its beginning.";
     let head = Group {
         tone: state.tone,

@@ -4,7 +4,7 @@ use xivmcp_messages::capability::{self, Capability};
 use xivmcp_messages::ids::ToolName;
 use xivmcp_messages::overview::{PluginState, PluginView, Section, ToolView};
 use xivmcp_messages::player::Action;
-use xivmcp_messages::text::line;
+use xivmcp_messages::text::{count, line};
 use xivmcp_messages::tool::Wording;
 use xivmcp_messages::ui::{Group, Label, Node, Tone};
 
@@ -27,7 +27,7 @@ pub fn card(scene: &Scene, plugin: &PluginView) -> Node {
     let badges = [
         Some(state),
         (!plugin.connected).then(|| label("Not running", Tone::Muted)),
-        (red > 0).then(|| label(&format!("{} missing", words::count(red, "tool")), Tone::Danger)),
+        (red > 0).then(|| label(&format!("{} missing", count(red, "tool")), Tone::Danger)),
     ];
     let flip = if plugin.switched_on { consent::keep_disabled } else { consent::enable };
     let head = Group {
@@ -80,7 +80,7 @@ fn suspension(scene: &Scene, plugin: &PluginView) -> Node {
     let jobs = scene.overview.jobs.iter();
     let paused = jobs.filter(|job| job.paused_by_suspension.as_ref() == Some(id)).count();
     let lift = |resume_jobs| Action::LiftSuspension { plugin: id.clone(), resume_jobs };
-    let resume = format!("Lift and resume {}", words::count(paused, "job"));
+    let resume = format!("Lift and resume {}", count(paused, "job"));
     let flagged = Filter { plugin: Some(id.clone()), flagged_only: true, ..Filter::default() };
     let effects = plugin.suspension.iter().flat_map(|suspension| &suspension.effects);
     let reason = plugin.suspend_reason.as_deref().map(parts::prose).unwrap_or_default();
@@ -111,7 +111,7 @@ fn changes(scene: &Scene, plugin: &PluginView) -> Option<Node> {
         return None;
     }
     let id = &plugin.plugin;
-    let headline = format!("{} changed", words::count(changed.len(), "tool"));
+    let headline = format!("{} changed", count(changed.len(), "tool"));
     let children = if scene.view.is_open(&Spot::Plugin(id.clone())) {
         let (page, turner) = scene.page(Spot::Changes(id.clone()), &changed, CHANGES_PER_PAGE);
         let accept = Action::AcceptChanges { plugin: id.clone(), shown: plugin.shown.clone() };

@@ -4,6 +4,7 @@ use serde_json::Value;
 use xivmcp_messages::capability::{Capabilities, Mode, always_asks};
 use xivmcp_messages::overview::ToolView;
 use xivmcp_messages::player::Action;
+use xivmcp_messages::text::count;
 use xivmcp_messages::tool::Wording;
 use xivmcp_messages::ui::{Group, Label, Node, Pick, Tone};
 
@@ -31,7 +32,7 @@ pub fn modes(
 /// How many tools a section has, and how many of them do not follow it.
 pub fn counts(tools: &[&ToolView]) -> impl Iterator<Item = Label> + use<> {
     let alone = tools.iter().filter(|tool| tool.own.is_some()).count();
-    let all = (!tools.is_empty()).then(|| label(&words::count(tools.len(), "tool"), Tone::Muted));
+    let all = (!tools.is_empty()).then(|| label(&count(tools.len(), "tool"), Tone::Muted));
     all.into_iter().chain((alone > 0).then(|| label(&format!("{alone} set alone"), Tone::Info)))
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-use crate::cli::block_on;
+use super::block_on;
 use crate::data_dir::DataDir;
 use crate::practice::Practice;
 use crate::samples;
@@ -33,13 +33,9 @@ impl Args {
                 .await
                 .context("The practice game and the samples did not connect. Run with RUST_LOG=debug to see why")?;
             host.announce();
-            if !self.no_open
-                && let Err(error) = open::that_detached(host.sign_in_url())
-            {
-                tracing::warn!(
-                    "No browser could be opened ({}). Open the link by hand.",
-                    error.kind()
-                );
+            // The error is not shown, since it repeats the link.
+            if !self.no_open && open::that_detached(host.sign_in_url()).is_err() {
+                tracing::warn!("No browser could be opened. Open the link by hand.");
             }
             host.run().await
         })?;

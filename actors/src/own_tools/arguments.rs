@@ -1,0 +1,81 @@
+//! How an own tool's arguments are judged: by its schema, and then by the tool itself.
+
+use serde_json::Value;
+use xivmcp_messages::Refusal;
+use xivmcp_messages::tool::{Args, ArgumentRules};
+
+use crate::schema::Schema;
+
+/// For what a portable schema cannot say, such as "one of these two".
+pub(super) type Check = fn(&Value) -> Result<(), Refusal>;
+
+#[derive(Debug)]
+pub(super) struct OwnArguments {
+    pub schema: Schema,
+    pub check: Option<Check>,
+}
+
+impl ArgumentRules for OwnArguments {
+    fn accept(&self, args: Value) -> Result<Args, Refusal> {
+        let args = self.schema.accept(with_ids_as_text(args))?;
+        self.check.map(|check| check(&args.clone().into())).transpose()?;
+        Ok(args)
+    }
+
+    fn problems(&self, args: &Value, is_open: &dyn Fn(&str) -> bool) -> Vec<String> {
+        let mut problems = self.schema.problems(&with_ids_as_text(args.clone()), is_open);
+        if problems.is_empty() && !is_open(&args.to_string()) {
+            problems.extend(self.accept(args.clone()).err().map(|refusal| refusal.to_string()));
+        }
+        problems
+    }
+}
+
+/// Own tools take a zone or an item by name or by id, and their results give ids as numbers.
+/// Some AI apps refuse a field of two types, so the schema says string, and a number is made one.
+fn with_ids_as_text(mut args: Value) -> Value {
+    for field in ["zone", "item"] {
+        if let Some(id) = args.get_mut(field).filter(|id| id.is_u64()) {
+            *id = id.to_string().into();
+        }
+    }
+    args
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::own_tools::OwnTools;
+
+    #[test]
+    fn a_zone_from_a_result_fits_as_an_argument() {
+        let tools = OwnTools::new().unwrap();
+        let rules = &tools.get("navigate_to").unwrap().arguments;
+        let args = json!({"zone": 129, "x": 1, "y": 2});
+        assert!(rules.problems(&args, &|_| false).is_empty());
+        assert_eq!(rules.accept(args).unwrap()["zone"], "129");
+    }
+
+    #[test]
+    fn arguments_that_fit_the_schema_and_can_never_run_are_refused_ahead() {
+        let tools = OwnTools::new().unwrap();
+        for (tool, args, says) in [
+            ("wait", json!({}), "exactly one"),
+            ("wait", json!({"until": "tomorrow"}), "not a time"),
+            ("wait", json!({"seconds": 1e9}), "at most 30 days"),
+            ("wait_until_arrived", json!({"x": 1}), "go together"),
+            ("wait_until_arrived", json!({"radius": 0}), "above 0"),
+            ("navigate_to", json!({}), "no one place"),
+            ("navigate_to", json!({"x": 1, "y": 900}), "on no map"),
+            ("set_map_flag", json!({"x": 1, "y": 900}), "on no map"),
+        ] {
+            let rules = &tools.get(tool).unwrap().arguments;
+            assert!(rules.problems(&args, &|_| false).concat().contains(says), "{tool} {args}");
+            assert!(rules.accept(args).unwrap_err().message().contains(says), "{tool}");
+        }
+        let later = json!({"until": "{{scan.respawn}}"});
+        let wait = &tools.get("wait").unwrap().arguments;
+        assert!(wait.problems(&later, &|text| text.contains("{{")).is_empty());
+    }
+}
