@@ -37,7 +37,7 @@ jobs:
         run: |
           curl --fail --location --output dalamud.zip https://goatcorp.github.io/dalamud-distrib/latest.zip
           7z x dalamud.zip "-o$DALAMUD_HOME"
-          scripts/package plugin "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" target/dist/xivmcp.exe
+          scripts/package plugin "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" target/release/xivmcp.exe
 
       - uses: actions/upload-artifact@v4
         with:

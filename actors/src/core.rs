@@ -53,7 +53,7 @@ pub struct Core {
 }
 
 impl Core {
-    /// Loads what is stored and starts the actors. It needs a runtime that takes local tasks.
+    /// Loads what is stored and starts the actors. It must be called inside an actix system.
     pub async fn start(setup: Setup) -> Result<Self, Refusal> {
         let Setup { data_dir, settings, player_key, clock } = setup;
         let foundation = Foundation {

@@ -85,11 +85,7 @@ fn reader_left(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
-/// Runs a command's async part on this thread.
-///
-/// A local runtime has one queue for the actors and all other tasks. Under `actix::System` they are
-/// in two, and each message between them costs a system call.
+/// Runs a command's async part on this thread, inside an actix system.
 pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    let mut builder = tokio::runtime::Builder::new_current_thread();
-    builder.enable_all().build_local(Default::default())?.block_on(work)
+    actix::System::new().block_on(work)
 }

@@ -66,7 +66,7 @@ pub struct Host {
 }
 
 impl Host {
-    /// On return everything listens. Call it inside [`block_on`](crate::cli::block_on).
+    /// On return everything listens. Call it inside an actix system.
     pub async fn start(
         options: &Options,
         data_dir: &DataDir,

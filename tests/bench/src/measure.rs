@@ -14,7 +14,7 @@ use crate::floor;
 use crate::host::Host;
 use crate::load::{Era, Target, median, millis_since};
 use crate::peers::{ACTING_TOOL, READING_TOOL, TOOLS_EACH};
-use crate::process::{Process, this_program};
+use crate::process::{MachineTime, Process, this_program};
 
 const USUAL_PLUGINS: usize = 20;
 const USUAL_JOBS: usize = 100;
@@ -59,7 +59,9 @@ pub async fn run(options: Options) -> Result<()> {
         idle(&host).await?;
     }
     host.run_jobs(USUAL_JOBS).await?;
+    let machine = MachineTime::now()?;
     speed(&host, &options, scratch.path()).await?;
+    row("Taken by the hypervisor meanwhile", format!("{:.1} %", machine.percent_stolen_since()?));
     if options.quick {
         return Ok(());
     }

@@ -1,4 +1,4 @@
-//! A process that the benchmark started, and what Linux says it uses.
+//! A process that the benchmark started, and what Linux says it and the machine use.
 
 use std::process::Stdio;
 use std::time::Duration;
@@ -52,5 +52,26 @@ impl Process {
             total += Duration::from_nanos(stats.split(' ').next().unwrap_or_default().parse()?);
         }
         Ok(total)
+    }
+}
+
+/// The machine's CPU time so far, in ticks.
+pub struct MachineTime {
+    /// While it had work, and its hypervisor ran something else.
+    stolen: u64,
+    all: u64,
+}
+
+impl MachineTime {
+    pub fn now() -> Result<Self> {
+        let stat = std::fs::read_to_string("/proc/stat")?;
+        let ticks = stat.split_whitespace().skip(1).take(8).map(str::parse);
+        let ticks: Vec<u64> = ticks.collect::<Result<_, _>>()?;
+        Ok(Self { stolen: *ticks.get(7).context("no steal time")?, all: ticks.iter().sum() })
+    }
+
+    pub fn percent_stolen_since(&self) -> Result<f64> {
+        let now = Self::now()?;
+        Ok(100.0 * (now.stolen - self.stolen) as f64 / (now.all - self.all) as f64)
     }
 }

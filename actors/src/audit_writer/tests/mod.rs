@@ -24,7 +24,7 @@ use super::verify::{Fault, Report, verify};
 use super::{AuditWriter, FILE_NAME, files};
 use crate::bulletin::Bulletin;
 use crate::clock::Clock;
-use crate::scenarios::harness::paused_runtime;
+use crate::scenarios::harness::paused_system;
 
 /// Rotates about every ten lines, and thins after forty.
 const SMALL: Budget = Budget { file_bytes: 3000, whole_bytes: 12_000, kept_bytes: 9000 };
@@ -60,7 +60,7 @@ impl Folder {
         let clock = Clock::new(|| "2030-01-01T00:00:00.123Z".parse().unwrap());
         let bulletin = self.bulletin.clone();
         let writer = AuditWriter::open_within(self.budget, self.path(), clock, bulletin).unwrap();
-        paused_runtime().block_on(async {
+        paused_system().block_on(async {
             work(Writer(AuditWriter::create(|_: &mut Context<_>| writer))).await
         })
     }

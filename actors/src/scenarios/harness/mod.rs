@@ -28,14 +28,20 @@ pub fn scenario(test: impl AsyncFnOnce(&mut Rig)) {
     scenario_with(Settings::default(), test);
 }
 
-/// The host's kind of runtime, with a clock that leaps ahead whenever all its tasks wait.
-pub fn paused_runtime() -> tokio::runtime::LocalRuntime {
-    let mut builder = tokio::runtime::Builder::new_current_thread();
-    builder.enable_time().start_paused(true).build_local(Default::default()).unwrap()
+/// An actor system whose clock leaps ahead whenever all its tasks wait.
+pub fn paused_system() -> actix::SystemRunner {
+    let runtime = || {
+        tokio::runtime::Builder::new_current_thread()
+            .enable_time()
+            .start_paused(true)
+            .build()
+            .unwrap()
+    };
+    actix::System::with_tokio_rt(runtime)
 }
 
 pub fn scenario_with(settings: Settings, test: impl AsyncFnOnce(&mut Rig)) {
-    paused_runtime().block_on(async {
+    paused_system().block_on(async {
         let mut rig = Rig::start(settings).await;
         let month = Duration::from_hours(30 * 24);
         tokio::time::timeout(month, test(&mut rig)).await.expect("the scenario is stuck");
