@@ -117,6 +117,7 @@ async fn a_plugin_that_answers_past_a_limit() {
             rogue.invoked().await.finish(result).await;
             let error = call.await.unwrap().error();
             assert!(error.starts_with("The call ran") && error.contains(limit), "{error}");
+            rogue.next("Cancel").await;
         }
     })
     .await;

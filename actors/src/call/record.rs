@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use tracing::field::{Empty, display};
 use tracing::{Instrument, Span, info_span};
 use xivmcp_messages::actor::audit_writer::Durability;
-use xivmcp_messages::actor::gate::{Admission, Admitted, Decision};
+use xivmcp_messages::actor::gate::{Admission, Admitted, Asked, Decision};
 use xivmcp_messages::actor::observer::Findings;
 use xivmcp_messages::audit::{AuditEntry, AuditKind};
 use xivmcp_messages::call::{CallReply, CallRequest, Cancellation, Outcome};
@@ -104,19 +104,20 @@ impl CallRecord {
     pub async fn asked(
         &mut self,
         cancel: &Cancellation,
-        answer: impl Future<Output = Result<(), Refusal>>,
+        answer: impl Future<Output = Result<Asked, Refusal>>,
     ) -> Result<(), Refusal> {
         self.unremarkable = false;
         let span = info_span!("ask", decision = Empty);
         let answer = answer.instrument(span.clone()).await;
         let word = match answer {
-            Ok(()) => "approve",
+            Ok(Asked::Approved) => "approve",
+            Ok(Asked::Overtaken) => "withdrawn",
             Err(_) if cancel.reason().is_some() => "withdrawn",
             Err(_) => "decline",
         };
         span.record("decision", word);
         self.decision(word);
-        answer
+        answer.map(drop)
     }
 
     fn decision(&mut self, word: &str) {

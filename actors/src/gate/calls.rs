@@ -284,8 +284,8 @@ impl Policy {
         for (index, id) in waiting.iter().enumerate() {
             match self.decide(id, None) {
                 Ok(Decision::Ask) => {}
-                Ok(Decision::Go(_)) => self.wake(id, Ok(())),
-                Err(refusal) if index < asked => self.wake(id, Err(refusal)),
+                Ok(Decision::Go(_)) => self.wake(id),
+                Err(_) if index < asked => self.wake(id),
                 Err(refusal) => self.cancel_calls(|call| call.subject.call == *id, &refusal),
             }
         }

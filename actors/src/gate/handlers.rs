@@ -101,7 +101,7 @@ impl Handler<Connect> for Gate {
 }
 
 impl Handler<AskPlayer> for Gate {
-    type Result = ResponseFuture<Result<(), Refusal>>;
+    type Result = ResponseFuture<Result<Asked, Refusal>>;
 
     fn handle(&mut self, AskPlayer { call }: AskPlayer, ctx: &mut Context<Self>) -> Self::Result {
         Box::pin(self.awaiting(ctx, move |policy, waiter| policy.ask_before_call(&call, waiter)))

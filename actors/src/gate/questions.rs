@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::sync::oneshot;
 use tokio::time::Instant;
-use xivmcp_messages::actor::gate::Decision;
+use xivmcp_messages::actor::gate::{Asked, Decision};
 use xivmcp_messages::actor::observer::Subject;
 use xivmcp_messages::audit::{AuditEntry, AuditKind};
 use xivmcp_messages::capability::{Capabilities, Capability, always_asks};
@@ -30,7 +30,7 @@ pub(super) struct OpenQuestion {
 }
 
 pub(super) enum Purpose {
-    BeforeCall(Waiter<()>),
+    BeforeCall(Waiter<Asked>),
     MidCall(Capability),
     Spending(Offer, Waiter<SpendingApproval>),
     /// With no kind, it is left from before a restart, and no watch waits for the answer.
@@ -79,10 +79,10 @@ impl Policy {
         self.commands.push(Command::Redraw);
     }
 
-    pub fn ask_before_call(&mut self, id: &CallId, waiter: Waiter<()>) {
+    pub fn ask_before_call(&mut self, id: &CallId, waiter: Waiter<Asked>) {
         match self.question_before_call(id) {
             Ok(Some(question)) => self.open(question, Purpose::BeforeCall(waiter)),
-            settled => drop(waiter.send(settled.map(drop))),
+            settled => drop(waiter.send(settled.map(|_| Asked::Overtaken))),
         }
     }
 
@@ -183,7 +183,7 @@ impl Policy {
                 if let (Ok(answer), Some(call)) = (&yes, self.calls.get_mut(&question.call_id)) {
                     call.approved = Some((*answer, deciding(question.capabilities)));
                 }
-                waiter.send(yes.map(drop)).ok();
+                waiter.send(yes.map(|_| Asked::Approved)).ok();
             }
             Purpose::MidCall(capability) => {
                 self.settle_mid_call(
@@ -206,14 +206,14 @@ impl Policy {
     }
 
     /// Ends the question before a call, because a change of settings has answered it.
-    pub fn wake(&mut self, call: &CallId, outcome: Result<(), Refusal>) {
+    pub fn wake(&mut self, call: &CallId) {
         let before_it = |open: &OpenQuestion| {
             open.question.call_id == *call && matches!(open.purpose, Purpose::BeforeCall(_))
         };
         if let Some(Purpose::BeforeCall(waiter)) =
             self.take_questions(before_it).pop().map(|open| open.purpose)
         {
-            waiter.send(outcome).ok();
+            waiter.send(Ok(Asked::Overtaken)).ok();
         }
     }
 

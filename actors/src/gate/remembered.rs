@@ -25,7 +25,7 @@ impl Policy {
                 host.remembered.push(remembered);
             }
             (Answer::Job, Some(job)) => {
-                // This step too, so that it does not ask again after a pause.
+                // This step too, in case it is paused while it waits for its turn.
                 let origin = self.calls.get(&question.call_id).and_then(|call| call.step.as_ref());
                 let this =
                     origin.map(|origin| LaterStep { step: origin.step.clone(), capabilities });

@@ -12,6 +12,7 @@ use xivmcp_messages::limits::{SPENDING_APPROVALS, TOOLS_PER_PLUGIN};
 use xivmcp_messages::overview::SpendingApproval;
 use xivmcp_messages::player::SpendingTerms;
 use xivmcp_messages::question::{Question, QuestionKind};
+use xivmcp_messages::tool::Tool;
 use xivmcp_messages::{Refusal, refusal, refuse, text};
 
 use super::calls::Call;
@@ -144,22 +145,31 @@ impl Policy {
         Ok(approval)
     }
 
-    /// An approval that answers for all the spending in `open`, and that no other call is using.
+    /// The approvals that answer for all the spending in `open`.
+    pub fn approvals_for(
+        &self,
+        asker: &Asker,
+        tool: &Tool,
+        open: Capabilities,
+    ) -> impl Iterator<Item = &GrantId> {
+        let character = self.game.borrow().character.clone();
+        let approvals = self.host.spending.iter().map(|standing| &standing.approval);
+        let fitting = approvals.filter(move |approval| {
+            open & SPENDING == capability_for(approval.currency_id.as_ref())
+                && (&approval.owner, Some(&approval.character)) == (asker, character.as_ref())
+                && (approval.tools.is_empty() || approval.tools.contains(&tool.name))
+                && approval.expires > self.now.wall
+        });
+        fitting.map(|approval| &approval.id)
+    }
+
+    /// One of them that no other call is using.
     pub fn spending_for(&self, call: &Call, open: Capabilities) -> Option<GrantId> {
-        let character = self.game.borrow().character.clone()?;
-        let mut approvals = self.host.spending.iter().map(|standing| &standing.approval);
-        let is_free = |id: &GrantId| match &call.spending {
-            Some(held) => held == id,
+        let is_free = |id: &&GrantId| match &call.spending {
+            Some(held) => held == *id,
             None => self.calls.values().all(|other| other.spending.as_ref() != Some(id)),
         };
-        let found = approvals.find(|approval| {
-            open & SPENDING == capability_for(approval.currency_id.as_ref())
-                && (&approval.owner, &approval.character) == (&call.subject.asker, &character)
-                && (approval.tools.is_empty() || approval.tools.contains(&call.tool.name))
-                && approval.expires > self.now.wall
-                && is_free(&approval.id)
-        });
-        found.map(|approval| approval.id.clone())
+        self.approvals_for(&call.subject.asker, &call.tool, open).find(is_free).cloned()
     }
 
     pub fn reserve_spending(&mut self, call: &CallId, approval: GrantId) {

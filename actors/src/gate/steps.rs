@@ -11,6 +11,7 @@ use xivmcp_messages::{Refusal, refuse};
 
 use super::calls::Call;
 use super::policy::{Command, Policy};
+use super::spending::SPENDING;
 use super::store::Key;
 
 const MAX_USED_TOOLS: usize = 256;
@@ -60,9 +61,13 @@ impl Policy {
         let owner = &origin.job.owner;
         let asking_step = |step: &Arc<xivmcp_messages::job::Step>| {
             let tool = self.tool(&step.tool).ok()?;
-            let capabilities = self.possible_capabilities(&tool);
-            let asking =
+            let mut capabilities = self.possible_capabilities(&tool);
+            let mut asking =
                 self.asking(owner, &tool, capabilities).ok()? - self.remembered(owner, &tool);
+            // Approving the job must not take its spending off the player's budget.
+            if self.approvals_for(owner, &tool, asking).next().is_some() {
+                (capabilities, asking) = (capabilities - SPENDING, asking - SPENDING);
+            }
             (!asking.is_empty() && !always_asks(capabilities))
                 .then(|| LaterStep { step: step.clone(), capabilities: deciding(capabilities) })
         };
@@ -77,12 +82,10 @@ impl Policy {
         })
     }
 
-    /// A `job` answer covers one run of a step, so that retries cannot spend on it again and again.
-    /// A run that was paused does not count.
+    /// A `job` answer covers one run of a step, so that no retry or resume can spend on it again.
     pub fn use_up_step_approval(&mut self, call: &Call) {
         if let Some(origin) = &call.step
             && call.launched
-            && call.cancel.reason().is_none()
             && let Some(approved) = self.approved_steps.get_mut(&origin.job.id)
         {
             approved.retain(|approved| approved.step != origin.step);

@@ -92,6 +92,8 @@ impl Flights {
             "The call ran, but the answer of {} could not be read. Check the game before trying again. It was told: {why}",
             self.plugin
         );
+        // The answer may have been "pending", so the tool may still be at work.
+        self.commands.push(Command::SendCancel(call.clone()));
         self.end(&call, Ending::Ended(Outcome::Failed(lost.into())));
     }
 

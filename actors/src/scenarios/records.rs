@@ -48,10 +48,12 @@ fn a_line_names_the_plugin_as_it_spells_itself_and_no_answer_that_was_not_given(
         let (_game, farm) = (rig.game().await, rig.enabled_plugin("Farm", TOOLS).await);
         assert!(rig.asks(&farm, "fight").await);
         assert_eq!(rig.last("call")["decision"], "withdrawn");
-        let _waiting = rig.call("fight", json!({})).await;
+        let waiting = rig.call("fight", json!({})).await;
         rig.set("fARM", "combat", "deny").await;
+        assert_says(waiting.error().await, "Deny");
         assert_eq!(rig.last("setting")["plugin"], "Farm");
-        assert_eq!(rig.last("call")["decision"], "withdrawn");
+        let lines = rig.audit("call");
+        assert!(lines.len() == 2 && lines[1]["decision"] != "decline", "{lines:?}");
 
         farm.disconnect().await;
         assert_says(rig.refusal("look").await, "does not offer it now");

@@ -102,6 +102,24 @@ fn it_measures_a_call_that_the_player_allows_for_its_other_capability() {
 }
 
 #[test]
+fn a_job_answer_leaves_every_step_on_the_budget() {
+    scenario(async |rig| {
+        let (game, shop) = shop(rig).await;
+        approve_gil(rig).await;
+        let steps = ["travel", "buy", "travel"].map(|tool| json!({"tool": tool}));
+        rig.call("start_job", json!({"name": "Errands", "steps": steps})).await.result().await;
+        assert_eq!(rig.question().await["job"]["laterSteps"].as_array().unwrap().len(), 1);
+        rig.answer("job").await;
+        for gil in [99_900, 99_800, 99_700] {
+            let running = shop.pending().await;
+            game.state(json!({"gil": gil})).await;
+            shop.complete(&running, json!(1)).await;
+        }
+        assert_eq!(spent(rig).await, [300]);
+    });
+}
+
+#[test]
 fn it_serves_one_call_at_a_time() {
     scenario(async |rig| {
         let (_game, shop) = shop(rig).await;

@@ -123,7 +123,14 @@ pub enum Decision {
 
 message! {
     /// Answered when the call is worth deciding again, or with the player's no.
-    AskPlayer { call: CallId } -> Result<(), Refusal>
+    AskPlayer { call: CallId } -> Result<Asked, Refusal>
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Asked {
+    Approved,
+    /// Something changed that settles the call, one way or the other, without an answer.
+    Overtaken,
 }
 
 message! {

@@ -57,6 +57,10 @@ impl Frame {
             if exceeds_nesting(line) {
                 return broken(request_id_in(line), RpcError::INVALID_REQUEST, too_deep());
             }
+            if error.is_data() {
+                let message = format!("The message repeats a key ({error}). Give each once.");
+                return broken(request_id_in(line), RpcError::INVALID_REQUEST, message);
+            }
             let message =
                 format!("The line is not JSON ({error}). Send one UTF-8 JSON-RPC message a line.");
             broken(Value::Null, RpcError::PARSE_ERROR, message)
@@ -98,7 +102,7 @@ impl Frame {
     }
 }
 
-/// Any object reads as this, so that what is wrong with it can be said precisely.
+/// Any object whose keys differ reads as this, so that what is wrong with it can be said precisely.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Fields {
@@ -269,6 +273,12 @@ mod tests {
         for levels in [65, 10_000] {
             assert_eq!(complaint(nested(levels).as_bytes()), (json!(7), RpcError::INVALID_REQUEST));
         }
+    }
+
+    #[test]
+    fn a_request_that_repeats_a_key_is_still_answered() {
+        let line = br#"{"jsonrpc":"2.0","id":7,"method":"A","method":"B"}"#;
+        assert_eq!(complaint(line), (json!(7), RpcError::INVALID_REQUEST));
     }
 
     proptest! {

@@ -92,18 +92,20 @@ fn the_question_before_a_step_waits_and_can_approve_the_later_ones() {
 }
 
 #[test]
-fn a_job_answer_outlasts_a_pause_but_covers_no_retry() {
+fn a_job_answer_covers_one_run_of_a_step_however_that_ends() {
     scenario(async |rig| {
         let (_game, farm) = farm(rig).await;
         rig.set("Farm", "spend_gil", "ask").await;
         let job = Job::start(rig, steps(&["farm_buy"])).await;
         rig.answer("job").await;
         let paused = farm.pending().await;
-        rig.act(json!({"action": "job", "id": job.id, "do": "pause"})).await;
+        rig.call("pause_job", json!({"id": job.id})).await.result().await;
         farm.fail(&paused, "Stopped.").await;
-        rig.act(json!({"action": "job", "id": job.id, "do": "resume"})).await;
-        farm.fail(&farm.pending().await, "Sold out.").await;
+        rig.call("resume_job", json!({"id": job.id})).await.result().await;
+        assert!(farm.try_invoked().is_none());
 
+        rig.answer("job").await;
+        farm.fail(&farm.pending().await, "Sold out.").await;
         job.update(rig, json!({"action": "retry"})).await.result().await;
         assert_eq!(rig.question().await["tool"], "farm_buy");
         assert!(farm.try_invoked().is_none());
