@@ -36,6 +36,9 @@ pub struct Options {
     /// Stop after latency and throughput.
     #[arg(long)]
     quick: bool,
+    /// `cargo bench` adds this.
+    #[arg(long = "bench", hide = true)]
+    _bench: bool,
 }
 
 fn row(what: impl std::fmt::Display, figure: impl std::fmt::Display) {
