@@ -48,7 +48,6 @@ impl CallRecord {
             asker: Some(request.asker.clone()),
             call_id: Some(request.id.clone()),
             job_id: request.job().cloned(),
-
             ..AuditEntry::default()
         };
         let started = Instant::now();
@@ -70,7 +69,6 @@ impl CallRecord {
     pub fn admitted(&mut self, admission: Admission) -> Result<Admitted, Refusal> {
         if let Some(tool) = &admission.tool {
             self.entry.tool = Some(tool.name.to_string());
-
             self.unremarkable = tool.plugin().is_none()
                 && tool.read_only()
                 && self.entry.asker == Some(Asker::Assistant);

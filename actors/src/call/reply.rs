@@ -14,17 +14,17 @@ pub(super) fn of_call(reply: CallReply) -> AssistantReply {
     let (mut text, mut structured) = match (outcome, &plugin) {
         (Outcome::Done(result), None) => (result.to_string(), result),
         (Outcome::Done(result), Some(plugin)) => {
-            let (mut structured, written) =
-                (json!({"plugin": plugin, "callId": id}), result.to_string());
-            let text = match text::cut(result.as_str().unwrap_or(&written), RESULT_CHARS) {
+            let mut structured = json!({"plugin": plugin, "callId": id});
+            let text = match cut(&result) {
                 None => {
+                    let text = text::attributed(plugin, &result.to_string());
                     structured["result"] = result;
-                    text::attributed(plugin, &written)
+                    text
                 }
                 Some(start) => {
+                    let words = text::attributed(plugin, &start);
                     (structured["result"], structured["cut"]) = (start.into(), true.into());
-                    let start = text::attributed(plugin, start);
-                    format!("The result was cut at 30,000 characters.\n{start}")
+                    format!("The result was cut at 30,000 characters.\n{words}")
                 }
             };
             (text, structured)

@@ -212,9 +212,13 @@ impl Policy {
             _ if always_asks(needed) || asking.is_empty() => None,
             _ => self.step_is_approved(call, needed).then_some("job"),
         };
-        Ok(match (players_yes(capabilities), players_yes(capabilities - SPENDING)) {
-            (Some(answer), _) => Grounds::Given(answer),
-            (None, Some(_)) if let Some(budget) = self.budget(call) => Grounds::Spending(budget),
+        Ok(match players_yes(capabilities) {
+            Some(answer) => Grounds::Given(answer),
+            None if players_yes(capabilities - SPENDING).is_some()
+                && let Some(budget) = self.budget(call) =>
+            {
+                Grounds::Spending(budget)
+            }
             _ if always_asks(capabilities) => Grounds::None,
             _ => self.standing_grounds(call, asking),
         })

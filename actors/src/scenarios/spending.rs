@@ -175,6 +175,7 @@ fn breaking_its_terms_ends_it_and_cancels_and_flags_the_call() {
             assert!(spent(rig).await.is_empty() && shop.was_told_to_cancel(&running));
             shop.fail(&running, "Stopped.").await;
             assert_says(&call.reply().await.structured["flagged"], why);
+            assert_says(&rig.last("suspension")["detail"], "held to its spending approval");
             assert_eq!(rig.standing("Shop").await, "suspended");
         });
     }

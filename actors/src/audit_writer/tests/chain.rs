@@ -6,6 +6,15 @@ use xivmcp_messages::effect::{Effect, EffectKind};
 use super::*;
 
 #[test]
+fn a_first_line_renumbered_to_zero_is_the_one_blamed() {
+    let folder = Folder::new();
+    folder.write(refusals(4));
+    let text = fs::read_to_string(folder.live()).unwrap();
+    fs::write(folder.live(), text.replacen(r#""seq":1,"#, r#""seq":0,"#, 1)).unwrap();
+    assert_eq!(verify(folder.path()).unwrap().broken.unwrap().line, 1);
+}
+
+#[test]
 fn each_line_holds_the_hash_of_the_one_before_across_files_and_restarts() {
     let folder = Folder::within(SMALL);
     folder.write(refusals(15));
