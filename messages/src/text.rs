@@ -1,6 +1,7 @@
 //! Making other programs' words safe to show, and marking whose they are.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use crate::ids::PluginId;
 
@@ -59,6 +60,21 @@ pub fn attributed(plugin: &PluginId, words: &str) -> String {
 pub fn count(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+/// A limit on bytes: `256 KiB`, `32 MiB`.
+pub fn size(bytes: usize) -> String {
+    const MIB: usize = 1024 * 1024;
+    if bytes.is_multiple_of(MIB) {
+        format!("{} MiB", bytes / MIB)
+    } else {
+        format!("{} KiB", bytes / 1024)
+    }
+}
+
+/// A limit on time: `10 seconds`.
+pub fn duration(time: Duration) -> String {
+    count(time.as_secs(), "second")
 }
 
 /// A count with thousands separators: `12,500`.
