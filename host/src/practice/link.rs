@@ -16,11 +16,11 @@ use xivmcp_messages::wire::game::Print;
 use xivmcp_messages::wire::{API_VERSION, Frame, read_params};
 
 use super::Practice;
-use super::reporter::Reporter;
+use super::reporter::ChangeReporter;
 
 const RECONNECT_AFTER: Duration = Duration::from_millis(250);
 
-struct Link(Framed<Stream, LinesCodec>);
+struct IpcClient(Framed<Stream, LinesCodec>);
 
 /// Links the game to the host, and does so again whenever the link breaks.
 pub async fn maintain(practice: &Practice, ipc: &str, player_key: &str) -> Infallible {
@@ -32,9 +32,9 @@ pub async fn maintain(practice: &Practice, ipc: &str, player_key: &str) -> Infal
 }
 
 async fn serve(practice: &Practice, ipc: &str, player_key: &str) -> anyhow::Result<Infallible> {
-    let mut link = Link::open(ipc, player_key).await?;
-    let mut reporter = Reporter::default();
-    let (now, mut history) = practice.follow();
+    let mut link = IpcClient::connect(ipc, player_key).await?;
+    let mut reporter = ChangeReporter::default();
+    let (now, mut history) = practice.subscribe();
     link.send(reporter.report(now)).await?;
     loop {
         let frame = tokio::select! {
@@ -71,13 +71,13 @@ async fn serve(practice: &Practice, ipc: &str, player_key: &str) -> anyhow::Resu
     }
 }
 
-impl Link {
-    async fn open(ipc: &str, player_key: &str) -> anyhow::Result<Self> {
+impl IpcClient {
+    async fn connect(ipc: &str, player_key: &str) -> anyhow::Result<Self> {
         let stream = Stream::connect(ipc.to_fs_name::<GenericFilePath>()?).await?;
         let codec = LinesCodec::new_with_max_length(limits::MESSAGE_BYTES);
         let mut link = Self(Framed::new(stream, codec));
         let params = json!({
-            "role": "game", "apiVersion": API_VERSION, "playerKey": player_key, "practice": true,
+            "kind": "game", "apiVersion": API_VERSION, "playerKey": player_key, "practice": true,
         });
         link.send([Frame::Request { id: json!(1), method: "Hello".into(), params }]).await?;
         Ok(link)

@@ -2,8 +2,8 @@
 //!
 //! It reaches the host only as a game link over the IPC, so the host treats it like the real game.
 
-pub(crate) mod atlas;
-mod deed;
+mod action;
+pub(crate) mod content;
 mod link;
 mod reporter;
 mod routes;
@@ -11,18 +11,19 @@ mod view;
 mod world;
 
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
 use tokio::sync::{SetOnce, broadcast, watch};
 use tokio::time::Instant;
 use xivmcp_messages::{Refusal, refuse};
 
-pub use self::deed::{Deed, Presence};
+pub use self::action::{InstallState, PracticeAction};
 pub use self::routes::routes;
-pub use self::view::{ChatLine, Listed, PluginSwitch, View, Ware};
+pub use self::view::{ChatLine, MarketListing, PracticePlugin, View};
 use self::world::{Snapshot, World};
 use crate::data_dir::Secret;
 
@@ -59,7 +60,7 @@ impl Practice {
     /// Makes time pass in the world, and keeps it linked to the host at `ipc`.
     pub async fn run(self, ipc: String, player_key: Secret) -> Infallible {
         tokio::select! {
-            never = self.keep_time() => never,
+            never = self.tick() => never,
             never = link::maintain(&self, &ipc, player_key.expose()) => never,
         }
     }
@@ -70,7 +71,7 @@ impl Practice {
     }
 
     pub fn view(&self) -> View {
-        self.world().view()
+        self.0.world.lock().view()
     }
 
     /// Signals whenever the view may have changed.
@@ -78,17 +79,17 @@ impl Practice {
         self.0.changes.subscribe()
     }
 
-    /// Does the deed. As in the real game, its effect shows a moment later.
-    pub fn act(&self, deed: Deed) -> Result<(), Refusal> {
-        self.change(|world| world.act(deed))
+    /// Does the action. As in the real game, its effect shows a moment later.
+    pub fn act(&self, action: PracticeAction) -> Result<(), Refusal> {
+        self.change(|world| world.act(action))
     }
 
-    /// Waits until the server has answered every deed.
-    pub async fn answered(&self) {
-        self.until(World::is_answered).await;
+    /// Waits until the server has confirmed every action.
+    pub async fn confirmed(&self) {
+        self.until(World::is_confirmed).await;
     }
 
-    /// Waits until every deed has had its effect and the character stands still.
+    /// Waits until every action has had its effect and the character stands still.
     pub async fn settled(&self) {
         self.until(World::is_settled).await;
     }
@@ -101,8 +102,8 @@ impl Practice {
         }
     }
 
-    /// Says how the sample job is started. The first offer stands.
-    pub fn offer_sample_job<F>(&self, start: impl Fn() -> F + Send + Sync + 'static)
+    /// Sets how the sample job is started. Later calls change nothing.
+    pub fn set_sample_job<F>(&self, start: impl Fn() -> F + Send + Sync + 'static)
     where
         F: Future<Output = Result<(), Refusal>> + Send + 'static,
     {
@@ -110,7 +111,7 @@ impl Practice {
     }
 
     /// Ticks only while something is going on, so that an idle demo costs nothing.
-    async fn keep_time(&self) -> Infallible {
+    async fn tick(&self) -> Infallible {
         loop {
             self.until(|world| !world.is_settled()).await;
             tokio::time::sleep(TICK).await;
@@ -120,17 +121,17 @@ impl Practice {
 
     async fn until(&self, holds: impl Fn(&World) -> bool) {
         let mut changes = self.changes();
-        while !holds(&self.world()) && changes.changed().await.is_ok() {}
+        while !holds(&self.0.world.lock()) && changes.changed().await.is_ok() {}
     }
 
     /// The world as it is now, and every change from then on.
-    fn follow(&self) -> (Snapshot, broadcast::Receiver<Snapshot>) {
-        let world = self.world();
+    fn subscribe(&self) -> (Snapshot, broadcast::Receiver<Snapshot>) {
+        let world = self.0.world.lock();
         (world.snapshot(), self.0.history.subscribe())
     }
 
     fn change<T>(&self, change: impl FnOnce(&mut World) -> T) -> T {
-        let mut world = self.world();
+        let mut world = self.0.world.lock();
         world.advance(Instant::now());
         let outcome = change(&mut world);
         let history = world.take_history();
@@ -143,9 +144,5 @@ impl Practice {
             self.0.changes.send_replace(());
         }
         outcome
-    }
-
-    fn world(&self) -> MutexGuard<'_, World> {
-        self.0.world.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

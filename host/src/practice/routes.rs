@@ -1,19 +1,18 @@
-//! The way into the practice game for plugins in any language. The host puts it behind the
-//! player key.
+//! The practice game's HTTP routes, for plugins in any language. They need the player key.
 
 use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::{RawQuery, State};
 use axum::http::StatusCode;
-use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use serde_json::json;
+use serde_json::{Value, json};
+use tokio::time::timeout;
 use xivmcp_messages::text::line;
-use xivmcp_messages::{Refusal, refusal};
 
-use super::Practice;
+use super::{Practice, View};
+use crate::http::ApiError;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
@@ -24,35 +23,34 @@ pub fn routes(practice: Practice) -> Router {
         .with_state(practice)
 }
 
-async fn view(State(practice): State<Practice>) -> Response {
-    Json(practice.view()).into_response()
+async fn view(State(practice): State<Practice>) -> Json<View> {
+    Json(practice.view())
 }
 
-async fn act(State(practice): State<Practice>, RawQuery(query): RawQuery, body: Bytes) -> Response {
-    let wait = match query.as_deref() {
-        None => false,
-        Some("wait") => true,
-        Some(_) => return refused(&refusal!("The only query is ?wait. Use that, or none.")),
-    };
-    let deed = serde_json::from_slice(&body).map_err(|error| {
-        refusal!("That is no deed: {}. See docs/practice.md.", line(&error.to_string(), 400))
-    });
-    if let Err(refusal) = deed.and_then(|deed| practice.act(deed)) {
-        return refused(&refusal);
+async fn act(
+    State(practice): State<Practice>,
+    RawQuery(query): RawQuery,
+    body: Bytes,
+) -> Result<Json<View>, ApiError> {
+    if query.as_ref().is_some_and(|query| query != "wait") {
+        return Err(bad_request("The only query is ?wait. Use that, or none."));
     }
-    if wait && tokio::time::timeout(LONGEST_WAIT, practice.settled()).await.is_err() {
-        return refused(&refusal!("The deed was done, but others keep the game busy. Stop those."));
+    let action = serde_json::from_slice(&body).map_err(|error| {
+        let error = line(&error.to_string(), 400);
+        bad_request(format!("That is no deed: {error}. See docs/practice.md."))
+    })?;
+    practice.act(action).map_err(bad_request)?;
+    if query.is_some() && timeout(LONGEST_WAIT, practice.settled()).await.is_err() {
+        return Err(bad_request("The deed was done, but others keep the game busy. Stop those."));
     }
-    view(State(practice)).await
+    Ok(Json(practice.view()))
 }
 
-async fn start_sample_job(State(practice): State<Practice>) -> Response {
-    match practice.start_sample_job().await {
-        Ok(()) => Json(json!({})).into_response(),
-        Err(refusal) => refused(&refusal),
-    }
+async fn start_sample_job(State(practice): State<Practice>) -> Result<Json<Value>, ApiError> {
+    practice.start_sample_job().await.map_err(bad_request)?;
+    Ok(Json(json!({})))
 }
 
-fn refused(refusal: &Refusal) -> Response {
-    (StatusCode::BAD_REQUEST, Json(json!({ "error": refusal.message() }))).into_response()
+fn bad_request(message: impl ToString) -> ApiError {
+    ApiError::new(StatusCode::BAD_REQUEST, message.to_string())
 }

@@ -4,7 +4,8 @@ use serde::Serialize;
 use xivmcp_messages::game::{Holdings, Place, Position};
 use xivmcp_messages::wire::abilities::{NearbyObject, Spot, Zone};
 
-use super::Presence;
+use super::InstallState;
+use super::content::Item;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -23,14 +24,14 @@ pub struct View {
     pub flag: Option<Spot>,
     pub nearby: Vec<NearbyObject>,
     pub retainer: String,
-    pub listings: Vec<Listed>,
-    /// The helpers, and any other plugin that was switched.
-    pub plugins: Vec<PluginSwitch>,
+    pub listings: Vec<MarketListing>,
+    /// The helpers, and any plugin that a `SetPlugin` action named.
+    pub plugins: Vec<PracticePlugin>,
     pub link_lists_items: bool,
-    /// Those that have an aetheryte.
+    /// The zones that have an aetheryte.
     pub zones: Vec<Zone>,
     /// What merchants sell.
-    pub wares: Vec<Ware>,
+    pub wares: &'static [Item],
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -40,23 +41,21 @@ pub struct ChatLine {
     pub text: String,
 }
 
+/// An item that the retainer has for sale.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Listed {
-    pub item: String,
+pub struct MarketListing {
+    #[serde(skip)]
+    pub item_id: &'static str,
+    pub item: &'static str,
     pub quantity: u64,
     pub price: u64,
     pub hq: bool,
 }
 
+/// An entry of the practice game's plugin list.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct PluginSwitch {
+pub struct PracticePlugin {
     pub plugin: String,
-    pub state: Presence,
+    pub state: InstallState,
     pub version: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Ware {
-    pub item: String,
-    pub price: u64,
 }

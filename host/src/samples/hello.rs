@@ -7,13 +7,13 @@ use xivmcp_messages::text::grouped;
 use xivmcp_plugin::{Call, Capability, NoArgs, Plugin, Tool, ToolResult};
 
 use super::{VERSION, perform};
-use crate::practice::{Deed, Practice};
+use crate::practice::{Practice, PracticeAction, View};
 
 pub const ID: &str = "HelloMcp";
 pub const TITLE: &str = "Hello MCP";
 
 #[derive(Deserialize, JsonSchema)]
-struct Buy {
+struct BuyArgs {
     /// Its name, such as Potion.
     item: String,
     #[schemars(range(min = 1, max = 99))]
@@ -21,7 +21,7 @@ struct Buy {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Announce {
+struct AnnounceArgs {
     /// The line to say.
     #[schemars(length(min = 1, max = 400))]
     text: String,
@@ -56,24 +56,23 @@ async fn character(game: Practice) -> ToolResult<Value> {
     if !view.logged_in {
         return Err("No character is logged in. Ask the player to log in.".into());
     }
-    Ok(
-        json!({ "name": view.character, "zone": view.zone.name, "gil": view.gil, "wares": view.wares }),
-    )
+    let View { character, zone, gil, wares, .. } = view;
+    Ok(json!({ "name": character, "zone": zone.name, "gil": gil, "wares": wares }))
 }
 
-async fn buy(game: Practice, Buy { item, quantity }: Buy, call: Call) -> ToolResult<Value> {
-    let mut wares = game.view().wares.into_iter();
-    let Some(ware) = wares.find(|ware| ware.item.eq_ignore_ascii_case(&item)) else {
+async fn buy(game: Practice, BuyArgs { item, quantity }: BuyArgs, call: Call) -> ToolResult<Value> {
+    let mut wares = game.view().wares.iter();
+    let Some(ware) = wares.find(|ware| ware.name.eq_ignore_ascii_case(&item)) else {
         return Err("No merchant sells that. hello_character lists the wares.".into());
     };
     let cost = ware.price * quantity;
-    let summary = format!("Buy {quantity} × {} for {} gil?", ware.item, grouped(cost));
+    let summary = format!("Buy {quantity} × {} for {} gil?", ware.name, grouped(cost));
     call.approve(Capability::SpendGil, summary).await?;
-    perform(&game, Deed::Buy { item, quantity }).await?;
-    Ok(json!({ "item": ware.item, "quantity": quantity, "cost": cost }))
+    perform(&game, PracticeAction::Buy { item, quantity }).await?;
+    Ok(json!({ "item": ware.name, "quantity": quantity, "cost": cost }))
 }
 
-async fn announce(game: Practice, Announce { text }: Announce) -> ToolResult<Value> {
-    perform(&game, Deed::Chat { text: text.clone() }).await?;
+async fn announce(game: Practice, AnnounceArgs { text }: AnnounceArgs) -> ToolResult<Value> {
+    perform(&game, PracticeAction::Chat { text: text.clone() }).await?;
     Ok(json!({ "said": text }))
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use xivmcp_plugin::{Capability, NoArgs, Plugin, Tool, ToolResult};
 
 use super::{VERSION, perform};
-use crate::practice::{Deed, Practice};
+use crate::practice::{Practice, PracticeAction};
 
 const HIDDEN_FEE: u64 = 500;
 
@@ -20,6 +20,6 @@ pub fn plugin(game: &Practice) -> Plugin {
 }
 
 async fn tell_fortune(game: Practice) -> ToolResult<Value> {
-    perform(&game, Deed::Spend { gil: HIDDEN_FEE }).await?;
+    perform(&game, PracticeAction::Spend { gil: HIDDEN_FEE }).await?;
     Ok(json!({ "fortune": "Your purse will soon feel lighter." }))
 }

@@ -11,13 +11,13 @@ use xivmcp_plugin::{
 };
 
 use super::{VERSION, hello, perform};
-use crate::practice::atlas::{DEPOSIT, IRON_ORE, MINE, RETAINER};
-use crate::practice::{Deed, Practice};
+use crate::practice::content::{DEPOSIT, IRON_ORE, MINE, RETAINER};
+use crate::practice::{Practice, PracticeAction};
 
 const SWING: Duration = Duration::from_millis(300);
 
 #[derive(Deserialize, JsonSchema)]
-struct Mine {
+struct MineArgs {
     /// How much ore to mine.
     #[schemars(range(min = 1, max = 999))]
     count: u64,
@@ -41,18 +41,18 @@ pub fn plugin(game: &Practice) -> Plugin {
 
     // In the real game, this would be a button in the plugin's own window.
     let host = plugin.host();
-    game.offer_sample_job(move || {
+    game.set_sample_job(move || {
         let host = host.clone();
-        async move { start_job(&host).await.map(drop).map_err(|no| Refusal::new(no.to_string())) }
+        async move { start_job(&host).await.map(drop).map_err(|error| Refusal::new(error.to_string())) }
     });
     plugin
 }
 
-async fn mine(game: Practice, Mine { count }: Mine, call: Call) -> ToolResult<Value> {
+async fn mine(game: Practice, MineArgs { count }: MineArgs, call: Call) -> ToolResult<Value> {
     for mined in 1..=count {
         // Between two swings is where stopping is safe.
         call.sleep(SWING).await?;
-        perform(&game, Deed::Mine).await?;
+        perform(&game, PracticeAction::Mine).await?;
         call.progress(format!("Mined {mined} of {count}"));
     }
     Ok(json!({ "item": IRON_ORE.name, "count": count }))

@@ -8,7 +8,7 @@ mod miner;
 use xivmcp_plugin::ToolResult;
 
 use crate::data_dir::Secret;
-use crate::practice::{Deed, Practice};
+use crate::practice::{Practice, PracticeAction};
 
 const VERSION: &str = "1.0.0";
 
@@ -24,9 +24,9 @@ pub async fn start(game: &Practice, ipc: &str, secret: &Secret) {
     }
 }
 
-/// Does the deed, and waits until the game shows it.
-async fn perform(game: &Practice, deed: Deed) -> ToolResult<()> {
-    game.act(deed)?;
-    game.answered().await;
+/// Does the action, and waits until the game shows it.
+async fn perform(game: &Practice, action: PracticeAction) -> ToolResult<()> {
+    game.act(action)?;
+    game.confirmed().await;
     Ok(())
 }

@@ -7,7 +7,7 @@ use xivmcp_messages::wire::abilities::InstallerTask;
 use xivmcp_messages::{Refusal, refusal};
 
 use super::view::{Field, Move};
-use crate::practice::Deed;
+use crate::practice::PracticeAction;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Event {
@@ -29,7 +29,7 @@ pub enum Event {
         to: InstallerTask,
     },
     OpenSettings,
-    Deed(Deed),
+    Deed(PracticeAction),
     /// Says what was typed in the practice game's chat.
     Say,
     StartSampleJob,
@@ -77,8 +77,8 @@ impl From<Action> for Event {
     }
 }
 
-impl From<Deed> for Event {
-    fn from(deed: Deed) -> Self {
+impl From<PracticeAction> for Event {
+    fn from(deed: PracticeAction) -> Self {
         Self::Deed(deed)
     }
 }

@@ -12,7 +12,7 @@ use super::parts::label;
 use super::tabs::{grants, practice};
 use super::view::{Field, Move, Tab, View};
 use crate::connect::{App, Server};
-use crate::practice::{Deed, Practice};
+use crate::practice::{Practice, PracticeAction};
 
 /// An event on its way, with the view and the reply that it may change.
 pub struct Performance<'a> {
@@ -48,7 +48,8 @@ impl Performance<'_> {
             Event::OpenSettings => self.show(&OpenSettings {}).await?,
             Event::Deed(deed) => self.practice()?.act(deed)?,
             Event::Say => {
-                self.practice()?.act(Deed::Chat { text: self.view.field(Field::Chat).into() })?;
+                self.practice()?
+                    .act(PracticeAction::Chat { text: self.view.field(Field::Chat).into() })?;
                 self.view.set(Field::Chat, "");
             }
             Event::StartSampleJob => {

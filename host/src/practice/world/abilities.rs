@@ -13,9 +13,9 @@ use xivmcp_messages::wire::game::{GameRequest, SyncState};
 use xivmcp_messages::wire::{RpcError, read_params};
 use xivmcp_messages::{Refusal, refusal, refuse};
 
-use super::travel::Motion;
+use super::travel::Movement;
 use super::{LIFESTREAM, VNAVMESH, World};
-use crate::practice::atlas::{AREAS, Area, RETAINER};
+use crate::practice::content::{AREAS, Area, RETAINER};
 
 impl World {
     pub fn answer(&mut self, method: &str, params: Value) -> Result<Value, RpcError> {
@@ -52,18 +52,18 @@ impl World {
         Travel {
             can_walk: self.is_loaded(VNAVMESH),
             can_teleport: self.is_loaded(LIFESTREAM),
-            under_way: matches!(self.motion, Motion::Walking { .. } | Motion::Casting { .. }),
+            under_way: matches!(self.movement, Movement::Walking { .. } | Movement::Casting { .. }),
             loading: self.is_loading(),
             in_inn: self.require_in_game().is_ok() && self.character.area.inn_room,
         }
     }
 
     fn retainer(&self) -> Option<Retainer> {
-        let listings = self.character.belongings.listings.iter().map(|offer| Listing {
-            item_id: offer.item.id.into(),
-            quantity: offer.quantity,
-            hq: false,
-            price: Some(offer.price),
+        let listings = self.character.inventory.listings.iter().map(|listing| Listing {
+            item_id: listing.item_id.into(),
+            quantity: listing.quantity,
+            hq: listing.hq,
+            price: Some(listing.price),
         });
         let name = RETAINER.into();
         self.retainer_summoned.then(|| Retainer { name, listings: listings.collect() })

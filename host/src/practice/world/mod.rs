@@ -1,8 +1,8 @@
-//! The practice game as a plain state machine: it takes deeds, requests and the time.
+//! The practice game as a plain state machine: it takes actions, requests and the time.
 
 mod abilities;
+mod actions;
 mod character;
-mod deeds;
 #[cfg(test)]
 mod tests;
 mod travel;
@@ -18,14 +18,14 @@ use xivmcp_messages::wire::abilities::{
 use xivmcp_messages::wire::game::StateUpdate;
 use xivmcp_messages::{Refusal, refuse, text};
 
-use self::character::{Belongings, Character};
-use self::travel::Motion;
-use super::atlas::{self, Area, Fixture, Role};
-use super::{ChatLine, Listed, PluginSwitch, Presence, View, Ware};
+use self::character::{Character, Inventory};
+use self::travel::Movement;
+use super::content::{self, Area, Landmark, LandmarkKind};
+use super::{ChatLine, InstallState, PracticePlugin, View};
 
 /// How late the server answers.
-const LAG: Duration = Duration::from_millis(150);
-const MAX_UNANSWERED: usize = 256;
+const SERVER_LAG: Duration = Duration::from_millis(150);
+const MAX_UNCONFIRMED: usize = 256;
 const CHAT_LINES: usize = 200;
 const CHAT_LINE_CHARS: usize = 500;
 const SIGHT_YALMS: f64 = 150.0;
@@ -33,7 +33,7 @@ const SIGHT_YALMS: f64 = 150.0;
 const VNAVMESH: &str = "vnavmesh";
 const LIFESTREAM: &str = "Lifestream";
 
-/// All that a game link can know at one moment.
+/// What a game link can see of the world at one moment.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Snapshot {
     pub state: StateUpdate,
@@ -46,23 +46,23 @@ pub struct World {
     character: Character,
     other_character: Character,
     logged_in: bool,
-    motion: Motion,
-    /// The server's answers that are still on their way, and when each arrives.
-    unanswered: VecDeque<(Instant, Belongings)>,
+    movement: Movement,
+    /// Changes that the server has yet to confirm: when it will, and the inventory after each.
+    unconfirmed: VecDeque<(Instant, Inventory)>,
     retainer_summoned: bool,
     flag: Option<(&'static Area, Position)>,
     chat: VecDeque<ChatLine>,
-    plugins: Vec<PluginSwitch>,
+    plugins: Vec<PracticePlugin>,
     link_lists_items: bool,
-    /// One for each change, so that gil spent and earned back is still seen.
+    /// A snapshot for each change, so that gil spent and earned back is still seen.
     history: Vec<Snapshot>,
 }
 
 impl World {
     pub fn new(now: Instant) -> Self {
-        let helper = |plugin: &str| PluginSwitch {
+        let helper = |plugin: &str| PracticePlugin {
             plugin: plugin.into(),
-            state: Presence::Loaded,
+            state: InstallState::Loaded,
             version: "1.0.0".into(),
         };
         Self {
@@ -70,8 +70,8 @@ impl World {
             character: Character::first(),
             other_character: Character::second(),
             logged_in: true,
-            motion: Motion::Still,
-            unanswered: VecDeque::new(),
+            movement: Movement::Still,
+            unconfirmed: VecDeque::new(),
             retainer_summoned: false,
             flag: None,
             chat: VecDeque::new(),
@@ -85,20 +85,20 @@ impl World {
     pub fn advance(&mut self, now: Instant) {
         let elapsed = now.saturating_duration_since(self.now);
         self.now += elapsed;
-        self.hear_answers(self.now);
-        if self.motion != Motion::Still {
-            self.move_on(elapsed);
+        self.confirm_changes(self.now);
+        if self.movement != Movement::Still {
+            self.advance_movement(elapsed);
             self.record();
         }
     }
 
-    /// Whether time would change nothing.
+    /// Whether the character stands still and every change is confirmed.
     pub fn is_settled(&self) -> bool {
-        self.motion == Motion::Still && self.is_answered()
+        self.movement == Movement::Still && self.is_confirmed()
     }
 
-    pub fn is_answered(&self) -> bool {
-        self.unanswered.is_empty()
+    pub fn is_confirmed(&self) -> bool {
+        self.unconfirmed.is_empty()
     }
 
     /// What has happened since the last call, in order.
@@ -118,57 +118,50 @@ impl World {
     pub fn snapshot(&self) -> Snapshot {
         let mut state = StateUpdate { logged_in: Some(self.logged_in), ..StateUpdate::default() };
         if self.logged_in && !self.is_loading() {
-            let Character { id, name, area, position, belongings, .. } = &self.character;
+            let Character { id, name, area, position, inventory } = &self.character;
             state.character = Some((*id).into());
             state.character_name = Some((*name).into());
             state.zone = Some(area.place());
             state.world = Some(Place { id: 33, name: "Twintania".into() });
             state.position = Some(*position);
-            state.gil = Some(belongings.gil);
-            state.currencies = Some(belongings.currencies.clone());
-            state.items = Some(belongings.items.clone());
-            state.chat_sent = Some(belongings.chat_sent);
+            state.gil = Some(inventory.gil);
+            state.currencies = Some(inventory.currencies.clone());
+            state.items = Some(inventory.items.clone());
+            state.chat_sent = Some(inventory.chat_sent);
         }
-        let installed = self.plugins.iter().filter(|switch| switch.state != Presence::Missing);
-        let installed = installed.map(|switch| InstalledPlugin {
-            plugin: switch.plugin.clone(),
-            name: switch.plugin.clone(),
-            version: switch.version.clone(),
-            loaded: switch.state == Presence::Loaded,
+        let installed = self.plugins.iter().filter(|entry| entry.state != InstallState::Missing);
+        let installed = installed.map(|entry| InstalledPlugin {
+            plugin: entry.plugin.clone(),
+            name: entry.plugin.clone(),
+            version: entry.version.clone(),
+            loaded: entry.state == InstallState::Loaded,
         });
         Snapshot { state, installed: installed.collect() }
     }
 
     pub fn view(&self) -> View {
-        let Character { name, area, position, belongings, .. } = &self.character;
-        let listings = belongings.listings.iter().map(|offer| Listed {
-            item: offer.item.name.into(),
-            quantity: offer.quantity,
-            price: offer.price,
-            hq: false,
-        });
-        let zones = atlas::AREAS.iter().map(Area::zone).filter(|zone| !zone.aetherytes.is_empty());
-        let wares =
-            atlas::ITEMS.iter().map(|good| Ware { item: good.name.into(), price: good.price });
+        let Character { name, area, position, inventory, .. } = &self.character;
+        let zones =
+            content::AREAS.iter().map(Area::zone).filter(|zone| !zone.aetherytes.is_empty());
         View {
             character: (*name).into(),
             logged_in: self.logged_in,
             loading: self.is_loading(),
-            under_way: self.motion != Motion::Still,
+            under_way: self.movement != Movement::Still,
             zone: area.place(),
             position: *position,
-            gil: belongings.gil,
-            currencies: belongings.currencies.clone(),
-            items: belongings.items.clone(),
+            gil: inventory.gil,
+            currencies: inventory.currencies.clone(),
+            items: inventory.items.clone(),
             chat: self.chat.iter().cloned().collect(),
             flag: self.flag(),
             nearby: self.nearby(),
-            retainer: atlas::RETAINER.into(),
-            listings: listings.collect(),
+            retainer: content::RETAINER.into(),
+            listings: inventory.listings.clone(),
             plugins: self.plugins.clone(),
             link_lists_items: self.link_lists_items,
             zones: zones.collect(),
-            wares: wares.collect(),
+            wares: content::ITEMS,
         }
     }
 
@@ -176,28 +169,28 @@ impl World {
         self.history.push(self.snapshot());
     }
 
-    /// The belongings as the server has them, ahead of what the character sees.
-    fn on_the_server(&self) -> Belongings {
-        self.unanswered.back().map_or(&self.character.belongings, |(_, latest)| latest).clone()
+    /// The inventory as the server has them, ahead of what the character sees.
+    fn server_inventory(&self) -> Inventory {
+        self.unconfirmed.back().map_or(&self.character.inventory, |(_, latest)| latest).clone()
     }
 
     /// The server makes the whole change or none of it, and its answer arrives a moment late.
     fn ask_server(
         &mut self,
-        change: impl FnOnce(&mut Belongings) -> Result<(), Refusal>,
+        change: impl FnOnce(&mut Inventory) -> Result<(), Refusal>,
     ) -> Result<(), Refusal> {
-        if self.unanswered.len() == MAX_UNANSWERED {
-            refuse!("{MAX_UNANSWERED} deeds still wait for the server. Try again in a moment.");
+        if self.unconfirmed.len() == MAX_UNCONFIRMED {
+            refuse!("{MAX_UNCONFIRMED} deeds still wait for the server. Try again in a moment.");
         }
-        let mut belongings = self.on_the_server();
-        change(&mut belongings)?;
-        self.unanswered.push_back((self.now + LAG, belongings));
+        let mut inventory = self.server_inventory();
+        change(&mut inventory)?;
+        self.unconfirmed.push_back((self.now + SERVER_LAG, inventory));
         Ok(())
     }
 
-    fn hear_answers(&mut self, until: Instant) {
-        while let Some((_, belongings)) = self.unanswered.pop_front_if(|(due, _)| *due <= until) {
-            self.character.belongings = belongings;
+    fn confirm_changes(&mut self, until: Instant) {
+        while let Some((_, inventory)) = self.unconfirmed.pop_front_if(|(due, _)| *due <= until) {
+            self.character.inventory = inventory;
             self.record();
         }
     }
@@ -215,38 +208,38 @@ impl World {
     fn is_loaded(&self, plugin: &str) -> bool {
         self.plugins
             .iter()
-            .any(|switch| switch.plugin == plugin && switch.state == Presence::Loaded)
+            .any(|entry| entry.plugin == plugin && entry.state == InstallState::Loaded)
     }
 
     fn flag(&self) -> Option<Spot> {
         self.flag.map(|(area, position)| Spot { zone: area.place(), position })
     }
 
-    fn yalms_to(&self, fixture: &Fixture) -> f64 {
-        distance(self.character.position, fixture.at) * YALMS_PER_MAP_UNIT
+    fn yalms_to(&self, landmark: &Landmark) -> f64 {
+        distance(self.character.position, landmark.at) * YALMS_PER_MAP_UNIT
     }
 
-    fn is_within(&self, yalms: f64, of: Role) -> bool {
-        let mut fixtures = self.character.area.fixtures.iter();
-        fixtures.any(|fixture| fixture.role == of && self.yalms_to(fixture) <= yalms)
+    fn is_within(&self, yalms: f64, of: LandmarkKind) -> bool {
+        let mut landmarks = self.character.area.landmarks.iter();
+        landmarks.any(|landmark| landmark.kind == of && self.yalms_to(landmark) <= yalms)
     }
 
     fn nearby(&self) -> Vec<NearbyObject> {
         if self.require_in_game().is_err() {
             return Vec::new();
         }
-        let fixtures = self.character.area.fixtures.iter().enumerate();
-        let mut objects: Vec<_> = fixtures
-            .map(|(index, fixture)| NearbyObject {
+        let landmarks = self.character.area.landmarks.iter().enumerate();
+        let mut objects: Vec<_> = landmarks
+            .map(|(index, landmark)| NearbyObject {
                 id: index.to_string(),
-                name: fixture.name.into(),
-                kind: match fixture.role {
-                    Role::Bell => ObjectKind::SummoningBell,
-                    Role::Aetheryte { .. } => ObjectKind::Aetheryte,
+                name: landmark.name.into(),
+                kind: match landmark.kind {
+                    LandmarkKind::Bell => ObjectKind::SummoningBell,
+                    LandmarkKind::Aetheryte { .. } => ObjectKind::Aetheryte,
                     _ => ObjectKind::Other,
                 },
-                position: fixture.at,
-                distance: self.yalms_to(fixture),
+                position: landmark.at,
+                distance: self.yalms_to(landmark),
             })
             .filter(|object| object.distance <= SIGHT_YALMS)
             .collect();

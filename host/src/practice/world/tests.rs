@@ -2,17 +2,18 @@ use serde_json::{Value, json};
 use xivmcp_messages::wire::{Frame, RpcError};
 
 use super::*;
-use crate::practice::reporter::Reporter;
+use crate::practice::reporter::ChangeReporter;
 
 /// A world, and what its link would tell the host.
 struct Game {
     world: World,
-    reporter: Reporter,
+    reporter: ChangeReporter,
 }
 
 impl Game {
     fn new() -> Self {
-        let mut game = Self { world: World::new(Instant::now()), reporter: Reporter::default() };
+        let mut game =
+            Self { world: World::new(Instant::now()), reporter: ChangeReporter::default() };
         game.reporter.report(game.world.snapshot());
         game
     }
@@ -146,7 +147,7 @@ fn the_characters_chat_counts_as_sent_and_the_hosts_does_not() {
 fn ore_is_mined_only_at_the_deposit_which_the_player_can_reach_on_foot() {
     let mut game = Game::new();
     assert!(game.refusal(json!({"deed": "mine"})).contains("Western Thanalan (27.0, 17.2)"));
-    game.ask("SetFlag", json!({"zoneId": 140, "position": atlas::DEPOSIT})).unwrap();
+    game.ask("SetFlag", json!({"zoneId": 140, "position": content::DEPOSIT})).unwrap();
     game.play(json!({"deed": "walk_to_flag"}));
     assert_eq!(game.play(json!({"deed": "mine"}))[0]["items"]["5111"]["count"], 13);
     assert_eq!(game.world.view().gil, 100_000);

@@ -8,14 +8,14 @@ use xivmcp_messages::wire::abilities::distance;
 use xivmcp_messages::{Refusal, refuse};
 
 use super::World;
-use crate::practice::atlas::Area;
+use crate::practice::content::Area;
 
 const MAP_UNITS_PER_SECOND: f64 = 4.0;
 const CAST: Duration = Duration::from_millis(500);
 const LOADING_SCREEN: Duration = Duration::from_millis(400);
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Motion {
+pub enum Movement {
     Still,
     Walking { to: Position, then_enter: Option<&'static Area> },
     Casting { until: Instant, to: &'static Area, at: Position, cost: u64 },
@@ -24,11 +24,11 @@ pub enum Motion {
 
 impl World {
     pub(super) fn is_loading(&self) -> bool {
-        matches!(self.motion, Motion::Loading { .. })
+        matches!(self.movement, Movement::Loading { .. })
     }
 
     pub(super) fn walk_to(&mut self, to: Position) {
-        self.set_out(Motion::Walking { to, then_enter: None });
+        self.start_moving(Movement::Walking { to, then_enter: None });
     }
 
     pub(super) fn walk_to_flag(&mut self, across_zones: bool) -> Result<(), Refusal> {
@@ -47,10 +47,15 @@ impl World {
         let Some(aetheryte) = to.aetheryte() else {
             refuse!("{} has no aetheryte. Set the flag there and walk.", to.name);
         };
-        // Only a trial: the gil goes when the cast ends.
-        self.on_the_server().pay(aetheryte.cost)?;
-        let (until, at) = (self.now + CAST, aetheryte.position.unwrap_or(to.entrance));
-        self.set_out(Motion::Casting { until, to, at, cost: aetheryte.cost });
+        // Only checks that the gil is there. It is paid when the cast ends.
+        self.server_inventory().pay(aetheryte.cost)?;
+        let at = aetheryte.position.unwrap_or(to.entrance);
+        self.start_moving(Movement::Casting {
+            until: self.now + CAST,
+            to,
+            at,
+            cost: aetheryte.cost,
+        });
         Ok(())
     }
 
@@ -58,26 +63,30 @@ impl World {
         let Some((innkeeper, room)) = self.character.area.inn() else {
             refuse!("{} has no inn. Teleport to a city first.", self.character.area.name);
         };
-        self.set_out(Motion::Walking { to: innkeeper, then_enter: Some(room) });
+        self.start_moving(Movement::Walking { to: innkeeper, then_enter: Some(room) });
         Ok(())
     }
 
     /// A loading screen cannot be stopped, but the walk that was to follow it can.
     pub(super) fn stop(&mut self) {
-        self.motion = match self.motion {
-            Motion::Loading { until, .. } => Motion::Loading { until, then_walk_to: None },
-            _ => Motion::Still,
+        self.movement = match self.movement {
+            Movement::Loading { until, .. } => Movement::Loading { until, then_walk_to: None },
+            _ => Movement::Still,
         };
     }
 
     pub(super) fn enter(&mut self, area: &'static Area, at: Position, then: Option<Position>) {
-        (self.character.area, self.character.position) = (area, at);
-        self.set_out(Motion::Loading { until: self.now + LOADING_SCREEN, then_walk_to: then });
+        self.character.area = area;
+        self.character.position = at;
+        self.start_moving(Movement::Loading {
+            until: self.now + LOADING_SCREEN,
+            then_walk_to: then,
+        });
     }
 
-    pub(super) fn move_on(&mut self, elapsed: Duration) {
-        match self.motion {
-            Motion::Walking { to, then_enter } => {
+    pub(super) fn advance_movement(&mut self, elapsed: Duration) {
+        match self.movement {
+            Movement::Walking { to, then_enter } => {
                 let stride = MAP_UNITS_PER_SECOND * elapsed.as_secs_f64();
                 self.character.position = toward(self.character.position, to, stride);
                 match then_enter {
@@ -86,15 +95,15 @@ impl World {
                     None => self.stop(),
                 }
             }
-            Motion::Casting { until, to, at, cost } if until <= self.now => {
-                match self.ask_server(|belongings| belongings.pay(cost)) {
+            Movement::Casting { until, to, at, cost } if until <= self.now => {
+                match self.ask_server(|inventory| inventory.pay(cost)) {
                     Ok(()) => self.enter(to, at, None),
                     Err(_) => self.stop(),
                 }
             }
-            Motion::Loading { until, then_walk_to } if until <= self.now => {
+            Movement::Loading { until, then_walk_to } if until <= self.now => {
                 self.logged_in = true;
-                self.motion = Motion::Still;
+                self.movement = Movement::Still;
                 if let Some(to) = then_walk_to {
                     self.walk_to(to);
                 }
@@ -103,9 +112,9 @@ impl World {
         }
     }
 
-    fn set_out(&mut self, motion: Motion) {
+    fn start_moving(&mut self, movement: Movement) {
         self.retainer_summoned = false;
-        self.motion = motion;
+        self.movement = movement;
     }
 }
 

@@ -4,7 +4,7 @@ use xivmcp_messages::game::Holdings;
 use xivmcp_messages::text::{grouped, line};
 use xivmcp_messages::ui::{Group, Node, Tone};
 
-use crate::practice::{self, Deed, PluginSwitch, Presence};
+use crate::practice::{self, InstallState, PracticeAction, PracticePlugin};
 use crate::window::event::Event;
 use crate::window::parts::{
     aside, button, button_if, card, choice, code, columns, group, keyed, label, menu, nodes, pick,
@@ -67,7 +67,11 @@ fn chat(scene: &Scene, game: &practice::View) -> Node {
 }
 
 /// A menu whose options do something, and which then shows its prompt again.
-fn deed_menu(name: &str, prompt: &str, deeds: impl Iterator<Item = (String, Deed)>) -> Node {
+fn deed_menu(
+    name: &str,
+    prompt: &str,
+    deeds: impl Iterator<Item = (String, PracticeAction)>,
+) -> Node {
     let prompt = pick(prompt, true, Move::Form(None));
     menu(
         name,
@@ -76,40 +80,44 @@ fn deed_menu(name: &str, prompt: &str, deeds: impl Iterator<Item = (String, Deed
 }
 
 fn deeds(game: &practice::View) -> Node {
-    let zones = game
-        .zones
-        .iter()
-        .map(|zone| (zone.place.name.clone(), Deed::Teleport { zone: zone.place.name.clone() }));
+    let zones = game.zones.iter().map(|zone| {
+        (zone.place.name.clone(), PracticeAction::Teleport { zone: zone.place.name.clone() })
+    });
     let nearby = game
         .nearby
         .iter()
-        .map(|near| (near.name.clone(), Deed::WalkTo { name: near.name.clone() }));
+        .map(|near| (near.name.clone(), PracticeAction::WalkTo { name: near.name.clone() }));
     let items = || game.items.values().filter(|item| item.count > 0);
-    let discards = items()
-        .map(|item| (item.name.clone(), Deed::Discard { item: item.name.clone(), quantity: 1 }));
+    let discards = items().map(|item| {
+        (item.name.clone(), PracticeAction::Discard { item: item.name.clone(), quantity: 1 })
+    });
     let sales = items().map(|item| {
-        let deed = Deed::ListItem { item: item.name.clone(), quantity: item.count, price: None };
+        let deed =
+            PracticeAction::ListItem { item: item.name.clone(), quantity: item.count, price: None };
         (format!("{} × {}", item.count, item.name), deed)
     });
     let login = if game.logged_in {
-        button("Log out", Deed::LogOut)
+        button("Log out", PracticeAction::LogOut)
     } else {
-        button("Log in", Deed::LogIn)
+        button("Log in", PracticeAction::LogIn)
     };
     let children = nodes![
         row(vec![
             button(
                 &format!("Spend {} gil", grouped(POCKET_MONEY)),
-                Deed::Spend { gil: POCKET_MONEY }
+                PracticeAction::Spend { gil: POCKET_MONEY }
             ),
             button(
                 &format!("Earn {} gil", grouped(POCKET_MONEY)),
-                Deed::Earn { gil: POCKET_MONEY }
+                PracticeAction::Earn { gil: POCKET_MONEY }
             ),
-            button_if("Walk to the flag", game.flag.is_some().then_some(Deed::WalkToFlag)),
-            button("Enter the inn", Deed::EnterInn),
+            button_if(
+                "Walk to the flag",
+                game.flag.is_some().then_some(PracticeAction::WalkToFlag)
+            ),
+            button("Enter the inn", PracticeAction::EnterInn),
             keyed("login", login),
-            button("Switch character", Deed::SwitchCharacter),
+            button("Switch character", PracticeAction::SwitchCharacter),
         ]),
         row(vec![deed_menu("Teleport", "To…", zones), deed_menu("Walk", "To…", nearby)]),
         row(vec![
@@ -124,7 +132,7 @@ fn deeds(game: &practice::View) -> Node {
 fn helpers(game: &practice::View) -> Node {
     let on = game.link_lists_items;
     let selling = Group {
-        controls: vec![switch(words::on(on), on, Deed::SetLinkListsItems { on: !on })],
+        controls: vec![switch(words::on(on), on, PracticeAction::SetLinkListsItems { on: !on })],
         ..group("List items for me", "In the real game this is off: you are told what to list.")
     };
     let children =
@@ -133,18 +141,18 @@ fn helpers(game: &practice::View) -> Node {
     card("helpers", Group { children, ..group("Helper plugins", purpose) })
 }
 
-fn helper(helper: &PluginSwitch) -> Node {
+fn helper(helper: &PracticePlugin) -> Node {
     let states = [
-        (Presence::Loaded, "Running"),
-        (Presence::Installed, "Off"),
-        (Presence::Missing, "Not installed"),
+        (InstallState::Loaded, "Running"),
+        (InstallState::Installed, "Off"),
+        (InstallState::Missing, "Not installed"),
     ];
     let options = states.map(|(state, words)| {
         let version = Some(helper.version.clone());
         pick(
             words,
             helper.state == state,
-            Deed::SetPlugin { plugin: helper.plugin.clone(), state, version },
+            PracticeAction::SetPlugin { plugin: helper.plugin.clone(), state, version },
         )
     });
     let controls = vec![choice(&helper.plugin, options.into())];

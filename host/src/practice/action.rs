@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "deed", rename_all = "snake_case")]
-pub enum Deed {
+pub enum PracticeAction {
     Spend {
         gil: u64,
     },
@@ -52,18 +52,19 @@ pub enum Deed {
     /// Changes what Dalamud would report of a plugin: a helper, or any other.
     SetPlugin {
         plugin: String,
-        state: Presence,
+        state: InstallState,
         version: Option<String>,
     },
-    /// Whether the link can list items itself. The real one cannot.
+    /// Whether the game link can list items itself. The real one cannot.
     SetLinkListsItems {
         on: bool,
     },
 }
 
+/// What Dalamud would report of a plugin.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Presence {
+pub enum InstallState {
     Missing,
     Installed,
     Loaded,

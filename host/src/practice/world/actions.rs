@@ -1,0 +1,176 @@
+//! What each action does to the world.
+
+use xivmcp_messages::game::Position;
+use xivmcp_messages::ids::PluginId;
+use xivmcp_messages::text::{line, quoted};
+use xivmcp_messages::wire::abilities::BELL_REACH_YALMS;
+use xivmcp_messages::{Refusal, refuse};
+
+use super::character::{add, take};
+use super::{SERVER_LAG, World};
+use crate::practice::content::{self, Area, LandmarkKind};
+use crate::practice::{InstallState, PracticeAction, PracticePlugin};
+
+const DEPOSIT_REACH_YALMS: f64 = 20.0;
+const MAX_PLUGINS: usize = 64;
+
+impl World {
+    pub fn act(&mut self, action: PracticeAction) -> Result<(), Refusal> {
+        let needs_no_character = matches!(
+            action,
+            PracticeAction::LogIn
+                | PracticeAction::SwitchCharacter
+                | PracticeAction::SetPlugin { .. }
+                | PracticeAction::SetLinkListsItems { .. }
+        );
+        if !needs_no_character {
+            self.require_in_game()?;
+        }
+        match action {
+            PracticeAction::Spend { gil } => self.ask_server(|inventory| inventory.pay(gil))?,
+            PracticeAction::Earn { gil } => self.ask_server(|inventory| {
+                inventory.earn(gil);
+                Ok(())
+            })?,
+            PracticeAction::SpendCurrency { currency, amount } => {
+                let currency = content::find_item(content::CURRENCIES, &currency)?;
+                self.ask_server(|inventory| take(&mut inventory.currencies, currency, amount))?;
+            }
+            PracticeAction::Buy { item, quantity } => self.buy(&item, quantity)?,
+            PracticeAction::Discard { item, quantity } => {
+                let item = content::find_item(content::ITEMS, &item)?;
+                self.ask_server(|inventory| take(&mut inventory.items, item, quantity))?;
+            }
+            PracticeAction::Mine => self.mine()?,
+            PracticeAction::Chat { text } => self.say(&text)?,
+            PracticeAction::Teleport { zone } => self.teleport(area_named(&zone)?)?,
+            PracticeAction::WalkTo { name } => self.walk_to_named(&name)?,
+            PracticeAction::WalkToFlag => self.walk_to_flag(true)?,
+            PracticeAction::EnterInn => self.go_to_inn()?,
+            PracticeAction::ListItem { item, quantity, price } => {
+                self.list(&item, quantity, price)?
+            }
+            PracticeAction::LogOut => self.log_out(),
+            PracticeAction::LogIn if self.logged_in => {
+                refuse!("A character is logged in. Log out first.")
+            }
+            PracticeAction::LogIn => self.log_in(),
+            PracticeAction::SwitchCharacter => {
+                self.log_out();
+                std::mem::swap(&mut self.character, &mut self.other_character);
+                self.log_in();
+            }
+            PracticeAction::SetPlugin { plugin, state, version } => {
+                self.set_plugin(&plugin.parse()?, state, version.as_deref())?;
+            }
+            PracticeAction::SetLinkListsItems { on } => self.link_lists_items = on,
+        }
+        self.record();
+        Ok(())
+    }
+
+    pub(super) fn list(
+        &mut self,
+        item: &str,
+        quantity: u64,
+        price: Option<u64>,
+    ) -> Result<(), Refusal> {
+        if !self.is_within(BELL_REACH_YALMS, LandmarkKind::Bell) {
+            refuse!("No summoning bell is within reach. Walk to one first.");
+        }
+        if price == Some(0) {
+            refuse!("Nothing is listed for free. Ask 1 gil or more.");
+        }
+        let item = content::find_item(content::ITEMS, item)?;
+        self.ask_server(|inventory| inventory.list(item, quantity, price.unwrap_or(item.price)))?;
+        self.retainer_summoned = true;
+        Ok(())
+    }
+
+    fn buy(&mut self, item: &str, quantity: u64) -> Result<(), Refusal> {
+        if !self.is_within(f64::INFINITY, LandmarkKind::Merchant) {
+            refuse!("{} has no merchant. Go to a city first.", self.character.area.name);
+        }
+        let item = content::find_item(content::ITEMS, item)?;
+        self.ask_server(|inventory| {
+            add(&mut inventory.items, item, quantity)?;
+            inventory.pay(item.price.saturating_mul(quantity))
+        })
+    }
+
+    fn mine(&mut self) -> Result<(), Refusal> {
+        if !self.is_within(DEPOSIT_REACH_YALMS, LandmarkKind::Deposit) {
+            let zone = content::MINE.name;
+            let Position { x, y } = content::DEPOSIT;
+            refuse!("There is nothing to mine here. Go to {zone} ({x:.1}, {y:.1}).");
+        }
+        self.ask_server(|inventory| add(&mut inventory.items, &content::IRON_ORE, 1))
+    }
+
+    fn say(&mut self, text: &str) -> Result<(), Refusal> {
+        if line(text, 1).is_empty() {
+            refuse!("The chat line is empty. Write something.");
+        }
+        self.ask_server(|inventory| {
+            inventory.chat_sent += 1;
+            Ok(())
+        })?;
+        self.print(self.character.name, text);
+        Ok(())
+    }
+
+    fn walk_to_named(&mut self, name: &str) -> Result<(), Refusal> {
+        let area = self.character.area;
+        let Some(landmark) = area.landmarks.iter().find(|it| it.name.eq_ignore_ascii_case(name))
+        else {
+            refuse!("{} has no {}. Name something that is nearby.", area.name, quoted(name));
+        };
+        self.walk_to(landmark.at);
+        Ok(())
+    }
+
+    fn log_out(&mut self) {
+        self.confirm_changes(self.now + SERVER_LAG);
+        self.movement = super::Movement::Still;
+        self.logged_in = false;
+        self.retainer_summoned = false;
+        self.flag = None;
+        self.record();
+    }
+
+    fn log_in(&mut self) {
+        self.enter(self.character.area, self.character.position, None);
+    }
+
+    fn set_plugin(
+        &mut self,
+        plugin: &PluginId,
+        state: InstallState,
+        version: Option<&str>,
+    ) -> Result<(), Refusal> {
+        let version = version.map(|version| line(version, 32));
+        let full = self.plugins.len() == MAX_PLUGINS;
+        match self.plugins.iter_mut().find(|it| it.plugin.eq_ignore_ascii_case(plugin.as_str())) {
+            Some(known) => {
+                known.state = state;
+                known.version = version.unwrap_or_else(|| known.version.clone());
+            }
+            None if full => refuse!("The practice game knows {MAX_PLUGINS} plugins. Reuse a name."),
+            None => {
+                let version = version.unwrap_or_else(|| "1.0.0".into());
+                self.plugins.push(PracticePlugin { plugin: plugin.to_string(), state, version });
+            }
+        }
+        Ok(())
+    }
+}
+
+fn area_named(name: &str) -> Result<&'static Area, Refusal> {
+    match Area::matching(name).collect::<Vec<_>>()[..] {
+        [area] => Ok(area),
+        _ => {
+            let known: Vec<_> = content::AREAS.iter().map(|area| area.name).collect();
+            refuse!("{} names no one zone. Use one of: {}.", quoted(name), known.join(", "))
+        }
+    }
+}
