@@ -1,14 +1,17 @@
 //! `config.ron`: the operator's settings. The player's decisions are not among them.
 
-mod parse;
-mod syntax;
+mod errors;
 #[cfg(test)]
 mod tests;
+mod values;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fmt, io};
 
+use ron::extensions::Extensions;
+use ron::ser::PrettyConfig;
+use serde::{Deserialize, Serialize};
 use xivmcp_actors::storage;
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::settings::{LongCalls, Settings};
@@ -18,23 +21,35 @@ pub const FILE_NAME: &str = "config.ron";
 const DEFAULT_PORT: u16 = 37521;
 const MAX_BYTES: u64 = 1024 * 1024;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// Each field is a key of the file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Config {
+    #[serde(deserialize_with = "values::port")]
     pub port: u16,
+    #[serde(deserialize_with = "values::seconds")]
     pub approval_timeout_secs: u64,
+    #[serde(deserialize_with = "values::seconds")]
     pub handover_after_secs: u64,
+    #[serde(deserialize_with = "values::seconds")]
     pub cancel_grace_secs: u64,
+    #[serde(deserialize_with = "values::milliseconds")]
     pub settle_ms: u64,
+    #[serde(deserialize_with = "values::seconds")]
     pub long_call_secs: u64,
+    #[serde(deserialize_with = "values::long_calls")]
     pub long_calls: LongCalls,
+    #[serde(deserialize_with = "values::programs")]
     pub plugins: Vec<Program>,
+    #[serde(deserialize_with = "values::http_url")]
     pub otlp_endpoint: Option<String>,
-    /// Where these settings came from, unless they are the defaults for want of a file.
+    /// The file that was read, if there was one.
+    #[serde(skip)]
     pub file: Option<PathBuf>,
 }
 
 /// A plugin that the host starts.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Program {
     pub plugin: PluginId,
     /// The program and its arguments. Never empty.
@@ -83,7 +98,16 @@ impl Config {
         // A byte order mark overrides the encoding, which covers Notepad's UTF-16.
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
         // RON ends a comment only at a line feed.
-        parse::config(&(text.replace("\r\n", "\n").replace('\r', "\n") + "\n"))
+        let text = text.replace("\r\n", "\n").replace('\r', "\n") + "\n";
+        let mut parser = ron::Deserializer::from_str_with_options(&text, &ron_options())
+            .map_err(|error| errors::syntax(&text, &error))?;
+        if parser.remainder().is_empty() {
+            return Ok(Self::default());
+        }
+        let config = serde_path_to_error::deserialize(&mut parser)
+            .map_err(|error| errors::explain(&text, &parser, error))?;
+        parser.end().map_err(|error| errors::syntax(&text, &parser.span_error(error)))?;
+        Ok(config)
     }
 
     pub fn settings(&self) -> Settings {
@@ -99,24 +123,16 @@ impl Config {
     }
 }
 
-/// The settings as a `config.ron` would give them. RON writes strings the way Rust does.
+/// The settings as a `config.ron` would give them.
 impl fmt::Display for Config {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(out, "(\n    port: {},", self.port)?;
-        writeln!(out, "    approval_timeout_secs: {},", self.approval_timeout_secs)?;
-        writeln!(out, "    handover_after_secs: {},", self.handover_after_secs)?;
-        writeln!(out, "    cancel_grace_secs: {},", self.cancel_grace_secs)?;
-        writeln!(out, "    settle_ms: {},", self.settle_ms)?;
-        writeln!(out, "    long_call_secs: {},", self.long_call_secs)?;
-        writeln!(out, "    long_calls: {:?},", self.long_calls)?;
-        write!(out, "    plugins: [")?;
-        for Program { plugin, command } in &self.plugins {
-            write!(out, "\n        (plugin: \"{plugin}\", command: {command:?}),")?;
-        }
-        writeln!(out, "{}],", if self.plugins.is_empty() { "" } else { "\n    " })?;
-        match &self.otlp_endpoint {
-            Some(endpoint) => write!(out, "    otlp_endpoint: {endpoint:?},\n)"),
-            None => write!(out, "    otlp_endpoint: None,\n)"),
-        }
+        let style = PrettyConfig::new().depth_limit(2).new_line("\n");
+        ron_options().to_writer_pretty(out, self, style).map_err(|_| fmt::Error)
     }
+}
+
+fn ron_options() -> ron::Options {
+    ron::Options::default()
+        .with_default_extension(Extensions::IMPLICIT_SOME | Extensions::UNWRAP_NEWTYPES)
+        .with_recursion_limit(32)
 }

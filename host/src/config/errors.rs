@@ -1,6 +1,8 @@
 //! Puts RON's errors into words for someone who has never seen RON.
 
 use ron::error::{Error, SpannedError};
+use ron::value::RawValue;
+use serde::de;
 use xivmcp_messages::text::{line, quoted};
 use xivmcp_messages::{Refusal, refusal};
 
@@ -10,7 +12,31 @@ pub const PROGRAM_FORM: &str =
     r#"Write plugins: [(plugin: "FarmHelper", command: ["python3", "farm_helper.py"])]."#;
 const FORM: &str = "Write (key: value, key: value), and start comments with //.";
 
-pub fn explain(text: &str, error: &SpannedError) -> Refusal {
+/// Stands for the key in the reason given to [`bad_value`], since serde tells no value its key.
+pub const KEY: &str = "{key}";
+
+/// Refuses a value. ron hands the value and the reason back apart, for [`explain`].
+pub fn bad_value<E: de::Error>(value: &RawValue, reason: impl ToString) -> E {
+    E::invalid_value(de::Unexpected::Other(value.trim().get_ron()), &reason.to_string().as_str())
+}
+
+pub fn explain(
+    text: &str,
+    parser: &ron::Deserializer,
+    error: serde_path_to_error::Error<Error>,
+) -> Refusal {
+    let Error::InvalidValueForType { found, expected: reason } = error.inner() else {
+        return syntax(text, &parser.span_error(error.into_inner()));
+    };
+    // The parser has stopped after the value, and the message points at its start.
+    let parsed = text.strip_suffix(parser.remainder()).unwrap_or(text);
+    let before = parsed.rsplit_once(found).map_or(parsed, |(before, _)| before);
+    let line = before.matches('\n').count() + 1;
+    let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
+    refusal!("{line}:{column}: {}", reason.replacen(KEY, &error.path().to_string(), 1))
+}
+
+pub fn syntax(text: &str, error: &SpannedError) -> Refusal {
     let is_about_a_name = matches!(
         error.code,
         Error::NoSuchStructField { .. }
@@ -69,9 +95,6 @@ fn unknown_key(found: &str, keys: &[&str]) -> String {
     let folded = line(found, 80).to_ascii_lowercase();
     let likeness = |key: &str| strsim::jaro_winkler(&folded, key);
     let nearest = keys.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    format!(
-        "{} is not a key. Did you mean {}? Correct or remove it.",
-        quoted(found),
-        nearest.unwrap_or(&"another")
-    )
+    let nearest = nearest.unwrap_or(&"another");
+    format!("{} is not a key. Did you mean {nearest}? Correct or remove it.", quoted(found))
 }
