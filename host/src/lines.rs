@@ -8,8 +8,8 @@ use tokio::io::{AsyncRead, ReadBuf};
 use tokio_util::bytes::{Buf, BytesMut};
 use tokio_util::codec::{Decoder, FramedRead};
 
-/// A buffer that grew past this for one long line is given back.
-const KEPT_BYTES: usize = 64 * 1024;
+/// A buffer that grew past this for one long line is freed.
+const MAX_KEPT_BUFFER_BYTES: usize = 64 * 1024;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Line {
@@ -19,38 +19,38 @@ pub enum Line {
     TooLong(BytesMut),
 }
 
-pub type Reader<R> = FramedRead<Cooperative<R>, Lines>;
+pub type Reader<R> = FramedRead<YieldingReader<R>, LineDecoder>;
 
 pub fn read<R: AsyncRead + Unpin>(input: R, max_bytes: usize) -> Reader<R> {
-    FramedRead::new(Cooperative(input), Lines { max_bytes, searched: 0, skipping: false })
+    FramedRead::new(YieldingReader(input), LineDecoder { max_bytes, searched: 0, skipping: false })
 }
 
-/// Counts each read against the task's turn. An IPC stream does not, so skipping a line that never
-/// ends would keep the thread for as long as the peer kept writing.
-pub struct Cooperative<R>(R);
+/// A reader that yields to other tasks now and then. An IPC stream does not, so skipping an endless
+/// line would block the thread for as long as the peer kept writing.
+pub struct YieldingReader<R>(R);
 
-impl<R: AsyncRead + Unpin> AsyncRead for Cooperative<R> {
+impl<R: AsyncRead + Unpin> AsyncRead for YieldingReader<R> {
     fn poll_read(
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        let turn = ready!(tokio::task::coop::poll_proceed(context));
+        let budget = ready!(tokio::task::coop::poll_proceed(context));
         let read = ready!(Pin::new(&mut self.0).poll_read(context, buffer));
-        turn.made_progress();
+        budget.made_progress();
         Poll::Ready(read)
     }
 }
 
-/// Unlike `LinesCodec`, it goes on after a line that is too long or not UTF-8.
-pub struct Lines {
+/// Splits bytes into lines. Unlike `LinesCodec`, it goes on after one that is too long or not UTF-8.
+pub struct LineDecoder {
     max_bytes: usize,
     /// How much of the buffer is known to hold no line end.
     searched: usize,
     skipping: bool,
 }
 
-impl Lines {
+impl LineDecoder {
     fn line(&self, mut bytes: BytesMut) -> Line {
         if bytes.ends_with(b"\r") {
             bytes.truncate(bytes.len() - 1);
@@ -63,7 +63,7 @@ impl Lines {
     }
 }
 
-impl Decoder for Lines {
+impl Decoder for LineDecoder {
     type Item = Line;
     type Error = io::Error;
 
@@ -71,7 +71,7 @@ impl Decoder for Lines {
         while let Some(offset) = memchr::memchr(b'\n', &buffer[self.searched..]) {
             let bytes = buffer.split_to(std::mem::take(&mut self.searched) + offset);
             buffer.advance(1);
-            if bytes.len() > KEPT_BYTES {
+            if bytes.len() > MAX_KEPT_BUFFER_BYTES {
                 *buffer = BytesMut::from(&buffer[..]);
             }
             if !std::mem::take(&mut self.skipping) {
@@ -83,7 +83,8 @@ impl Decoder for Lines {
         }
         // One more byte may yet turn out to be the CR of a CRLF.
         if buffer.len() > self.max_bytes + 1 {
-            (self.searched, self.skipping) = (0, true);
+            self.searched = 0;
+            self.skipping = true;
             return Ok(Some(self.line(std::mem::take(buffer))));
         }
         self.searched = buffer.len();
@@ -106,7 +107,7 @@ mod tests {
     use super::*;
 
     fn decode(chunks: &[&[u8]], max_bytes: usize) -> Vec<Line> {
-        let mut decoder = Lines { max_bytes, searched: 0, skipping: false };
+        let mut decoder = LineDecoder { max_bytes, searched: 0, skipping: false };
         let (mut buffer, mut lines) = (BytesMut::new(), Vec::new());
         for chunk in chunks {
             buffer.extend_from_slice(chunk);

@@ -7,18 +7,18 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 #[derive(Clone, Default)]
-pub struct Tasks {
+pub struct TaskGroup {
     stop: CancellationToken,
     tracker: TaskTracker,
 }
 
-impl Tasks {
-    /// A task that winds down by itself.
+impl TaskGroup {
+    /// Starts a task that ends by itself.
     pub fn spawn(&self, task: impl Future<Output = ()> + 'static) {
         self.tracker.spawn_local(task);
     }
 
-    /// A task that is dropped at the stop.
+    /// Starts a task that is dropped at the stop.
     pub fn spawn_until_stop(&self, task: impl Future<Output = ()> + 'static) {
         let task = self.stop.clone().run_until_cancelled_owned(task);
         self.tracker.spawn_local(task);
@@ -42,8 +42,13 @@ impl Tasks {
     }
 }
 
-/// An accept fails when descriptors run out, and would fail again at once.
-pub async fn outwait_failed_accept(error: &io::Error) {
-    tracing::warn!(%error, "a connection could not be accepted");
-    tokio::time::sleep(Duration::from_millis(250)).await;
+/// Accepts the next connection. It pauses after a failure, since descriptors may have run out.
+pub async fn accept_with_retries<T>(accept: impl AsyncFn() -> io::Result<T>) -> T {
+    loop {
+        match accept().await {
+            Ok(connection) => return connection,
+            Err(error) => tracing::warn!(%error, "a connection could not be accepted"),
+        }
+        tokio::time::sleep(Duration::from_millis(250)).await;
+    }
 }

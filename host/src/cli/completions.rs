@@ -1,5 +1,4 @@
 use std::io::{self, Write};
-use std::process::ExitCode;
 
 use clap::CommandFactory;
 
@@ -13,11 +12,11 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, _: &DataDir) -> anyhow::Result<ExitCode> {
+    pub fn run(self, _: &DataDir) -> anyhow::Result<()> {
         // The generator panics if its writer fails, as a closed pipe does.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "xivmcp", &mut script);
         io::stdout().write_all(&script)?;
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }

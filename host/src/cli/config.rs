@@ -1,6 +1,5 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use crate::config::{Config, FILE_NAME};
 use crate::data_dir::DataDir;
@@ -22,7 +21,7 @@ enum Command {
 }
 
 impl Args {
-    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
+    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<()> {
         let Command::Check { file } = self.command;
         let config = Config::load(file.as_deref(), data_dir.path())?;
         let origin = match &config.file {
@@ -30,6 +29,6 @@ impl Args {
             None => format!("The defaults: {} holds no {FILE_NAME}", data_dir.path().display()),
         };
         writeln!(io::stdout(), "// {origin}\n{config}")?;
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }

@@ -1,10 +1,9 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::{bail, ensure};
 
-use crate::connect::{App, Change, Server};
+use crate::connect::{App, FileChange, Server};
 use crate::data_dir::{ASSISTANT_TOKEN, DataDir};
 
 /// Add this server to an AI app's settings
@@ -27,24 +26,24 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
-        let (app, title) = (self.app, self.app.title());
+    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<()> {
+        let app = self.app;
         let server = if self.remove { None } else { Some(server(data_dir)?) };
         if self.print
             && let Some(server) = &server
         {
             write!(io::stdout(), "{}", app.snippet(server))?;
-            return Ok(ExitCode::SUCCESS);
+            return Ok(());
         }
 
         let files = self.file.map_or_else(|| app.files(), |file| vec![file]);
         ensure!(!files.is_empty(), "This user has no home folder. Name the file with --file.");
-        // One file that cannot be changed does not keep the others from it.
+        // A file that cannot be changed does not stop the others from being changed.
         let mut refusals = Vec::new();
         for file in &files {
             match server.as_ref().map_or_else(|| app.remove(file), |it| app.add(file, it)) {
                 Ok(change) => {
-                    writeln!(io::stdout(), "{}", report(title, file, change, self.remove))?
+                    writeln!(io::stdout(), "{}", report(app.title(), file, change, self.remove))?
                 }
                 Err(refusal) => refusals.push(refusal.to_string()),
             }
@@ -52,14 +51,14 @@ impl Args {
         if !refusals.is_empty() {
             bail!(refusals.join(" "));
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 
 /// An app may be set up before the host's first start, so this makes the token if need be.
 fn server(data_dir: &DataDir) -> anyhow::Result<Server> {
     if !data_dir.path().join(ASSISTANT_TOKEN).exists() {
-        data_dir.claim()?.keys()?;
+        data_dir.lock()?.keys()?;
         writeln!(
             io::stderr(),
             "No host has run on {} yet, so its token was made now. If the game starts your host, \
@@ -70,12 +69,14 @@ fn server(data_dir: &DataDir) -> anyhow::Result<Server> {
     Server::of(data_dir)
 }
 
-fn report(title: &str, file: &Path, change: Change, removing: bool) -> String {
+fn report(title: &str, file: &Path, change: FileChange, removing: bool) -> String {
     let file = file.display();
     match change {
-        Change::None if removing => format!("{file} does not name this server. Nothing changed."),
-        Change::None => format!("{title} is already set up in {file}. Nothing changed."),
-        Change::Written { backup } => {
+        FileChange::None if removing => {
+            format!("{file} does not name this server. Nothing changed.")
+        }
+        FileChange::None => format!("{title} is already set up in {file}. Nothing changed."),
+        FileChange::Written { backup } => {
             let done = if removing { "Removed this server from" } else { "Set up this server in" };
             let backup =
                 backup.map(|it| format!("\nThe earlier file is kept as {}.", it.display()));

@@ -1,6 +1,5 @@
 //! `xivmcp demo`: the host, with the practice game and the sample plugins as its clients.
 
-use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -11,7 +10,7 @@ use crate::practice::Practice;
 use crate::samples;
 use crate::serve::{Host, Options};
 
-const CLIENTS_CONNECT: Duration = Duration::from_secs(30);
+const CONNECT_DEADLINE: Duration = Duration::from_secs(30);
 
 /// Try it out, with a practice game and sample plugins in a data folder of their own
 #[derive(clap::Args)]
@@ -25,25 +24,24 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
+    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<()> {
         block_on(async {
             let game = Practice::default();
             let host = Host::start(&self.options, &data_dir.for_demo(), Some(game.clone())).await?;
-            tokio::time::timeout(CLIENTS_CONNECT, connect_clients(&host, game))
+            tokio::time::timeout(CONNECT_DEADLINE, connect_clients(&host, game))
                 .await
                 .context("The practice game and the samples did not connect. Run with RUST_LOG=debug to see why")?;
-            host.announce();
+            host.print_ready();
             // The error is not shown, since it repeats the link.
             if !self.no_open && open::that_detached(host.sign_in_url()).is_err() {
                 tracing::warn!("No browser could be opened. Open the link by hand.");
             }
             host.run().await
-        })?;
-        Ok(ExitCode::SUCCESS)
+        })
     }
 }
 
-/// They run for as long as the runtime does, so that they hear how the host stops.
+/// Starts the practice game and the samples. They outlive the host, so that they see it stop.
 async fn connect_clients(host: &Host, game: Practice) {
     let (ipc, key) = (&host.addresses.ipc, host.player_key());
     tokio::spawn(game.clone().run(ipc.clone(), key.clone()));

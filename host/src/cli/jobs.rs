@@ -1,13 +1,12 @@
-use std::process::ExitCode;
-
 use anyhow::ensure;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use xivmcp_messages::text;
 
+use super::block_on;
 use super::show::{self, BOLD, Cell, DIM, PLAIN, cell};
-use super::state;
+use crate::client;
 use crate::data_dir::DataDir;
 
 /// List the running host's jobs, or show one with its steps and log
@@ -23,23 +22,23 @@ pub struct Args {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Job {
+struct JobDetails {
     id: String,
     name: String,
     owner: String,
     state: String,
     reason: Option<String>,
     progress: String,
-    current_step: Option<Step>,
+    current_step: Option<StepDetails>,
     updated: Timestamp,
     #[serde(default)]
-    steps: Vec<Step>,
+    steps: Vec<StepDetails>,
     #[serde(default)]
     log: Vec<String>,
 }
 
 #[derive(Deserialize)]
-struct Step {
+struct StepDetails {
     id: String,
     tool: String,
     state: String,
@@ -51,29 +50,29 @@ struct Step {
 }
 
 impl Args {
-    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
+    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<()> {
         let (path, field) = match &self.id {
-            None => ("/api/state".to_owned(), "jobs"),
+            None => ("api/state".to_owned(), "jobs"),
             Some(id) => {
                 let is_id =
                     !id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
                 let list = data_dir.command("jobs");
                 ensure!(is_id, "{} is not a job's id. For the ids, run: {list}", text::quoted(id));
-                (format!("/api/jobs/{id}"), "job")
+                (format!("api/jobs/{id}"), "job")
             }
         };
-        let (_, answer) = state::get::<Value>(data_dir, &path)?;
+        let (_, answer) = block_on(client::get::<Value>(data_dir, &path))?;
         let found = &answer[field];
         show::print(&match (self.json, self.id) {
             (true, _) => show::json(&json!({ field: found }))?,
             (false, None) => list(&Vec::deserialize(found)?),
-            (false, Some(_)) => details(&Job::deserialize(found)?),
+            (false, Some(_)) => details(&JobDetails::deserialize(found)?),
         })?;
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 
-fn list(jobs: &[Job]) -> String {
+fn list(jobs: &[JobDetails]) -> String {
     if jobs.is_empty() {
         return "There are no jobs. The assistant starts one with start_job.\n".to_owned();
     }
@@ -82,7 +81,7 @@ fn list(jobs: &[Job]) -> String {
     show::table(&std::iter::once(heading).chain(jobs.iter().map(row)).collect::<Vec<_>>())
 }
 
-fn row(job: &Job) -> Vec<Cell> {
+fn row(job: &JobDetails) -> Vec<Cell> {
     let step = job.current_step.as_ref().map(|step| format!("{}: {}", step.id, step.tool));
     vec![
         cell(&job.id, PLAIN),
@@ -95,24 +94,18 @@ fn row(job: &Job) -> Vec<Cell> {
     ]
 }
 
-fn details(job: &Job) -> String {
-    let (name, state) = (cell(&job.name, BOLD), show::state(&job.state));
+fn details(job: &JobDetails) -> String {
     let about = cell(format!("{} for {}, {} steps", job.id, job.owner, job.progress), DIM);
-    let mut text = format!("{name}  {state}  {about}\n");
+    let mut text = format!("{}  {}  {about}\n", cell(&job.name, BOLD), show::state(&job.state));
     text.extend(job.reason.iter().map(|reason| format!("{}\n", cell(reason, PLAIN))));
     let steps = job.steps.iter().enumerate().map(|(index, step)| {
         let result = Some(&step.result).filter(|result| !result.is_null()).map(Value::to_string);
+        let tries = if step.attempts > 1 { format!("{} tries", step.attempts) } else { "".into() };
         vec![
-            cell(
-                format!("{} {}", if index + 1 == job.steps.len() { "└─" } else { "├─" }, step.id),
-                PLAIN,
-            ),
+            cell(format!("{} {}", show::branch(index, job.steps.len()), step.id), PLAIN),
             cell(&step.tool, PLAIN),
             show::state(&step.state),
-            cell(
-                if step.attempts > 1 { format!("{} tries", step.attempts) } else { String::new() },
-                DIM,
-            ),
+            cell(tries, DIM),
             cell(text::shorten(&step.error.clone().or(result).unwrap_or_default(), 160), PLAIN),
         ]
     });

@@ -17,7 +17,7 @@ mod window;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::ExitCode;
+use std::process::{ExitCode, Termination};
 
 use clap::Parser;
 use xivmcp_messages::text;
@@ -35,7 +35,7 @@ macro_rules! commands {
         impl Command {
             fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
                 match self {
-                    $(Self::$name(args) => args.run(data_dir),)*
+                    $(Self::$name(args) => args.run(data_dir).map(Termination::report),)*
                 }
             }
         }
@@ -72,7 +72,7 @@ pub fn main() -> ExitCode {
     let Cli { data_dir, command } = Cli::parse();
     match DataDir::choose(data_dir).and_then(|data_dir| command.run(&data_dir)) {
         Ok(code) => code,
-        Err(error) if reader_left(&error) => ExitCode::SUCCESS,
+        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             let _ = writeln!(io::stderr(), "xivmcp: {}", text::line(&format!("{error:#}"), 2000));
             ExitCode::FAILURE
@@ -80,12 +80,12 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// As in `xivmcp audit | head`.
-fn reader_left(error: &anyhow::Error) -> bool {
+/// Whether stdout was closed early, as in `xivmcp audit | head`.
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 /// Runs a command's async part on this thread, inside an actix system.
-pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
     actix::System::new().block_on(work)
 }

@@ -1,5 +1,3 @@
-use std::process::ExitCode;
-
 use crate::data_dir::DataDir;
 use crate::serve::{Host, Options};
 
@@ -16,13 +14,12 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(mut self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
+    pub fn run(mut self, data_dir: &DataDir) -> anyhow::Result<()> {
         self.options.in_game = self.in_game;
         super::block_on(async {
             let host = Host::start(&self.options, data_dir, None).await?;
-            host.announce();
+            host.print_ready();
             host.run().await
-        })?;
-        Ok(ExitCode::SUCCESS)
+        })
     }
 }

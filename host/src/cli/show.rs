@@ -17,7 +17,7 @@ pub const BAD: Style = AnsiColor::Red.on_default().bold();
 
 const CELL_CHARS: usize = 2000;
 
-/// Text in one style. Whoever wrote it, it is one plain line.
+/// One line of text in one style, without control characters.
 pub struct Cell(String, Style);
 
 pub fn cell(words: impl ToString, style: Style) -> Cell {
@@ -25,7 +25,7 @@ pub fn cell(words: impl ToString, style: Style) -> Cell {
     Cell(text::shorten(&text::plain(&words).replace('\n', " "), CELL_CHARS).into(), style)
 }
 
-/// A state or an outcome, coloured by how it should be taken.
+/// A state or an outcome, coloured as good, bad, inactive or pending.
 pub fn state(word: &str) -> Cell {
     let style = match word {
         "ok" | "running" | "completed" | "done" | "enabled" => GOOD,
@@ -90,13 +90,19 @@ pub fn table(rows: &[Vec<Cell>]) -> String {
     text
 }
 
+/// The line that joins one of `count` children to a tree.
+pub fn branch(index: usize, count: usize) -> &'static str {
+    if index + 1 == count { "└─" } else { "├─" }
+}
+
 pub fn local_time(time: Timestamp) -> String {
     time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
 }
 
 /// A duration in the unit that suits it.
 pub fn micros(micros: u64) -> String {
-    let (millis, seconds) = (micros as f64 / 1e3, micros / 1_000_000);
+    let millis = micros as f64 / 1e3;
+    let seconds = micros / 1_000_000;
     match micros {
         ..1000 => format!("{micros} µs"),
         1000..999_950 => format!("{millis:.1} ms"),

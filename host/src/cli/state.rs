@@ -1,29 +1,25 @@
 //! The parts of the running host's state that commands show.
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xivmcp_messages::game::Place;
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::job::JobState;
 use xivmcp_messages::overview::{ActorStatus, PluginState};
 
-use crate::client::HostClient;
-use crate::data_dir::{DataDir, RunningHost};
-
 #[derive(Serialize, Deserialize)]
-pub struct State {
-    pub game: Game,
+pub struct HostState {
+    pub game: GameSummary,
     pub actors: Vec<ActorStatus>,
-    pub plugins: Vec<Plugin>,
-    pub questions: Vec<Question>,
-    pub jobs: Vec<Job>,
+    pub plugins: Vec<PluginSummary>,
+    pub questions: Vec<QuestionSummary>,
+    pub jobs: Vec<JobSummary>,
     pub stopped: bool,
     pub warnings: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Game {
+pub struct GameSummary {
     pub linked: bool,
     pub practice: bool,
     pub logged_in: Option<bool>,
@@ -33,7 +29,7 @@ pub struct Game {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Plugin {
+pub struct PluginSummary {
     pub plugin: PluginId,
     pub connected: bool,
     pub state: PluginState,
@@ -42,36 +38,24 @@ pub struct Plugin {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Question {
+pub struct QuestionSummary {
     pub asker: String,
     pub tool: String,
     pub call_id: String,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Job {
+pub struct JobSummary {
     pub id: String,
     pub state: JobState,
 }
 
-/// Asks the running host.
-pub fn get<T: DeserializeOwned>(
-    data_dir: &DataDir,
-    path: &str,
-) -> anyhow::Result<(RunningHost, T)> {
-    super::block_on(async {
-        let client = HostClient::find(data_dir)?;
-        let answer = client.get(path).await?;
-        Ok((client.host, answer))
-    })
-}
-
 /// The name that a state has in JSON.
-pub fn word(state: impl Serialize) -> String {
+pub fn json_name(state: impl Serialize) -> String {
     serde_json::json!(state).as_str().unwrap_or_default().to_owned()
 }
 
-impl Game {
+impl GameSummary {
     pub fn describe(&self) -> String {
         let game = if self.practice { "the practice game" } else { "the game" };
         let zone = self.zone.as_ref().map(|zone| format!(" in {}", zone.name)).unwrap_or_default();

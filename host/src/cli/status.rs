@@ -1,12 +1,13 @@
 use std::collections::BTreeMap;
-use std::process::ExitCode;
 
 use serde_json::json;
 use xivmcp_messages::overview::ActorStatus;
 use xivmcp_messages::text::count;
 
+use super::block_on;
 use super::show::{self, BAD, BOLD, Cell, DIM, PLAIN, WARY, cell};
-use super::state::{self, State, word};
+use super::state::{HostState, json_name};
+use crate::client;
 use crate::data_dir::{DataDir, RunningHost};
 
 /// Show the running host: its supervision tree, restarts and calls in flight
@@ -18,8 +19,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
-        let (host, state) = state::get::<State>(data_dir, "/api/state")?;
+    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<()> {
+        let (host, state) = block_on(client::get::<HostState>(data_dir, "api/state"))?;
         if self.json {
             let mut fields = json!(state);
             fields["host"] = json!(host);
@@ -27,11 +28,11 @@ impl Args {
         } else {
             show::print(&format!("{}\n{}", summary(&host, &state), tree(&state)))?;
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 
-fn summary(host: &RunningHost, state: &State) -> String {
+fn summary(host: &RunningHost, state: &HostState) -> String {
     let row = |label, words: String, style| vec![cell(label, BOLD), cell(words, style)];
     let mut rows = vec![
         row("Host", format!("xivmcp {}, process {}", host.version, host.pid), PLAIN),
@@ -41,11 +42,8 @@ fn summary(host: &RunningHost, state: &State) -> String {
         row("Jobs", job_counts(state), PLAIN),
     ];
     if state.stopped {
-        rows.push(row(
-            "Stopped",
-            "Stop everything is in force. Release it in the window.".into(),
-            BAD,
-        ));
+        let notice = "Stop everything is in force. Release it in the window.";
+        rows.push(row("Stopped", notice.into(), BAD));
     }
     rows.extend(state.questions.iter().map(|asked| {
         row("Question", format!("{} for {}, {}", asked.tool, asked.asker, asked.call_id), WARY)
@@ -54,15 +52,15 @@ fn summary(host: &RunningHost, state: &State) -> String {
     show::table(&rows)
 }
 
-fn job_counts(state: &State) -> String {
+fn job_counts(state: &HostState) -> String {
     let mut counts = BTreeMap::<_, usize>::new();
-    state.jobs.iter().for_each(|job| *counts.entry(word(job.state)).or_default() += 1);
+    state.jobs.iter().for_each(|job| *counts.entry(json_name(job.state)).or_default() += 1);
     let counts: Vec<_> = counts.iter().map(|(state, count)| format!("{count} {state}")).collect();
     if counts.is_empty() { "none".to_owned() } else { counts.join(", ") }
 }
 
 /// The core's actors, with the supervisor last and each plugin's actor under it.
-fn tree(state: &State) -> String {
+fn tree(state: &HostState) -> String {
     let has_actor = |plugin| state.actors.iter().any(|actor| actor.plugin.as_ref() == Some(plugin));
     let absent = state.plugins.iter().filter(|card| !has_actor(&card.plugin));
     let absent = absent.map(|card| ActorStatus {
@@ -78,19 +76,19 @@ fn tree(state: &State) -> String {
     let mut rows = vec![vec![cell("core", BOLD)]];
     for (indent, actors) in [("", core), ("   ", plugins)] {
         for (index, actor) in actors.iter().enumerate() {
-            let branch = if index + 1 == actors.len() { "└─" } else { "├─" };
+            let branch = show::branch(index, actors.len());
             rows.push(actor_row(&format!("{indent}{branch}"), actor, state));
         }
     }
     show::table(&rows)
 }
 
-fn actor_row(branch: &str, actor: &ActorStatus, state: &State) -> Vec<Cell> {
+fn actor_row(branch: &str, actor: &ActorStatus, state: &HostState) -> Vec<Cell> {
     let name = actor.plugin.as_ref().map_or(actor.name.as_str(), |plugin| plugin.as_str());
     let card = state.plugins.iter().find(|card| Some(&card.plugin) == actor.plugin.as_ref());
-    let standing = card.map(|card| match &card.suspend_reason {
+    let plugin_state = card.map(|card| match &card.suspend_reason {
         Some(reason) => cell(reason, BAD),
-        None if card.connected => show::state(&word(card.state)),
+        None if card.connected => show::state(&json_name(card.state)),
         None => cell("not connected", DIM),
     });
     let calls = format!("{} in flight", count(actor.calls_in_flight, "call"));
@@ -103,6 +101,6 @@ fn actor_row(branch: &str, actor: &ActorStatus, state: &State) -> Vec<Cell> {
             0 => cell(calls, DIM),
             _ => cell(calls, PLAIN),
         },
-        standing.unwrap_or_else(|| cell("", PLAIN)),
+        plugin_state.unwrap_or_else(|| cell("", PLAIN)),
     ]
 }

@@ -1,5 +1,3 @@
-use std::process::ExitCode;
-
 use crate::data_dir::DataDir;
 
 /// Relay MCP on stdin and stdout to the running host, for apps that cannot use HTTP
@@ -7,8 +5,7 @@ use crate::data_dir::DataDir;
 pub struct Args {}
 
 impl Args {
-    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
-        super::block_on(crate::stdio::run(data_dir.clone()))?;
-        Ok(ExitCode::SUCCESS)
+    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<()> {
+        super::block_on(crate::stdio::run(data_dir.clone()))
     }
 }

@@ -1,4 +1,3 @@
-use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
@@ -10,11 +9,11 @@ use xivmcp_messages::text;
 use super::audit::describe;
 use super::show::{self, BOLD, Cell, DIM, PLAIN, WARY, cell};
 use crate::data_dir::DataDir;
-use crate::telemetry::files::{TraceFiles, Traced};
-use crate::telemetry::record::{IDS, Stage, Trace};
+use crate::telemetry::files::{TraceFiles, TraceHistory};
+use crate::telemetry::record::{IDS, StageRecord, Trace};
 
 /// How long a running host may take to write a trace.
-const LAG: Duration = Duration::from_secs(2);
+const WRITE_DELAY: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(40);
 const BAR_CHARS: u128 = 24;
 
@@ -31,16 +30,16 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
+    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<()> {
         let unreadable = || format!("The logs in {} cannot be read", data_dir.path().display());
         let audit = audit_lines(data_dir, &self.id).with_context(unreadable)?;
         let has_ended = audit.iter().any(|line| {
             line.entry.kind == AuditKind::Call
                 && line.entry.call_id == Some(self.id.as_str().into())
         });
-        let traced = await_trace(data_dir, &self.id, has_ended).with_context(unreadable)?;
+        let history = await_trace(data_dir, &self.id, has_ended).with_context(unreadable)?;
         ensure!(
-            !traced.traces.is_empty() || !audit.is_empty(),
+            !history.traces.is_empty() || !audit.is_empty(),
             "No call or job {} is in the logs of {}. For the ids, run: {}",
             text::quoted(&self.id),
             data_dir.path().display(),
@@ -48,11 +47,11 @@ impl Args {
         );
         show::print(&match self.json {
             true => show::json(
-                &json!({"traces": traced.traces, "events": traced.events, "audit": audit}),
+                &json!({"traces": history.traces, "events": history.events, "audit": audit}),
             )?,
-            false => draw(&traced, &audit),
+            false => draw(&history, &audit),
         })?;
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 
@@ -69,28 +68,29 @@ fn audit_lines(data_dir: &DataDir, id: &str) -> std::io::Result<Vec<AuditLine>> 
     Ok(lines)
 }
 
-/// A trace is written a moment after the call's reply.
-fn await_trace(data_dir: &DataDir, id: &str, has_ended: bool) -> std::io::Result<Traced> {
-    let (files, began) = (TraceFiles::new(data_dir.path()), Instant::now());
+/// Waits for the trace, which is written a moment after the call's reply.
+fn await_trace(data_dir: &DataDir, id: &str, has_ended: bool) -> std::io::Result<TraceHistory> {
+    let files = TraceFiles::new(data_dir.path());
+    let began = Instant::now();
     loop {
-        let traced = files.find(id)?;
-        let is_current = traced.traces.last().is_some_and(|trace| !(trace.open && has_ended));
-        if is_current || began.elapsed() > LAG || data_dir.running_host().is_none() {
-            return Ok(traced);
+        let history = files.find(id)?;
+        let is_current = history.traces.last().is_some_and(|trace| !(trace.open && has_ended));
+        if is_current || began.elapsed() > WRITE_DELAY || data_dir.running_host().is_none() {
+            return Ok(history);
         }
         std::thread::sleep(POLL);
     }
 }
 
-fn draw(traced: &Traced, audit: &[AuditLine]) -> String {
-    let mut parts: Vec<_> = traced.traces.iter().map(draw_trace).collect();
+fn draw(history: &TraceHistory, audit: &[AuditLine]) -> String {
+    let mut parts: Vec<_> = history.traces.iter().map(draw_trace).collect();
     if parts.is_empty() {
         parts.push(
             "Its timings are not in the trace files: they have rotated out, or the host was killed first.\n".into(),
         );
     }
-    if !traced.events.is_empty() {
-        let rows = traced.events.iter().map(|event| {
+    if !history.events.is_empty() {
+        let rows = history.events.iter().map(|event| {
             let message = event.fields.text("message").unwrap_or_default();
             let others =
                 event.fields.iter().filter(|(name, _)| *name != "message" && !IDS.contains(name));
@@ -138,7 +138,7 @@ fn draw_trace(trace: &Trace) -> String {
     format!("{title}\n{}", show::table(&rows))
 }
 
-fn stage_row(stage: &Stage, trace: &Trace) -> Vec<Cell> {
+fn stage_row(stage: &StageRecord, trace: &Trace) -> Vec<Cell> {
     let until_end = trace.duration_us.saturating_sub(stage.at_us);
     let took = stage.duration_us.map_or_else(|| "…".to_owned(), show::micros);
     let said = stage.fields.iter().map(|(name, value)| match name {
@@ -167,7 +167,7 @@ fn actor_of(stage: &str) -> &'static str {
     }
 }
 
-/// Where in the whole a stage lies. Even the shortest shows.
+/// A bar that shows when in the call a stage ran. It is at least one character long.
 fn bar(at: u64, length: u64, whole: u64) -> String {
     let scaled = |micros: u64| u128::from(micros) * BAR_CHARS / u128::from(whole.max(1));
     let start = scaled(at).min(BAR_CHARS - 1);

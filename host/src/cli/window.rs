@@ -1,5 +1,4 @@
 use std::io::{self, Write};
-use std::process::ExitCode;
 
 use anyhow::Context;
 
@@ -15,8 +14,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
-        let host = data_dir.running_host().ok_or_else(|| data_dir.no_host())?;
+    pub fn run(self, data_dir: &DataDir) -> anyhow::Result<()> {
+        let host = data_dir.require_host()?;
         let url = reqwest::Url::parse(&host.addresses.window_url).ok();
         let port = url.and_then(|url| url.port_or_known_default());
         let port = port.context("The running host gives no address for its window. Restart it.")?;
@@ -24,13 +23,13 @@ impl Args {
 
         if self.print {
             writeln!(io::stdout(), "{link}")?;
-            return Ok(ExitCode::SUCCESS);
+            return Ok(());
         }
         // A browser can fail to appear without any error, so the link is always given.
         writeln!(io::stdout(), "If no browser opens, use this link within an hour:\n{link}")?;
         if open::that_detached(&link).is_err() {
             writeln!(io::stderr(), "xivmcp: No browser could be opened.")?;
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }

@@ -8,7 +8,7 @@ use serde_json::{Map, json};
 
 use super::json::Json;
 use super::toml::Toml;
-use super::{Entry, Format, Server};
+use super::{Server, ServerEntry, SettingsFormat};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum App {
@@ -23,7 +23,7 @@ pub enum App {
 }
 
 /// The user's folders that the apps' settings are found from.
-pub(super) struct Folders {
+pub(super) struct UserFolders {
     pub home: PathBuf,
     /// `%APPDATA%`, `~/Library/Application Support` or `~/.config`.
     pub config: PathBuf,
@@ -68,7 +68,7 @@ impl App {
     /// The files that the app reads for this user. They need not exist yet.
     pub fn files(self) -> Vec<PathBuf> {
         let Some(user) = directories::BaseDirs::new() else { return Vec::new() };
-        self.files_in(&Folders {
+        self.files_in(&UserFolders {
             home: user.home_dir().into(),
             config: user.config_dir().into(),
             local: user.data_local_dir().into(),
@@ -76,8 +76,8 @@ impl App {
         })
     }
 
-    pub(super) fn files_in(self, folders: &Folders) -> Vec<PathBuf> {
-        let Folders { home, config, variable, .. } = folders;
+    pub(super) fn files_in(self, folders: &UserFolders) -> Vec<PathBuf> {
+        let UserFolders { home, config, variable, .. } = folders;
         let named = |name| variable(name).filter(|path| !path.is_empty()).map(PathBuf::from);
         let (folder, file) = match self {
             Self::ClaudeDesktop => return claude_desktop_files(folders),
@@ -92,11 +92,11 @@ impl App {
         vec![folder.join(file)]
     }
 
-    pub(super) fn format(self) -> &'static dyn Format {
+    pub(super) fn format(self) -> &'static dyn SettingsFormat {
         if self == Self::Codex { &Toml } else { &Json }
     }
 
-    pub(super) fn list(self) -> &'static str {
+    pub(super) fn servers_key(self) -> &'static str {
         match self {
             Self::Codex => "mcp_servers",
             Self::VsCode => "servers",
@@ -104,14 +104,14 @@ impl App {
         }
     }
 
-    pub(super) fn entry(self, server: &Server) -> Entry {
+    pub(super) fn entry(self, server: &Server) -> ServerEntry {
         let mut fields = Map::new();
         // Claude Desktop's file can only name programs to start.
         if self == Self::ClaudeDesktop {
             let args = json!(["stdio", "--data-dir", server.data_dir.to_string_lossy()]);
             fields.insert("command".into(), server.program.to_string_lossy().into());
             fields.insert("args".into(), args);
-            return Entry { fields, without: &["type", "url", "headers"] };
+            return ServerEntry { fields, conflicting_keys: &["type", "url", "headers"] };
         }
         if matches!(self, Self::ClaudeCode | Self::VsCode) {
             fields.insert("type".into(), "http".into());
@@ -119,17 +119,17 @@ impl App {
         let headers = if self == Self::Codex { "http_headers" } else { "headers" };
         fields.insert("url".into(), server.url.as_str().into());
         fields.insert(headers.into(), json!({"Authorization": format!("Bearer {}", server.token)}));
-        let without: &[_] = match self {
+        let conflicting_keys: &[_] = match self {
             Self::Codex => &["command", "args", "env", "env_vars", "cwd", "bearer_token_env_var"],
             Self::Cursor | Self::LmStudio => &["command", "args", "env", "envFile", "cwd", "type"],
             _ => &["command", "args", "env", "envFile", "cwd"],
         };
-        Entry { fields, without }
+        ServerEntry { fields, conflicting_keys }
     }
 }
 
 /// The Microsoft Store's build keeps its own copy of `%APPDATA%` inside its package.
-fn claude_desktop_files(folders: &Folders) -> Vec<PathBuf> {
+fn claude_desktop_files(folders: &UserFolders) -> Vec<PathBuf> {
     let packages = fs::read_dir(folders.local.join("Packages")).into_iter().flatten().flatten();
     let in_store = packages
         .filter(|package| {
@@ -140,7 +140,8 @@ fn claude_desktop_files(folders: &Folders) -> Vec<PathBuf> {
         .map(|package| package.path().join("LocalCache").join("Roaming").join("Claude"))
         // Without that folder the Store's build reads the usual file, which a new one would hide.
         .filter(|folder| folder.is_dir());
-    let (usual, mut found) = (folders.config.join("Claude"), in_store.collect::<Vec<_>>());
+    let mut found: Vec<_> = in_store.collect();
+    let usual = folders.config.join("Claude");
     if found.is_empty() || usual.is_dir() {
         found.insert(0, usual);
     }

@@ -1,4 +1,4 @@
-//! Another program's settings file, read and replaced with care.
+//! Another program's settings file, replaced atomically and with a backup.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -62,7 +62,7 @@ impl SettingsFile {
         Ok(Some(backup))
     }
 
-    /// The first free name. Only the last is ever used again, so the original file stays.
+    /// The first free backup name. When all are taken the last is reused, so the oldest backup stays.
     fn backup_path(&self) -> PathBuf {
         let numbered = |number| self.path.with_added_extension(format!("xivmcp-{number}.bak"));
         let free = (1..MAX_BACKUPS).map(numbered).find(|path| !path.exists());
@@ -75,19 +75,19 @@ fn with_line_ends_of(old: &str, new: &str) -> String {
     let usual =
         if old.matches("\r\n").count() * 2 > old.matches('\n').count() { "\r\n" } else { "\n" };
     let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let same = |(old, new): &(&&str, &&str)| without_end(old) == without_end(new);
+    let same = |(old, new): &(&&str, &&str)| split_line_end(old) == split_line_end(new);
     let head = old.iter().zip(&new).take_while(same).count();
     let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(same).count();
 
     let mut text = old[..head].concat();
-    for (line, has_end) in new[head..new.len() - tail].iter().map(|line| without_end(line)) {
+    for (line, has_end) in new[head..new.len() - tail].iter().map(|line| split_line_end(line)) {
         text.extend([line, if has_end { usual } else { "" }]);
     }
     text + &old[old.len() - tail..].concat()
 }
 
 /// A line's text, and whether it had an end.
-fn without_end(line: &str) -> (&str, bool) {
+fn split_line_end(line: &str) -> (&str, bool) {
     let text = line.strip_suffix("\r\n").or(line.strip_suffix('\n'));
     (text.unwrap_or(line), text.is_some())
 }

@@ -4,7 +4,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use serde_json::{Map, Value};
 
-use super::{Entry, Format, NAME};
+use super::{NAME, ServerEntry, SettingsFormat};
 
 /// What editors accept. A file that needs more is broken for the app too.
 const SYNTAX: ParseOptions = ParseOptions {
@@ -22,24 +22,29 @@ const SYNTAX: ParseOptions = ParseOptions {
 
 pub struct Json;
 
-impl Format for Json {
-    fn find(&self, text: &str, list: &str) -> Result<Option<Value>, String> {
+impl SettingsFormat for Json {
+    fn find(&self, text: &str, servers_key: &str) -> Result<Option<Value>, String> {
         let root = parse(text)?;
-        let entry = own_entry(&root, list)?;
+        let entry = own_entry(&root, servers_key)?;
         Ok(entry.map(|it| it.value().and_then(|it| it.to_serde_value()).unwrap_or_default()))
     }
 
-    fn set(&self, text: &str, list: &str, entry: &Entry) -> Result<String, String> {
+    fn set(&self, text: &str, servers_key: &str, entry: &ServerEntry) -> Result<String, String> {
         let root = parse(text)?;
-        let own = root.object_value_or_set().object_value_or_set(list).object_value_or_set(NAME);
+        let own =
+            root.object_value_or_set().object_value_or_set(servers_key).object_value_or_set(NAME);
         merge(&own, &entry.fields);
-        entry.without.iter().filter_map(|key| own.get(key)).for_each(CstObjectProp::remove);
+        entry
+            .conflicting_keys
+            .iter()
+            .filter_map(|key| own.get(key))
+            .for_each(CstObjectProp::remove);
         Ok(root.to_string())
     }
 
-    fn remove(&self, text: &str, list: &str) -> Result<String, String> {
+    fn remove(&self, text: &str, servers_key: &str) -> Result<String, String> {
         let root = parse(text)?;
-        own_entry(&root, list)?.into_iter().for_each(CstObjectProp::remove);
+        own_entry(&root, servers_key)?.into_iter().for_each(CstObjectProp::remove);
         Ok(root.to_string())
     }
 }
@@ -51,18 +56,21 @@ fn parse(text: &str) -> Result<CstRootNode, String> {
     })
 }
 
-fn own_entry(root: &CstRootNode, list: &str) -> Result<Option<CstObjectProp>, String> {
+fn own_entry(root: &CstRootNode, servers_key: &str) -> Result<Option<CstObjectProp>, String> {
     let Some(top) = root.value() else { return Ok(None) };
     let top = top.as_object().ok_or("it holds no JSON object")?;
-    let servers = only(&top, list)?.and_then(|servers| servers.value());
+    let servers = unique_property(&top, servers_key)?.and_then(|servers| servers.value());
     let Some(servers) = servers.filter(|it| it.as_null_keyword().is_none()) else {
         return Ok(None);
     };
-    only(&servers.as_object().ok_or(format!("its \"{list}\" is not an object"))?, NAME)
+    unique_property(
+        &servers.as_object().ok_or(format!("its \"{servers_key}\" is not an object"))?,
+        NAME,
+    )
 }
 
-/// Apps differ in which of two equal keys they read, so neither is edited.
-fn only(object: &CstObject, key: &str) -> Result<Option<CstObjectProp>, String> {
+/// The property `key`, if there is at most one. Apps differ in which of two they read.
+fn unique_property(object: &CstObject, key: &str) -> Result<Option<CstObjectProp>, String> {
     let mut found = object.properties();
     found.retain(|property| property.decoded_name().as_deref() == Some(key));
     if found.len() > 1 {

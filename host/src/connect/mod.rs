@@ -1,6 +1,6 @@
 //! Puts this server into AI apps' settings, and leaves the rest of their files as it was.
 //!
-//! Whatever takes or finds a path blocks on the disk.
+//! Every function that takes or finds a path blocks on the disk.
 
 mod apps;
 mod file;
@@ -60,7 +60,7 @@ impl Server {
         Ok(Self::new(url, data_dir.assistant_token()?.expose(), data_dir.path()))
     }
 
-    /// For showing on a screen.
+    /// A copy with the token masked, to show on a screen.
     pub fn hidden(&self) -> Self {
         Self { token: "•".repeat(12), ..self.clone() }
     }
@@ -68,7 +68,7 @@ impl Server {
 
 /// What one settings file says of this server.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Standing {
+pub enum SetupState {
     NotSetUp,
     Current,
     /// It has another address, token or program.
@@ -77,7 +77,7 @@ pub enum Standing {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Change {
+pub enum FileChange {
     None,
     /// A new file has no backup.
     Written {
@@ -86,71 +86,75 @@ pub enum Change {
 }
 
 /// What this server's entry must hold. Whatever else the user put there stays.
-struct Entry {
+struct ServerEntry {
     fields: Map<String, Value>,
     /// Keys of the other transport, which would contradict `fields`.
-    without: &'static [&'static str],
+    conflicting_keys: &'static [&'static str],
 }
 
-impl Entry {
-    fn is_met_by(&self, found: &Value) -> bool {
+impl ServerEntry {
+    fn matches(&self, found: &Value) -> bool {
         fn holds(found: &Value, wanted: &Map<String, Value>) -> bool {
             wanted.iter().all(|(key, wanted)| match wanted {
                 Value::Object(inner) => holds(&found[key], inner),
                 _ => found[key] == *wanted,
             })
         }
-        holds(found, &self.fields) && self.without.iter().all(|key| found.get(key).is_none())
+        holds(found, &self.fields)
+            && self.conflicting_keys.iter().all(|key| found.get(key).is_none())
     }
 }
 
-/// A settings language. `list` is the top-level key of the servers. An error says what is wrong
+/// JSON or TOML. `servers_key` is the top-level key of the servers. An error says what is wrong
 /// with the text, and never quotes it, since it may hold other servers' secrets.
-trait Format {
-    fn find(&self, text: &str, list: &str) -> Result<Option<Value>, String>;
-    fn set(&self, text: &str, list: &str, entry: &Entry) -> Result<String, String>;
-    fn remove(&self, text: &str, list: &str) -> Result<String, String>;
+trait SettingsFormat {
+    fn find(&self, text: &str, servers_key: &str) -> Result<Option<Value>, String>;
+    fn set(&self, text: &str, servers_key: &str, entry: &ServerEntry) -> Result<String, String>;
+    fn remove(&self, text: &str, servers_key: &str) -> Result<String, String>;
 }
 
 impl App {
     /// A settings file with this server alone, for a person to copy from.
     pub fn snippet(self, server: &Server) -> String {
-        self.format().set("", self.list(), &self.entry(server)).unwrap_or_default()
+        self.format().set("", self.servers_key(), &self.entry(server)).unwrap_or_default()
     }
 
-    /// The standing of each of the app's settings files that exists.
-    pub fn check(self, server: &Server) -> Vec<(PathBuf, Standing)> {
+    /// The state of each of the app's settings files that exists.
+    pub fn check(self, server: &Server) -> Vec<(PathBuf, SetupState)> {
         let existing = self.files().into_iter().filter(|path| path.exists());
-        existing.map(|path| (path.clone(), self.standing(&path, server))).collect()
+        existing.map(|path| (path.clone(), self.setup_state(&path, server))).collect()
     }
 
-    pub fn standing(self, path: &Path, server: &Server) -> Standing {
+    pub fn setup_state(self, path: &Path, server: &Server) -> SetupState {
         match self.open(path) {
-            Ok((_, None)) => Standing::NotSetUp,
-            Ok((_, Some(found))) if self.entry(server).is_met_by(&found) => Standing::Current,
-            Ok(_) => Standing::Outdated,
-            Err(refusal) => Standing::Unreadable(refusal),
+            Ok((_, None)) => SetupState::NotSetUp,
+            Ok((_, Some(found))) if self.entry(server).matches(&found) => SetupState::Current,
+            Ok(_) => SetupState::Outdated,
+            Err(refusal) => SetupState::Unreadable(refusal),
         }
     }
 
     /// Adds this server to a settings file, or brings its entry up to date.
-    pub fn add(self, path: &Path, server: &Server) -> Result<Change, Refusal> {
-        let ((file, found), entry) = (self.open(path)?, self.entry(server));
-        if found.is_some_and(|found| entry.is_met_by(&found)) {
-            return Ok(Change::None);
+    pub fn add(self, path: &Path, server: &Server) -> Result<FileChange, Refusal> {
+        let (file, found) = self.open(path)?;
+        let entry = self.entry(server);
+        if found.is_some_and(|found| entry.matches(&found)) {
+            return Ok(FileChange::None);
         }
-        let edited = self.format().set(file.text(), self.list(), &entry);
-        self.save(&file, edited, |found| found.is_some_and(|found| entry.is_met_by(&found)))
+        let edited = self.format().set(file.text(), self.servers_key(), &entry);
+        self.save(&file, edited, |found| found.is_some_and(|found| entry.matches(&found)))
     }
 
-    pub fn remove(self, path: &Path) -> Result<Change, Refusal> {
-        let (file, Some(_)) = self.open(path)? else { return Ok(Change::None) };
-        self.save(&file, self.format().remove(file.text(), self.list()), |found| found.is_none())
+    pub fn remove(self, path: &Path) -> Result<FileChange, Refusal> {
+        let (file, Some(_)) = self.open(path)? else { return Ok(FileChange::None) };
+        self.save(&file, self.format().remove(file.text(), self.servers_key()), |found| {
+            found.is_none()
+        })
     }
 
     fn open(self, path: &Path) -> Result<(SettingsFile, Option<Value>), Refusal> {
         let file = SettingsFile::read(path).map_err(|why| self.left_alone(path, &why))?;
-        let found = self.format().find(file.text(), self.list());
+        let found = self.format().find(file.text(), self.servers_key());
         Ok((file, found.map_err(|why| self.left_alone(path, &why))?))
     }
 
@@ -160,16 +164,16 @@ impl App {
         file: &SettingsFile,
         edited: Result<String, String>,
         is_right: impl FnOnce(Option<Value>) -> bool,
-    ) -> Result<Change, Refusal> {
-        let saved = edited.and_then(|text| match self.format().find(&text, self.list()) {
-            Ok(found) => match is_right(found) {
-                true => file.replace(&text),
-                false => Err(format!("its entry {NAME} could not be edited safely")),
-            },
-            Err(why) => Err(format!("the edit would have broken it ({why})")),
+    ) -> Result<FileChange, Refusal> {
+        let saved = edited.and_then(|text| {
+            let found = self.format().find(&text, self.servers_key());
+            if !is_right(found.map_err(|why| format!("the edit would have broken it ({why})"))?) {
+                return Err(format!("its entry {NAME} could not be edited safely"));
+            }
+            file.replace(&text)
         });
         let backup = saved.map_err(|why| self.left_alone(file.path(), &why))?;
-        Ok(Change::Written { backup })
+        Ok(FileChange::Written { backup })
     }
 
     fn left_alone(self, path: &Path, why: &str) -> Refusal {

@@ -4,7 +4,7 @@ use clap::ValueEnum;
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::apps::Folders;
+use super::apps::UserFolders;
 use super::*;
 
 const JSON: &str = r#"// Mine
@@ -84,16 +84,16 @@ fn a_missing_file_is_made_checked_and_emptied_again() {
         assert!(!app.snippet(&server("s3cret").hidden()).contains("s3cret"));
         let folder = tempfile::tempdir().unwrap();
         let (path, server) = (folder.path().join("new").join("settings"), server("t"));
-        assert_eq!(app.remove(&path), Ok(Change::None));
+        assert_eq!(app.remove(&path), Ok(FileChange::None));
         assert!(!path.exists());
 
-        assert_eq!(app.add(&path, &server), Ok(Change::Written { backup: None }));
-        assert_eq!(app.add(&path, &server), Ok(Change::None));
-        assert_eq!(app.standing(&path, &server), Standing::Current);
+        assert_eq!(app.add(&path, &server), Ok(FileChange::Written { backup: None }));
+        assert_eq!(app.add(&path, &server), Ok(FileChange::None));
+        assert_eq!(app.setup_state(&path, &server), SetupState::Current);
         let moved = Server { token: "new".into(), program: "moved".into(), ..server.clone() };
-        assert_eq!(app.standing(&path, &moved), Standing::Outdated);
+        assert_eq!(app.setup_state(&path, &moved), SetupState::Outdated);
         app.remove(&path).unwrap();
-        assert_eq!(app.standing(&path, &server), Standing::NotSetUp);
+        assert_eq!(app.setup_state(&path, &server), SetupState::NotSetUp);
     }
 }
 
@@ -104,7 +104,8 @@ fn adding_and_removing_keep_every_other_byte() {
         let mixed = text.replacen('\n', "\r\n", 2);
         for original in [text.into(), format!("\u{feff}{crlf}"), crlf, mixed] {
             let file = Scratch::with(&original);
-            let Ok(Change::Written { backup: Some(backup) }) = app.add(&file.path, &server("t"))
+            let Ok(FileChange::Written { backup: Some(backup) }) =
+                app.add(&file.path, &server("t"))
             else {
                 panic!("{original} was not changed");
             };
@@ -138,7 +139,7 @@ fn an_update_keeps_what_the_user_added_to_the_entry() {
     ] {
         let file = Scratch::with(text);
         app.add(&file.path, &server("t")).unwrap();
-        assert_eq!(app.standing(&file.path, &server("t")), Standing::Current);
+        assert_eq!(app.setup_state(&file.path, &server("t")), SetupState::Current);
         let text = file.text();
         assert_eq!((text.matches("mine").count(), text.contains("old")), (2, false), "{text}");
     }
@@ -172,7 +173,7 @@ fn a_file_that_is_not_understood_is_left_alone_with_the_reason() {
         let refusal = app.add(&file.path, &server("t")).unwrap_err();
         assert!(refusal.message().contains(words), "{refusal}");
         assert_eq!(app.remove(&file.path), Err(refusal.clone()));
-        assert_eq!(app.standing(&file.path, &server("t")), Standing::Unreadable(refusal));
+        assert_eq!(app.setup_state(&file.path, &server("t")), SetupState::Unreadable(refusal));
         assert_eq!((fs::read(&file.path).unwrap().as_slice(), file.file_count()), (bytes, 1));
     }
 }
@@ -209,7 +210,7 @@ fn claude_desktop_is_looked_for_in_the_microsoft_store_too() {
     let usual = config.join("Claude");
     let store = local.join("Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude");
     let variable = |name: &str| (name == "CODEX_HOME").then(|| "moved".into());
-    let folders = Folders { home: home.path().into(), config, local, variable };
+    let folders = UserFolders { home: home.path().into(), config, local, variable };
     let file = |folder: &Path| folder.join("claude_desktop_config.json");
 
     assert_eq!(App::ClaudeDesktop.files_in(&folders), [file(&usual)]);

@@ -4,35 +4,35 @@ use serde_json::{Map, Value};
 use toml_edit::visit_mut::{self, VisitMut};
 use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike};
 
-use super::{Entry, Format, NAME};
+use super::{NAME, ServerEntry, SettingsFormat};
 
 pub struct Toml;
 
-impl Format for Toml {
-    fn find(&self, text: &str, list: &str) -> Result<Option<Value>, String> {
+impl SettingsFormat for Toml {
+    fn find(&self, text: &str, servers_key: &str) -> Result<Option<Value>, String> {
         let document = parse(text)?;
-        let Some(servers) = document.get(list) else { return Ok(None) };
-        let servers = servers.as_table_like().ok_or(format!("its {list} is not a table"))?;
+        let Some(servers) = document.get(servers_key) else { return Ok(None) };
+        let servers = servers.as_table_like().ok_or(format!("its {servers_key} is not a table"))?;
         Ok(servers.get(NAME).map(strings_of))
     }
 
-    fn set(&self, text: &str, list: &str, entry: &Entry) -> Result<String, String> {
+    fn set(&self, text: &str, servers_key: &str, entry: &ServerEntry) -> Result<String, String> {
         let mut document = parse(text)?;
         let mut headless = Table::new();
         headless.set_implicit(true);
-        let servers = document.entry(list).or_insert(headless.into());
+        let servers = document.entry(servers_key).or_insert(headless.into());
         let blank = if servers.is_table() { Table::new().into() } else { inline_table() };
         let own = servers.as_table_like_mut().map(|servers| servers.entry(NAME).or_insert(blank));
         let own = own.and_then(Item::as_table_like_mut);
-        let own = own.ok_or(format!("its {list}.{NAME} is not a table"))?;
+        let own = own.ok_or(format!("its {servers_key}.{NAME} is not a table"))?;
         merge(own, &entry.fields);
-        entry.without.iter().for_each(|key| drop(own.remove(key)));
+        entry.conflicting_keys.iter().for_each(|key| drop(own.remove(key)));
         Ok(document.to_string())
     }
 
-    fn remove(&self, text: &str, list: &str) -> Result<String, String> {
+    fn remove(&self, text: &str, servers_key: &str) -> Result<String, String> {
         let mut document = parse(text)?;
-        let servers = document.get_mut(list).and_then(Item::as_table_like_mut);
+        let servers = document.get_mut(servers_key).and_then(Item::as_table_like_mut);
         if let Some(Item::Table(removed)) = servers.and_then(|servers| servers.remove(NAME)) {
             keep_comments_above(&removed, &mut document);
         }
@@ -65,7 +65,7 @@ fn merge(table: &mut dyn TableLike, fields: &Map<String, Value>) {
         let item = table.entry(key).or_insert(inline_table());
         match (wanted, item.as_table_like_mut()) {
             (Value::Object(inner), Some(table)) => merge(table, inner),
-            // No table, so reading the edit back refuses it.
+            // The file has no table here. The edit is refused when it is read back.
             (Value::Object(_), None) => {}
             (text, _) => {
                 let mut value = toml_edit::Value::from(text.as_str().unwrap_or_default());
@@ -78,7 +78,7 @@ fn merge(table: &mut dyn TableLike, fields: &Map<String, Value>) {
     }
 }
 
-/// The comments above a table go with it, though they are often the end of the table before.
+/// Keeps the comments above a removed table, since they often belong to the table before it.
 fn keep_comments_above(removed: &Table, document: &mut DocumentMut) {
     struct NextTable {
         position: Option<isize>,

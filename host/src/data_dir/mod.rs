@@ -57,7 +57,7 @@ impl DataDir {
         Ok(Self { path, is_default })
     }
 
-    /// The demo keeps apart from the player's real decisions, unless a folder was named for it.
+    /// The demo's folder: `demo/` in the default folder, apart from the real decisions, or the named one.
     pub fn for_demo(&self) -> Self {
         let path = if self.is_default { self.path.join("demo") } else { self.path.clone() };
         Self { path, is_default: false }
@@ -89,8 +89,8 @@ impl DataDir {
     fn secret(&self, name: &str) -> anyhow::Result<Secret> {
         let path = self.path.join(name);
         Secret::read(&path).map_err(|error| {
-            let (path, serve) = (path.display(), self.command("serve"));
-            anyhow!("{path} cannot be read ({error}). The host makes it when it starts: {serve}")
+            let fix = format!("The host makes it when it starts: {}", self.command("serve"));
+            anyhow!("{} cannot be read ({error}). {fix}", path.display())
         })
     }
 
@@ -104,6 +104,10 @@ impl DataDir {
         serde_json::from_slice(&storage::read(&self.path.join(RUNNING_HOST), 64 * 1024).ok()?).ok()
     }
 
+    pub fn require_host(&self) -> anyhow::Result<RunningHost> {
+        self.running_host().ok_or_else(|| self.no_host())
+    }
+
     /// The error for a command that needs a running host.
     pub fn no_host(&self) -> anyhow::Error {
         anyhow!(
@@ -113,11 +117,11 @@ impl DataDir {
         )
     }
 
-    /// Makes the folder if need be, and takes it for this process.
-    pub fn claim(&self) -> anyhow::Result<Claim> {
+    /// Makes the folder if need be, and locks it for this process.
+    pub fn lock(&self) -> anyhow::Result<DataDirLock> {
         let unwritable = |error| self.unwritable(&error);
         let lock = self.open_lock().map_err(unwritable)?;
-        if !lock_patiently(&lock).map_err(unwritable)? {
+        if !try_lock_with_retries(&lock).map_err(unwritable)? {
             let process = self.running_host().map(|host| format!(" (process {})", host.pid));
             bail!(
                 "Another host{} already runs on {}. Use that one, stop it, or name another folder with --data-dir.",
@@ -127,7 +131,7 @@ impl DataDir {
         }
         storage::remove(&self.path.join(RUNNING_HOST)).map_err(unwritable)?;
         storage::sweep(&self.path).map_err(unwritable)?;
-        Ok(Claim { data_dir: self.clone(), _lock: lock })
+        Ok(DataDirLock { data_dir: self.clone(), _lock: lock })
     }
 
     fn open_lock(&self) -> io::Result<File> {
@@ -147,8 +151,8 @@ impl DataDir {
     }
 }
 
-/// Outwaits a [`DataDir::running_host`] of another process, which holds the lock for an instant.
-fn lock_patiently(lock: &File) -> io::Result<bool> {
+/// Retries for a moment, since another process's [`DataDir::running_host`] takes the lock briefly.
+fn try_lock_with_retries(lock: &File) -> io::Result<bool> {
     for _ in 0..25 {
         match lock.try_lock() {
             Ok(()) => return Ok(true),
@@ -159,13 +163,13 @@ fn lock_patiently(lock: &File) -> io::Result<bool> {
     Ok(false)
 }
 
-/// This process's hold on a data folder. The system ends it when the process ends, however it does.
-pub struct Claim {
+/// This process's lock on a data folder. The system releases it even if the process is killed.
+pub struct DataDirLock {
     data_dir: DataDir,
     _lock: File,
 }
 
-impl Claim {
+impl DataDirLock {
     /// The player's key and the assistant's token, made now if this is the first start.
     pub fn keys(&self) -> anyhow::Result<(Secret, AssistantToken)> {
         let folder = self.data_dir.path();
@@ -176,8 +180,8 @@ impl Claim {
         load().map_err(|error| self.data_dir.unwritable(&error))
     }
 
-    /// Lets other programs find this host.
-    pub fn announce(&self, addresses: &Addresses) -> anyhow::Result<()> {
+    /// Writes `host.json`, by which other programs find this host.
+    pub fn write_host_file(&self, addresses: &Addresses) -> anyhow::Result<()> {
         let host = RunningHost {
             addresses: addresses.clone(),
             pid: std::process::id(),
@@ -188,7 +192,7 @@ impl Claim {
     }
 }
 
-impl Drop for Claim {
+impl Drop for DataDirLock {
     fn drop(&mut self) {
         if let Err(error) = storage::remove(&self.data_dir.path.join(RUNNING_HOST)) {
             tracing::debug!(%error, "host.json stays until the next start");

@@ -94,9 +94,10 @@ impl AssistantToken {
         self.current.read().clone()
     }
 
-    /// Stores a new token. On return the old one opens nothing.
+    /// Stores a new token. On return the old one is refused.
     pub async fn renew(&self) -> io::Result<()> {
-        let (path, current) = (self.path.clone().lock_owned().await, self.current.clone());
+        let path = self.path.clone().lock_owned().await;
+        let current = self.current.clone();
         let renew = move || Secret::make(&path).map(|token| *current.write() = token);
         tokio::task::spawn_blocking(renew).await?
     }

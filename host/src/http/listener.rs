@@ -16,14 +16,13 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Semaphore, watch};
 
-use crate::tasks::Tasks;
+use crate::tasks::{TaskGroup, accept_with_retries};
 
 const MAX_CONNECTIONS: usize = 512;
 /// How long a connection may take to bring its next request's headers.
-const IDLE: Duration = Duration::from_secs(120);
-
-/// How long one that is asked to leave may go on: an app that never reads would stay for good.
-const LEAVING: Duration = Duration::from_secs(60);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
+/// How long a connection has to finish once it is asked to close. An app may never read its answer.
+const CLOSE_DEADLINE: Duration = Duration::from_secs(60);
 
 pub struct Listener {
     sockets: Vec<TcpListener>,
@@ -68,59 +67,54 @@ impl Listener {
     }
 
     /// Serves until `tasks` stop. Requests that are under way then may still be answered.
-    pub fn serve(self, router: Router, tasks: &Tasks) {
+    pub fn serve(self, router: Router, tasks: &TaskGroup) {
         let connections = tasks.clone();
         tasks.spawn_until_stop(async move {
-            let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
-            let crowded = watch::Sender::new(());
+            let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+            let close_idle = watch::Sender::new(());
             loop {
-                let stream = self.accept().await;
+                let stream = accept_with_retries(|| self.accept()).await;
                 // With Nagle's algorithm, each streamed answer waits 40 ms for a delayed ACK.
                 if let Err(error) = stream.set_nodelay(true) {
                     tracing::debug!(%error, "TCP_NODELAY was not set");
                 }
-                if places.available_permits() == 0 {
-                    crowded.send_replace(());
+                if slots.available_permits() == 0 {
+                    close_idle.send_replace(());
                 }
-                let Ok(place) = places.clone().acquire_owned().await else { return };
-                let served = serve(stream, router.clone(), crowded.subscribe());
+                let Ok(slot) = slots.clone().acquire_owned().await else { return };
+                let served = serve(stream, router.clone(), close_idle.subscribe());
                 connections.spawn(async move {
                     served.await;
-                    drop(place);
+                    drop(slot);
                 });
             }
         });
     }
 
-    async fn accept(&self) -> TcpStream {
-        loop {
-            let accepts = self.sockets.iter().map(|socket| Box::pin(socket.accept()));
-            match select_all(accepts).await.0 {
-                Ok((stream, _)) => return stream,
-                Err(error) => crate::tasks::outwait_failed_accept(&error).await,
-            }
-        }
+    async fn accept(&self) -> io::Result<TcpStream> {
+        let accepts = self.sockets.iter().map(|socket| Box::pin(socket.accept()));
+        select_all(accepts).await.0.map(|(stream, _)| stream)
     }
 }
 
-/// When `leave` changes or ends, the connection closes as soon as it is idle.
+/// When `close` changes or ends, the connection closes as soon as it is idle.
 async fn serve(
     stream: impl AsyncRead + AsyncWrite + Unpin,
     router: Router,
-    mut leave: watch::Receiver<()>,
+    mut close: watch::Receiver<()>,
 ) {
     let mut connection = pin!(
         http1::Builder::new()
             .timer(TokioTimer::new())
-            .header_read_timeout(IDLE)
+            .header_read_timeout(IDLE_TIMEOUT)
             .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))
     );
     let outcome = tokio::select! {
         biased;
         outcome = connection.as_mut() => outcome,
-        _ = leave.changed() => {
+        _ = close.changed() => {
             connection.as_mut().graceful_shutdown();
-            tokio::time::timeout(LEAVING, connection).await.unwrap_or(Ok(()))
+            tokio::time::timeout(CLOSE_DEADLINE, connection).await.unwrap_or(Ok(()))
         }
     };
     if let Err(error) = outcome {
@@ -136,22 +130,25 @@ mod tests {
     use super::*;
 
     /// How long a connection lasts that sends this, and then neither sends nor reads.
-    async fn lasts(sent: &str, is_asked_to_leave: bool) -> Duration {
+    async fn lasts(sent: &str, is_asked_to_close: bool) -> Duration {
         let (mut app, stream) = tokio::io::duplex(1024);
         app.write_all(sent.as_bytes()).await.unwrap();
-        let (leave, started) = (watch::Sender::new(()), Instant::now());
+        let close = watch::Sender::new(());
+        let started = Instant::now();
         let router = Router::new().fallback(async || "x".repeat(1 << 16));
-        let served = serve(stream, router, leave.subscribe());
-        if is_asked_to_leave {
-            leave.send_replace(());
+        let served = serve(stream, router, close.subscribe());
+        if is_asked_to_close {
+            close.send_replace(());
         }
-        tokio::time::timeout(10 * IDLE, served).await.expect("the connection stays for good");
+        tokio::time::timeout(10 * IDLE_TIMEOUT, served)
+            .await
+            .expect("the connection stays for good");
         started.elapsed()
     }
 
     #[tokio::test(start_paused = true)]
     async fn a_connection_that_stalls_is_closed() {
-        assert_eq!(lasts("GET / HT", false).await.as_secs(), IDLE.as_secs());
-        assert_eq!(lasts("GET / HTTP/1.1\r\n\r\n", true).await, LEAVING);
+        assert_eq!(lasts("GET / HT", false).await.as_secs(), IDLE_TIMEOUT.as_secs());
+        assert_eq!(lasts("GET / HTTP/1.1\r\n\r\n", true).await, CLOSE_DEADLINE);
     }
 }

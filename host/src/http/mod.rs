@@ -56,7 +56,9 @@ pub fn bearer(headers: &HeaderMap) -> Option<&str> {
 /// A request's whole body, within the limits of size and time.
 pub async fn read_body(body: Body) -> Result<Bytes, ApiError> {
     let read = async {
-        let (mut chunks, mut bytes, mut size) = (body.into_data_stream(), Vec::new(), 0);
+        let mut chunks = body.into_data_stream();
+        let mut bytes = Vec::new();
+        let mut size = 0;
         // A client that is cut off while it sends sees a reset, not the reason. So read on a while.
         while size <= 16 * limits::MESSAGE_BYTES
             && let Some(chunk) = chunks.next().await

@@ -28,11 +28,11 @@ impl GameWindow {
                     link.respond(id, window.serve_game(params).await).await;
                 }
             };
-            let announce =
+            let notify_changes =
                 window.changes().for_each(async |()| link.notify(ui::CHANGED, json!({})));
             tokio::select! {
                 () = answer => {}
-                () = announce => {}
+                () = notify_changes => {}
             }
         });
         this
@@ -40,7 +40,7 @@ impl GameWindow {
 
     pub async fn request(&self, id: Value, params: Value) {
         match self.requests.try_reserve() {
-            Ok(place) => place.send((id, params)),
+            Ok(slot) => slot.send((id, params)),
             Err(_) => {
                 let busy = refusal!(
                     "{WAITING_REQUESTS} Window requests are waiting. Wait for their answers."

@@ -10,17 +10,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::anyhow;
-use interprocess::local_socket::tokio::Stream;
 use interprocess::local_socket::tokio::prelude::*;
 use sha2::{Digest, Sha256};
 use tokio::sync::Semaphore;
 use xivmcp_actors::Core;
 use xivmcp_messages::limits;
 
-use crate::tasks::{self, Tasks};
+use crate::tasks::{TaskGroup, accept_with_retries};
 use crate::window::Window;
 
-/// With room for the game link, and for peers that are about to hear why they are refused.
+/// With room for the game link, and for peers that are about to be told why they are refused.
 const MAX_CONNECTIONS: usize = limits::CONNECTED_PLUGINS + 64;
 
 pub struct Listener {
@@ -45,32 +44,23 @@ impl Listener {
     }
 
     /// Accepts until `tasks` stop. The connections end when the actors close their links.
-    pub fn serve(self, core: Core, window: Window, tasks: &Tasks) {
+    pub fn serve(self, core: Core, window: Window, tasks: &TaskGroup) {
         let peers = tasks.clone();
         tasks.spawn_until_stop(async move {
-            let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+            let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
             loop {
-                let stream = self.accept().await;
-                let Ok(place) = places.clone().try_acquire_owned() else {
-                    peer::turn_away(stream, MAX_CONNECTIONS).await;
+                let stream = accept_with_retries(|| self.socket.accept()).await;
+                let Ok(slot) = slots.clone().try_acquire_owned() else {
+                    peer::refuse(stream, MAX_CONNECTIONS).await;
                     continue;
                 };
                 let served = peer::serve(stream, core.clone(), window.clone());
                 peers.spawn(async move {
                     served.await;
-                    drop(place);
+                    drop(slot);
                 });
             }
         });
-    }
-
-    async fn accept(&self) -> Stream {
-        loop {
-            match self.socket.accept().await {
-                Ok(stream) => return stream,
-                Err(error) => tasks::outwait_failed_accept(&error).await,
-            }
-        }
     }
 }
 

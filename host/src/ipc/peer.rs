@@ -22,16 +22,17 @@ use crate::window::Window;
 const HELLO_DEADLINE: Duration = Duration::from_secs(10);
 /// A peer that takes none of its output for this long has stopped reading.
 const WRITE_DEADLINE: Duration = Duration::from_secs(10);
-const LAST_LINES: Duration = Duration::from_secs(1);
+/// How long a closing connection has for its last lines.
+const DRAIN_DEADLINE: Duration = Duration::from_secs(1);
 const BATCH_BYTES: usize = 64 * 1024;
 
-/// Every peer shares one thread, so each gives way after this much input. A line counts for more
+/// Every peer shares one thread, so each yields after this much input. A line counts for more
 /// than its length, since handling it costs more than reading it.
-const TURN_BYTES: usize = 16 * 1024;
+const YIELD_AFTER_BYTES: usize = 16 * 1024;
 const LINE_COST: usize = 1024;
 
 pub async fn serve(stream: Stream, core: Core, window: Window) {
-    let program = stream.peer_creds().ok().and_then(|peer| system::program(peer.pid()?));
+    let program = stream.peer_creds().ok().and_then(|peer| system::executable_path(peer.pid()?));
     let (connection, mut frames) = core.connection(program);
     let link = connection.link().clone();
     let writing = async {
@@ -43,25 +44,25 @@ pub async fn serve(stream: Stream, core: Core, window: Window) {
             // The peer has left, but what it sent before that may be unread, and still counts.
             Err(_) => {
                 let discard = async { while frames.recv().await.is_some() {} };
-                let _ = timeout(LAST_LINES, discard).await;
+                let _ = timeout(DRAIN_DEADLINE, discard).await;
             }
         }
         link.close();
     };
     tokio::join!(read(&stream, connection, window), writing);
     #[cfg(windows)]
-    system::hang_up(stream, LAST_LINES).await;
+    system::hang_up(stream, DRAIN_DEADLINE).await;
 }
 
-pub async fn turn_away(stream: Stream, limit: usize) {
+pub async fn refuse(stream: Stream, limit: usize) {
     let message =
         format!("The host has its limit of {limit} connections. Close some, then try again.");
     let mut line = Vec::new();
-    encode(&complaint(Value::Null, RpcError::REFUSED, message), &mut line);
+    encode(&error_response(Value::Null, RpcError::REFUSED, message), &mut line);
     // A new connection's buffer has room for one line, so this does not hold up the next.
     let _ = timeout(Duration::from_millis(50), (&stream).write_all(&line)).await;
     #[cfg(windows)]
-    tokio::task::spawn_local(system::hang_up(stream, LAST_LINES));
+    tokio::task::spawn_local(system::hang_up(stream, DRAIN_DEADLINE));
 }
 
 async fn read(input: impl AsyncRead + Unpin, mut connection: Connection, window: Window) {
@@ -70,7 +71,7 @@ async fn read(input: impl AsyncRead + Unpin, mut connection: Connection, window:
         std::pin::pin!(lines::read(input, limits::MESSAGE_BYTES).take_until(link.closed()));
     let hello_deadline = Instant::now() + HELLO_DEADLINE;
     let mut game_window = None;
-    let mut turn = 0;
+    let mut bytes_since_yield = 0;
     loop {
         let next = if connection.greeted() {
             lines.next().await
@@ -88,7 +89,7 @@ async fn read(input: impl AsyncRead + Unpin, mut connection: Connection, window:
         let Some(Ok(line)) = next else { return };
 
         let (Line::Whole(bytes) | Line::TooLong(bytes)) = &line;
-        turn += LINE_COST + bytes.len();
+        bytes_since_yield += LINE_COST + bytes.len();
         match (parse(&line), &game_window) {
             (None, _) => {}
             (Some(Ok(Frame::Request { id, method, params })), Some(window))
@@ -97,13 +98,13 @@ async fn read(input: impl AsyncRead + Unpin, mut connection: Connection, window:
                 GameWindow::request(window, id, params).await;
             }
             (Some(Ok(frame)), _) => connection.receive(frame).await,
-            (Some(Err(complaint)), _) => connection.lost_line(bytes, complaint).await,
+            (Some(Err(error_response)), _) => connection.lost_line(bytes, error_response).await,
         }
         if game_window.is_none() && connection.is_game() {
             game_window = Some(GameWindow::open(window.clone(), link.clone()));
         }
-        if turn >= TURN_BYTES {
-            turn = 0;
+        if bytes_since_yield >= YIELD_AFTER_BYTES {
+            bytes_since_yield = 0;
             tokio::task::yield_now().await;
         }
     }
@@ -116,12 +117,12 @@ fn parse(line: &Line) -> Option<Result<Frame, Frame>> {
         Line::Whole(json) => Some(Frame::parse(json)),
         Line::TooLong(start) => {
             let id = wire::request_id_in(start);
-            Some(Err(complaint(id, RpcError::INVALID_REQUEST, wire::too_large())))
+            Some(Err(error_response(id, RpcError::INVALID_REQUEST, wire::too_large())))
         }
     }
 }
 
-fn complaint(id: Value, code: i64, message: String) -> Frame {
+fn error_response(id: Value, code: i64, message: String) -> Frame {
     Frame::Response { id, outcome: Err(RpcError::new(code, message)) }
 }
 
@@ -159,7 +160,7 @@ mod tests {
     async fn a_peer_that_stops_reading_is_given_up() {
         let (output, _unread) = tokio::io::duplex(8);
         let (link, mut frames) = mpsc::channel(1);
-        link.send(complaint(Value::Null, 0, "more than fits".into())).await.unwrap();
+        link.send(error_response(Value::Null, 0, "more than fits".into())).await.unwrap();
         assert_eq!(write(output, &mut frames).await.unwrap_err().kind(), io::ErrorKind::TimedOut);
     }
 }

@@ -44,8 +44,8 @@ fn make_private(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Only Linux tells.
-pub fn program(pid: i32) -> Option<String> {
+/// The path of a process's executable. Only Linux has `/proc`.
+pub fn executable_path(pid: i32) -> Option<String> {
     Some(fs::read_link(format!("/proc/{pid}/exe")).ok()?.to_string_lossy().into_owned())
 }
 

@@ -36,10 +36,10 @@ pub fn bind(data_dir: &Path) -> io::Result<(Listener, String)> {
     Ok((listener, address))
 }
 
-/// Closes a connection once its peer has read what was sent, or has had `patience` to.
+/// Closes a connection once its peer has read what was sent, or after `deadline`.
 ///
-/// A pipe that is merely dropped stays open until then, which for a deaf peer is for ever.
-pub async fn hang_up(stream: Stream, patience: Duration) {
+/// A pipe that is merely dropped stays open until it is read, and a peer may never read.
+pub async fn hang_up(stream: Stream, deadline: Duration) {
     /// Also ends the flush, whose thread would keep a stopping host alive.
     struct DisconnectOnDrop(DuplexPipeStream<Bytes>);
     impl Drop for DisconnectOnDrop {
@@ -51,7 +51,7 @@ pub async fn hang_up(stream: Stream, patience: Duration) {
     }
     let Stream::NamedPipe(pipe) = stream;
     let pipe = DisconnectOnDrop(pipe.into());
-    let _ = tokio::time::timeout(patience, pipe.0.flush()).await;
+    let _ = tokio::time::timeout(deadline, pipe.0.flush()).await;
 }
 
 fn user_sid() -> io::Result<String> {
@@ -64,8 +64,10 @@ fn user_sid() -> io::Result<String> {
     };
     // Aligned for a TOKEN_USER, with room for the longest SID after it.
     let mut buffer = [0usize; 32];
-    let (user, size) = (buffer.as_mut_ptr().cast::<TOKEN_USER>(), size_of_val(&buffer) as u32);
-    let (mut written, mut text) = (0, null_mut());
+    let size = size_of_val(&buffer) as u32;
+    let user = buffer.as_mut_ptr().cast::<TOKEN_USER>();
+    let mut written = 0;
+    let mut text = null_mut();
     // SAFETY: `user` points to `size` writable bytes, and is read only after Windows has filled it.
     // On success `text` is a nul-terminated string, which is copied before it is freed.
     unsafe {
@@ -78,14 +80,15 @@ fn user_sid() -> io::Result<String> {
     }
 }
 
-pub fn program(pid: u32) -> Option<String> {
+pub fn executable_path(pid: u32) -> Option<String> {
     // SAFETY: a handle that is not null is open, and nothing else owns it.
     let process = unsafe {
         let handle = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, pid);
         (!handle.is_null()).then(|| OwnedHandle::from_raw_handle(handle))?
     };
     let mut path = [0u16; 1024];
-    let (handle, mut length) = (process.as_raw_handle(), path.len() as u32);
+    let mut length = path.len() as u32;
+    let handle = process.as_raw_handle();
     // SAFETY: `path` has room for `length` characters.
     let found = unsafe {
         QueryFullProcessImageNameW(handle, PROCESS_NAME_WIN32, path.as_mut_ptr(), &raw mut length)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::sync::watch;
-use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio_util::sync::CancellationToken;
 
 use crate::data_dir::{AssistantToken, Secret};
 
@@ -22,30 +22,17 @@ pub struct Assistant {
     changes: watch::Sender<()>,
 }
 
-/// The right to keep a stream of notifications open.
-pub struct Lease(DropGuard);
-
-impl Lease {
-    pub fn until(end: &CancellationToken) -> Self {
-        Self(end.child_token().drop_guard())
-    }
-
-    pub async fn ended(self) {
-        self.0.token().cancelled().await;
-    }
-}
-
 impl Assistant {
     pub fn new(token: AssistantToken) -> Self {
-        let (last_seen, streams, changes) = Default::default();
-        Self { token, last_seen, streams, changes }
+        let changes = watch::Sender::default();
+        Self { token, last_seen: Arc::default(), streams: Arc::default(), changes }
     }
 
     pub fn token(&self) -> Secret {
         self.token.current()
     }
 
-    /// Stores a new token. On return the old one opens nothing, and its streams have been ended.
+    /// Stores a new token. On return the old one is refused, and its streams have been ended.
     pub async fn renew(&self) -> io::Result<()> {
         self.token.renew().await?;
         self.end_streams();
@@ -72,14 +59,16 @@ impl Assistant {
         admitted
     }
 
-    pub(super) fn lease(&self) -> Lease {
+    /// Counts a new stream of notifications as open. The future resolves when that must end.
+    pub(super) fn open_stream(&self) -> impl Future<Output = ()> + use<> {
         let stream = CancellationToken::new();
         let mut streams = self.streams.lock();
         streams.retain(|stream| !stream.is_cancelled());
         streams.push_back(stream.clone());
         let excess = streams.len().saturating_sub(MAX_STREAMS);
         streams.drain(..excess).for_each(|oldest| oldest.cancel());
-        Lease(stream.drop_guard())
+        let guard = stream.drop_guard();
+        async move { guard.token().cancelled().await }
     }
 
     pub fn end_streams(&self) {
@@ -98,13 +87,13 @@ mod tests {
     async fn a_new_token_is_stored_and_shuts_out_the_old_one_and_its_streams() {
         let folder = tempfile::tempdir().unwrap();
         let data_dir = DataDir::choose(Some(folder.path().into())).unwrap();
-        let assistant = Assistant::new(data_dir.claim().unwrap().keys().unwrap().1);
-        let (old, stream) = (assistant.token(), assistant.lease());
+        let assistant = Assistant::new(data_dir.lock().unwrap().keys().unwrap().1);
+        let (old, stream) = (assistant.token(), assistant.open_stream());
         assert!(assistant.admit(old.expose()) && assistant.last_seen().is_some());
 
         assistant.renew().await.unwrap();
         assert!(!assistant.admit(old.expose()) && assistant.last_seen().is_none());
-        assert_eq!(stream.ended().now_or_never(), Some(()));
+        assert_eq!(stream.now_or_never(), Some(()));
         assert!(assistant.admit(data_dir.assistant_token().unwrap().expose()));
     }
 }

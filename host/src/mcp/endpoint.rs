@@ -10,30 +10,30 @@ use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use axum::{Json, Router};
-use futures_util::{StreamExt, stream};
+use futures_util::stream::{self, BoxStream, StreamExt};
 use rmcp::model::{CallToolResult, ProtocolVersion, Tool};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::Value;
-use tokio::sync::watch;
 use xivmcp_actors::Core;
 use xivmcp_messages::Refusal;
 
-use super::handler::{self, Server, Tools};
-use super::message::{CallExtras, Envelope, invalid_request};
+use super::Assistant;
+use super::handler::{self, McpServer, ToolSource};
+use super::message::{CallExtras, MessageHead, invalid_request};
 use super::sessions::Sessions;
-use super::{Assistant, Lease};
 use crate::http::{self, ApiError};
 
 const SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-id");
 const PROTOCOL_VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 
-struct Local {
+/// The tools of the actors in this process.
+struct LocalTools {
     core: Core,
     assistant: Assistant,
 }
 
-impl Tools for Local {
+impl ToolSource for LocalTools {
     async fn list(&self) -> Result<Vec<Tool>, Refusal> {
         Ok(self.core.list_tools().await?.iter().map(handler::tool).collect())
     }
@@ -48,24 +48,20 @@ impl Tools for Local {
         handler::result(self.core.call(tool, args, cancelled, progress).await)
     }
 
-    fn changes(&self) -> watch::Receiver<()> {
-        self.core.tool_changes()
-    }
-
-    fn lease(&self) -> Lease {
-        self.assistant.lease()
+    fn list_changes(&self) -> BoxStream<'static, ()> {
+        handler::debounce(self.core.tool_changes(), self.assistant.open_stream())
     }
 }
 
 struct Endpoint {
-    server: Arc<Server<Local>>,
+    server: Arc<McpServer<LocalTools>>,
     sessions: Sessions,
-    rmcp: StreamableHttpService<Arc<Server<Local>>, NeverSessionManager>,
+    rmcp: StreamableHttpService<Arc<McpServer<LocalTools>>, NeverSessionManager>,
 }
 
 pub fn routes(core: Core, assistant: Assistant) -> Router {
     let sessions = Sessions::new(core.tool_changes());
-    let server = Arc::new(Server(Local { core, assistant }));
+    let server = Arc::new(McpServer(LocalTools { core, assistant }));
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)
@@ -73,11 +69,8 @@ pub fn routes(core: Core, assistant: Assistant) -> Router {
         .disable_allowed_hosts();
     let shared = server.clone();
     let rmcp = StreamableHttpService::new(move || Ok(shared.clone()), Arc::default(), config);
-    Router::new().route("/mcp", any(serve)).with_state(Arc::new(Endpoint {
-        server,
-        sessions,
-        rmcp,
-    }))
+    let endpoint = Arc::new(Endpoint { server, sessions, rmcp });
+    Router::new().route("/mcp", any(serve)).with_state(endpoint)
 }
 
 async fn serve(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Response {
@@ -110,26 +103,26 @@ impl Endpoint {
                 return (status, Json(invalid_request(message, None))).into_response();
             }
         };
-        let envelope = match Envelope::read(&json) {
-            Ok(envelope) => envelope,
+        let head = match MessageHead::read(&json) {
+            Ok(head) => head,
             Err(error) => return (StatusCode::BAD_REQUEST, Json(error)).into_response(),
         };
-        if let (Some(session), Some(request)) = (&session, envelope.cancels()) {
+        if let (Some(session), Some(request)) = (&session, head.cancels()) {
             self.sessions.cancel(session, request);
         }
-        let (mended, odd_arguments) = envelope.without_odd_arguments(&json).unzip();
-        if envelope.is_call() {
-            let session_call = (session.zip(envelope.id.clone()))
+        let (stripped, raw_arguments) = head.split_raw_arguments(&json).unzip();
+        if head.is_call() {
+            let session_call = (session.zip(head.id.clone()))
                 .map(|(session, request)| Arc::new(self.sessions.begin_call(&session, request)));
-            parts.extensions.insert(CallExtras { odd_arguments, session_call });
+            parts.extensions.insert(CallExtras { raw_arguments, session_call });
         }
         // At its most verbose, rmcp logs the headers.
         parts.headers.remove(header::AUTHORIZATION);
         parts.headers.remove(header::COOKIE);
 
-        let body = mended.map_or_else(|| Body::from(json.clone()), Body::from);
+        let body = stripped.map_or_else(|| Body::from(json.clone()), Body::from);
         let mut response = self.rmcp.handle(Request::from_parts(parts, body)).await;
-        if envelope.method == "initialize"
+        if head.method == "initialize"
             && response.status().is_success()
             && let Some(id) = self.sessions.new_id()
         {
@@ -138,10 +131,10 @@ impl Endpoint {
         response.into_response()
     }
 
-    /// A session's standing stream, which says when the tool list has changed.
+    /// A session's open stream, which says when the tool list has changed.
     fn notifications(&self, session: &HeaderValue) -> Response {
         const CHANGED: &str = r#"{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}"#;
-        let later = handler::list_changes(&self.server.0);
+        let later = self.server.0.list_changes();
         let missed = self.sessions.missed_a_change(session).then_some(());
         let changes = stream::iter(missed).chain(later);
         let events = changes.map(|()| Ok::<_, Infallible>(Event::default().data(CHANGED)));

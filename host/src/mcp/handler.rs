@@ -3,7 +3,7 @@
 use std::pin::pin;
 use std::time::Duration;
 
-use futures_util::{Stream, StreamExt, stream};
+use futures_util::stream::{self, BoxStream, StreamExt};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     InitializeRequestParams, InitializeResult, ListToolsResult, PaginatedRequestParams,
@@ -17,7 +17,6 @@ use tokio::sync::{mpsc, watch};
 use xivmcp_messages::Refusal;
 use xivmcp_messages::call::{AssistantReply, ListedTool};
 
-use super::Lease;
 use super::message::CallExtras;
 
 const INSTRUCTIONS: &str = "Tools for the player's Final Fantasy XIV character. The player allows \
@@ -30,7 +29,7 @@ const INSTRUCTIONS: &str = "Tools for the player's Final Fantasy XIV character. 
 const UNREAD_PROGRESS: usize = 64;
 
 /// Where the tools are: the actors, or for `xivmcp stdio` the running host.
-pub trait Tools: Send + Sync + 'static {
+pub trait ToolSource: Send + Sync + 'static {
     fn list(&self) -> impl Future<Output = Result<Vec<Tool>, Refusal>> + Send;
 
     fn call(
@@ -41,22 +40,24 @@ pub trait Tools: Send + Sync + 'static {
         progress: impl FnMut(String) + Send,
     ) -> impl Future<Output = CallToolResult> + Send;
 
-    fn changes(&self) -> watch::Receiver<()>;
-
-    fn lease(&self) -> Lease;
+    /// One item for each burst of changes to the tool list, from now on.
+    fn list_changes(&self) -> BoxStream<'static, ()>;
 
     /// Why no tool would work now, if that is so.
-    fn outage(&self) -> Option<String> {
+    fn unavailable_reason(&self) -> Option<String> {
         None
     }
 }
 
-pub struct Server<T>(pub T);
+/// rmcp's handler, over either source of tools.
+pub struct McpServer<T>(pub T);
 
-/// One item for each burst of changes to the tool list from now on, while the lease lasts.
-pub fn list_changes<T: Tools>(tools: &T) -> impl Stream<Item = ()> + Send + use<T> {
+/// One item for each burst of `changes`, from now until `end` resolves.
+pub fn debounce(
+    mut changes: watch::Receiver<()>,
+    end: impl Future<Output = ()> + Send + 'static,
+) -> BoxStream<'static, ()> {
     const BURST: Duration = Duration::from_millis(25);
-    let mut changes = tools.changes();
     changes.mark_unchanged();
     let bursts = stream::unfold(changes, |mut changes| async move {
         changes.changed().await.ok()?;
@@ -64,7 +65,7 @@ pub fn list_changes<T: Tools>(tools: &T) -> impl Stream<Item = ()> + Send + use<
         changes.mark_unchanged();
         Some(((), changes))
     });
-    bursts.take_until(tools.lease().ended())
+    bursts.take_until(end).boxed()
 }
 
 pub fn tool(listed: &ListedTool) -> Tool {
@@ -80,13 +81,13 @@ pub fn result(reply: AssistantReply) -> CallToolResult {
     result
 }
 
-impl<T: Tools> ServerHandler for Server<T> {
+impl<T: ToolSource> ServerHandler for McpServer<T> {
     fn get_info(&self) -> ServerConfig {
         let capabilities = ServerCapabilities::builder().enable_tools().enable_tool_list_changed();
-        let outage = self.0.outage().map(|outage| outage + "\n\n").unwrap_or_default();
+        let notice = self.0.unavailable_reason().map(|reason| reason + "\n\n").unwrap_or_default();
         ServerConfig::new(capabilities.build())
             .with_server_info(Implementation::new("ffxiv", env!("CARGO_PKG_VERSION")))
-            .with_instructions(outage + INSTRUCTIONS)
+            .with_instructions(notice + INSTRUCTIONS)
     }
 
     async fn initialize(
@@ -117,10 +118,10 @@ impl<T: Tools> ServerHandler for Server<T> {
         request: CallToolRequestParams,
         mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let CallExtras { odd_arguments, session_call } = CallExtras::take(&mut context.extensions);
+        let CallExtras { raw_arguments, session_call } = CallExtras::take(&mut context.extensions);
         let name = request.name.into_owned();
-        let args = request.arguments.map(Value::Object).or(odd_arguments).unwrap_or_default();
-        let cancelled = session_call.as_ref().map_or(&context.ct, |call| call.token()).cancelled();
+        let args = request.arguments.map(Value::Object).or(raw_arguments).unwrap_or_default();
+        let cancelled = session_call.as_ref().map_or(&context.ct, |call| &call.token).cancelled();
 
         let Some(token) = context.meta.get_progress_token() else {
             return Ok(Box::pin(self.0.call(name, args, cancelled, drop)).await.into());
@@ -146,7 +147,7 @@ impl<T: Tools> ServerHandler for Server<T> {
 
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
         let wanted = context.accepted().tools_list_changed == Some(true);
-        let mut changes = pin!(list_changes(&self.0).take_until(context.cancelled()));
+        let mut changes = pin!(self.0.list_changes().take_until(context.cancelled()));
         while changes.next().await.is_some() {
             if wanted && context.sink().notify_tool_list_changed().await.is_err() {
                 break;

@@ -13,9 +13,10 @@ use xivmcp_messages::wire;
 
 use super::sessions::SessionCall;
 
-/// Empty for a message that is malformed, which rmcp goes on to refuse.
+/// The few fields of a message that are read early. They are empty if it is malformed, and rmcp
+/// then refuses it.
 #[derive(Default, Deserialize)]
-pub struct Envelope<'a> {
+pub struct MessageHead<'a> {
     pub id: Option<RequestId>,
     #[serde(borrow, default)]
     pub method: Cow<'a, str>,
@@ -31,14 +32,14 @@ struct Params<'a> {
     arguments: Option<&'a RawValue>,
 }
 
-impl<'a> Envelope<'a> {
-    /// What is wrong comes back as the response to send.
+impl<'a> MessageHead<'a> {
+    /// The error is the response to send.
     pub fn read(json: &'a [u8]) -> Result<Self, Box<ServerJsonRpcMessage>> {
-        let envelope: Self = serde_json::from_slice(json).unwrap_or_default();
+        let head: Self = serde_json::from_slice(json).unwrap_or_default();
         if wire::exceeds_nesting(json) {
-            return Err(invalid_request(wire::too_deep(), envelope.id).into());
+            return Err(invalid_request(wire::too_deep(), head.id).into());
         }
-        Ok(envelope)
+        Ok(head)
     }
 
     pub fn is_call(&self) -> bool {
@@ -51,9 +52,9 @@ impl<'a> Envelope<'a> {
         named.filter(|_| self.method == "notifications/cancelled")
     }
 
-    /// Apps send `arguments` as null or as a string, which rmcp refuses and the actors can mend.
+    /// Apps send `arguments` as null or as a string, which rmcp refuses and the actors can coerce.
     /// For such a call, this gives the message without them, and what they were.
-    pub fn without_odd_arguments(&self, json: &[u8]) -> Option<(Vec<u8>, Value)> {
+    pub fn split_raw_arguments(&self, json: &[u8]) -> Option<(Vec<u8>, Value)> {
         if !self.is_call() || self.params.as_ref()?.arguments?.get().starts_with('{') {
             return None;
         }
@@ -67,10 +68,11 @@ pub fn invalid_request(message: String, id: Option<RequestId>) -> ServerJsonRpcM
     ServerJsonRpcMessage::error(ErrorData::invalid_request(message, None), id)
 }
 
-/// What travels with a call, past rmcp, to the handler.
+/// What the handler needs to know of a call beyond what rmcp parses.
 #[derive(Clone, Default)]
 pub struct CallExtras {
-    pub odd_arguments: Option<Value>,
+    /// Arguments that were no JSON object.
+    pub raw_arguments: Option<Value>,
     /// Set for a call that a notification cancels, and a closed connection does not.
     pub session_call: Option<Arc<SessionCall>>,
 }

@@ -6,5 +6,5 @@ pub(crate) mod handler;
 pub(crate) mod message;
 mod sessions;
 
-pub use assistant::{Assistant, Lease};
+pub use assistant::Assistant;
 pub use endpoint::routes;

@@ -18,39 +18,41 @@ type Calls = Arc<Mutex<HashMap<CallKey, CancellationToken>>>;
 
 pub struct Sessions {
     calls: Calls,
-    edition: Mutex<Edition>,
+    list_version: Mutex<ToolListVersion>,
 }
 
-/// Names the tool list as it is now. Each session's id starts with the one that it began under.
-struct Edition {
+/// A random name that changes with the tool list. A session's id starts with the one at its start.
+struct ToolListVersion {
     name: String,
     changes: watch::Receiver<()>,
 }
 
 impl Sessions {
     pub fn new(changes: watch::Receiver<()>) -> Self {
-        Self { calls: Calls::default(), edition: Mutex::new(Edition { name: random(), changes }) }
+        let list_version = Mutex::new(ToolListVersion { name: random(), changes });
+        Self { calls: Calls::default(), list_version }
     }
 
     pub fn new_id(&self) -> Option<HeaderValue> {
-        format!("{}-{}", self.edition(), random()).try_into().ok()
+        format!("{}-{}", self.list_version(), random()).try_into().ok()
     }
 
     /// Whether the tool list has changed, or the host restarted, since the session began.
     pub fn missed_a_change(&self, session: &HeaderValue) -> bool {
-        !session.as_bytes().starts_with(self.edition().as_bytes())
+        !session.as_bytes().starts_with(self.list_version().as_bytes())
     }
 
-    fn edition(&self) -> String {
-        let mut edition = self.edition.lock();
-        if edition.changes.borrow_and_update().has_changed() {
-            edition.name = random();
+    fn list_version(&self) -> String {
+        let mut list_version = self.list_version.lock();
+        if list_version.changes.borrow_and_update().has_changed() {
+            list_version.name = random();
         }
-        edition.name.clone()
+        list_version.name.clone()
     }
 
     pub fn begin_call(&self, session: &HeaderValue, request: RequestId) -> SessionCall {
-        let (key, token) = ((session.clone(), request), CancellationToken::new());
+        let key = (session.clone(), request);
+        let token = CancellationToken::new();
         self.calls.lock().insert(key.clone(), token.clone());
         SessionCall { calls: self.calls.clone(), key, token }
     }
@@ -70,13 +72,7 @@ fn random() -> String {
 pub struct SessionCall {
     calls: Calls,
     key: CallKey,
-    token: CancellationToken,
-}
-
-impl SessionCall {
-    pub fn token(&self) -> &CancellationToken {
-        &self.token
-    }
+    pub token: CancellationToken,
 }
 
 impl Drop for SessionCall {
@@ -95,7 +91,7 @@ mod tests {
         let ids = [(); 2].map(|()| sessions.new_id().unwrap());
         let calls = ids.each_ref().map(|id| sessions.begin_call(id, RequestId::Number(1)));
         sessions.cancel(&ids[1], &RequestId::Number(1));
-        assert_eq!(calls.map(|call| call.token().is_cancelled()), [false, true]);
+        assert_eq!(calls.map(|call| call.token.is_cancelled()), [false, true]);
         assert!(sessions.calls.lock().is_empty());
     }
 }

@@ -77,7 +77,7 @@ impl IpcClient {
         let codec = LinesCodec::new_with_max_length(limits::MESSAGE_BYTES);
         let mut link = Self(Framed::new(stream, codec));
         let params = json!({
-            "kind": "game", "apiVersion": API_VERSION, "playerKey": player_key, "practice": true,
+            "role": "game", "apiVersion": API_VERSION, "playerKey": player_key, "practice": true,
         });
         link.send([Frame::Request { id: json!(1), method: "Hello".into(), params }]).await?;
         Ok(link)

@@ -3,52 +3,29 @@
 mod output;
 mod process;
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 use xivmcp_actors::Core;
 
-use crate::config::Program;
-use crate::data_dir::Secret;
-use crate::tasks::Tasks;
-use process::{Launch, Process};
+use crate::tasks::TaskGroup;
+pub use process::LaunchSpec;
+use process::Process;
 
 /// How long a program whose name is refused waits before it asks again.
-const ASK_AGAIN: Duration = Duration::from_secs(5);
+const RETRY_AFTER: Duration = Duration::from_secs(5);
 
+#[derive(Default)]
 pub struct Programs {
-    core: Core,
-    ipc: String,
-    player_key: Secret,
-    /// The config file's folder.
-    folder: PathBuf,
-    tasks: Tasks,
-    told: CancellationToken,
+    tasks: TaskGroup,
+    /// Cancelled once the actors have sent `Disposing` to the programs.
+    may_stop: CancellationToken,
 }
 
 impl Programs {
-    pub fn new(core: Core, ipc: String, player_key: Secret, folder: PathBuf) -> Self {
-        Self {
-            core,
-            ipc,
-            player_key,
-            folder,
-            tasks: Tasks::default(),
-            told: CancellationToken::new(),
-        }
-    }
-
-    pub fn start(&self, program: Program) {
-        // The host remembers a name's secret, so it must be the same at every launch.
-        let purpose = format!("program {}", program.plugin.as_str().to_ascii_lowercase());
-        let launch = Launch {
-            program,
-            folder: self.folder.clone(),
-            ipc: self.ipc.clone(),
-            secret: self.player_key.derive(&purpose),
-        };
-        let (core, tasks, told) = (self.core.clone(), self.tasks.clone(), self.told.clone());
+    pub fn start(&self, core: Core, launch: LaunchSpec) {
+        let tasks = self.tasks.clone();
+        let may_stop = self.may_stop.clone();
         self.tasks.spawn(async move {
             let mut running = None;
             tokio::select! {
@@ -57,7 +34,7 @@ impl Programs {
                 () = keep_running(&core, &launch, &mut running) => {}
             }
             if let Some(process) = running {
-                told.cancelled().await;
+                may_stop.cancelled().await;
                 process.stop().await;
             }
         });
@@ -68,14 +45,14 @@ impl Programs {
         self.tasks.stop();
     }
 
-    /// Ends the programs, once the actors have told them that the host is stopping.
+    /// Ends the programs. Call it once the actors have told them that the host is stopping.
     pub async fn stop(&self) {
-        self.told.cancel();
+        self.may_stop.cancel();
         self.tasks.ended(process::LONGEST_STOP).await;
     }
 }
 
-async fn keep_running(core: &Core, launch: &Launch, running: &mut Option<Process>) {
+async fn keep_running(core: &Core, launch: &LaunchSpec, running: &mut Option<Process>) {
     let plugin = &launch.program.plugin;
     loop {
         let mut reported = false;
@@ -83,7 +60,7 @@ async fn keep_running(core: &Core, launch: &Launch, running: &mut Option<Process
             if !std::mem::replace(&mut reported, true) {
                 tracing::warn!(%plugin, "its program is not started: {refusal}");
             }
-            tokio::time::sleep(ASK_AGAIN).await;
+            tokio::time::sleep(RETRY_AFTER).await;
         }
         let how = match Process::start(launch) {
             Ok(process) => format!("ended ({})", running.insert(process).ended().await),

@@ -12,7 +12,7 @@ use crate::data_dir::Secret;
 use crate::lines::{self, Line};
 
 const READ_BYTES: usize = 8 * 1024;
-/// Well under what is read, so that a secret which the reading cut in two is cut off whole.
+/// Well under `READ_BYTES`, so that a secret which that limit split in two is never shown.
 const LINE_CHARS: usize = 1000;
 const LINES_A_SECOND: u32 = 100;
 
@@ -23,13 +23,16 @@ pub fn trace(
     secret: &Secret,
 ) {
     let Some(output) = output else { return };
-    let (plugin, secret) = (plugin.clone(), secret.clone());
+    let plugin = plugin.clone();
+    let secret = secret.clone();
     tokio::task::spawn_local(async move {
         let mut lines = lines::read(output, READ_BYTES);
-        let (mut second, mut count) = (Instant::now(), 0);
+        let mut second = Instant::now();
+        let mut count = 0;
         while let Some(Ok(Line::Whole(bytes) | Line::TooLong(bytes))) = lines.next().await {
             if second.elapsed() >= Duration::from_secs(1) {
-                (second, count) = (Instant::now(), 0);
+                second = Instant::now();
+                count = 0;
             }
             count += 1;
             if count <= LINES_A_SECOND {

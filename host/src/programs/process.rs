@@ -13,13 +13,15 @@ use super::output;
 use crate::config::Program;
 use crate::data_dir::Secret;
 
-/// Time to leave after `Disposing` and the end of stdin, then after SIGTERM where there is one.
+/// Time to exit after `Disposing` and the end of stdin, then after SIGTERM where there is one.
 const AFTER_REQUEST: Duration = Duration::from_millis(500);
 const AFTER_SIGNAL: Duration = Duration::from_millis(2500);
 pub const LONGEST_STOP: Duration = Duration::from_secs(4);
 
-pub struct Launch {
+/// What a program is started with.
+pub struct LaunchSpec {
     pub program: Program,
+    /// The config file's folder.
     pub folder: PathBuf,
     pub ipc: String,
     pub secret: Secret,
@@ -32,8 +34,8 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn start(launch: &Launch) -> io::Result<Self> {
-        let Launch { program: Program { plugin, command }, folder, ipc, secret } = launch;
+    pub fn start(launch: &LaunchSpec) -> io::Result<Self> {
+        let LaunchSpec { program: Program { plugin, command }, folder, ipc, secret } = launch;
         let (name, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
         let mut command = CommandWrap::with_new(locate(name, folder), |command| {
             command.args(arguments).current_dir(folder);

@@ -18,18 +18,17 @@ use xivmcp_messages::settings::Settings;
 
 use crate::api::{self, Credentials};
 use crate::config::Config;
-use crate::data_dir::{Addresses, Claim, DataDir, Secret};
+use crate::data_dir::{Addresses, DataDir, DataDirLock, Secret};
 use crate::mcp::{self, Assistant};
 use crate::practice::{self, Practice};
-use crate::programs::Programs;
-use crate::tasks::Tasks;
+use crate::programs::{LaunchSpec, Programs};
+use crate::tasks::TaskGroup;
 use crate::telemetry::{self, Telemetry};
-
 use crate::window::{self, SignIn, Surroundings, Window};
 use crate::{http, ipc};
 
-/// For the last replies and `Disposing` to go out. An open window's stream never ends by itself.
-const LAST_WORDS: Duration = Duration::from_millis(500);
+/// Time for the last replies and `Disposing` to go out. An open window's stream never ends by itself.
+const DRAIN_DEADLINE: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -57,12 +56,12 @@ pub struct Host {
     assistant: Assistant,
     core: Core,
     programs: Programs,
-    sockets: Tasks,
+    sockets: TaskGroup,
     stop_requests: LocalBoxStream<'static, &'static str>,
 
     // Dropped in this order: the trace is flushed while the folder is still ours.
     _telemetry: Telemetry,
-    _claim: Claim,
+    _lock: DataDirLock,
 }
 
 impl Host {
@@ -74,12 +73,12 @@ impl Host {
     ) -> anyhow::Result<Self> {
         let stop_requests = stop::requests(options.in_game).context("Signals cannot be heard")?;
         let config = Config::load(options.config.as_deref(), data_dir.path())?;
-        let claim = data_dir.claim()?;
+        let lock = data_dir.lock()?;
         let http = http::Listener::bind(options.port.unwrap_or(config.port)).await?;
         let ipc = ipc::Listener::bind(data_dir.path())?;
 
         let telemetry = telemetry::init(data_dir.path(), config.otlp_endpoint.as_deref())?;
-        let (key, token) = claim.keys()?;
+        let (key, token) = lock.keys()?;
         let core = Core::start(Setup {
             data_dir: data_dir.path().to_owned(),
             settings: Settings { started_in_game: options.in_game, ..config.settings() },
@@ -115,15 +114,21 @@ impl Host {
             .merge(mcp::routes(core.clone(), assistant.clone()))
             .layer(from_fn_with_state(port, http::origin::refuse_foreign));
 
-        let sockets = Tasks::default();
+        let sockets = TaskGroup::default();
         http.serve(router, &sockets);
         ipc.serve(core.clone(), window, &sockets);
-        claim.announce(&addresses)?;
+        lock.write_host_file(&addresses)?;
 
         let folder = config_folder(&config, data_dir)?;
-        let programs =
-            Programs::new(core.clone(), addresses.ipc.clone(), player.key.clone(), folder);
-        config.plugins.into_iter().for_each(|program| programs.start(program));
+        let programs = Programs::default();
+        for program in config.plugins {
+            // The host remembers a name's secret, so it must be the same at every launch.
+            let purpose = format!("program {}", program.plugin.as_str().to_ascii_lowercase());
+            let secret = player.key.derive(&purpose);
+            let ipc = addresses.ipc.clone();
+            programs
+                .start(core.clone(), LaunchSpec { program, folder: folder.clone(), ipc, secret });
+        }
         Ok(Self {
             addresses,
             json: options.json,
@@ -134,9 +139,8 @@ impl Host {
             programs,
             sockets,
             stop_requests,
-
             _telemetry: telemetry,
-            _claim: claim,
+            _lock: lock,
         })
     }
 
@@ -150,7 +154,7 @@ impl Host {
     }
 
     /// Says on stdout that the host is ready: in JSON for a program, or else to a person.
-    pub fn announce(&self) {
+    pub fn print_ready(&self) {
         let text = if self.json {
             serde_json::to_string(&self.addresses).unwrap_or_default()
         } else {
@@ -196,7 +200,7 @@ Plugins:     {ipc}
         self.programs.stop_restarting();
         self.assistant.end_streams();
         self.core.shutdown().await;
-        tokio::join!(self.programs.stop(), self.sockets.ended(LAST_WORDS));
+        tokio::join!(self.programs.stop(), self.sockets.ended(DRAIN_DEADLINE));
         outcome
     }
 }

@@ -17,7 +17,7 @@ pub fn requests(at_end_of_input: bool) -> io::Result<LocalBoxStream<'static, &'s
     #[cfg(unix)]
     let mut requests = {
         use tokio::signal::unix::{SignalKind, signal};
-        // Unheard, a limit on file size would kill the host. Heard once, it only fails the write.
+        // Without a handler, a limit on file size would kill the host. With one, the write fails.
         drop(signal(SignalKind::from_raw(nix::libc::SIGXFSZ))?);
         vec![
             named!("Ctrl-C", signal(SignalKind::interrupt())),

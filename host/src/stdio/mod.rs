@@ -5,27 +5,26 @@
 mod relay;
 mod transport;
 
-use std::pin::pin;
 use std::time::Duration;
 
 use futures_util::StreamExt;
 use tokio_util::sync::CancellationToken;
 
 use crate::data_dir::DataDir;
-use crate::mcp::handler::{self, Server};
+use crate::mcp::handler::{McpServer, ToolSource};
 use relay::Relay;
 
 /// How long the requests at the end of the input have to be answered. The rest are cancelled.
-const LAST_ANSWERS: Duration = Duration::from_secs(2);
+const DRAIN_DEADLINE: Duration = Duration::from_secs(2);
 
 pub async fn run(data_dir: DataDir) -> anyhow::Result<()> {
     let input_ended = CancellationToken::new();
     let relay = Relay::new(data_dir, input_ended.clone())?;
     let (transport, written) = transport::open(input_ended.clone());
-    let mut changes = pin!(handler::list_changes(&relay));
-    let service = rmcp::service::serve_directly(Server(relay.clone()), transport, None);
+    let mut changes = relay.list_changes();
+    let service = rmcp::service::serve_directly(McpServer(relay.clone()), transport, None);
 
-    let announce_changes = async {
+    let notify_changes = async {
         while changes.next().await.is_some() {
             // An app that sent no `initialize` hears of changes through its subscription.
             if service.peer_info().is_some() && service.notify_tool_list_changed().await.is_err() {
@@ -33,10 +32,10 @@ pub async fn run(data_dir: DataDir) -> anyhow::Result<()> {
             }
         }
     };
-    let relaying = async { tokio::join!(relay.follow_host(), announce_changes) };
+    let relaying = async { tokio::join!(relay.follow_host(), notify_changes) };
     let overdue = async {
         input_ended.run_until_cancelled(relaying).await;
-        tokio::time::sleep(LAST_ANSWERS).await;
+        tokio::time::sleep(DRAIN_DEADLINE).await;
     };
     tokio::select! {
         () = written => {}

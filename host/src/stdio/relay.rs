@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use futures_util::StreamExt;
+use futures_util::stream::{BoxStream, StreamExt};
 use reqwest::header;
 use rmcp::model::{CallToolResult, ProtocolVersion, Tool};
 use serde::de::DeserializeOwned;
@@ -21,8 +21,7 @@ use xivmcp_messages::{Refusal, refusal};
 
 use crate::client;
 use crate::data_dir::DataDir;
-use crate::mcp::Lease;
-use crate::mcp::handler::{self, Tools};
+use crate::mcp::handler::{self, ToolSource};
 
 const LOOK_FOR_HOST: Duration = Duration::from_millis(500);
 const LISTING_DEADLINE: Duration = Duration::from_secs(20);
@@ -143,7 +142,7 @@ fn read<T: DeserializeOwned>(value: Value) -> Result<T, Refusal> {
     })
 }
 
-impl Tools for Relay {
+impl ToolSource for Relay {
     async fn list(&self) -> Result<Vec<Tool>, Refusal> {
         self.listed.store(true, Ordering::Relaxed);
         let listing = self.request("tools/list", json!({}), drop);
@@ -179,15 +178,11 @@ impl Tools for Relay {
         outcome.unwrap_or_else(|reason| handler::result(reason.into()))
     }
 
-    fn changes(&self) -> watch::Receiver<()> {
-        self.changes.subscribe()
+    fn list_changes(&self) -> BoxStream<'static, ()> {
+        handler::debounce(self.changes.subscribe(), self.input_ended.clone().cancelled_owned())
     }
 
-    fn lease(&self) -> Lease {
-        Lease::until(&self.input_ended)
-    }
-
-    fn outage(&self) -> Option<String> {
+    fn unavailable_reason(&self) -> Option<String> {
         self.data_dir.running_host().is_none().then(|| self.data_dir.no_host().to_string())
     }
 }

@@ -6,21 +6,20 @@ use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
 use tokio::io::{AsyncWriteExt, Stdin};
 use tokio::sync::mpsc;
-
 use tokio_util::sync::CancellationToken;
 use xivmcp_messages::{limits, wire};
 
 use crate::lines::{self, Line};
-use crate::mcp::message::{CallExtras, Envelope, invalid_request};
+use crate::mcp::message::{CallExtras, MessageHead, invalid_request};
 
-pub struct Stdio {
+pub struct StdioTransport {
     input: lines::Reader<Stdin>,
     output: mpsc::Sender<ServerJsonRpcMessage>,
     input_ended: CancellationToken,
 }
 
 /// The future writes stdout. It ends once the transport is gone and all is written.
-pub fn open(input_ended: CancellationToken) -> (Stdio, impl Future<Output = ()>) {
+pub fn open(input_ended: CancellationToken) -> (StdioTransport, impl Future<Output = ()>) {
     let (output, mut messages) = mpsc::channel(16);
     let write = async move {
         let mut stdout = tokio::io::stdout();
@@ -32,10 +31,10 @@ pub fn open(input_ended: CancellationToken) -> (Stdio, impl Future<Output = ()>)
         }
     };
     let input = lines::read(tokio::io::stdin(), limits::MESSAGE_BYTES);
-    (Stdio { input, output, input_ended }, write)
+    (StdioTransport { input, output, input_ended }, write)
 }
 
-impl Transport<RoleServer> for Stdio {
+impl Transport<RoleServer> for StdioTransport {
     type Error = mpsc::error::SendError<ServerJsonRpcMessage>;
 
     fn send(
@@ -47,19 +46,19 @@ impl Transport<RoleServer> for Stdio {
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        // Reading waits for room to answer, so an app that does not read builds up nothing here.
-        while let Ok(room) = self.output.reserve().await
+        // Reading waits until an answer can be queued, so nothing piles up if the app does not read.
+        while let Ok(slot) = self.output.reserve().await
             && let Some(Ok(line)) = self.input.next().await
         {
             match line {
                 Line::Whole(json) if json.trim_ascii().is_empty() => {}
                 Line::Whole(json) => match parse(&json) {
                     Ok(message) => return Some(message),
-                    Err(complaint) => room.send(*complaint),
+                    Err(error) => slot.send(*error),
                 },
                 Line::TooLong(start) => {
                     let id = serde_json::from_value(wire::request_id_in(&start)).ok();
-                    room.send(invalid_request(wire::too_large(), id));
+                    slot.send(invalid_request(wire::too_large(), id));
                 }
             }
         }
@@ -74,18 +73,18 @@ impl Transport<RoleServer> for Stdio {
 
 fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage, Box<ServerJsonRpcMessage>> {
     let json = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-    let envelope = Envelope::read(json)?;
-    let (mended, odd_arguments) = envelope.without_odd_arguments(json).unzip();
-    let parsed = serde_json::from_slice(mended.as_deref().unwrap_or(json));
+    let head = MessageHead::read(json)?;
+    let (stripped, raw_arguments) = head.split_raw_arguments(json).unzip();
+    let parsed = serde_json::from_slice(stripped.as_deref().unwrap_or(json));
     let mut message: ClientJsonRpcMessage = parsed.map_err(|error| {
         let message =
             format!("The line is no MCP message ({error}). Send one JSON-RPC message a line.");
         if error.is_data() {
-            invalid_request(message, envelope.id)
+            invalid_request(message, head.id)
         } else {
             ServerJsonRpcMessage::error(ErrorData::parse_error(message, None), None)
         }
     })?;
-    message.insert_extension(CallExtras { odd_arguments, session_call: None });
+    message.insert_extension(CallExtras { raw_arguments, session_call: None });
     Ok(message)
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use xivmcp_actors::storage;
 
-use super::record::{Event, Trace};
+use super::record::{Fields, LogLine, Trace};
 
 const FILE_BYTES: u64 = 8 << 20;
 const FILES: usize = 4;
@@ -18,10 +18,10 @@ pub struct TraceFiles {
 
 /// All that the files hold of one call or job.
 #[derive(Default)]
-pub struct Traced {
+pub struct TraceHistory {
     /// The call, or each run of the job and each of its calls, oldest first.
     pub traces: Vec<Trace>,
-    pub events: Vec<Event>,
+    pub events: Vec<LogLine>,
 }
 
 impl TraceFiles {
@@ -38,7 +38,7 @@ impl TraceFiles {
         self.folder.join(if age == 0 { "trace.jsonl".into() } else { format!("trace.{age}.jsonl") })
     }
 
-    /// Opens the file anew each time, so that it gets over a full disk or a deleted folder.
+    /// Opens the file anew each time, so that it recovers from a full disk or a deleted folder.
     pub(super) fn append(&self, lines: &[u8]) -> io::Result<()> {
         let mut file = self.open()?;
         let length = file.metadata()?.len();
@@ -71,26 +71,27 @@ impl TraceFiles {
     }
 
     /// Lines that cannot be read are passed over.
-    pub fn find(&self, id: &str) -> io::Result<Traced> {
-        let mut found = Traced::default();
+    pub fn find(&self, id: &str) -> io::Result<TraceHistory> {
+        let mut found = TraceHistory::default();
         for age in (0..FILES).rev() {
             let bytes = match storage::read(&self.path(age), 8 * FILE_BYTES) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                 bytes => bytes?,
             };
             let text = String::from_utf8_lossy(&bytes);
-            text.lines().filter(|line| line.contains(id)).for_each(|line| found.take_in(line, id));
+            text.lines()
+                .filter(|line| line.contains(id))
+                .for_each(|line| found.add_if_about(line, id));
         }
         found.traces.sort_by_key(|trace| trace.time);
         Ok(found)
     }
 }
 
-impl Traced {
-    fn take_in(&mut self, line: &str, id: &str) {
-        let is_about = |fields: &super::record::Fields| {
-            [fields.text("call"), fields.text("job")].contains(&Some(id))
-        };
+impl TraceHistory {
+    fn add_if_about(&mut self, line: &str, id: &str) {
+        let is_about =
+            |fields: &Fields| [fields.text("call"), fields.text("job")].contains(&Some(id));
         if let Ok(trace) = serde_json::from_str::<Trace>(line) {
             if is_about(&trace.fields) {
                 let is_earlier_state = |earlier: &Trace| {
@@ -100,7 +101,7 @@ impl Traced {
                 self.traces.retain(|earlier| !is_earlier_state(earlier));
                 self.traces.push(trace);
             }
-        } else if let Ok(event) = serde_json::from_str::<Event>(line)
+        } else if let Ok(event) = serde_json::from_str::<LogLine>(line)
             && is_about(&event.fields)
         {
             self.events.push(event);

@@ -4,8 +4,8 @@
 //! other threads, behind bounded queues that drop rather than wait.
 
 pub mod files;
+mod filter;
 mod layer;
-mod levels;
 mod otlp;
 pub mod record;
 mod recorder;
@@ -21,8 +21,8 @@ use anyhow::Context;
 use tracing_subscriber::layer::SubscriberExt;
 
 use self::files::TraceFiles;
+use self::filter::LogFilter;
 use self::layer::TraceLayer;
-use self::levels::Levels;
 use self::recorder::Recorder;
 use self::terminal::Terminal;
 
@@ -34,26 +34,26 @@ const FLUSH_WAIT: Duration = Duration::from_secs(1);
 pub struct Telemetry {
     recorder: Recorder,
     terminal: Terminal,
-    export: Option<otlp::Export>,
+    export: Option<otlp::Exporter>,
 }
 
 /// Starts tracing for the whole process.
 pub fn init(data_dir: &Path, otlp_endpoint: Option<&str>) -> anyhow::Result<Telemetry> {
-    let (levels, complaint) = Levels::new(std::env::var("RUST_LOG").ok().as_deref());
+    let (filter, warning) = LogFilter::new(std::env::var("RUST_LOG").ok().as_deref());
     let terminal = Terminal::start(std::io::stderr())?;
     let recorder = Recorder::start(TraceFiles::new(data_dir))?;
-    let export = otlp_endpoint.map(otlp::Export::start).transpose();
+    let export = otlp_endpoint.map(otlp::Exporter::start).transpose();
     let export =
         export.context("Traces cannot be exported. Mend or remove otlp_endpoint in the config")?;
 
-    let traced = tracing_subscriber::registry().with(TraceLayer::new(levels, &recorder, &terminal));
+    let traced = tracing_subscriber::registry().with(TraceLayer::new(filter, &recorder, &terminal));
     match &export {
         Some(export) => tracing::subscriber::set_global_default(traced.with(export.layer()))?,
         None => tracing::subscriber::set_global_default(traced)?,
     }
     log_panics();
-    if let Some(complaint) = complaint {
-        tracing::warn!("{complaint}");
+    if let Some(warning) = warning {
+        tracing::warn!("{warning}");
     }
     Ok(Telemetry { recorder, terminal, export })
 }

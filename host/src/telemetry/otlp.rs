@@ -15,9 +15,9 @@ use tracing_subscriber::registry::LookupSpan;
 
 const EXPORT_WAIT: Duration = Duration::from_secs(5);
 
-pub struct Export(SdkTracerProvider);
+pub struct Exporter(SdkTracerProvider);
 
-impl Export {
+impl Exporter {
     /// Spans go out in batches from the library's own thread, whose queue drops when it is full.
     pub fn start(endpoint: &str) -> anyhow::Result<Self> {
         let mut url = Url::parse(endpoint)?;
@@ -46,11 +46,11 @@ impl Export {
             .with_tracer(self.0.tracer("xivmcp"))
             .with_location(false)
             .with_threads(false)
-            .with_filter(filter_fn(|what: &Metadata| what.is_span()))
+            .with_filter(filter_fn(|metadata: &Metadata| metadata.is_span()))
     }
 
-    pub fn finish(&self, patience: Duration) {
-        if let Err(error) = self.0.shutdown_with_timeout(patience) {
+    pub fn finish(&self, deadline: Duration) {
+        if let Err(error) = self.0.shutdown_with_timeout(deadline) {
             tracing::warn!(%error, "the last traces were not exported");
         }
     }

@@ -6,6 +6,7 @@ use std::fmt::{self, Write};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
+use tracing::Level;
 use tracing::field::{Field, Visit};
 use xivmcp_messages::text;
 
@@ -31,12 +32,12 @@ pub struct Trace {
     pub duration_us: u64,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub open: bool,
-    pub stages: Vec<Stage>,
+    pub stages: Vec<StageRecord>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Stage {
+pub struct StageRecord {
     pub stage: Cow<'static, str>,
     /// Since the trace began.
     pub at_us: u64,
@@ -48,7 +49,7 @@ pub struct Stage {
 
 /// One log line, with the ids of the call or job that it happened in.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Event {
+pub struct LogLine {
     pub v: u32,
     pub time: Timestamp,
     pub level: Cow<'static, str>,
@@ -57,6 +58,14 @@ pub struct Event {
     pub fields: Fields,
 }
 
+impl LogLine {
+    pub fn now(level: Level, target: &'static str, fields: Fields) -> Self {
+        let level = level.as_str().into();
+        Self { v: VERSION, time: Timestamp::now(), level, target: target.into(), fields }
+    }
+}
+
+/// The fields of a span or a log line, in the order in which they were first set.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(from = "Map<String, Value>")]
 pub struct Fields(Vec<(Cow<'static, str>, Value)>);
@@ -88,7 +97,7 @@ impl Fields {
         }
     }
 
-    /// Leaves plain text without keys, whoever wrote it.
+    /// Removes control characters, and hides anything shaped like a key.
     pub(super) fn clean(&mut self) {
         for (_, value) in &mut self.0 {
             let Value::String(words) = value else { continue };
@@ -146,7 +155,7 @@ impl Visit for Fields {
     }
 
     fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
-        let mut words = Bounded(String::with_capacity(24));
+        let mut words = BoundedText(String::with_capacity(24));
         if write!(words, "{value:?}").is_err() {
             // The cut may have gone through a key, and left too little of it to be known as one.
             words.0.truncate(words.0.trim_end_matches(|c: char| c.is_ascii_hexdigit()).len());
@@ -157,9 +166,9 @@ impl Visit for Fields {
 }
 
 /// Stops a value's formatting at the bound, so that a huge one costs no more than a long one.
-struct Bounded(String);
+struct BoundedText(String);
 
-impl Write for Bounded {
+impl Write for BoundedText {
     fn write_str(&mut self, more: &str) -> fmt::Result {
         let fits = more.floor_char_boundary(VALUE_BYTES - self.0.len());
         self.0.push_str(&more[..fits]);

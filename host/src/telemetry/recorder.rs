@@ -1,115 +1,118 @@
 //! The thread that writes the trace files. It sleeps while nothing happens.
 
 use std::io;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use jiff::Timestamp;
+use parking_lot::Mutex;
 use serde::Serialize;
+use tracing::Level;
 
 use super::files::TraceFiles;
-use super::record::{Event, Fields, Trace, VERSION};
+use super::record::{Fields, LogLine, Trace};
 
-const QUEUED: usize = 4096;
+const QUEUE_LENGTH: usize = 4096;
 /// Lines gather for this long, so that a busy host wakes the thread seldom.
-const GATHER: Duration = Duration::from_millis(20);
+const BATCH_DELAY: Duration = Duration::from_millis(20);
 /// A trace that has stood still for this long is written as it is, to show where it waits.
 const STALLED: Duration = Duration::from_millis(500);
 
 /// A trace that spans are still adding to.
-pub struct Live {
+pub struct OpenTrace {
     began: Instant,
-    state: Mutex<LiveState>,
+    state: Mutex<OpenTraceState>,
 }
 
-struct LiveState {
+struct OpenTraceState {
     trace: Trace,
     /// When it last changed, unless it has been written since.
     changed: Option<Instant>,
 }
 
-impl Live {
-    fn lock(&self) -> MutexGuard<'_, LiveState> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Never waits: the event may be a panic's, raised while this very thread holds the lock.
-    pub fn lend_ids(&self, fields: &mut Fields) {
-        if let Ok(state) = self.state.try_lock() {
+impl OpenTrace {
+    /// Adds the trace's ids to a log line. It never waits: the line may be of a panic
+    /// that this thread raised while it held the lock.
+    pub fn copy_ids_to(&self, fields: &mut Fields) {
+        if let Some(state) = self.state.try_lock() {
             fields.inherit_ids(&state.trace.fields);
         }
     }
 }
 
-enum Item {
-    Trace(Arc<Live>),
-    Event(Box<Event>),
+enum Queued {
+    Trace(Arc<OpenTrace>),
+    Event(Box<LogLine>),
     Flush(SyncSender<()>),
 }
 
 #[derive(Default)]
-struct Signals {
+struct WriterFlags {
     awake: AtomicBool,
     dropped: AtomicU64,
 }
 
 #[derive(Clone)]
 pub struct Recorder {
-    queue: SyncSender<Item>,
-    signals: Arc<Signals>,
+    queue: SyncSender<Queued>,
+    flags: Arc<WriterFlags>,
     thread: Thread,
 }
 
 impl Recorder {
     pub fn start(files: TraceFiles) -> io::Result<Self> {
-        let (queue, items) = mpsc::sync_channel(QUEUED);
-        let signals = Arc::<Signals>::default();
-        let writer = Writer { files, items, signals: signals.clone(), open: Vec::new() };
+        let (queue, items) = mpsc::sync_channel(QUEUE_LENGTH);
+        let flags = Arc::<WriterFlags>::default();
+        let writer = WriterThread { files, items, flags: flags.clone(), open: Vec::new() };
         let thread = thread::Builder::new().name("traces".into()).spawn(|| writer.run())?;
-        Ok(Self { queue, signals, thread: thread.thread().clone() })
+        Ok(Self { queue, flags, thread: thread.thread().clone() })
     }
 
-    pub fn follow(&self, trace: Trace, began: Instant) -> Arc<Live> {
-        let state = Mutex::new(LiveState { trace, changed: Some(began) });
-        let live = Arc::new(Live { began, state });
-        self.send(Item::Trace(live.clone()));
-        live
+    pub fn open(&self, trace: Trace) -> Arc<OpenTrace> {
+        let began = Instant::now();
+        let state = Mutex::new(OpenTraceState { trace, changed: Some(began) });
+        let open_trace = Arc::new(OpenTrace { began, state });
+        self.send(Queued::Trace(open_trace.clone()));
+        open_trace
     }
 
     /// `change` is also given the microseconds since the trace began.
-    pub fn change<T>(&self, live: &Live, change: impl FnOnce(&mut Trace, u64) -> T) -> T {
+    pub fn change<T>(
+        &self,
+        open_trace: &OpenTrace,
+        change: impl FnOnce(&mut Trace, u64) -> T,
+    ) -> T {
         let now = Instant::now();
-        let mut state = live.lock();
+        let mut state = open_trace.state.lock();
         state.changed = Some(now);
-        let outcome = change(&mut state.trace, micros(now - live.began));
+        let outcome = change(&mut state.trace, micros(now - open_trace.began));
         drop(state);
         self.wake();
         outcome
     }
 
-    pub fn log(&self, event: Event) {
-        self.send(Item::Event(Box::new(event)));
+    pub fn log(&self, event: LogLine) {
+        self.send(Queued::Event(Box::new(event)));
     }
 
     /// Waits until all so far is written, open traces too.
-    pub fn flush(&self, patience: Duration) {
+    pub fn flush(&self, deadline: Duration) {
         let (done, written) = mpsc::sync_channel(1);
-        self.send(Item::Flush(done));
-        let _ = written.recv_timeout(patience);
+        self.send(Queued::Flush(done));
+        let _ = written.recv_timeout(deadline);
     }
 
-    fn send(&self, item: Item) {
+    fn send(&self, item: Queued) {
         if self.queue.try_send(item).is_err() {
-            self.signals.dropped.fetch_add(1, Ordering::Relaxed);
+            self.flags.dropped.fetch_add(1, Ordering::Relaxed);
         }
         self.wake();
     }
 
     fn wake(&self) {
-        if !self.signals.awake.swap(true, Ordering::AcqRel) {
+        if !self.flags.awake.swap(true, Ordering::AcqRel) {
             self.thread.unpark();
         }
     }
@@ -119,49 +122,52 @@ fn micros(duration: Duration) -> u64 {
     duration.as_micros().try_into().unwrap_or(u64::MAX)
 }
 
-struct Writer {
+struct WriterThread {
     files: TraceFiles,
-    items: Receiver<Item>,
-    signals: Arc<Signals>,
-    /// As many as there are calls and jobs under way, which the actors bound.
-    open: Vec<Arc<Live>>,
+    items: Receiver<Queued>,
+    flags: Arc<WriterFlags>,
+    /// One for each call and job under way. The actors bound their number.
+    open: Vec<Arc<OpenTrace>>,
 }
 
-impl Writer {
+impl WriterThread {
     fn run(mut self) {
         loop {
-            self.signals.awake.swap(false, Ordering::AcqRel);
+            self.flags.awake.swap(false, Ordering::AcqRel);
             if self.write_what_is_due() {
                 thread::park_timeout(STALLED);
             } else {
                 thread::park();
             }
-            thread::sleep(GATHER);
+            thread::sleep(BATCH_DELAY);
         }
     }
 
     /// Returns whether an open trace has changes that are not yet written.
     fn write_what_is_due(&mut self) -> bool {
-        let (mut lines, mut flushes) = (Lines::default(), Vec::new());
-        for item in self.items.try_iter().take(QUEUED) {
+        let mut lines = Batch::default();
+        let mut flushes = Vec::new();
+        for item in self.items.try_iter().take(QUEUE_LENGTH) {
             match item {
-                Item::Trace(live) => self.open.push(live),
-                Item::Event(mut event) => {
+                Queued::Trace(open_trace) => self.open.push(open_trace),
+                Queued::Event(mut event) => {
                     event.fields.clean();
                     lines.push(&event);
                 }
-                Item::Flush(done) => flushes.push(done),
+                Queued::Flush(done) => flushes.push(done),
             }
         }
         let mut has_unwritten = false;
-        self.open.retain(|live| {
-            let mut state = live.lock();
+        self.open.retain(|open_trace| {
+            let mut state = open_trace.state.lock();
             let stalled = |changed: Instant| changed.elapsed() >= STALLED || !flushes.is_empty();
             if !state.trace.open {
                 lines.push_trace(&mut state.trace);
             } else if state.changed.take_if(|changed| stalled(*changed)).is_some() {
-                let mut trace =
-                    Trace { duration_us: micros(live.began.elapsed()), ..state.trace.clone() };
+                let mut trace = Trace {
+                    duration_us: micros(open_trace.began.elapsed()),
+                    ..state.trace.clone()
+                };
                 // The actor thread may want the lock back.
                 drop(state);
                 lines.push_trace(&mut trace);
@@ -176,32 +182,31 @@ impl Writer {
     }
 
     /// Lines that the disk refuses are only counted. The audit log is what must not lose any.
-    fn write(&mut self, mut lines: Lines) {
+    fn write(&mut self, mut lines: Batch) {
         if lines.count == 0 {
             return;
         }
-        let at_stake = lines.count;
-        let dropped = self.signals.dropped.swap(0, Ordering::Relaxed);
+        let batched = lines.count;
+        let dropped = self.flags.dropped.swap(0, Ordering::Relaxed);
         if dropped > 0 {
             let mut fields = Fields::default();
             fields.set("message", "trace lines were dropped: the disk was full or slow");
             fields.set("dropped", dropped);
-            let (level, target) = ("WARN".into(), module_path!().into());
-            lines.push(&Event { v: VERSION, time: Timestamp::now(), level, target, fields });
+            lines.push(&LogLine::now(Level::WARN, module_path!(), fields));
         }
         if self.files.append(&lines.bytes).is_err() {
-            self.signals.dropped.fetch_add(dropped + at_stake, Ordering::Relaxed);
+            self.flags.dropped.fetch_add(dropped + batched, Ordering::Relaxed);
         }
     }
 }
 
 #[derive(Default)]
-struct Lines {
+struct Batch {
     bytes: Vec<u8>,
     count: u64,
 }
 
-impl Lines {
+impl Batch {
     fn push(&mut self, line: &impl Serialize) {
         let start = self.bytes.len();
         match serde_json::to_writer(&mut self.bytes, line) {

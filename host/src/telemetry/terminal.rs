@@ -10,56 +10,56 @@ use std::time::Duration;
 
 use jiff::tz::TimeZone;
 
-use super::record::Event;
+use super::record::LogLine;
 
-const QUEUED: usize = 1024;
+const QUEUE_LENGTH: usize = 1024;
 
-enum Item {
-    Event(Box<Event>),
+enum Queued {
+    Event(Box<LogLine>),
     Flush(SyncSender<()>),
 }
 
 #[derive(Clone)]
 pub struct Terminal {
-    queue: SyncSender<Item>,
+    queue: SyncSender<Queued>,
     dropped: Arc<AtomicU64>,
 }
 
 impl Terminal {
     pub fn start(mut out: impl Write + Send + 'static) -> io::Result<Self> {
-        let (queue, items) = mpsc::sync_channel(QUEUED);
+        let (queue, items) = mpsc::sync_channel(QUEUE_LENGTH);
         let terminal = Self { queue, dropped: Arc::default() };
         let dropped = terminal.dropped.clone();
         thread::Builder::new().name("stderr".into()).spawn(move || {
             for item in items {
                 match item {
-                    Item::Event(event) => {
+                    Queued::Event(event) => {
                         let text = lines(*event, dropped.swap(0, Ordering::Relaxed));
                         // A closed stderr is no reason to stop, and there is nobody to tell.
                         let _ = out.write_all(text.as_bytes());
                     }
-                    Item::Flush(done) => done.send(()).unwrap_or_default(),
+                    Queued::Flush(done) => done.send(()).unwrap_or_default(),
                 }
             }
         })?;
         Ok(terminal)
     }
 
-    pub fn print(&self, event: Event) {
-        if self.queue.try_send(Item::Event(Box::new(event))).is_err() {
+    pub fn print(&self, event: LogLine) {
+        if self.queue.try_send(Queued::Event(Box::new(event))).is_err() {
             self.dropped.fetch_add(1, Ordering::Relaxed);
         }
     }
 
-    pub fn flush(&self, patience: Duration) {
+    pub fn flush(&self, deadline: Duration) {
         let (done, printed) = mpsc::sync_channel(1);
-        if self.queue.try_send(Item::Flush(done)).is_ok() {
-            let _ = printed.recv_timeout(patience);
+        if self.queue.try_send(Queued::Flush(done)).is_ok() {
+            let _ = printed.recv_timeout(deadline);
         }
     }
 }
 
-fn lines(mut event: Event, dropped: u64) -> String {
+fn lines(mut event: LogLine, dropped: u64) -> String {
     event.fields.clean();
     let time = event.time.to_zoned_datetime(TimeZone::system()).strftime("%H:%M:%S");
     let mut text =

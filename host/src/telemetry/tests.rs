@@ -21,7 +21,7 @@ fn traced(rust_log: Option<&str>, work: impl FnOnce()) -> Traced {
     let (stderr, pipe) = io::pipe().unwrap();
     let recorder = Recorder::start(TraceFiles::new(folder.path())).unwrap();
     let layer =
-        TraceLayer::new(Levels::new(rust_log).0, &recorder, &Terminal::start(pipe).unwrap());
+        TraceLayer::new(LogFilter::new(rust_log).0, &recorder, &Terminal::start(pipe).unwrap());
     tracing::subscriber::with_default(tracing_subscriber::registry().with(layer), work);
     Traced { folder, recorder, stderr: BufReader::new(stderr) }
 }
@@ -100,7 +100,7 @@ fn the_terminal_is_quiet_unless_rust_log_asks_for_more() {
     assert_eq!(traced(None, work).printed(), "WARN  trouble path=\"a b\"");
     assert_eq!(traced(Some("info"), work).printed(), "INFO  routine");
     assert_eq!(traced(Some("rmcp=warn"), work).printed(), "WARN  a client's mistake");
-    assert!(Levels::new(Some("xivmcp=loud")).1.unwrap().contains("RUST_LOG"));
+    assert!(LogFilter::new(Some("xivmcp=loud")).1.unwrap().contains("RUST_LOG"));
 }
 
 #[test]

@@ -10,12 +10,14 @@ use xivmcp_actors::storage;
 use xivmcp_messages::text::count;
 
 use super::{Finding, Status};
-use crate::cli::state::{self, State};
+use crate::cli::block_on;
+use crate::cli::state::HostState;
+use crate::client;
 use crate::config::{self, Config};
-use crate::connect::{App, Server, Standing};
+use crate::connect::{App, Server, SetupState};
 use crate::data_dir::{ASSISTANT_TOKEN, DataDir, PLAYER_KEY};
 
-/// What is being checked.
+/// The name of a check, which makes its findings.
 #[derive(Clone, Copy)]
 struct Check(&'static str);
 
@@ -48,7 +50,8 @@ pub fn all(data_dir: &DataDir) -> Vec<Finding> {
 }
 
 fn folder(data_dir: &DataDir) -> Finding {
-    let (check, path) = (Check("folder"), data_dir.path());
+    let check = Check("folder");
+    let path = data_dir.path();
     if !path.exists() {
         let fix =
             "If the game starts your host, add --data-dir with its folder pluginConfigs/XivMcp.";
@@ -63,7 +66,7 @@ fn folder(data_dir: &DataDir) -> Finding {
     }
 }
 
-/// Only a write tells: permission bits say nothing of a full disk or a read-only mount.
+/// Writes a file and removes it. Permission bits say nothing of a full disk or a read-only mount.
 fn try_writing(folder: &Path) -> io::Result<()> {
     let probe = folder.join(format!(".doctor-{}", std::process::id()));
     let mut file = storage::private_options().write(true).create_new(true).open(&probe)?;
@@ -152,9 +155,8 @@ fn chain(data_dir: &DataDir) -> Vec<Finding> {
     let report = match verify(data_dir.path()) {
         Ok(report) => report,
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            return vec![
-                check.warn("There is no audit log yet.", "The host begins it when it starts."),
-            ];
+            let fix = "The host begins it when it starts.";
+            return vec![check.warn("There is no audit log yet.", fix)];
         }
         Err(error) => {
             let fix = "Make the audit files readable for this user.";
@@ -168,23 +170,20 @@ fn chain(data_dir: &DataDir) -> Vec<Finding> {
             "Find out who changed it. To begin a new chain, stop the host and move all audit*.jsonl files away.",
         ),
     };
-    let aside = report.set_aside.iter().map(|file| {
-        check.warn(
-            format!("{file} was set aside."),
-            "Read it if you need to, then move or delete it.",
-        )
-    });
+    let fix = "Read it if you need to, then move or delete it.";
+    let aside =
+        report.set_aside.iter().map(|file| check.warn(format!("{file} was set aside."), fix));
     std::iter::once(verdict).chain(aside).collect()
 }
 
 fn host(data_dir: &DataDir) -> Vec<Finding> {
-    let (check, link) = (Check("host"), Check("game link"));
+    let check = Check("host");
     if data_dir.running_host().is_none() {
         let fix =
             format!("Start the game with the XivMcp plugin, or run: {}", data_dir.command("serve"));
         return vec![check.warn("No host runs, so there is no game link either.", fix)];
     }
-    let (host, state) = match state::get::<State>(data_dir, "/api/state") {
+    let (host, state) = match block_on(client::get::<HostState>(data_dir, "api/state")) {
         Ok(found) => found,
         Err(error) => {
             return vec![check.fail(format!("{error:#}"), "Stop the host and start it again.")];
@@ -198,6 +197,7 @@ fn host(data_dir: &DataDir) -> Vec<Finding> {
         let message = format!("{} is suspended. {}", card.plugin, card.suspend_reason.as_ref()?);
         Some(check.warn(message, "Mend the cause, then lift the suspension in the window."))
     }));
+    let link = Check("game link");
     let message = format!("The host is {}.", state.game.describe());
     findings.push(match state.game.linked {
         true => link.ok(message),
@@ -219,17 +219,18 @@ fn apps(data_dir: &DataDir) -> Vec<Finding> {
     };
     let mut findings = Vec::new();
     for app in App::ALL {
+        let title = app.title();
         let connect = data_dir.command(&format!("connect {}", app.id()));
-        for (path, standing) in app.check(&server) {
-            let (title, path) = (app.title(), path.display());
-            findings.extend(match standing {
-                Standing::NotSetUp => None,
-                Standing::Current => Some(check.ok(format!("{title} is set up in {path}."))),
-                Standing::Outdated => Some(check.warn(
+        for (path, setup_state) in app.check(&server) {
+            let path = path.display();
+            findings.extend(match setup_state {
+                SetupState::NotSetUp => None,
+                SetupState::Current => Some(check.ok(format!("{title} is set up in {path}."))),
+                SetupState::Outdated => Some(check.warn(
                     format!("{title} has another address, token or program in {path}."),
                     format!("Run: {connect}"),
                 )),
-                Standing::Unreadable(refusal) => {
+                SetupState::Unreadable(refusal) => {
                     Some(check.warn(refusal, format!("Once it is mended, run: {connect}")))
                 }
             });

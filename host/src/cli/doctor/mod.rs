@@ -38,12 +38,12 @@ enum Status {
 impl Args {
     pub fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
         let findings = checks::all(data_dir);
-        let is_well = findings.iter().all(|finding| finding.status != Status::Fail);
+        let passed = findings.iter().all(|finding| finding.status != Status::Fail);
         let printed = show::print(&match self.json {
-            true => show::json(&json!({ "ok": is_well, "checks": findings }))?,
+            true => show::json(&json!({ "ok": passed, "checks": findings }))?,
             false => report(&findings),
         });
-        if !is_well {
+        if !passed {
             return Ok(ExitCode::FAILURE);
         }
         Ok(printed.map(|()| ExitCode::SUCCESS)?)

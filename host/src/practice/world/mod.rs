@@ -169,7 +169,7 @@ impl World {
         self.history.push(self.snapshot());
     }
 
-    /// The inventory as the server has them, ahead of what the character sees.
+    /// The inventory as the server has it, ahead of what the character sees.
     fn server_inventory(&self) -> Inventory {
         self.unconfirmed.back().map_or(&self.character.inventory, |(_, latest)| latest).clone()
     }

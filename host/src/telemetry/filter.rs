@@ -5,16 +5,16 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use xivmcp_messages::text;
 
-pub struct Levels {
+pub struct LogFilter {
     terminal: Targets,
     file: Targets,
 }
 
-impl Levels {
-    /// With a complaint, if `rust_log` cannot be read.
+impl LogFilter {
+    /// Also returns a warning if `rust_log` cannot be read.
     pub fn new(rust_log: Option<&str>) -> (Self, Option<String>) {
         let rust_log = rust_log.unwrap_or_default().trim().trim_matches(',');
-        let (asked, complaint) = match rust_log.parse::<Targets>() {
+        let (asked, warning) = match rust_log.parse::<Targets>() {
             _ if rust_log.is_empty() => (Targets::new(), None),
             Ok(asked) => (asked, None),
             Err(error) => {
@@ -32,18 +32,18 @@ impl Levels {
             .with_targets(asked.iter());
         let file =
             quiet.with_targets([("xivmcp", LevelFilter::INFO), ("program", LevelFilter::INFO)]);
-        (Self { terminal, file }, complaint)
+        (Self { terminal, file }, warning)
     }
 
-    pub fn prints(&self, what: &Metadata) -> bool {
-        self.terminal.would_enable(what.target(), what.level())
+    pub fn prints(&self, metadata: &Metadata) -> bool {
+        self.terminal.would_enable(metadata.target(), metadata.level())
     }
 
     /// `RUST_LOG` can add to the files, but not take from them.
-    pub fn records(&self, what: &Metadata) -> bool {
-        if what.is_span() {
-            return what.target().starts_with("xivmcp");
+    pub fn records(&self, metadata: &Metadata) -> bool {
+        if metadata.is_span() {
+            return metadata.target().starts_with("xivmcp");
         }
-        self.file.would_enable(what.target(), what.level()) || self.prints(what)
+        self.file.would_enable(metadata.target(), metadata.level()) || self.prints(metadata)
     }
 }
