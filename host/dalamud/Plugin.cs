@@ -28,9 +28,9 @@ public sealed class Plugin : IDalamudPlugin
     private readonly GameLink game;
     private readonly PluginLinks links;
     private readonly GateServer gates;
-    private readonly Screen screen;
+    private readonly PluginUi ui;
     private readonly CancellationTokenSource unloading = new();
-    private readonly Task keeping;
+    private readonly Task connecting;
 
     public Plugin(
         IDalamudPluginInterface dalamud,
@@ -52,30 +52,30 @@ public sealed class Plugin : IDalamudPlugin
         var services = new Services(
             dalamud, client, player, objects, condition, inventory, data, aetherytes, gui, chat, commands, notifications);
         var program = Path.Combine(dalamud.AssemblyLocation.DirectoryName!, OperatingSystem.IsWindows() ? "xivmcp.exe" : "xivmcp");
-        var keeper = new HostKeeper(program, dalamud.GetPluginConfigDirectory(), log);
+        var connector = new HostConnector(program, dalamud.GetPluginConfigDirectory(), log);
 
         game = new(services);
-        screen = new(services, keeper, frames);
+        ui = new(services, connector, frames);
         links = new(dalamud, framework, frames, log);
         gates = new(dalamud, links);
 
         framework.Update += OnFrame;
-        keeper.LinkChanged += OnLinkChanged;
-        keeping = Task.Run(() => keeper.RunAsync(AnswerAsync, unloading.Token));
+        connector.LinkChanged += OnLinkChanged;
+        connecting = Task.Run(() => connector.RunAsync(AnswerAsync, unloading.Token));
     }
 
     public void Dispose()
     {
         // The gates outlast the link, so that plugins can still use them when they hear Disposing.
         unloading.Cancel();
-        Task.WaitAny([keeping], StopTime);
+        Task.WaitAny([connecting], StopTime);
         gates.Dispose();
         links.Dispose();
         framework.RunOnFrameworkThread(() =>
         {
             framework.Update -= OnFrame;
             frames.Tick();
-            screen.Dispose();
+            ui.Dispose();
             game.Dispose();
         }).Wait(StopTime);
     }
@@ -85,7 +85,7 @@ public sealed class Plugin : IDalamudPlugin
         frames.Tick();
 
         // First, so that questions show even while a helper plugin throws at the game link.
-        screen.Tick();
+        ui.Tick();
         game.Tick();
     }
 
@@ -93,7 +93,7 @@ public sealed class Plugin : IDalamudPlugin
     {
         _ = frames.Run(() =>
         {
-            screen.Attach(link?.Connection);
+            ui.Attach(link?.Connection);
             game.Attach(link?.Connection);
         });
         links.OnLinkChanged(link);
@@ -104,7 +104,7 @@ public sealed class Plugin : IDalamudPlugin
         switch (method)
         {
             case "WindowChanged":
-                await frames.Run(screen.Refresh);
+                await frames.Run(ui.Refresh);
                 return [];
             case "Sync":
                 var synced = await frames.Run<Task>(game.SyncAsync);

@@ -1,11 +1,11 @@
-//! The player's API, and the check that stands before everything under `/api/`.
+//! The player's API, and the check that guards everything under `/api/`.
 
 use axum::body::Body;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Path, Query, Request, State};
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{StatusCode, header};
 use axum::middleware::Next;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::Deserialize;
@@ -21,7 +21,7 @@ use crate::data_dir::Secret;
 use crate::http::{self, ApiError};
 use crate::window::SignIn;
 
-/// The two ways to be the player.
+/// What identifies the player: the key as a bearer token, or a signed-in browser.
 #[derive(Clone)]
 pub struct Credentials {
     pub key: Secret,
@@ -53,9 +53,7 @@ pub async fn require_player(
             return Err(ApiError::new(StatusCode::FORBIDDEN, message));
         }
     }
-    let mut response = next.run(request).await;
-    response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
-    Ok(response)
+    Ok(([(header::CACHE_CONTROL, "no-store")], next.run(request).await).into_response())
 }
 
 pub fn routes(core: Core) -> Router {

@@ -16,6 +16,8 @@ pub mod player;
 pub mod question;
 mod refusal;
 pub mod settings;
+#[cfg(test)]
+mod tests;
 pub mod text;
 pub mod tool;
 pub mod ui;

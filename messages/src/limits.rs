@@ -1,4 +1,6 @@
-//! The bounds that plugins and assistants can meet. Past one comes a refusal that names it.
+//! The limits that plugins, assistants and the window can reach. A refusal names the limit.
+//!
+//! The copies in the clients and in docs/ipc.md are generated: see `tests/limits.rs`.
 
 use std::time::Duration;
 
@@ -33,3 +35,8 @@ pub const RESULT_CHARS: usize = 30_000;
 pub const INVOKE_ANSWER: Duration = Duration::from_secs(10);
 /// How long the game link has to answer a request.
 pub const GAME_ANSWER: Duration = Duration::from_secs(5);
+
+/// The most text that one of the window's fields takes.
+pub const INPUT_CHARS: usize = 4000;
+/// How long a button ignores clicks after it appears, moves or changes its meaning.
+pub const CLICK_GUARD_MS: usize = 700;

@@ -5,8 +5,8 @@
 //! request under way at a time, and each carries the `view` of the last [`Reply`].
 //!
 //! Every text is plain: it may hold `\n`, `%` and `##`, but no markup and no control character.
-//! Text wraps, also in the middle of a word that is too long. In JSON a field that is `None`,
-//! `false` or an empty list may be left out.
+//! Text wraps, also in the middle of a word that is too long. The TypeScript and C# forms of these
+//! types are generated: see `tests/tree.rs`.
 
 use std::ops::Not;
 
@@ -20,7 +20,8 @@ pub const CHANGED: &str = "WindowChanged";
 /// What a control does. The renderer sends it back as it is.
 pub type Event = String;
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Request {
     /// The tab, open sections, searches and pages. Absent in the first request.
@@ -34,28 +35,30 @@ pub struct Request {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Reply {
     pub view: String,
     /// Absent if the request said `closed`, unless `open` is set.
-    pub window: Option<Window>,
+    pub window: Option<WindowContent>,
     /// Drawn over any tab, and in the game also while the window is closed.
     pub question: Option<Prompt>,
-    pub notifications: Vec<Notification>,
+    pub notifications: Vec<ConsentPrompt>,
     /// Open the window, and bring it to the front.
     pub open: bool,
     /// Scroll the tab's body to its top: the player went somewhere else.
     pub rewind: bool,
     /// Text to put on the clipboard. It may be a secret: never draw or log it.
     pub clipboard: Option<String>,
-    /// What came of the event, in this reply alone. Show it over everything: a `good` one for a
+    /// The event's outcome, sent only once. Show it over everything: a `good` one for a
     /// few seconds, a `danger` one (the event failed) until it is closed or the next event is sent.
     pub toast: Option<Label>,
 }
 
-/// From top to bottom. Only `body` scrolls.
+/// The main window, from top to bottom. Only `body` scrolls.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
-pub struct Window {
-    /// How things stand, at the left of the top line.
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct WindowContent {
+    /// The status of the game and the host, at the left of the top line.
     pub status: Vec<Label>,
     /// Stop everything, or Release, at the right of the top line. Release is guarded like a
     /// [`Prompt`]'s buttons, so that a double click does not undo the stop.
@@ -65,6 +68,7 @@ pub struct Window {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Tab {
     pub key: String,
     pub label: String,
@@ -76,9 +80,10 @@ pub struct Tab {
 
 /// One question. Others that wait are reached through buttons among its `children`.
 ///
-/// It never takes the keyboard. For [`GUARD_MS`] after its `key` changes or its `buttons` move,
+/// It never takes the keyboard. For `CLICK_GUARD_MS` after its `key` changes or its `buttons` move,
 /// they are drawn faint and ignore clicks, so that no click meant for something else answers it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Prompt {
     pub key: String,
     pub title: String,
@@ -89,10 +94,9 @@ pub struct Prompt {
     pub buttons: Vec<Button>,
 }
 
-pub const GUARD_MS: u64 = 700;
-
 /// Drawn as a bar that empties, and "`text` 1:57". The renderer counts down by itself.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Countdown {
     pub text: String,
@@ -100,11 +104,12 @@ pub struct Countdown {
     pub total_ms: u64,
 }
 
-/// Asks for consent. It stays for as long as replies hold its `key`; the rest may change meanwhile.
+/// A notification that asks for consent. It stays for as long as replies hold its `key`.
 ///
 /// Its buttons are guarded like a [`Prompt`]'s, also when its `title` or `text` changes.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Notification {
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ConsentPrompt {
     pub key: String,
     pub title: String,
     pub text: String,
@@ -119,6 +124,7 @@ pub struct Notification {
 
 /// In JSON, one object: `{"key":"stop","part":"button","label":…}`.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Node {
     /// Unique among its siblings, and the same from one reply to the next. Never drawn.
     pub key: String,
@@ -128,9 +134,10 @@ pub struct Node {
 
 /// `children` go one below the other, unless the part says otherwise.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "part", rename_all = "snake_case")]
 pub enum Part {
-    /// Names what follows it.
+    /// A heading over the parts that follow it.
     Heading {
         text: String,
     },
@@ -169,7 +176,7 @@ pub enum Part {
         title: String,
         children: Vec<Node>,
     },
-    /// Stands where a list has nothing: centred, saying what to do next.
+    /// Shown in place of an empty list: centred, saying what to do next.
     Empty {
         title: String,
         text: String,
@@ -191,12 +198,12 @@ pub enum Part {
     /// A few options side by side, the selected one filled with its tone. `label` is not drawn.
     Choice {
         label: String,
-        options: Vec<Pick>,
+        options: Vec<ChoiceOption>,
     },
     /// A drop-down list, after its `label`.
     Menu {
         label: String,
-        options: Vec<Pick>,
+        options: Vec<ChoiceOption>,
     },
     /// On or off, before its `label`. The event flips it.
     Switch {
@@ -207,8 +214,9 @@ pub enum Part {
     Input(Input),
 }
 
-/// What a colour means. It never stands alone: the words say the same.
+/// What a colour means. The text beside it always says the same.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Tone {
     #[default]
@@ -228,6 +236,7 @@ pub enum Tone {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Label {
     pub text: String,
     pub tone: Tone,
@@ -235,6 +244,7 @@ pub struct Label {
 
 /// A head line (`title`, `badges`, and `controls` at the right), `subtitle` in grey, and `children`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Group {
     pub title: String,
     pub subtitle: Option<String>,
@@ -249,6 +259,7 @@ pub struct Group {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Fold {
     pub open: bool,
     pub event: Event,
@@ -256,6 +267,7 @@ pub struct Fold {
 
 /// A piece of a laid-out description. In JSON: `{"kind":"bullet","text":…}`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "kind", content = "text", rename_all = "snake_case")]
 pub enum Block {
     Paragraph(String),
@@ -265,6 +277,7 @@ pub enum Block {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct TableRow {
     pub key: String,
     /// Tints the row, unless `plain`.
@@ -274,6 +287,7 @@ pub struct TableRow {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Button {
     pub label: String,
     pub style: Style,
@@ -282,6 +296,7 @@ pub struct Button {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Style {
     #[default]
@@ -296,7 +311,8 @@ pub enum Style {
 
 /// One option of a choice or a menu.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Pick {
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ChoiceOption {
     pub label: String,
     pub tone: Tone,
     #[serde(skip_serializing_if = "Not::not")]
@@ -309,6 +325,7 @@ pub struct Pick {
 ///
 /// While it has the keyboard, the renderer keeps its own text and ignores `value`.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Input {
     pub label: String,
     pub value: String,
@@ -318,6 +335,3 @@ pub struct Input {
     pub multiline: bool,
     pub event: Event,
 }
-
-/// The most text that an [`Input`] takes.
-pub const INPUT_CHARS: usize = 4000;

@@ -15,7 +15,7 @@ internal sealed class GameLink : IDisposable
     private readonly Sheets sheets;
     private readonly Character character;
     private readonly ChatCounter chat;
-    private readonly Surroundings surroundings;
+    private readonly MapQueries maps;
     private readonly Travel travel;
     private readonly Retainers retainers;
     private readonly Installer installer;
@@ -30,8 +30,8 @@ internal sealed class GameLink : IDisposable
         sheets = new(services.Data);
         character = new(services.Client, services.Player, services.Objects, services.Condition, sheets);
         chat = new(services.Chat, character, sheets);
-        surroundings = new(services.Objects, services.Aetherytes, services.Gui, character, sheets);
-        travel = new(services.Dalamud, character, surroundings, sheets);
+        maps = new(services.Objects, services.Aetherytes, services.Gui, character, sheets);
+        travel = new(services.Dalamud, character, maps, sheets);
         retainers = new(services.Inventory, services.Objects, character);
         installer = new(services.Dalamud);
         services.Inventory.InventoryChanged += OnInventoryChanged;
@@ -64,11 +64,11 @@ internal sealed class GameLink : IDisposable
     public JsonObject Answer(string method, JsonObject given) => method switch
     {
         "Print" => Done(() => services.Chat.Print(given.Need<string>("text"), "xivmcp")),
-        "GetNearby" => surroundings.GetNearby(),
-        "FindZones" => surroundings.FindZones(given.Need<string>("search")),
+        "GetNearby" => maps.GetNearby(),
+        "FindZones" => maps.FindZones(given.Need<string>("search")),
         "FindInnCities" => travel.FindInnCities(),
-        "GetFlag" => surroundings.GetFlag(),
-        "SetFlag" => Done(() => surroundings.SetFlag(
+        "GetFlag" => maps.GetFlag(),
+        "SetFlag" => Done(() => maps.SetFlag(
             given.Need<uint>("zoneId"), given["position"].Need<float>("x"), given["position"].Need<float>("y"))),
         "Walk" => Done(() => travel.Walk((string?)given["objectId"], given.Need<float>("range"))),
         "Teleport" => Done(() => travel.Teleport(given.Need<uint>("aetheryteId"), given.Need<byte>("subIndex"))),

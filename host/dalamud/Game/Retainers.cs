@@ -25,7 +25,7 @@ internal sealed unsafe class Retainers(IGameInventory inventory, IObjectTable ob
 
     private JsonObject? Describe(string name)
     {
-        if (!Belongings.IsLoaded(GameInventoryType.RetainerMarket))
+        if (!Inventory.IsLoaded(GameInventoryType.RetainerMarket))
         {
             return null;
         }

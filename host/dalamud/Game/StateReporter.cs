@@ -14,13 +14,13 @@ namespace XivMcp.Game;
 /// thread only. A frame in which nothing changes allocates nothing.
 /// </summary>
 internal sealed class StateReporter(
-    RpcConnection host, Character character, Belongings belongings, ChatCounter chat, Sheets sheets)
+    RpcConnection host, Character character, Inventory inventory, ChatCounter chat, Sheets sheets)
 {
     private const long PollMilliseconds = 250;
 
     private bool? loggedIn;
     private ulong who;
-    private Told told = new();
+    private ReportedState reported = new();
     private bool stale = true;
     private long nextPoll;
     private JsonObject? update;
@@ -60,10 +60,10 @@ internal sealed class StateReporter(
         if (present)
         {
             NotePlace(poll);
-            NoteBelongings(poll);
-            if (told.ChatSent != chat.Sent)
+            NoteInventory(poll);
+            if (reported.ChatSent != chat.Sent)
             {
-                Update["chatSent"] = told.ChatSent = chat.Sent;
+                Update["chatSent"] = reported.ChatSent = chat.Sent;
             }
         }
 
@@ -101,13 +101,13 @@ internal sealed class StateReporter(
 
         // Until loading ends, the zone may be the last character's. And what went while a character was
         // away must come with the login: any later, it would read as spent.
-        belongings.ForgetWallet();
-        if (character.IsLoading || (id == who && !(poll && belongings.Read())))
+        inventory.ForgetWallet();
+        if (character.IsLoading || (id == who && !(poll && inventory.Read())))
         {
             return false;
         }
 
-        told = id == who ? new() { Items = told.Items, Currencies = told.Currencies } : new();
+        reported = id == who ? new() { Items = reported.Items, Currencies = reported.Currencies } : new();
         (who, stale) = (id, true);
         Update["loggedIn"] = loggedIn = true;
         Update["character"] = Pseudonym(id);
@@ -117,23 +117,23 @@ internal sealed class StateReporter(
 
     private void NotePlace(bool poll)
     {
-        if (character.Zone is var zone and not 0 && zone != told.Zone)
+        if (character.Zone is var zone and not 0 && zone != reported.Zone)
         {
-            (Update["zone"], told.Zone, told.Position) = (sheets.Zone(zone), zone, null);
+            (Update["zone"], reported.Zone, reported.Position) = (sheets.Zone(zone), zone, null);
         }
 
-        if (character.World is var world and not 0 && world != told.World)
+        if (character.World is var world and not 0 && world != reported.World)
         {
-            (Update["world"], told.World) = (sheets.World(world), world);
+            (Update["world"], reported.World) = (sheets.World(world), world);
         }
 
-        if ((poll || told.Position is null) && character.OnMap is { } position && position != told.Position)
+        if ((poll || reported.Position is null) && character.OnMap is { } position && position != reported.Position)
         {
-            (Update["position"], told.Position) = (position.ToJson(), position);
+            (Update["position"], reported.Position) = (position.ToJson(), position);
         }
     }
 
-    private void NoteBelongings(bool poll)
+    private void NoteInventory(bool poll)
     {
         if (character.IsLoading)
         {
@@ -141,25 +141,25 @@ internal sealed class StateReporter(
             return;
         }
 
-        if (!poll || !(stale || belongings.ReadWallet()))
+        if (!poll || !(stale || inventory.ReadWallet()))
         {
             return;
         }
 
-        stale = !belongings.Read();
+        stale = !inventory.Read();
         if (stale)
         {
             return;
         }
 
-        var complete = told.Gil is null;
-        if (told.Gil != belongings.Gil)
+        var complete = reported.Gil is null;
+        if (reported.Gil != inventory.Gil)
         {
-            Update["gil"] = told.Gil = belongings.Gil;
+            Update["gil"] = reported.Gil = inventory.Gil;
         }
 
-        NoteCounts("items", belongings.Items, told.Items, complete);
-        NoteCounts("currencies", belongings.Currencies, told.Currencies, complete);
+        NoteCounts("items", inventory.Items, reported.Items, complete);
+        NoteCounts("currencies", inventory.Currencies, reported.Currencies, complete);
     }
 
     private void NoteCounts(string field, Dictionary<uint, long> now, Dictionary<uint, long> before, bool complete)
@@ -187,7 +187,7 @@ internal sealed class StateReporter(
         Convert.ToHexStringLower(SHA256.HashData(BitConverter.GetBytes(contentId)), 0, 8);
 
     /// <summary>What the host has been told since the login.</summary>
-    private sealed class Told
+    private sealed class ReportedState
     {
         public uint Zone;
         public uint World;

@@ -8,7 +8,7 @@ using Dalamud.Plugin.Ipc;
 namespace XivMcp.Game;
 
 /// <summary>Walking through vnavmesh and teleporting through Lifestream. For the framework thread only.</summary>
-internal sealed class Travel(IDalamudPluginInterface dalamud, Character character, Surroundings surroundings, Sheets sheets)
+internal sealed class Travel(IDalamudPluginInterface dalamud, Character character, MapQueries maps, Sheets sheets)
 {
     // Nothing shows that a teleport is under way just before its cast, or between the cast and the loading screen.
     private const long TeleportGapMilliseconds = 3000;
@@ -52,11 +52,11 @@ internal sealed class Travel(IDalamudPluginInterface dalamud, Character characte
         };
     }
 
-    public JsonObject FindInnCities() => surroundings.Describe(InnCities);
+    public JsonObject FindInnCities() => maps.Describe(InnCities);
 
     public void Walk(string? objectId, float range) => Start("vnavmesh", walk.HasFunction, () =>
     {
-        var target = objectId is null ? FlagPoint() : surroundings.PositionOf(objectId);
+        var target = objectId is null ? FlagPoint() : maps.PositionOf(objectId);
         if (!Is(meshReady) || !walk.InvokeFunc(target, false, range))
         {
             throw new Refusal("vnavmesh is still preparing the zone or finding another path. Try again in a moment.");
@@ -78,7 +78,7 @@ internal sealed class Travel(IDalamudPluginInterface dalamud, Character characte
     public void GoToInn() => Start("Lifestream", inn.HasAction, () =>
     {
         var city = Array.IndexOf(InnCities, character.Zone);
-        if (city < 0 || !surroundings.IsAetheryteWithin(AetheryteReach))
+        if (city < 0 || !maps.IsAetheryteWithin(AetheryteReach))
         {
             throw new Refusal("The way to an inn is free only from its city's main aetheryte. Go there first.");
         }
@@ -125,7 +125,7 @@ internal sealed class Travel(IDalamudPluginInterface dalamud, Character characte
         }
     }
 
-    private Vector3 FlagPoint() => (surroundings.IsFlagInZone ? flagPoint.InvokeFunc() : null)
+    private Vector3 FlagPoint() => (maps.IsFlagInZone ? flagPoint.InvokeFunc() : null)
         ?? throw new Refusal("The map flag is not on walkable ground in this zone. Set it again.");
 
     private void Start(string helper, bool loaded, Action start)

@@ -14,7 +14,7 @@ namespace XivMcp.Gates;
 /// <summary>One plugin's vouched connection: its gate calls go out, and Invoke and Cancel come in.</summary>
 internal sealed class PluginLink : IDisposable
 {
-    private static readonly TimeSpan Patience = TimeSpan.FromSeconds(1);
+    private static readonly TimeSpan RequestTimeout = TimeSpan.FromSeconds(1);
 
     private readonly IDalamudPluginInterface dalamud;
     private readonly IFramework framework;
@@ -59,7 +59,7 @@ internal sealed class PluginLink : IDisposable
 
         // A plugin that polls a stuck host would otherwise cost the game a second in every frame.
         var stuck = framework.IsInFrameworkUpdateThread && !overdue.IsCompleted;
-        if (Task.WaitAny([answer], stuck ? TimeSpan.Zero : Patience) < 0)
+        if (Task.WaitAny([answer], stuck ? TimeSpan.Zero : RequestTimeout) < 0)
         {
             overdue = answer;
             throw new Refusal("xivmcp has not answered within a second. The request may still take effect.");

@@ -44,7 +44,7 @@ internal sealed class PluginLinks : IDisposable
         host = link?.Address;
         if (link is not null)
         {
-            // Not on the keeper's thread, where one plugin that hangs would keep the host from restarting.
+            // Not on the connector's thread, where one plugin that hangs would keep the host from restarting.
             reminder.Change(TimeSpan.Zero, Timeout.InfiniteTimeSpan);
             return;
         }

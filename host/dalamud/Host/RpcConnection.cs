@@ -21,18 +21,14 @@ internal delegate Task<JsonObject> RpcHandler(string method, JsonObject paramete
 /// </summary>
 internal sealed class RpcConnection : IDisposable
 {
-    // The host cannot tell which request a line past its limits was, so the sender would wait in vain.
-    private const int MaxSentBytes = 1024 * 1024;
-    private const int MaxSentDepth = 64;
-
     // The window's tree has no limit of its own.
     private const int MaxReceivedBytes = 64 * 1024 * 1024;
     private const int MaxQueued = 1024;
 
-    private static readonly JsonDocumentOptions Reading = new() { MaxDepth = 2 * MaxSentDepth };
+    private static readonly JsonDocumentOptions Reading = new() { MaxDepth = 2 * Limits.JsonNesting };
     private static readonly JsonWriterOptions Writing = new()
     {
-        MaxDepth = MaxSentDepth,
+        MaxDepth = Limits.JsonNesting,
         Encoder = JavaScriptEncoder.UnsafeRelaxedJsonEscaping,
     };
 
@@ -95,6 +91,7 @@ internal sealed class RpcConnection : IDisposable
         return false;
     }
 
+    // Checks the limits, since the host cannot always tell which request a line past them was.
     private static ReadOnlyMemory<byte> Encode(JsonObject message)
     {
         message["jsonrpc"] = "2.0";
@@ -106,13 +103,13 @@ internal sealed class RpcConnection : IDisposable
         }
         catch (InvalidOperationException)
         {
-            throw new Refusal($"The JSON nests deeper than {MaxSentDepth} levels, or holds broken text. Simplify it.");
+            throw new Refusal($"The JSON nests deeper than {Limits.JsonNesting} levels, or holds broken text. Simplify it.");
         }
 
         line.Write("\n"u8);
-        return line.WrittenCount <= MaxSentBytes
+        return line.WrittenCount <= Limits.MessageBytes
             ? line.WrittenMemory
-            : throw new Refusal("The message is larger than 1 MiB. Send less.");
+            : throw new Refusal($"The message is larger than {Limits.MessageBytes / (1024 * 1024)} MiB. Send less.");
     }
 
     private async Task RunAsync(HostAddress address)

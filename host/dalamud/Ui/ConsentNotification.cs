@@ -13,10 +13,10 @@ internal sealed class ConsentNotification : IDisposable
     private readonly IActiveNotification active;
     private readonly Controls controls;
     private readonly GuardedButtons buttons;
-    private Consent consent;
+    private ConsentPrompt consent;
     private bool pointerOnBody;
 
-    public ConsentNotification(Consent consent, INotificationManager notifications, Controls controls)
+    public ConsentNotification(ConsentPrompt consent, INotificationManager notifications, Controls controls)
     {
         (this.consent, this.controls, buttons) = (consent, controls, new(controls));
         active = notifications.AddNotification(new Notification
@@ -33,7 +33,7 @@ internal sealed class ConsentNotification : IDisposable
         active.Dismiss += OnDismiss;
     }
 
-    public void Show(Consent next) => (consent, active.Title, active.Content) = (next, next.Title, next.Text);
+    public void Show(ConsentPrompt next) => (consent, active.Title, active.Content) = (next, next.Title, next.Text);
 
     public void Dispose()
     {

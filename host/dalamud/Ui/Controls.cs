@@ -10,10 +10,8 @@ namespace XivMcp.Ui;
 /// The parts that send events. A control's id is its event, so one that comes to mean something
 /// else between press and release sends nothing.
 /// </summary>
-internal sealed class Controls(WindowFeed feed)
+internal sealed class Controls(WindowClient client)
 {
-    private const int InputBytes = 4000;
-
     private readonly PointerGuard guard = new();
     private uint editedId;
     private string edited = "";
@@ -35,11 +33,11 @@ internal sealed class Controls(WindowFeed feed)
     {
         if (used && control is not null)
         {
-            feed.Send(control);
+            client.Send(control);
         }
     }
 
-    public void Button(Node button, float width)
+    public void Button(Button button, float width)
     {
         var (ink, fill) = button.Style switch
         {
@@ -54,7 +52,7 @@ internal sealed class Controls(WindowFeed feed)
         Option(button.Label, button.Event, ink, fill, width, enabled);
     }
 
-    public void Buttons(Node[] buttons, float width)
+    public void Buttons(Button[] buttons, float width)
     {
         var flow = new Flow(width);
         foreach (var button in buttons)
@@ -124,8 +122,8 @@ internal sealed class Controls(WindowFeed feed)
         var (id, at) = (ImGui.GetID("##text"), ImGui.GetCursorScreenPos());
         var text = id == editedId ? edited : input.Value;
         var changed = input.Multiline
-            ? ImGui.InputTextMultiline("##text", ref text, InputBytes, new(room, 4 * ImGui.GetFrameHeight()))
-            : ImGui.InputTextWithHint("##text", input.Hint, ref text, InputBytes);
+            ? ImGui.InputTextMultiline("##text", ref text, Limits.InputChars, new(room, 4 * ImGui.GetFrameHeight()))
+            : ImGui.InputTextWithHint("##text", input.Hint, ref text, Limits.InputChars);
         if (ImGui.IsItemActive())
         {
             (editedId, edited) = (id, text);
@@ -142,7 +140,7 @@ internal sealed class Controls(WindowFeed feed)
 
         if (changed && input.Event is not null)
         {
-            feed.Send(input.Event, text);
+            client.Send(input.Event, text);
         }
 
         ImGui.EndGroup();
@@ -174,7 +172,7 @@ internal sealed class Controls(WindowFeed feed)
 
     private static float LabelWidth(Node field) => field.Label == "" ? 0 : Widgets.WidthOf(field.Label) + Gap;
 
-    private static float ChoiceWidth(Pick[] options)
+    private static float ChoiceWidth(ChoiceOption[] options)
     {
         var width = -Px(2);
         foreach (var pick in options)
@@ -185,7 +183,7 @@ internal sealed class Controls(WindowFeed feed)
         return width;
     }
 
-    private static float MenuWidth(Pick[] options)
+    private static float MenuWidth(ChoiceOption[] options)
     {
         var widest = 0f;
         foreach (var pick in options)

@@ -10,7 +10,7 @@ internal sealed class GuardedButtons(Controls controls)
     private double since;
     private int lastFrame;
 
-    public void Draw(Node[] buttons, object meaning, float width)
+    public void Draw(Button[] buttons, object meaning, float width)
     {
         var (now, frame) = (ImGui.GetTime(), ImGui.GetFrameCount());
         var showing = (meaning, ImGui.GetCursorScreenPos());

@@ -13,18 +13,18 @@ internal sealed class MainWindow : Window
 {
     private const long ToastMilliseconds = 4000;
 
-    private readonly Painter painter;
-    private readonly HostKeeper keeper;
-    private Page? page;
+    private readonly PartRenderer renderer;
+    private readonly HostConnector connector;
+    private WindowContent? page;
     private bool rewind;
     private Label? toast;
     private long toastUntil;
     private float toastHeight;
 
-    public MainWindow(Painter painter, HostKeeper keeper)
+    public MainWindow(PartRenderer renderer, HostConnector connector)
         : base("xivmcp###xivmcp-main", ImGuiWindowFlags.NoScrollbar | ImGuiWindowFlags.NoScrollWithMouse)
     {
-        (this.painter, this.keeper) = (painter, keeper);
+        (this.renderer, this.connector) = (renderer, connector);
         (Size, SizeCondition) = (new(820, 640), ImGuiCond.FirstUseEver);
         SizeConstraints = new() { MinimumSize = new(420, 300), MaximumSize = new(float.MaxValue) };
 
@@ -82,7 +82,7 @@ internal sealed class MainWindow : Window
         }
     }
 
-    private void DrawTop(Page shown, float width)
+    private void DrawTop(WindowContent shown, float width)
     {
         var flow = new Flow(width);
         foreach (var status in shown.Status)
@@ -94,7 +94,7 @@ internal sealed class MainWindow : Window
             ImGui.GetWindowDrawList().AddCircleFilled(corner + new Vector2(Px(5), ImGui.GetFrameHeight() / 2), Px(4), Of(status.Tone).Ink());
         }
 
-        painter.Controls.Button(shown.Stop, flow.Last(ButtonWidth(shown.Stop.Label)));
+        renderer.Controls.Button(shown.Stop, flow.Last(ButtonWidth(shown.Stop.Label)));
     }
 
     private void DrawTabs(Tab[] tabs, float width)
@@ -106,7 +106,7 @@ internal sealed class MainWindow : Window
             var taken = flow.Next(ButtonWidth(tab.Label) + badge, Px(2));
             var corner = BeginBox(0, 0);
             var ink = tab.Selected ? Bright : Muted;
-            painter.Controls.Send(Press(tab.Key, tab.Label, ink, Vector4.Zero, taken, right: Padding.X + badge), tab.Event);
+            renderer.Controls.Send(Press(tab.Key, tab.Label, ink, Vector4.Zero, taken, right: Padding.X + badge), tab.Event);
             if (tab.Badge is not null)
             {
                 ImGui.SetCursorScreenPos(corner + new Vector2(taken - badge - Px(4), 0));
@@ -135,11 +135,11 @@ internal sealed class MainWindow : Window
 
         if (page is not null)
         {
-            painter.Stack(page.Body, width);
+            renderer.Stack(page.Body, width);
         }
-        else if (keeper.Problem is { } problem)
+        else if (connector.Problem is { } problem)
         {
-            DrawTrouble(problem, width);
+            DrawProblem(problem, width);
         }
         else
         {
@@ -147,18 +147,18 @@ internal sealed class MainWindow : Window
         }
     }
 
-    private void DrawTrouble(string problem, float width)
+    private void DrawProblem(string problem, float width)
     {
         Node[] details =
         [
             new() { Part = "code", Text = problem },
             new() { Part = "text", Text = "Until it is, no assistant can reach this game. xivmcp keeps trying." },
-            new() { Part = "text", Tone = "muted", Text = $"Its settings and logs are in {keeper.DataDir}" },
+            new() { Part = "text", Tone = "muted", Text = $"Its settings and logs are in {connector.DataDir}" },
         ];
-        painter.Notice("danger", "Not connected to the host", details, width);
+        renderer.Notice("danger", "Not connected to the host", details, width);
         if (Press("retry", "Try again now", Dark, Accent, ButtonWidth("Try again now")))
         {
-            keeper.RetryNow();
+            connector.RetryNow();
         }
     }
 

@@ -10,7 +10,7 @@ namespace XivMcp.Ui;
 /// </summary>
 internal sealed class PointerGuard
 {
-    public const double Seconds = 0.7;
+    public const double Seconds = Limits.ClickGuardMs / 1000.0;
 
     // By event, with the time until which each is held. Windows overlap, so there can be several.
     private Dictionary<string, double> under = [];

@@ -15,16 +15,16 @@ internal sealed class QuestionWindow : Window
         ImGuiWindowFlags.NoFocusOnAppearing | ImGuiWindowFlags.NoNav | ImGuiWindowFlags.NoCollapse |
         ImGuiWindowFlags.AlwaysAutoResize | ImGuiWindowFlags.NoDocking;
 
-    private readonly Painter painter;
+    private readonly PartRenderer renderer;
     private readonly GuardedButtons buttons;
     private Prompt? prompt;
     private long receivedAt;
     private float contentHeight;
 
-    public QuestionWindow(Painter painter)
+    public QuestionWindow(PartRenderer renderer)
         : base("xivmcp asks###xivmcp-question", Unobtrusive, forceMainWindow: true)
     {
-        (this.painter, buttons) = (painter, new(painter.Controls));
+        (this.renderer, buttons) = (renderer, new(renderer.Controls));
         (ShowCloseButton, RespectCloseHotkey, AllowClickthrough, DisableFadeInFadeOut) = (false, false, false, true);
     }
 
@@ -64,7 +64,7 @@ internal sealed class QuestionWindow : Window
         var height = Math.Clamp(contentHeight, 1, ImGuiHelpers.MainViewport.Size.Y / 2);
         if (ImGui.BeginChild("details", new(width, height), false, ImGuiWindowFlags.NoNav))
         {
-            painter.Stack(prompt.Children, ImGui.GetContentRegionAvail().X);
+            renderer.Stack(prompt.Children, ImGui.GetContentRegionAvail().X);
             contentHeight = ImGui.GetCursorPosY();
         }
 
@@ -85,7 +85,7 @@ internal sealed class QuestionWindow : Window
 
     private void DrawCountdown(Countdown countdown, float width)
     {
-        var left = Math.Max(0, countdown.LeftMs - (Environment.TickCount64 - receivedAt));
+        var left = Math.Max(0, (long)countdown.LeftMs - (Environment.TickCount64 - receivedAt));
         var seconds = (left + 999) / 1000;
         var text = $"{countdown.Text} {seconds / 60}:{seconds % 60:00}";
         Widgets.Progress((float)left / countdown.TotalMs, text, Accent, width, Widgets.WidthOf(countdown.Text) + Px(44));

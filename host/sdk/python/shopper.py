@@ -32,7 +32,7 @@ log = logging.getLogger(NAME)
 
 # The protocol
 
-MAX_LINE_OUT = 1 << 20
+MAX_LINE_OUT = 1048576
 MAX_LINE_IN = 1 << 29  # A job comes with the results of up to 1,000 steps.
 
 

@@ -3,7 +3,9 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
+use clap::builder::PossibleValuesParser;
 use serde_json::{Value, json};
+use strum::VariantNames;
 use xivmcp_actors::audit_writer::read::{Follower, Found};
 use xivmcp_actors::audit_writer::verify::{Report, verify};
 use xivmcp_actors::audit_writer::was_begun;
@@ -17,21 +19,6 @@ use crate::data_dir::DataDir;
 
 const SCREEN_LINES: usize = 50;
 const POLL: Duration = Duration::from_millis(200);
-const KINDS: [&str; 13] = [
-    "intent",
-    "call",
-    "flag",
-    "registration",
-    "consent",
-    "setting",
-    "answer",
-    "spending",
-    "job",
-    "suspension",
-    "lift",
-    "restart",
-    "note",
-];
 
 /// Read the audit log, or check its chain
 #[derive(clap::Args)]
@@ -48,7 +35,7 @@ pub struct Args {
     tool: Option<String>,
 
     /// Only lines of this kind
-    #[arg(long, value_parser = KINDS)]
+    #[arg(long, value_parser = PossibleValuesParser::new(AuditKind::VARIANTS))]
     kind: Option<String>,
 
     /// Only lines about this call
@@ -92,25 +79,28 @@ impl Args {
         );
         let unreadable = || format!("The audit log in {} cannot be read", folder.display());
         match self.command {
-            Some(Command::Verify) => tell(&verify(folder).with_context(unreadable)?, self.json),
+            Some(Command::Verify) => {
+                print_report(&verify(folder).with_context(unreadable)?, self.json)
+            }
             None => self.list(data_dir).map(|()| ExitCode::SUCCESS).with_context(unreadable),
         }
     }
 
     fn list(self, data_dir: &DataDir) -> io::Result<()> {
-        let for_a_person = io::stdout().is_terminal() && !self.json;
+        let is_interactive = io::stdout().is_terminal() && !self.json;
         let query = AuditQuery {
             plugin: self.plugin,
             tool: self.tool,
-            kind: self.kind.map(|kind| serde_json::from_value(kind.into())).transpose()?,
+            kind: self.kind.map(|kind| kind.parse()).transpose().map_err(io::Error::other)?,
             call: self.call.as_deref().map(Into::into),
             job: self.job.as_deref().map(Into::into),
             flagged_only: self.flagged,
             before: None,
-            limit: self.limit.unwrap_or(if for_a_person { SCREEN_LINES } else { 0 }),
+            limit: self.limit.unwrap_or(if is_interactive { SCREEN_LINES } else { 0 }),
         };
         let mut follower = Follower::new(data_dir.path(), query)?;
-        let (mut out, mut printed) = (show::stdout(), 0);
+        let mut out = show::stdout();
+        let mut printed = 0;
         loop {
             follower.read_on(|Found { line, bytes }| {
                 printed += 1;
@@ -122,7 +112,8 @@ impl Args {
             out.flush()?;
             let unreadable = std::mem::take(&mut follower.unreadable);
             if unreadable > 0 {
-                let (lines, check) = (count(unreadable, "line"), data_dir.command("audit verify"));
+                let lines = count(unreadable, "line");
+                let check = data_dir.command("audit verify");
                 writeln!(io::stderr(), "xivmcp: {lines} could not be read. Run: {check}")?;
             }
             if !self.follow {
@@ -131,8 +122,8 @@ impl Args {
             std::thread::sleep(POLL);
         }
         match printed {
-            0 if for_a_person => writeln!(io::stderr(), "No line matches."),
-            SCREEN_LINES if for_a_person && self.limit.is_none() => {
+            0 if is_interactive => writeln!(io::stderr(), "No line matches."),
+            SCREEN_LINES if is_interactive && self.limit.is_none() => {
                 writeln!(io::stderr(), "These are the newest {SCREEN_LINES}. For all: --limit 0")
             }
             _ => Ok(()),
@@ -142,7 +133,6 @@ impl Args {
 
 /// One audit line for a person.
 pub fn describe(AuditLine { seq, time, entry, .. }: &AuditLine) -> String {
-    let kind = json!(entry.kind);
     let is_alarm = entry.flagged == Some(true) || entry.kind == AuditKind::Suspension;
     let mut cells = Vec::new();
     cells.extend(entry.plugin.iter().map(|plugin| cell(plugin, PLAIN)));
@@ -169,7 +159,7 @@ pub fn describe(AuditLine { seq, time, entry, .. }: &AuditLine) -> String {
         "{:>5} {} {:12} {}",
         cell(seq, DIM),
         cell(show::local_time(*time), DIM),
-        cell(kind.as_str().unwrap_or_default(), if is_alarm { BAD } else { PLAIN }),
+        cell(entry.kind, if is_alarm { BAD } else { PLAIN }),
         cells.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")
     )
 }
@@ -178,7 +168,7 @@ fn shown_args(entry: &AuditEntry) -> Option<&Value> {
     entry.args.as_ref().filter(|args| args.as_object().is_none_or(|fields| !fields.is_empty()))
 }
 
-fn tell(report: &Report, as_json: bool) -> anyhow::Result<ExitCode> {
+fn print_report(report: &Report, as_json: bool) -> anyhow::Result<ExitCode> {
     let is_intact = report.broken.is_none();
     let mut fields = json!(report);
     fields["ok"] = is_intact.into();
@@ -192,7 +182,7 @@ fn tell(report: &Report, as_json: bool) -> anyhow::Result<ExitCode> {
 
 fn verdict(report: &Report) -> String {
     let lines = count(report.lines, "line");
-    let mut said = vec![match &report.broken {
+    let mut sentences = vec![match &report.broken {
         Some(broken) => format!("{} {broken}.", cell("The chain is broken:", BAD)),
         None => {
             let files = count(report.files, "file");
@@ -200,32 +190,34 @@ fn verdict(report: &Report) -> String {
         }
     }];
     if report.broken.is_some() {
-        said.push(
+        sentences.push(
             "The lines before it are in order. Copy the audit files before the host starts again."
                 .into(),
         );
     } else if report.lines > 0 {
-        said.push(format!(
+        sentences.push(format!(
             "Line {} is the last, with the hash {}.",
             report.last_seq, report.last_hash
         ));
     }
-    let (thinned, dropped) = (report.removed.thinned_through, report.removed.dropped_through);
+    let thinned = report.removed.thinned_through;
+    let dropped = report.removed.dropped_through;
     if thinned > 0 {
-        said.push(format!("To bound the log's size, only evidence is left up to line {thinned}."));
+        sentences
+            .push(format!("To bound the log's size, only evidence is left up to line {thinned}."));
     }
     if dropped > 0 {
-        said.push(format!("Nothing is left up to line {dropped}."));
+        sentences.push(format!("Nothing is left up to line {dropped}."));
     }
     if report.torn {
-        said.push(
+        sentences.push(
             "An unfinished line follows. It is being written, or the next start drops it.".into(),
         );
     }
     for file in &report.set_aside {
-        said.push(
+        sentences.push(
             cell(format!("{file} was set aside, and is no part of the chain."), WARY).to_string(),
         );
     }
-    said.join("\n") + "\n"
+    sentences.join("\n") + "\n"
 }

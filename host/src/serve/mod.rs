@@ -24,7 +24,7 @@ use crate::practice::{self, Practice};
 use crate::programs::{LaunchSpec, Programs};
 use crate::tasks::TaskGroup;
 use crate::telemetry::{self, Telemetry};
-use crate::window::{self, SignIn, Surroundings, Window};
+use crate::window::{self, HostHandles, SignIn, Window};
 use crate::{http, ipc};
 
 /// Time for the last replies and `Disposing` to go out. An open window's stream never ends by itself.
@@ -96,14 +96,14 @@ impl Host {
         };
         let assistant = Assistant::new(token);
         let player = Credentials { sign_in: SignIn::new(&key, port), key };
-        let surroundings = Surroundings {
+        let handles = HostHandles {
             sign_in: player.sign_in.clone(),
             mcp_url: addresses.mcp_url.clone(),
             data_dir: data_dir.clone(),
             assistant: assistant.clone(),
             practice: practice.clone(),
         };
-        let window = Window::new(core.clone(), surroundings);
+        let window = Window::new(core.clone(), handles);
         let router = Router::new()
             .merge(api::routes(core.clone()))
             .merge(window::routes(window.clone()))

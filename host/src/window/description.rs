@@ -4,16 +4,16 @@ use xivmcp_messages::text;
 use xivmcp_messages::ui::Block;
 
 const PRECONDITIONS: [&str; 3] = ["Requires", "Needs", "Only available"];
-/// Their full stop ends no sentence.
+/// Abbreviations whose full stop does not end a sentence.
 const ABBREVIATIONS: [&str; 5] = ["e.g.", "i.e.", "vs.", "lv.", "approx."];
 
 /// Every visible character of the description, in order, but for the dashes of its bullets.
 pub fn lay_out(description: &str) -> Vec<Block> {
     let mut blocks = Vec::new();
-    for run in runs(&text::plain(description)) {
-        let prose = if run.bullet { Block::Bullet } else { Block::Paragraph };
+    for passage in passages(&text::plain(description)) {
+        let prose = if passage.bullet { Block::Bullet } else { Block::Paragraph };
         let mut gathered = String::new();
-        for sentence in sentences(&run.text) {
+        for sentence in sentences(&passage.text) {
             if is_precondition(sentence) {
                 blocks.extend(trimmed(&std::mem::take(&mut gathered)).map(prose));
                 blocks.extend(trimmed(sentence).map(Block::Precondition));
@@ -26,40 +26,53 @@ pub fn lay_out(description: &str) -> Vec<Block> {
     blocks
 }
 
+/// The start of a description as one line. It is cut between words, where it has any.
+pub fn excerpt(description: &str, max_chars: usize) -> String {
+    let short = text::line(&description.replace("\n\n", " "), max_chars);
+    match short.strip_suffix('…').and_then(|cut| cut.rsplit_once(' ')) {
+        Some((words, part)) if part.len() < words.len() => {
+            format!("{}…", words.trim_end_matches(['.', ',']))
+        }
+        _ => short,
+    }
+}
+
 /// Lines that belong together: a paragraph or a bullet.
-struct Run {
+struct Passage {
     bullet: bool,
     text: String,
 }
 
-fn runs(description: &str) -> Vec<Run> {
-    let mut runs: Vec<Run> = Vec::new();
+fn passages(description: &str) -> Vec<Passage> {
+    let mut passages: Vec<Passage> = Vec::new();
     let mut after_blank = true;
     for line in description.lines() {
         let words = line.trim();
         let indented = line.starts_with(' ');
-        match (words.strip_prefix('-'), runs.last_mut()) {
+        match (words.strip_prefix('-'), passages.last_mut()) {
             _ if words.is_empty() => {}
-            (Some(item), _) => runs.push(Run { bullet: true, text: item.trim_start().into() }),
-            (None, Some(run))
-                if !after_blank && (indented || !run.bullet) && !is_precondition(words) =>
-            {
-                run.text.extend([" ", words]);
+            (Some(item), _) => {
+                passages.push(Passage { bullet: true, text: item.trim_start().into() })
             }
-            (None, _) => runs.push(Run { bullet: false, text: words.into() }),
+            (None, Some(passage))
+                if !after_blank && (indented || !passage.bullet) && !is_precondition(words) =>
+            {
+                passage.text.extend([" ", words]);
+            }
+            (None, _) => passages.push(Passage { bullet: false, text: words.into() }),
         }
         after_blank = words.is_empty();
     }
-    runs
+    passages
 }
 
-/// The sentences, which together are the whole text.
+/// Splits text into sentences, dropping nothing.
 fn sentences(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let ends = text.char_indices().map(|(at, c)| (at + c.len_utf8(), c));
         let mut ends = ends.filter(|&(end, c)| match c {
             '。' | '！' | '？' => true,
-            '.' | '!' | '?' => text[end..].starts_with(' ') && !abbreviates(&text[..end]),
+            '.' | '!' | '?' => text[end..].starts_with(' ') && !ends_in_abbreviation(&text[..end]),
             _ => false,
         });
         let end = ends.next().map_or(text.len(), |(end, _)| end);
@@ -69,7 +82,7 @@ fn sentences(mut text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn abbreviates(text: &str) -> bool {
+fn ends_in_abbreviation(text: &str) -> bool {
     let word = text.rsplit([' ', '(']).next().unwrap_or(text);
     ABBREVIATIONS.iter().any(|abbreviation| word.eq_ignore_ascii_case(abbreviation))
 }
@@ -137,6 +150,13 @@ mod tests {
             "It Requires nothing. Needsworth sells it.",
             &["It Requires nothing. Needsworth sells it."],
         );
+    }
+
+    #[test]
+    fn an_excerpt_ends_between_words_where_there_are_any() {
+        assert_eq!(excerpt("Digs.\n\nThen it rests.", 80), "Digs. Then it rests.");
+        assert_eq!(excerpt("Digs a deep hole today", 15), "Digs a deep…");
+        assert_eq!(excerpt("a 鉄鉱石を掘ります", 6), "a 鉄鉱石…");
     }
 
     fn descriptions() -> impl Strategy<Value = String> {

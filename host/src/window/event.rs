@@ -6,21 +6,21 @@ use xivmcp_messages::player::Action;
 use xivmcp_messages::wire::abilities::InstallerTask;
 use xivmcp_messages::{Refusal, refusal};
 
-use super::view::{Field, Move};
+use super::view::{Field, ViewChange};
 use crate::practice::PracticeAction;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Event {
-    Move(Move),
-    /// Comes with the field's text.
+    View(ViewChange),
+    /// The player edited a field. The request's `value` is its text.
     Type(Field),
     Act(Action),
-    /// Gives an approval to those who were on screen, with the amount and time in the form.
+    /// Gives a spending approval for this owner and these tools, with the form's amount and time.
     GiveSpending {
         owner: Asker,
         tools: Vec<ToolName>,
     },
-    Copy(Copied),
+    Copy(CopySource),
     /// Writes the settings of the AI app with this id, as `xivmcp connect` does.
     SetUp(String),
     RenewToken,
@@ -29,25 +29,25 @@ pub enum Event {
         to: InstallerTask,
     },
     OpenSettings,
-    Deed(PracticeAction),
+    Practice(PracticeAction),
     /// Says what was typed in the practice game's chat.
     Say,
     StartSampleJob,
     /// Calls a tool as the assistant would. The arguments are JSON, as the player typed them.
-    Try {
+    Call {
         tool: String,
         arguments: String,
     },
-    /// The same, with what the form holds by then.
-    TryTyped,
+    /// Calls the tool in the Practice tab's form, with the arguments typed there.
+    CallTyped,
 }
 
-/// What holds the token is only named here, so that no screen contains it.
+/// What to copy. Text with the token in it is only named, so that no tree contains the token.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Copied {
+pub enum CopySource {
     Text(String),
     Token,
-    /// Those of the AI app with this id.
+    /// The settings for the AI app with this id.
     Settings(String),
 }
 
@@ -65,9 +65,9 @@ impl Event {
     }
 }
 
-impl From<Move> for Event {
-    fn from(movement: Move) -> Self {
-        Self::Move(movement)
+impl From<ViewChange> for Event {
+    fn from(change: ViewChange) -> Self {
+        Self::View(change)
     }
 }
 
@@ -78,7 +78,7 @@ impl From<Action> for Event {
 }
 
 impl From<PracticeAction> for Event {
-    fn from(deed: PracticeAction) -> Self {
-        Self::Deed(deed)
+    fn from(action: PracticeAction) -> Self {
+        Self::Practice(action)
     }
 }

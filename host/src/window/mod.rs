@@ -1,25 +1,25 @@
 //! The player's window: one tree of parts, built here and drawn by the browser and by the game.
 //!
-//! A request brings a [`View`] and perhaps an event. The event is performed, a [`Scene`] is
-//! fetched from the core, and the tree is built from that scene alone.
+//! A request brings a [`View`] and perhaps an event. The event is handled, a [`RenderContext`] is
+//! fetched from the core, and the tree is built from that alone.
 
 mod consent;
+mod context;
 pub mod description;
 mod event;
-mod exact;
-mod frame;
+mod handler;
+mod labels;
+mod layout;
 mod parts;
-mod perform;
+mod practice_calls;
 mod question;
 mod routes;
-mod scene;
 mod sign_in;
 mod tabs;
 #[cfg(test)]
 mod tests;
-mod trials;
+mod verbatim;
 mod view;
-mod words;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -33,23 +33,23 @@ use xivmcp_messages::player::Surface;
 use xivmcp_messages::ui::{self, Label, Node, Reply, Request, Tone};
 use xivmcp_messages::wire::{RpcError, read_params};
 
-use self::perform::Performance;
+use self::context::RenderContext;
+use self::handler::EventHandler;
+use self::practice_calls::PracticeCalls;
 pub use self::routes::routes;
-use self::scene::Scene;
 pub use self::sign_in::SignIn;
 use self::tabs::{activity, connect, jobs, modules, plugins, practice};
-use self::trials::Trials;
-use self::view::{Spot, Tab, View};
+use self::view::{Region, TabId, View};
 use crate::connect::Server;
 use crate::data_dir::DataDir;
 use crate::mcp::Assistant;
 use crate::practice::Practice;
 
 /// The least time between two redraws that the player did not cause.
-const REDRAW_GAP: Duration = Duration::from_millis(150);
+const REDRAW_INTERVAL: Duration = Duration::from_millis(150);
 
-/// What the window shows that the core does not know.
-pub struct Surroundings {
+/// The parts of the host, besides the core, that the window shows or controls.
+pub struct HostHandles {
     pub sign_in: SignIn,
     pub mcp_url: String,
     pub data_dir: DataDir,
@@ -60,13 +60,13 @@ pub struct Surroundings {
 #[derive(Clone)]
 pub struct Window {
     core: Core,
-    surroundings: Arc<Surroundings>,
-    trials: Trials,
+    host: Arc<HostHandles>,
+    calls: PracticeCalls,
 }
 
 impl Window {
-    pub fn new(core: Core, surroundings: Surroundings) -> Self {
-        Self { core, surroundings: Arc::new(surroundings), trials: Trials::default() }
+    pub fn new(core: Core, host: HostHandles) -> Self {
+        Self { core, host: Arc::new(host), calls: PracticeCalls::default() }
     }
 
     /// Answers the game link's `Window` request.
@@ -78,15 +78,15 @@ impl Window {
     /// Yields when something on screen may have changed. A burst of changes yields once.
     pub fn changes(&self) -> impl Stream<Item = ()> + Send + use<> {
         let sources = [
-            Some(ticks(self.core.changes())),
-            Some(ticks(self.surroundings.assistant.changes())),
-            Some(ticks(self.trials.changes())),
-            self.surroundings.practice.as_ref().map(|practice| ticks(practice.changes())),
+            Some(changes_of(self.core.changes())),
+            Some(changes_of(self.host.assistant.changes())),
+            Some(changes_of(self.calls.changes())),
+            self.host.practice.as_ref().map(|practice| changes_of(practice.changes())),
         ];
         let bursts = stream::select_all(sources.into_iter().flatten()).ready_chunks(16);
         stream::unfold((bursts, Duration::ZERO), |(mut bursts, gap)| async move {
             tokio::time::sleep(gap).await;
-            bursts.next().await.map(|_| ((), (bursts, REDRAW_GAP)))
+            bursts.next().await.map(|_| ((), (bursts, REDRAW_INTERVAL)))
         })
     }
 
@@ -94,69 +94,69 @@ impl Window {
         let mut view = View::read(request.view.as_deref());
         let mut reply = Reply::default();
         if let Some(event) = &request.event {
-            let performance =
-                Performance { window: self, surface, view: &mut view, reply: &mut reply };
-            if let Err(why) = performance.run(event, request.value.as_deref().unwrap_or("")).await {
+            let handler =
+                EventHandler { window: self, surface, view: &mut view, reply: &mut reply };
+            if let Err(why) = handler.handle(event, request.value.as_deref().unwrap_or("")).await {
                 reply.toast = Some(Label { text: parts::prose(why.message()), tone: Tone::Danger });
             }
         }
 
         let overview = self.core.overview().await?;
-        let has_practice = self.surroundings.practice.is_some();
-        let first = if has_practice { Tab::Practice } else { Tab::Plugins };
-        let tab = view.tab.filter(|&tab| has_practice || tab != Tab::Practice).unwrap_or(first);
+        let has_practice = self.host.practice.is_some();
+        let default = if has_practice { TabId::Practice } else { TabId::Plugins };
+        let tab = view.tab.filter(|&tab| has_practice || tab != TabId::Practice).unwrap_or(default);
         view.tab = Some(tab);
-        question::settle(&mut view, &overview.decisions.questions);
+        question::select(&mut view, &overview.decisions.questions);
 
-        let mut scene = Scene::new(&overview, &view, surface);
-        reply.question = question::prompt(&scene);
-        reply.notifications = consent::notifications(&scene);
+        let mut ctx = RenderContext::new(&overview, &view, surface);
+        reply.question = question::prompt(&ctx);
+        reply.notifications = consent::notifications(&ctx);
         if !request.closed || reply.open {
-            self.fetch_opened(&mut scene, tab).await;
-            reply.window = Some(frame::window(&scene, has_practice, self.body(&scene, tab)));
+            self.fetch_opened(&mut ctx, tab).await;
+            reply.window = Some(layout::window(&ctx, has_practice, self.body(&ctx, tab)));
         }
         Ok(Reply { view: view.write(), ..reply })
     }
 
     /// Adds what the overview leaves out, for those parts of the tab that are open.
-    async fn fetch_opened(&self, scene: &mut Scene<'_>, tab: Tab) {
-        let view = scene.view;
-        if tab == Tab::Activity {
-            scene.logs.insert(None, self.core.audit(activity::query(view)).await);
+    async fn fetch_opened(&self, ctx: &mut RenderContext<'_>, tab: TabId) {
+        let view = ctx.view;
+        if tab == TabId::Activity {
+            ctx.logs.insert(None, self.core.audit(activity::query(view)).await);
         }
-        for spot in view.opened() {
-            match (tab, spot) {
-                (Tab::Jobs, Spot::Job(id)) => {
+        for region in view.opened() {
+            match (tab, region) {
+                (TabId::Jobs, Region::Job(id)) => {
                     // One that was just cleared away is no longer listed either.
                     let job = self.core.job(id.clone()).await.ok();
-                    scene.jobs.extend(job.map(|job| (id.clone(), job)));
+                    ctx.jobs.extend(job.map(|job| (id.clone(), job)));
                 }
-                (Tab::Plugins, Spot::PluginLog(id)) if view.is_open(&Spot::Plugin(id.clone())) => {
+                (TabId::Plugins, Region::PluginLog(id))
+                    if view.is_open(&Region::Plugin(id.clone())) =>
+                {
                     let page = self.core.audit(activity::query_of(id)).await;
-                    scene.logs.insert(Some(id.clone()), page);
+                    ctx.logs.insert(Some(id.clone()), page);
                 }
                 _ => {}
             }
         }
     }
 
-    fn body(&self, scene: &Scene, tab: Tab) -> Vec<Node> {
-        match (tab, &self.surroundings.practice) {
-            (Tab::Practice, Some(game)) => practice::body(scene, &game.view(), &self.trials.list()),
-            (Tab::Plugins | Tab::Practice, _) => plugins::body(scene),
-            (Tab::Jobs, _) => jobs::body(scene),
-            (Tab::Modules, _) => modules::body(scene),
-            (Tab::Activity, _) => activity::body(scene),
-            (Tab::Connect, _) => connect::body(
-                scene,
-                &self.server().hidden(),
-                self.surroundings.assistant.last_seen(),
-            ),
+    fn body(&self, ctx: &RenderContext, tab: TabId) -> Vec<Node> {
+        match (tab, &self.host.practice) {
+            (TabId::Practice, Some(game)) => practice::body(ctx, &game.view(), &self.calls.list()),
+            (TabId::Plugins | TabId::Practice, _) => plugins::body(ctx),
+            (TabId::Jobs, _) => jobs::body(ctx),
+            (TabId::Modules, _) => modules::body(ctx),
+            (TabId::Activity, _) => activity::body(ctx),
+            (TabId::Connect, _) => {
+                connect::body(ctx, &self.server().hidden(), self.host.assistant.last_seen())
+            }
         }
     }
 
     fn server(&self) -> Server {
-        let Surroundings { mcp_url, data_dir, assistant, .. } = &*self.surroundings;
+        let HostHandles { mcp_url, data_dir, assistant, .. } = &*self.host;
         Server::new(
             mcp_url.clone(),
             assistant.token().expose().to_owned(),
@@ -165,7 +165,9 @@ impl Window {
     }
 }
 
-fn ticks<T: Send + Sync + 'static>(source: watch::Receiver<T>) -> stream::BoxStream<'static, ()> {
+fn changes_of<T: Send + Sync + 'static>(
+    source: watch::Receiver<T>,
+) -> stream::BoxStream<'static, ()> {
     stream::unfold(source, |mut source| async {
         source.changed().await.ok().map(|()| ((), source))
     })

@@ -3,19 +3,19 @@
 use std::collections::HashMap;
 
 use xivmcp_messages::text::{line, plain, shorten};
-use xivmcp_messages::ui::{Button, Group, Label, Node, Part, Pick, Style, TableRow, Tone};
+use xivmcp_messages::ui::{Button, ChoiceOption, Group, Label, Node, Part, Style, TableRow, Tone};
 
 use super::event::Event;
 
 const TITLE_CHARS: usize = 160;
 const TEXT_CHARS: usize = 2000;
 
-/// Siblings, from any mix of nodes, optional nodes and lists of them.
+/// A list of siblings with unique keys, from any mix of nodes, optional nodes and lists.
 macro_rules! nodes {
     ($($some:expr),* $(,)?) => {{
         let mut list = Vec::new();
         $($crate::window::parts::Nodes::add_to($some, &mut list);)*
-        $crate::window::parts::keyed_apart(list)
+        $crate::window::parts::with_unique_keys(list)
     }};
 }
 pub(super) use nodes;
@@ -43,7 +43,7 @@ impl Nodes for Vec<Node> {
 }
 
 /// Numbers the siblings that share a key.
-pub fn keyed_apart(mut siblings: Vec<Node>) -> Vec<Node> {
+pub fn with_unique_keys(mut siblings: Vec<Node>) -> Vec<Node> {
     let mut seen = HashMap::new();
     for sibling in &mut siblings {
         let count = seen.entry(sibling.key.clone()).and_modify(|count| *count += 1).or_insert(1);
@@ -58,15 +58,17 @@ pub fn node(key: &str, part: Part) -> Node {
     Node { key: title(key), part }
 }
 
-/// Gives a node a key that does not depend on its words or its place.
+/// Gives a node a key that does not depend on its text or its position.
 pub fn keyed(key: &str, unkeyed: Node) -> Node {
     node(key, unkeyed.part)
 }
 
+/// Plain text of one short line.
 pub fn title(words: &str) -> String {
     line(words, TITLE_CHARS)
 }
 
+/// Plain text of bounded length, which may have several lines.
 pub fn prose(words: &str) -> String {
     shorten(plain(words).trim(), TEXT_CHARS).into_owned()
 }
@@ -87,7 +89,7 @@ pub fn text(words: &str) -> Node {
     toned(words, Tone::Plain)
 }
 
-pub fn aside(words: &str) -> Node {
+pub fn muted(words: &str) -> Node {
     toned(words, Tone::Muted)
 }
 
@@ -101,7 +103,7 @@ pub fn code(words: &str) -> Node {
 }
 
 pub fn row(children: Vec<Node>) -> Node {
-    node("row", Part::Row { children: keyed_apart(children) })
+    node("row", Part::Row { children: with_unique_keys(children) })
 }
 
 pub fn columns(children: Vec<Node>) -> Node {
@@ -138,48 +140,58 @@ pub fn section(key: &str, group: Group) -> Node {
     node(key, Part::Section(group))
 }
 
-pub fn press(words: &str, style: Style, event: impl Into<Event>) -> Button {
+pub fn styled_button(words: &str, style: Style, event: impl Into<Event>) -> Button {
     Button { label: title(words), style, event: Some(event.into().write()) }
 }
 
-pub fn pressed(button: Button) -> Node {
+pub fn button_node(button: Button) -> Node {
     Node { key: button.label.clone(), part: Part::Button(button) }
 }
 
 pub fn button(words: &str, event: impl Into<Event>) -> Node {
-    pressed(press(words, Style::Normal, event))
+    button_node(styled_button(words, Style::Normal, event))
 }
 
 pub fn primary(words: &str, event: impl Into<Event>) -> Node {
-    pressed(press(words, Style::Primary, event))
+    button_node(styled_button(words, Style::Primary, event))
 }
 
 pub fn danger(words: &str, event: impl Into<Event>) -> Node {
-    pressed(press(words, Style::Danger, event))
+    button_node(styled_button(words, Style::Danger, event))
 }
 
 pub fn link(words: &str, event: impl Into<Event>) -> Node {
-    pressed(press(words, Style::Quiet, event))
+    button_node(styled_button(words, Style::Quiet, event))
 }
 
 /// A button that is disabled when it has no event.
 pub fn button_if(words: &str, event: Option<impl Into<Event>>) -> Node {
     let event = event.map(|event| event.into().write());
-    pressed(Button { label: title(words), style: Style::Normal, event })
+    button_node(Button { label: title(words), style: Style::Normal, event })
 }
 
-pub fn pick(words: &str, selected: bool, event: impl Into<Event>) -> Pick {
-    Pick { label: title(words), tone: Tone::Plain, selected, event: Some(event.into().write()) }
+pub fn pick(words: &str, selected: bool, event: impl Into<Event>) -> ChoiceOption {
+    ChoiceOption {
+        label: title(words),
+        tone: Tone::Plain,
+        selected,
+        event: Some(event.into().write()),
+    }
 }
 
-pub fn choice(words: &str, options: Vec<Pick>) -> Node {
+pub fn choice(words: &str, options: Vec<ChoiceOption>) -> Node {
     node(words, Part::Choice { label: title(words), options })
 }
 
-pub fn menu(words: &str, options: Vec<Pick>) -> Node {
+pub fn menu(words: &str, options: Vec<ChoiceOption>) -> Node {
     node(words, Part::Menu { label: title(words), options })
 }
 
 pub fn switch(words: &str, on: bool, event: impl Into<Event>) -> Node {
     node("switch", Part::Switch { label: title(words), on, event: event.into().write() })
+}
+
+/// A switch whose label is its state.
+pub fn on_off(on: bool, event: impl Into<Event>) -> Node {
+    switch(if on { "On" } else { "Off" }, on, event)
 }

@@ -1,10 +1,10 @@
-//! The page, its sign-in and its data. Whoever mounts these guards every path under `/api/`.
+//! The page, its sign-in and its data. `api::require_player` guards the paths under `/api/`.
 
 use std::convert::Infallible;
 
 use axum::extract::State;
 use axum::extract::rejection::JsonRejection;
-use axum::http::{HeaderName, HeaderValue, StatusCode, header};
+use axum::http::{StatusCode, header};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
@@ -18,24 +18,25 @@ use super::Window;
 use crate::http::ApiError;
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
-const FILES: [(&str, &str, &str); 9] = [
+const FILES: [(&str, &str, &str); 10] = [
     ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
     ("/assets/icon.svg", "image/svg+xml", include_str!("page/icon.svg")),
-    ("/assets/frame.css", "text/css; charset=utf-8", include_str!("page/frame.css")),
+    ("/assets/layout.css", "text/css; charset=utf-8", include_str!("page/layout.css")),
     ("/assets/parts.css", "text/css; charset=utf-8", include_str!("page/parts.css")),
     ("/assets/main.js", SCRIPT, include_str!("page/main.js")),
     ("/assets/host.js", SCRIPT, include_str!("page/host.js")),
-    ("/assets/frame.js", SCRIPT, include_str!("page/frame.js")),
+    ("/assets/layout.js", SCRIPT, include_str!("page/layout.js")),
+    ("/assets/limits.js", SCRIPT, include_str!("page/limits.js")),
     ("/assets/parts.js", SCRIPT, include_str!("page/parts.js")),
     ("/assets/patch.js", SCRIPT, include_str!("page/patch.js")),
 ];
 
-/// Nothing from outside, no inline code, no text as markup, and no other page around this one.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+/// Forbids outside resources, inline code, text used as markup, and framing by another page.
+const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
     require-trusted-types-for 'script'";
-const HEADERS: [(&str, &str); 6] = [
-    ("content-security-policy", POLICY),
+const SECURITY_HEADERS: [(&str, &str); 6] = [
+    ("content-security-policy", CONTENT_POLICY),
     ("x-frame-options", "DENY"),
     ("x-content-type-options", "nosniff"),
     ("cross-origin-opener-policy", "same-origin"),
@@ -51,25 +52,18 @@ pub fn routes(window: Window) -> Router {
         .route("/sign-in", post(sign_in))
         .route("/api/window", post(serve))
         .route("/api/window/changes", get(changes))
-        .route_layer(middleware::map_response(protect))
+        .route_layer(middleware::map_response(async |response: Response| {
+            (SECURITY_HEADERS, response)
+        }))
         .with_state(window)
 }
 
-async fn protect(mut response: Response) -> Response {
-    for (name, value) in HEADERS {
-        response
-            .headers_mut()
-            .insert(HeaderName::from_static(name), HeaderValue::from_static(value));
-    }
-    response
-}
-
 async fn sign_in(State(window): State<Window>, ticket: String) -> Result<Response, ApiError> {
-    let Some(cookie) = window.surroundings.sign_in.redeem(&ticket, Timestamp::now()) else {
+    let Some(cookie) = window.host.sign_in.redeem(&ticket, Timestamp::now()) else {
         let why = "This link has run out, or is for another host. Run xivmcp window for a new one.";
         return Err(ApiError::new(StatusCode::UNAUTHORIZED, why));
     };
-    let proof = window.surroundings.sign_in.proof().expose().to_owned();
+    let proof = window.host.sign_in.proof().expose().to_owned();
     Ok(([(header::SET_COOKIE, cookie)], proof).into_response())
 }
 

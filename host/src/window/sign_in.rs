@@ -4,7 +4,7 @@
 //! the key, so nothing is stored and a signed-in browser stays so across restarts.
 //!
 //! A browser sends a cookie to every port of this machine, so the cookie alone only reads. A post
-//! also needs the proof, which the page keeps in storage that is its port's alone.
+//! also needs the proof, which the page keeps in storage that no other port can read.
 
 use axum::http::{HeaderMap, Method, header};
 use jiff::{SignedDuration, Timestamp};
@@ -43,36 +43,35 @@ impl SignIn {
     }
 
     fn has_cookie(&self, headers: &HeaderMap) -> bool {
-        let (name, pass) = (self.cookie_name(), self.pass());
+        let name = self.cookie_name();
+        let value = self.cookie_value();
         let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
         let cookies = lines.flat_map(|line| line.split(';'));
         let mut cookies = cookies.filter_map(|cookie| cookie.trim().split_once('='));
-        cookies.any(|(offered_name, offered)| offered_name == name && pass.matches(offered))
+        cookies.any(|(offered_name, offered)| offered_name == name && value.matches(offered))
     }
 
-    /// The `Set-Cookie` value that a good ticket earns.
+    /// The `Set-Cookie` value for a valid ticket.
     pub(super) fn redeem(&self, ticket: &str, now: Timestamp) -> Option<String> {
-        let (expiry, seal) = ticket.split_once('.')?;
+        let (expiry, signature) = ticket.split_once('.')?;
         let expiry = expiry.parse().ok().filter(|&expiry| now.as_second() < expiry)?;
-        self.seal(expiry).matches(seal).then(|| {
-            let (name, pass, life) = (self.cookie_name(), self.pass(), COOKIE_LIFE.as_secs());
-            format!(
-                "{name}={}; Path=/api; Max-Age={life}; HttpOnly; SameSite=Strict",
-                pass.expose()
-            )
+        self.signature(expiry).matches(signature).then(|| {
+            let cookie = format!("{}={}", self.cookie_name(), self.cookie_value().expose());
+            let life = COOKIE_LIFE.as_secs();
+            format!("{cookie}; Path=/api; Max-Age={life}; HttpOnly; SameSite=Strict")
         })
     }
 
     fn ticket(&self, now: Timestamp) -> String {
         let expiry = now.as_second() + TICKET_LIFE.as_secs();
-        format!("{expiry}.{}", self.seal(expiry).expose())
+        format!("{expiry}.{}", self.signature(expiry).expose())
     }
 
-    fn seal(&self, expiry: i64) -> Secret {
+    fn signature(&self, expiry: i64) -> Secret {
         self.key.derive(&format!("ticket until {expiry}"))
     }
 
-    fn pass(&self) -> Secret {
+    fn cookie_value(&self) -> Secret {
         self.key.derive("browser")
     }
 

@@ -16,7 +16,7 @@ use xivmcp_messages::tool::Wording;
 use xivmcp_messages::{limits, text};
 
 use super::event::Event;
-use super::view::Move;
+use super::view::ViewChange;
 use super::*;
 
 const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
@@ -84,13 +84,13 @@ fn question(id: &str, args: Value) -> Arc<Question> {
     })
 }
 
-/// One renderer in front of a core that stands still.
-struct Desk {
+/// A renderer whose overview changes only when the test changes it.
+struct Renderer {
     overview: Overview,
     view: View,
 }
 
-impl Desk {
+impl Renderer {
     fn new(decisions: Decisions) -> Self {
         let (game, jobs, actors, warnings) = Default::default();
         let overview = Overview { now: NOW, game, decisions, jobs, actors, warnings };
@@ -102,20 +102,20 @@ impl Desk {
     }
 
     fn screen(&mut self) -> Value {
-        question::settle(&mut self.view, &self.overview.decisions.questions);
-        let scene = Scene::new(&self.overview, &self.view, Surface::Browser);
+        question::select(&mut self.view, &self.overview.decisions.questions);
+        let ctx = RenderContext::new(&self.overview, &self.view, Surface::Browser);
         json!({
-            "window": frame::window(&scene, false, plugins::body(&scene)),
-            "question": question::prompt(&scene),
-            "notifications": consent::notifications(&scene),
+            "window": layout::window(&ctx, false, plugins::body(&ctx)),
+            "question": question::prompt(&ctx),
+            "notifications": consent::notifications(&ctx),
         })
     }
 
     fn send(&mut self, event: &Value) {
-        let Ok(Event::Move(movement)) = Event::read(event.as_str().unwrap()) else {
+        let Ok(Event::View(change)) = Event::read(event.as_str().unwrap()) else {
             panic!("{event} does more than move");
         };
-        self.view.make(movement);
+        self.view.apply(change);
     }
 
     /// Opens each fold that is on screen.
@@ -142,14 +142,14 @@ fn having<'a>(screen: &'a Value, field: &str, value: &str) -> Vec<&'a Value> {
 
 #[test]
 fn a_plugins_words_are_plain_wherever_they_stand_and_siblings_have_keys_of_their_own() {
-    let mut desk = Desk::new(Decisions {
+    let mut renderer = Renderer::new(Decisions {
         plugins: vec![plugin("farm", 2, Capability::SpendGil | Capability::Combat, HOSTILE)],
         questions: vec![question("a", json!({ HOSTILE: HOSTILE }))],
         notifications: vec![ConsentNotification { id: "n".into(), plugins: vec![id("farm")] }],
         ..Decisions::default()
     });
-    (0..3).for_each(|_| desk.unfold());
-    let screen = desk.screen();
+    (0..3).for_each(|_| renderer.unfold());
+    let screen = renderer.screen();
     assert!(having(&screen, "part", "code").len() > 1, "no tool was opened");
     for value in all(&screen) {
         let words = value.as_str().unwrap_or_default();
@@ -161,7 +161,7 @@ fn a_plugins_words_are_plain_wherever_they_stand_and_siblings_have_keys_of_their
 
 #[test]
 fn a_plugin_that_borrows_a_name_is_shown_with_its_own() {
-    let named = |name| words::plugin(&plugin("farmhelper", 0, Capabilities::empty(), name));
+    let named = |name| labels::plugin(&plugin("farmhelper", 0, Capabilities::empty(), name));
     assert_eq!(named("Farm Helper"), "Farm Helper");
     assert_eq!(named("vnavmesh"), "vnavmesh (farmhelper)");
     assert_eq!(named("\u{200b}"), "farmhelper");
@@ -169,9 +169,10 @@ fn a_plugin_that_borrows_a_name_is_shown_with_its_own() {
 
 #[test]
 fn destroying_items_cannot_be_set_to_allow_in_its_section_or_on_a_tool() {
-    let mut desk = Desk::with(vec![plugin("farm", 1, Capability::DiscardItems.into(), "Words.")]);
-    (0..2).for_each(|_| desk.unfold());
-    let screen = desk.screen();
+    let mut renderer =
+        Renderer::with(vec![plugin("farm", 1, Capability::DiscardItems.into(), "Words.")]);
+    (0..2).for_each(|_| renderer.unfold());
+    let screen = renderer.screen();
     let usable = |mode| -> Vec<_> {
         having(&screen, "label", mode).iter().map(|pick| pick["event"].is_string()).collect()
     };
@@ -182,11 +183,12 @@ fn destroying_items_cannot_be_set_to_allow_in_its_section_or_on_a_tool() {
 fn a_screen_fits_one_line_of_the_game_link_however_much_is_open() {
     let words = "- 鉄\n".repeat(4000);
     let large = |number| plugin(&format!("p{number}"), 256, Capabilities::all(), &words);
-    let mut desk = Desk::with((0..12).map(large).collect());
-    desk.overview.decisions.questions = vec![question("a", json!(["\u{202e}".repeat(300_000)]))];
+    let mut renderer = Renderer::with((0..12).map(large).collect());
+    renderer.overview.decisions.questions =
+        vec![question("a", json!(["\u{202e}".repeat(300_000)]))];
     for _ in 0..3 {
-        desk.unfold();
-        assert!(desk.screen().to_string().len() < limits::MESSAGE_BYTES * 3 / 4);
+        renderer.unfold();
+        assert!(renderer.screen().to_string().len() < limits::MESSAGE_BYTES * 3 / 4);
     }
 }
 
@@ -194,35 +196,36 @@ fn a_screen_fits_one_line_of_the_game_link_however_much_is_open() {
 fn long_arguments_come_in_parts_that_say_so_and_leave_nothing_out() {
     let args = json!({ "text": "鉄\u{200b}".repeat(5000), "price": 1 });
     let questions = vec![question("a", args.clone())];
-    let mut desk = Desk::new(Decisions { questions, ..Decisions::default() });
+    let mut renderer = Renderer::new(Decisions { questions, ..Decisions::default() });
     let mut read = String::new();
     for part in 1..=3 {
-        let screen = desk.screen();
+        let screen = renderer.screen();
         assert_eq!(having(&screen, "text", &format!("This is long: part {part} of 3")).len(), 1);
         read += having(&screen, "part", "code")[0]["text"].as_str().unwrap();
         let next = &having(&screen, "label", "Next")[0]["event"];
-        next.as_str().into_iter().for_each(|_| desk.send(next));
+        next.as_str().into_iter().for_each(|_| renderer.send(next));
     }
-    assert_eq!(read, exact::value(&args));
+    assert_eq!(read, verbatim::value(&args));
 }
 
 #[test]
 fn no_question_takes_the_place_of_one_that_the_player_did_not_answer() {
     let [first, second] = ["first", "second"].map(|id| question(id, json!({})));
-    let mut desk = Desk::new(Decisions { questions: vec![first.clone()], ..Decisions::default() });
-    assert_eq!(desk.screen()["question"]["countdown"]["leftMs"], 100_000);
+    let mut renderer =
+        Renderer::new(Decisions { questions: vec![first.clone()], ..Decisions::default() });
+    assert_eq!(renderer.screen()["question"]["countdown"]["leftMs"], 100_000);
 
-    desk.overview.decisions.questions = vec![second.clone(), first];
-    assert_eq!(desk.screen()["question"]["key"], "first");
+    renderer.overview.decisions.questions = vec![second.clone(), first];
+    assert_eq!(renderer.screen()["question"]["key"], "first");
 
-    desk.overview.decisions.questions = vec![second];
-    let gone = desk.screen()["question"].take();
+    renderer.overview.decisions.questions = vec![second];
+    let gone = renderer.screen()["question"].take();
     assert_eq!(gone["title"], "That question is gone");
-    desk.send(&gone["buttons"][0]["event"]);
-    assert_eq!(desk.screen()["question"]["key"], "second");
+    renderer.send(&gone["buttons"][0]["event"]);
+    assert_eq!(renderer.screen()["question"]["key"], "second");
 
-    desk.overview.decisions.questions.clear();
-    assert_eq!(desk.screen()["question"], Value::Null);
+    renderer.overview.decisions.questions.clear();
+    assert_eq!(renderer.screen()["question"], Value::Null);
 }
 
 #[test]
@@ -232,19 +235,19 @@ fn one_notification_for_many_plugins_enables_none_of_them() {
         .into();
     let ids = plugins.iter().map(|plugin| plugin.plugin.clone()).collect();
     let notifications = vec![ConsentNotification { id: "n".into(), plugins: ids }];
-    let mut desk = Desk::new(Decisions { plugins, notifications, ..Decisions::default() });
-    let notification = desk.screen()["notifications"][0].take();
+    let mut renderer = Renderer::new(Decisions { plugins, notifications, ..Decisions::default() });
+    let notification = renderer.screen()["notifications"][0].take();
     assert_eq!(notification["text"], "aaa, bbb, ccc and 1 more.");
     assert_eq!(notification["buttons"].as_array().unwrap().len(), 1);
-    assert_eq!(notification["buttons"][0]["event"], Event::from(Move::ToWaiting).write());
+    assert_eq!(notification["buttons"][0]["event"], Event::from(ViewChange::ToWaiting).write());
 }
 
 #[test]
 fn a_page_past_the_end_of_a_list_that_shrank_shows_its_last() {
     let small = |number| plugin(&format!("p{number:02}"), 0, Capabilities::empty(), "");
-    let mut desk = Desk::with((0..12).map(small).collect());
-    desk.view.make(Move::Page(Spot::Plugins, usize::MAX));
-    let screen = desk.screen();
+    let mut renderer = Renderer::with((0..12).map(small).collect());
+    renderer.view.apply(ViewChange::Page(Region::Plugins, usize::MAX));
+    let screen = renderer.screen();
     let titles: Vec<_> =
         having(&screen, "part", "card").iter().map(|card| &card["title"]).collect();
     assert_eq!(titles, ["p10", "p11"]);
@@ -252,7 +255,7 @@ fn a_page_past_the_end_of_a_list_that_shrank_shows_its_last() {
 
 #[test]
 fn warnings_show_over_any_tab() {
-    let mut desk = Desk::with(Vec::new());
-    desk.overview.warnings.push("The disk is full.".into());
-    assert_eq!(having(&desk.screen(), "text", "The disk is full.").len(), 1);
+    let mut renderer = Renderer::with(Vec::new());
+    renderer.overview.warnings.push("The disk is full.".into());
+    assert_eq!(having(&renderer.screen(), "text", "The disk is full.").len(), 1);
 }

@@ -6,36 +6,36 @@ use serde::{Deserialize, Serialize};
 use xivmcp_messages::audit::AuditKind;
 use xivmcp_messages::capability::Capability;
 use xivmcp_messages::ids::{JobId, PluginId, QuestionId, ToolName};
+use xivmcp_messages::limits::INPUT_CHARS;
 use xivmcp_messages::text;
 use xivmcp_messages::tool::{Access, Module};
-use xivmcp_messages::ui::INPUT_CHARS;
 
 /// How many open folds, page numbers and newer pages a view remembers. The oldest goes first.
-const REMEMBERED: usize = 64;
+const MAX_ENTRIES: usize = 64;
 /// The value of [`Field::PluginsShown`] that leaves out the plugins that need nothing.
 pub const WAITING: &str = "waiting";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct View {
-    /// Until the player picks one, the window does.
-    pub tab: Option<Tab>,
+    /// `None` in the first request. The window then picks its default.
+    pub tab: Option<TabId>,
     /// The one plugin whose card is shown, in place of the list.
-    pub only: Option<PluginId>,
+    pub single_plugin: Option<PluginId>,
     /// The form or confirmation that is open.
     pub form: Option<Form>,
     /// The question on screen. No other takes its place until the player moves on.
     pub question: Option<QuestionId>,
-    pub filter: Filter,
+    pub filter: LogFilter,
     /// Where each page of the log that the player turned to begins. The last is on screen.
-    pub trail: Vec<u64>,
-    open: Vec<Spot>,
-    pages: Vec<(Spot, usize)>,
+    pub log_cursors: Vec<u64>,
+    open: Vec<Region>,
+    pages: Vec<(Region, usize)>,
     fields: BTreeMap<Field, String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Tab {
+pub enum TabId {
     Practice,
     Plugins,
     Jobs,
@@ -44,9 +44,9 @@ pub enum Tab {
     Connect,
 }
 
-/// Something that folds, has pages, or both.
+/// Identifies a part of the window that folds, has pages, or both.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Spot {
+pub enum Region {
     Plugins,
     Plugin(PluginId),
     Additions(PluginId),
@@ -98,46 +98,46 @@ pub enum Field {
     Amount,
     Minutes,
     Chat,
-    TrialTool,
-    TrialArguments,
+    CallTool,
+    CallArguments,
 }
 
 /// Which lines of the log the Activity tab shows.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Filter {
+pub struct LogFilter {
     pub plugin: Option<PluginId>,
     pub kind: Option<AuditKind>,
     pub job: Option<JobId>,
     pub flagged_only: bool,
 }
 
-/// A change of what is on screen, and of nothing else.
+/// Changes what is on screen, and nothing else.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Move {
-    ToTab(Tab),
+pub enum ViewChange {
+    ToTab(TabId),
     ToPlugin(PluginId),
     /// To the plugins that need the player.
     ToWaiting,
     ToModule(Module),
     ToJob(JobId),
-    ToActivity(Filter),
-    Unfilter,
+    ToActivity(LogFilter),
+    ClearFilter,
     /// To the page of the log that begins before this line, or back to the newer one.
     ToOlder(Option<u64>),
     ToQuestion(Option<QuestionId>),
-    Fold(Spot, bool),
+    Fold(Region, bool),
     FoldAll,
-    Page(Spot, usize),
+    Page(Region, usize),
     Form(Option<Form>),
     Pick(Field, String),
 }
 
-impl Move {
+impl ViewChange {
     /// Whether it leads somewhere else, which is then shown from its top.
-    pub fn leaves(&self) -> bool {
+    pub fn scrolls_to_top(&self) -> bool {
         match self {
-            Self::Page(list, _) => matches!(list, Spot::Plugins | Spot::Jobs),
+            Self::Page(list, _) => matches!(list, Region::Plugins | Region::Jobs),
             Self::ToQuestion(_) | Self::Fold(..) | Self::Form(_) | Self::Pick(..) => false,
             _ => true,
         }
@@ -154,16 +154,16 @@ impl View {
         serde_json::to_string(self).unwrap_or_default()
     }
 
-    pub fn is_open(&self, spot: &Spot) -> bool {
-        self.open.contains(spot)
+    pub fn is_open(&self, region: &Region) -> bool {
+        self.open.contains(region)
     }
 
-    pub fn opened(&self) -> impl Iterator<Item = &Spot> {
-        self.open.iter().take(REMEMBERED)
+    pub fn opened(&self) -> impl Iterator<Item = &Region> {
+        self.open.iter().take(MAX_ENTRIES)
     }
 
-    pub fn page(&self, spot: &Spot) -> Option<usize> {
-        self.pages.iter().find(|(paged, _)| paged == spot).map(|&(_, page)| page)
+    pub fn page(&self, region: &Region) -> Option<usize> {
+        self.pages.iter().find(|(paged, _)| paged == region).map(|&(_, page)| page)
     }
 
     pub fn field(&self, field: Field) -> &str {
@@ -178,84 +178,86 @@ impl View {
     pub fn set(&mut self, field: Field, value: &str) {
         self.fields.insert(field, text::cut(value, INPUT_CHARS).unwrap_or(value).to_owned());
         match field {
-            Field::PluginSearch | Field::PluginsShown => self.turn(Spot::Plugins, 0),
-            Field::JobsShown => self.turn(Spot::Jobs, 0),
-            Field::LogTool => self.trail.clear(),
-            Field::TrialTool => drop(self.fields.remove(&Field::TrialArguments)),
+            Field::PluginSearch | Field::PluginsShown => self.set_page(Region::Plugins, 0),
+            Field::JobsShown => self.set_page(Region::Jobs, 0),
+            Field::LogTool => self.log_cursors.clear(),
+            Field::CallTool => drop(self.fields.remove(&Field::CallArguments)),
             _ => {}
         }
     }
 
-    pub fn make(&mut self, movement: Move) {
-        match movement {
-            Move::ToTab(tab) => self.go(tab),
-            Move::ToPlugin(plugin) => {
-                self.go(Tab::Plugins);
-                self.only = Some(plugin.clone());
-                self.fold(Spot::Plugin(plugin), true);
+    pub fn apply(&mut self, change: ViewChange) {
+        match change {
+            ViewChange::ToTab(tab) => self.show_tab(tab),
+            ViewChange::ToPlugin(plugin) => {
+                self.show_tab(TabId::Plugins);
+                self.single_plugin = Some(plugin.clone());
+                self.fold(Region::Plugin(plugin), true);
             }
-            Move::ToWaiting => {
-                self.go(Tab::Plugins);
+            ViewChange::ToWaiting => {
+                self.show_tab(TabId::Plugins);
                 self.set(Field::PluginSearch, "");
                 self.set(Field::PluginsShown, WAITING);
             }
-            Move::ToModule(module) => {
-                self.go(Tab::Modules);
+            ViewChange::ToModule(module) => {
+                self.show_tab(TabId::Modules);
                 self.set(Field::ToolSearch, module.title());
             }
-            Move::ToJob(job) => {
-                self.go(Tab::Jobs);
+            ViewChange::ToJob(job) => {
+                self.show_tab(TabId::Jobs);
                 self.set(Field::JobsShown, job.as_str());
-                self.fold(Spot::Job(job), true);
+                self.fold(Region::Job(job), true);
             }
-            Move::ToActivity(filter) => {
-                if self.tab != Some(Tab::Activity) {
+            ViewChange::ToActivity(filter) => {
+                if self.tab != Some(TabId::Activity) {
                     self.fields.remove(&Field::LogTool);
                 }
-                self.go(Tab::Activity);
+                self.show_tab(TabId::Activity);
                 self.filter = filter;
             }
-            Move::Unfilter => {
-                self.filter = Filter::default();
+            ViewChange::ClearFilter => {
+                self.filter = LogFilter::default();
                 self.set(Field::LogTool, "");
             }
-            Move::ToOlder(Some(before)) => remember(&mut self.trail, before),
-            Move::ToOlder(None) => drop(self.trail.pop()),
-            Move::ToQuestion(question) => self.question = question,
-            Move::Fold(spot, open) => self.fold(spot, open),
-            Move::FoldAll => self.open.clear(),
-            Move::Page(spot, page) => self.turn(spot, page),
-            Move::Form(form) => {
+            ViewChange::ToOlder(Some(before)) => push_bounded(&mut self.log_cursors, before),
+            ViewChange::ToOlder(None) => drop(self.log_cursors.pop()),
+            ViewChange::ToQuestion(question) => self.question = question,
+            ViewChange::Fold(region, open) => self.fold(region, open),
+            ViewChange::FoldAll => self.open.clear(),
+            ViewChange::Page(region, page) => self.set_page(region, page),
+            ViewChange::Form(form) => {
                 let spending = Field::Spender..=Field::Minutes;
                 self.fields.retain(|field, _| !spending.contains(field));
                 self.form = form;
             }
-            Move::Pick(field, value) => self.set(field, &value),
+            ViewChange::Pick(field, value) => self.set(field, &value),
         }
     }
 
-    fn go(&mut self, tab: Tab) {
-        (self.tab, self.only, self.form) = (Some(tab), None, None);
+    fn show_tab(&mut self, tab: TabId) {
+        self.tab = Some(tab);
+        self.single_plugin = None;
+        self.form = None;
         self.fields.remove(&Field::JobsShown);
-        self.trail.clear();
+        self.log_cursors.clear();
     }
 
-    fn fold(&mut self, spot: Spot, open: bool) {
-        self.open.retain(|other| *other != spot);
+    fn fold(&mut self, region: Region, open: bool) {
+        self.open.retain(|other| *other != region);
         if open {
-            remember(&mut self.open, spot);
+            push_bounded(&mut self.open, region);
         }
     }
 
-    fn turn(&mut self, spot: Spot, page: usize) {
-        self.pages.retain(|(other, _)| *other != spot);
-        remember(&mut self.pages, (spot, page));
+    fn set_page(&mut self, region: Region, page: usize) {
+        self.pages.retain(|(other, _)| *other != region);
+        push_bounded(&mut self.pages, (region, page));
     }
 }
 
-fn remember<T>(list: &mut Vec<T>, item: T) {
+fn push_bounded<T>(list: &mut Vec<T>, item: T) {
     list.push(item);
-    list.drain(..list.len().saturating_sub(REMEMBERED));
+    list.drain(..list.len().saturating_sub(MAX_ENTRIES));
 }
 
 #[cfg(test)]
@@ -263,9 +265,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_view_survives_its_trip_and_a_damaged_one_starts_afresh() {
+    fn a_view_reads_back_as_written_and_a_damaged_one_starts_afresh() {
         let mut view = View::default();
-        view.make(Move::ToPlugin("HelloMcp".parse().unwrap()));
+        view.apply(ViewChange::ToPlugin("HelloMcp".parse().unwrap()));
         view.set(Field::PluginSearch, "鉄 \"ore\"");
         assert_eq!(View::read(Some(&view.write())), view);
         assert_eq!(View::read(Some("{\"tab\":7")), View::default());
@@ -275,20 +277,20 @@ mod tests {
     fn a_view_stays_small_however_much_is_opened_and_typed() {
         let mut view = View::default();
         for seq in 0..1000 {
-            view.make(Move::Fold(Spot::Entry(seq), true));
-            view.make(Move::Page(Spot::Entry(seq), 1));
-            view.make(Move::ToOlder(Some(seq)));
+            view.apply(ViewChange::Fold(Region::Entry(seq), true));
+            view.apply(ViewChange::Page(Region::Entry(seq), 1));
+            view.apply(ViewChange::ToOlder(Some(seq)));
         }
         view.set(Field::Chat, &"a".repeat(100_000));
         assert!(view.write().len() < 10_000);
-        assert!(view.is_open(&Spot::Entry(999)) && !view.is_open(&Spot::Entry(0)));
+        assert!(view.is_open(&Region::Entry(999)) && !view.is_open(&Region::Entry(0)));
     }
 
     #[test]
     fn a_new_search_starts_at_the_first_page() {
         let mut view = View::default();
-        view.make(Move::Page(Spot::Plugins, 3));
+        view.apply(ViewChange::Page(Region::Plugins, 3));
         view.set(Field::PluginSearch, "ore");
-        assert_eq!(view.page(&Spot::Plugins), Some(0));
+        assert_eq!(view.page(&Region::Plugins), Some(0));
     }
 }

@@ -1,4 +1,4 @@
-//! What else a game link may be able to do. Each request is small and answered at once, so
+//! The optional requests that a game link may support. Each is answered at once, so
 //! whatever takes long is started by one request and followed with [`GetTravel`].
 //!
 //! A link refuses with a JSON-RPC error whose message is for a person.

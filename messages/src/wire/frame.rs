@@ -5,7 +5,7 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use crate::text::{line, quoted};
+use crate::text::{line, quoted, size};
 use crate::{Refusal, limits};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -46,40 +46,41 @@ impl From<Refusal> for RpcError {
 }
 
 impl Frame {
-    /// Reads one line. What is wrong with it comes back as the response to send.
+    /// Parses one line. If it is invalid, the error is the response to send back.
     #[expect(clippy::result_large_err, reason = "both sides are the same type")]
     pub fn parse(line: &[u8]) -> Result<Self, Self> {
-        let broken = |id: Value, code, message: String| Self::Response {
+        let error_response = |id: Value, code, message: String| Self::Response {
             id,
             outcome: Err(RpcError::new(code, message)),
         };
         let unreadable = |error: serde_json::Error| {
             if exceeds_nesting(line) {
-                return broken(request_id_in(line), RpcError::INVALID_REQUEST, too_deep());
+                return error_response(request_id_in(line), RpcError::INVALID_REQUEST, too_deep());
             }
             if error.is_data() {
                 let message = format!("The message repeats a key ({error}). Give each once.");
-                return broken(request_id_in(line), RpcError::INVALID_REQUEST, message);
+                return error_response(request_id_in(line), RpcError::INVALID_REQUEST, message);
             }
             let message =
                 format!("The line is not JSON ({error}). Send one UTF-8 JSON-RPC message a line.");
-            broken(Value::Null, RpcError::PARSE_ERROR, message)
+            error_response(Value::Null, RpcError::PARSE_ERROR, message)
         };
         if !line.trim_ascii_start().starts_with(b"{") {
             serde_json::from_slice::<Value>(line).map_err(unreadable)?;
             let message = "The line is not a JSON object. Send one message a line, not a batch.";
-            return Err(broken(Value::Null, RpcError::INVALID_REQUEST, message.into()));
+            return Err(error_response(Value::Null, RpcError::INVALID_REQUEST, message.into()));
         }
-        let mut fields: Fields = serde_json::from_slice(line).map_err(unreadable)?;
-        let id = fields.id.take().filter(|id| id.is_string() || id.is_number());
+        let mut fields: RawFrame = serde_json::from_slice(line).map_err(unreadable)?;
+        let id = fields.id.take().filter(is_id);
         // An error that carried a response's id would read as the answer to a request of the peer.
-        let blamed = id.clone().filter(|_| fields.method.is_some()).unwrap_or_default();
-        let frame = if exceeds_nesting(line) { Err(too_deep()) } else { Self::of(id, fields) };
-        frame.map_err(|message| broken(blamed, RpcError::INVALID_REQUEST, message))
+        let error_id = id.clone().filter(|_| fields.method.is_some()).unwrap_or_default();
+        let frame =
+            if exceeds_nesting(line) { Err(too_deep()) } else { Self::from_fields(id, fields) };
+        frame.map_err(|message| error_response(error_id, RpcError::INVALID_REQUEST, message))
     }
 
-    fn of(id: Option<Value>, fields: Fields) -> Result<Self, String> {
-        let Fields { jsonrpc, method, params, result, error, .. } = fields;
+    fn from_fields(id: Option<Value>, fields: RawFrame) -> Result<Self, String> {
+        let RawFrame { jsonrpc, method, params, result, error, .. } = fields;
         if jsonrpc != "2.0" {
             return Err(r#"The message is not JSON-RPC 2.0. Add "jsonrpc":"2.0"."#.into());
         }
@@ -102,10 +103,10 @@ impl Frame {
     }
 }
 
-/// Any object whose keys differ reads as this, so that what is wrong with it can be said precisely.
+/// A frame before it is checked. Any object without a repeated key deserializes to this.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Fields {
+struct RawFrame {
     jsonrpc: Value,
     id: Option<Value>,
     #[serde(deserialize_with = "even_null")]
@@ -116,7 +117,7 @@ struct Fields {
     error: Option<Value>,
 }
 
-/// For a field whose null is not the same as its absence.
+/// Deserializes a field so that null is `Some`, and only an absent field is `None`.
 pub fn even_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     field: D,
 ) -> Result<Option<T>, D::Error> {
@@ -124,8 +125,8 @@ pub fn even_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
 }
 
 pub fn too_large() -> String {
-    let limit = limits::MESSAGE_BYTES / (1024 * 1024);
-    format!("The message is larger than the limit of {limit} MiB. Send less at a time.")
+    let limit = size(limits::MESSAGE_BYTES);
+    format!("The message is larger than the limit of {limit}. Send less at a time.")
 }
 
 pub fn too_deep() -> String {
@@ -163,15 +164,15 @@ pub fn response_id_in(start: &[u8]) -> Value {
     id_in(start, ["result", "error"])
 }
 
-/// The id, if one of the `telling` keys is there too.
-fn id_in(start: &[u8], telling: [&'static str; 2]) -> Value {
-    struct Seen {
+/// The id in the start of a line, if one of `keys` is there too.
+fn id_in(start: &[u8], keys: [&'static str; 2]) -> Value {
+    struct IdFinder {
         id: Value,
-        telling: [&'static str; 2],
-        is_told: bool,
+        keys: [&'static str; 2],
+        has_key: bool,
     }
 
-    impl<'de> de::Visitor<'de> for &mut Seen {
+    impl<'de> de::Visitor<'de> for &mut IdFinder {
         type Value = ();
 
         fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -180,7 +181,7 @@ fn id_in(start: &[u8], telling: [&'static str; 2]) -> Value {
 
         fn visit_map<A: de::MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
             while let Some(key) = fields.next_key::<String>()? {
-                self.is_told |= self.telling.contains(&key.as_str());
+                self.has_key |= self.keys.contains(&key.as_str());
                 if key == "id" {
                     self.id = fields.next_value()?;
                 } else {
@@ -191,16 +192,22 @@ fn id_in(start: &[u8], telling: [&'static str; 2]) -> Value {
         }
     }
 
-    let mut seen = Seen { id: Value::Null, telling, is_told: false };
+    let mut finder = IdFinder { id: Value::Null, keys, has_key: false };
     let mut json = serde_json::Deserializer::from_slice(start);
     // The text is cut, so this always fails somewhere.
-    let _ = json.deserialize_map(&mut seen);
-    if seen.is_told && (seen.id.is_string() || seen.id.is_number()) { seen.id } else { Value::Null }
+    let _ = json.deserialize_map(&mut finder);
+    Some(finder.id).filter(|id| finder.has_key && is_id(id)).unwrap_or_default()
+}
+
+fn is_id(id: &Value) -> bool {
+    id.is_string() || id.is_number()
 }
 
 /// Whether JSON text nests deeper than the limit. It need not be valid.
 pub fn exceeds_nesting(json: &[u8]) -> bool {
-    let (mut depth, mut in_string, mut escaped) = (0usize, false, false);
+    let mut depth = 0usize;
+    let mut in_string = false;
+    let mut escaped = false;
     for byte in json {
         match byte {
             _ if escaped => escaped = false,
@@ -239,10 +246,10 @@ mod tests {
 
     use super::*;
 
-    fn complaint(line: &[u8]) -> (Value, i64) {
+    fn error_of(line: &[u8]) -> (Value, i64) {
         match Frame::parse(line) {
             Err(Frame::Response { id, outcome: Err(error) }) => (id, error.code),
-            other => panic!("no complaint: {other:?}"),
+            other => panic!("no error: {other:?}"),
         }
     }
 
@@ -253,11 +260,11 @@ mod tests {
 
     #[test]
     fn a_bad_line_gets_the_error_to_send_back() {
-        assert_eq!(complaint(b"{oops"), (Value::Null, RpcError::PARSE_ERROR));
-        assert_eq!(complaint(b"\"\xff\""), (Value::Null, RpcError::PARSE_ERROR));
-        assert_eq!(complaint(b"[]"), (Value::Null, RpcError::INVALID_REQUEST));
-        assert_eq!(complaint(br#"{"id":3,"method":"M"}"#), (json!(3), RpcError::INVALID_REQUEST));
-        assert_eq!(complaint(br#"{"id":3,"result":1}"#), (Value::Null, RpcError::INVALID_REQUEST));
+        assert_eq!(error_of(b"{oops"), (Value::Null, RpcError::PARSE_ERROR));
+        assert_eq!(error_of(b"\"\xff\""), (Value::Null, RpcError::PARSE_ERROR));
+        assert_eq!(error_of(b"[]"), (Value::Null, RpcError::INVALID_REQUEST));
+        assert_eq!(error_of(br#"{"id":3,"method":"M"}"#), (json!(3), RpcError::INVALID_REQUEST));
+        assert_eq!(error_of(br#"{"id":3,"result":1}"#), (Value::Null, RpcError::INVALID_REQUEST));
     }
 
     #[test]
@@ -271,14 +278,14 @@ mod tests {
     fn nesting_is_refused_just_past_the_limit() {
         assert!(Frame::parse(nested(64).as_bytes()).is_ok());
         for levels in [65, 10_000] {
-            assert_eq!(complaint(nested(levels).as_bytes()), (json!(7), RpcError::INVALID_REQUEST));
+            assert_eq!(error_of(nested(levels).as_bytes()), (json!(7), RpcError::INVALID_REQUEST));
         }
     }
 
     #[test]
     fn a_request_that_repeats_a_key_is_still_answered() {
         let line = br#"{"jsonrpc":"2.0","id":7,"method":"A","method":"B"}"#;
-        assert_eq!(complaint(line), (json!(7), RpcError::INVALID_REQUEST));
+        assert_eq!(error_of(line), (json!(7), RpcError::INVALID_REQUEST));
     }
 
     proptest! {

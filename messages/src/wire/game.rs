@@ -1,4 +1,4 @@
-//! What the game link reports, and the two things that every link does.
+//! What the game link reports, and the messages that every link supports.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -58,7 +58,7 @@ impl GameRequest for SyncState {
     type Reply = serde::de::IgnoredAny;
 }
 
-/// A `Sync` for reading the game. It does not wait for what a loading screen still hides.
+/// A `Sync` that does not wait for a loading screen to end. It is for tools that only read.
 #[derive(Debug, Clone, Copy)]
 pub struct SyncAtOnce;
 

@@ -1,4 +1,4 @@
-//! What plugins and the host say to each other.
+//! The params and results of a plugin's requests, and the notifications that it gets.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -144,8 +144,8 @@ pub struct JobRef {
     pub id: JobId,
 }
 
-/// A notification to a plugin.
-#[derive(Debug, Clone, Serialize)]
+/// A notification to a plugin. The variant's name is its method.
+#[derive(Debug, Clone, Serialize, strum::IntoStaticStr)]
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum Notice {
     Cancel { call_id: CallId },
@@ -157,12 +157,6 @@ pub enum Notice {
 
 impl Notice {
     pub fn method(&self) -> &'static str {
-        match self {
-            Self::Cancel { .. } => "Cancel",
-            Self::Disposing {} => "Disposing",
-            Self::StatusChanged { .. } => "StatusChanged",
-            Self::ApprovalDecided(_) => "ApprovalDecided",
-            Self::JobChanged { .. } => "JobChanged",
-        }
+        self.into()
     }
 }

@@ -22,13 +22,13 @@ pub struct Call {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Question {
+struct Approval {
     approval_id: String,
 }
 
 #[derive(Deserialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
-enum Answer {
+enum ApprovalState {
     Pending,
     Approved,
     Denied,
@@ -47,7 +47,7 @@ impl Call {
 
     /// Tells whoever waits how the call goes. It never waits: in a flood, lines are dropped.
     pub fn progress(&self, text: impl AsRef<str>) {
-        self.peer.tell("ReportProgress", &json!({ "callId": self.id, "text": text.as_ref() }));
+        self.peer.try_send("ReportProgress", &json!({ "callId": self.id, "text": text.as_ref() }));
     }
 
     /// Fails with [`Error::Cancelled`] if the call should stop.
@@ -77,14 +77,16 @@ impl Call {
         let params =
             json!({ "callId": self.id, "capability": capability, "summary": summary.as_ref() });
         let answered = async {
-            let mut news = self.host.news();
-            let Question { approval_id } = self.peer.request("RequestApproval", &params).await?;
+            let mut changes = self.host.changes();
+            let Approval { approval_id } = self.peer.request("RequestApproval", &params).await?;
             let question = json!({ "approvalId": approval_id });
             loop {
                 match self.peer.request("GetApproval", &question).await? {
-                    Answer::Pending => news.changed().await.map_err(|_| Error::Disconnected)?,
-                    Answer::Approved => return self.check(),
-                    Answer::Denied => return Err(Error::Declined),
+                    ApprovalState::Pending => {
+                        changes.changed().await.map_err(|_| Error::Disconnected)?
+                    }
+                    ApprovalState::Approved => return self.check(),
+                    ApprovalState::Denied => return Err(Error::Declined),
                 }
             }
         };

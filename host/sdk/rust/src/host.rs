@@ -25,22 +25,22 @@ struct Shared {
 }
 
 #[derive(Deserialize)]
-struct OneJob {
+struct JobResponse {
     job: Job,
 }
 
 #[derive(Deserialize)]
-struct Jobs {
+struct JobsResponse {
     jobs: Vec<Job>,
 }
 
 #[derive(Deserialize)]
-struct Permission {
+struct PermissionResponse {
     mode: Mode,
 }
 
 #[derive(Deserialize)]
-struct Registered {
+struct RegisterResponse {
     warning: Option<String>,
 }
 
@@ -53,12 +53,12 @@ impl Host {
     /// The player's setting for a capability: [`Mode::Deny`] unless the plugin is enabled.
     pub async fn permission(&self, capability: Capability) -> Result<Mode, Error> {
         let asked = self.request("CheckPermission", json!({ "capability": capability }));
-        asked.await.map(|Permission { mode }| mode)
+        asked.await.map(|PermissionResponse { mode }| mode)
     }
 
     /// Waits until the plugin is connected and has registered its tools.
     pub async fn until_connected(&self) {
-        let _ = self.news().wait_for(|peer| peer.as_ref().is_some_and(Peer::is_open)).await;
+        let _ = self.changes().wait_for(|peer| peer.as_ref().is_some_and(Peer::is_open)).await;
     }
 
     /// Waits until the player has enabled the plugin, so that it can start jobs.
@@ -73,8 +73,8 @@ impl Host {
     pub async fn add_tool(&self, tool: Tool) -> Result<(), Error> {
         let _registering = self.0.registering.lock().await;
         let replaced = self.take_tool(&tool.name);
-        self.keep_tool(tool.clone());
-        let outcome = unless_disconnected(async { register(&self.peer()?, &tool).await }.await);
+        self.insert_tool(tool.clone());
+        let outcome = ignore_disconnected(async { register(&self.peer()?, &tool).await }.await);
         if outcome.is_err() {
             self.take_tool(&tool.name);
             lock(&self.0.tools).extend(replaced);
@@ -87,38 +87,38 @@ impl Host {
         let _registering = self.0.registering.lock().await;
         self.take_tool(name);
         let removed = self.request::<IgnoredAny>("UnregisterTool", json!({ "name": name })).await;
-        unless_disconnected(removed.map(drop))
+        ignore_disconnected(removed.map(drop))
     }
 
     /// Starts a job. The host checks it whole, and a refusal lists every problem.
     pub async fn start_job(&self, name: &str, steps: &[Step]) -> Result<Job, Error> {
         let started = self.request("StartJob", json!({ "name": name, "steps": steps }));
-        started.await.map(|OneJob { job }| job)
+        started.await.map(|JobResponse { job }| job)
     }
 
     /// One of this plugin's jobs, with its steps and log.
     pub async fn job(&self, id: &str) -> Result<Job, Error> {
-        self.on_job("GetJob", id).await
+        self.job_request("GetJob", id).await
     }
 
     /// The jobs that this plugin started.
     pub async fn jobs(&self) -> Result<Vec<Job>, Error> {
-        self.request("ListJobs", json!({})).await.map(|Jobs { jobs }| jobs)
+        self.request("ListJobs", json!({})).await.map(|JobsResponse { jobs }| jobs)
     }
 
     /// Stops the running step safely, and holds the job.
     pub async fn pause_job(&self, id: &str) -> Result<Job, Error> {
-        self.on_job("PauseJob", id).await
+        self.job_request("PauseJob", id).await
     }
 
     /// Goes on from the start of the stopped step. What the player paused, only they resume.
     pub async fn resume_job(&self, id: &str) -> Result<Job, Error> {
-        self.on_job("ResumeJob", id).await
+        self.job_request("ResumeJob", id).await
     }
 
     /// Ends the job for good.
     pub async fn cancel_job(&self, id: &str) -> Result<Job, Error> {
-        self.on_job("CancelJob", id).await
+        self.job_request("CancelJob", id).await
     }
 
     /// Waits until the job has ended or needs somebody: it is neither queued nor running.
@@ -135,13 +135,13 @@ impl Host {
         lock(&self.0.tools).iter().find(|tool| tool.name == name).cloned()
     }
 
-    pub(crate) fn keep_tool(&self, tool: Tool) {
+    pub(crate) fn insert_tool(&self, tool: Tool) {
         self.take_tool(&tool.name);
         lock(&self.0.tools).push(tool);
     }
 
     /// Registers everything on a new connection, and then opens it to requests.
-    pub(crate) async fn adopt(&self, peer: &Peer, uses: &[Dependency]) -> Result<(), Error> {
+    pub(crate) async fn register_all(&self, peer: &Peer, uses: &[Dependency]) -> Result<(), Error> {
         let _registering = self.0.registering.lock().await;
         let tools = lock(&self.0.tools).clone();
         for tool in &tools {
@@ -152,12 +152,12 @@ impl Host {
         Ok(())
     }
 
-    /// Forgets the connection, and says whether one had been adopted.
+    /// Forgets the connection, and says whether registration on it had completed.
     pub(crate) fn disconnect(&self) -> bool {
         self.0.peer.send_replace(None).is_some()
     }
 
-    pub(crate) fn news(&self) -> watch::Receiver<Option<Peer>> {
+    pub(crate) fn changes(&self) -> watch::Receiver<Option<Peer>> {
         self.0.peer.subscribe()
     }
 
@@ -177,30 +177,30 @@ impl Host {
         self.peer()?.request(method, &params).await
     }
 
-    async fn on_job(&self, method: &str, id: &str) -> Result<Job, Error> {
-        self.request(method, json!({ "id": id })).await.map(|OneJob { job }| job)
+    async fn job_request(&self, method: &str, id: &str) -> Result<Job, Error> {
+        self.request(method, json!({ "id": id })).await.map(|JobResponse { job }| job)
     }
 
-    /// Asks again after each notification and each reconnect, until the answer `suffices`.
+    /// Asks again after each notification and each reconnect, until the answer `is_final`.
     async fn until<T, F: Future<Output = Result<T, Error>>>(
         &self,
         ask: impl Fn() -> F,
-        suffices: impl Fn(&T) -> bool,
+        is_final: impl Fn(&T) -> bool,
     ) -> Result<T, Error> {
-        let mut news = self.news();
+        let mut changes = self.changes();
         loop {
             match ask().await {
-                Ok(answer) if !suffices(&answer) => {}
+                Ok(answer) if !is_final(&answer) => {}
                 Err(Error::Disconnected) => {}
                 outcome => return outcome,
             }
-            news.changed().await.map_err(|_| Error::Disconnected)?;
+            changes.changed().await.map_err(|_| Error::Disconnected)?;
         }
     }
 }
 
 async fn register(peer: &Peer, tool: &Tool) -> Result<(), Error> {
-    let Registered { warning } = peer.request("RegisterTool", tool).await?;
+    let RegisterResponse { warning } = peer.request("RegisterTool", tool).await?;
     if let Some(warning) = warning {
         tracing::warn!(tool = tool.name, "{warning}");
     }
@@ -208,6 +208,6 @@ async fn register(peer: &Peer, tool: &Tool) -> Result<(), Error> {
 }
 
 /// A change to the tools that found no connection is made by the next one.
-fn unless_disconnected(outcome: Result<(), Error>) -> Result<(), Error> {
+fn ignore_disconnected(outcome: Result<(), Error>) -> Result<(), Error> {
     outcome.or_else(|error| if error == Error::Disconnected { Ok(()) } else { Err(error) })
 }

@@ -23,6 +23,7 @@ mod environment;
 mod error;
 mod host;
 mod job;
+mod limits;
 mod locate;
 mod peer;
 mod plugin;

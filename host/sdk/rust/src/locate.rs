@@ -23,7 +23,7 @@ struct HostFile {
 
 impl Location {
     /// Where to look when the plugin names no place, in order.
-    pub fn usual(environment: &Environment) -> Vec<Self> {
+    pub fn defaults(environment: &Environment) -> Vec<Self> {
         if let Some(ipc) = &environment.ipc {
             return vec![Self::Ipc(ipc.clone())];
         }
@@ -61,13 +61,13 @@ mod tests {
     #[test]
     fn a_host_named_by_the_environment_is_the_only_one_tried_and_otherwise_the_demo_is_first() {
         let mut environment = Environment::default();
-        let usual = Location::usual(&environment);
+        let defaults = Location::defaults(&environment);
         assert!(
-            matches!(&usual[..], [Location::DataDir(demo), _, _] if demo.ends_with("xivmcp/demo"))
+            matches!(&defaults[..], [Location::DataDir(demo), _, _] if demo.ends_with("xivmcp/demo"))
         );
         environment.data_dir = Some("folder".into());
-        assert_eq!(Location::usual(&environment), [Location::DataDir("folder".into())]);
+        assert_eq!(Location::defaults(&environment), [Location::DataDir("folder".into())]);
         environment.ipc = Some("socket".into());
-        assert_eq!(Location::usual(&environment), [Location::Ipc("socket".into())]);
+        assert_eq!(Location::defaults(&environment), [Location::Ipc("socket".into())]);
     }
 }

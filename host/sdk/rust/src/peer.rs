@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 
+use crate::limits::MESSAGE_BYTES;
 use crate::{Error, lock};
 
-const LINE_BYTES: usize = 1024 * 1024;
-const UNSENT_LINES: usize = 256;
-const ANSWER_WITHIN: Duration = Duration::from_secs(30);
+const OUTBOX_LINES: usize = 256;
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
 type Outcome = Result<Value, Error>;
 
@@ -28,11 +28,11 @@ pub struct Message {
     pub params: Value,
     #[serde(default)]
     result: Value,
-    error: Option<Complaint>,
+    error: Option<RpcError>,
 }
 
 #[derive(Deserialize)]
-struct Complaint {
+struct RpcError {
     message: String,
 }
 
@@ -46,7 +46,7 @@ pub struct Peer {
 impl Peer {
     /// The peer, and the lines to write. Dropping those ends every request.
     pub fn new() -> (Self, mpsc::Receiver<String>) {
-        let (outbox, lines) = mpsc::channel(UNSENT_LINES);
+        let (outbox, lines) = mpsc::channel(OUTBOX_LINES);
         (Self { outbox, last_id: Arc::default(), unanswered: Arc::default() }, lines)
     }
 
@@ -74,7 +74,7 @@ impl Peer {
                 () = self.outbox.closed() => Err(Error::Disconnected),
             }
         };
-        let result = tokio::time::timeout(ANSWER_WITHIN, exchange).await.map_err(|_| {
+        let result = tokio::time::timeout(REQUEST_TIMEOUT, exchange).await.map_err(|_| {
             Error::Protocol(format!("xivmcp did not answer {method}. Try again later."))
         })??;
         serde_json::from_value(result).map_err(|error| {
@@ -85,7 +85,7 @@ impl Peer {
     }
 
     /// Sends a request whose answer does not matter, unless the outbox is full.
-    pub fn tell(&self, method: &str, params: &impl Serialize) {
+    pub fn try_send(&self, method: &str, params: &impl Serialize) {
         if let Ok((_, line)) = self.encode(method, params) {
             let _ = self.outbox.try_send(line);
         }
@@ -99,9 +99,9 @@ impl Peer {
     }
 
     /// Takes the host's answer to one of our requests.
-    pub fn hear(&self, answer: Message) {
+    pub fn receive_response(&self, answer: Message) {
         let outcome = match answer.error {
-            Some(Complaint { message }) => Err(Error::Refused(message)),
+            Some(RpcError { message }) => Err(Error::Refused(message)),
             None => Ok(answer.result),
         };
         match (answer.id.as_u64().and_then(|id| lock(&self.unanswered).remove(&id)), outcome) {
@@ -115,8 +115,9 @@ impl Peer {
         let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
         let line = json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params });
         let line = line.to_string();
-        if line.len() > LINE_BYTES {
-            return Err(Error::Protocol(format!("This {method} is over 1 MiB. Send less.")));
+        if line.len() > MESSAGE_BYTES {
+            let mib = MESSAGE_BYTES / (1024 * 1024);
+            return Err(Error::Protocol(format!("This {method} is over {mib} MiB. Send less.")));
         }
         Ok((id, line))
     }

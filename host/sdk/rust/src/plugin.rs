@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::environment::Environment;
 use crate::locate::Location;
 use crate::peer::Peer;
-use crate::secret::Source;
+use crate::secret::SecretSource;
 use crate::session::Session;
 use crate::{Dependency, Error, Host, Tool};
 
@@ -27,7 +27,7 @@ pub struct Plugin {
     version: String,
     uses: Vec<Dependency>,
     location: Option<Location>,
-    secret: Option<Source>,
+    secret: Option<SecretSource>,
     host: Host,
 }
 
@@ -52,7 +52,7 @@ impl Plugin {
 
     /// Offers a tool.
     pub fn tool(self, tool: Tool) -> Self {
-        self.host.keep_tool(tool);
+        self.host.insert_tool(tool);
         self
     }
 
@@ -74,12 +74,12 @@ impl Plugin {
 
     /// Keeps its secret in this file, which is made if need be.
     pub fn secret_file(self, path: impl Into<PathBuf>) -> Self {
-        Self { secret: Some(Source::File(path.into())), ..self }
+        Self { secret: Some(SecretSource::File(path.into())), ..self }
     }
 
     /// Uses a secret that is kept elsewhere: 16 characters or more, the same at every start.
     pub fn secret(self, secret: &str) -> Self {
-        Self { secret: Some(Source::Given(secret.into())), ..self }
+        Self { secret: Some(SecretSource::Given(secret.into())), ..self }
     }
 
     /// The handle for status and jobs. Take it before [`run`](Self::run).
@@ -99,18 +99,23 @@ impl Plugin {
     /// its name, secret or a tool from the start.
     pub async fn run(mut self) -> Error {
         let environment = Environment::read();
-        let locations =
-            self.location.take().map_or_else(|| Location::usual(&environment), |named| vec![named]);
+        let locations = self
+            .location
+            .take()
+            .map_or_else(|| Location::defaults(&environment), |named| vec![named]);
         let hello = match self.hello(environment).await {
             Ok(hello) => hello,
             Err(error) => return error,
         };
-        let (mut retry, mut refusals, mut has_run) = (FIRST_RETRY, 0, false);
+        let mut retry = FIRST_RETRY;
+        let mut refusals = 0;
+        let mut has_run = false;
         loop {
             if let Some(stream) = connect(&locations).await {
                 let ended = self.serve(stream, &hello).await;
                 if self.host.disconnect() {
-                    (retry, has_run) = (FIRST_RETRY, true);
+                    retry = FIRST_RETRY;
+                    has_run = true;
                 }
                 if ended != Error::Disconnected {
                     tracing::warn!(plugin = self.id, "{ended}");
@@ -131,9 +136,9 @@ impl Plugin {
             (None, Some(secret)) => {
                 // The host made that secret for the name in its config.
                 self.id = environment.plugin.unwrap_or_else(|| self.id.clone());
-                Source::Given(secret)
+                SecretSource::Given(secret)
             }
-            (None, None) => Source::UsualFile,
+            (None, None) => SecretSource::DefaultFile,
         };
         Ok(json!({
             "role": "plugin",
@@ -151,7 +156,7 @@ impl Plugin {
         let session = Session::new(self.host(), peer.clone()).run(stream, lines);
         let register = async {
             peer.request::<IgnoredAny>("Hello", hello).await?;
-            self.host.adopt(&peer, &self.uses).await
+            self.host.register_all(&peer, &self.uses).await
         };
         // Joined, not raced: the last line that the session read may be the refusal.
         let session = async {

@@ -7,18 +7,18 @@ use directories::BaseDirs;
 
 use crate::Error;
 
-pub enum Source {
+pub enum SecretSource {
     Given(String),
     File(PathBuf),
-    UsualFile,
+    DefaultFile,
 }
 
-impl Source {
+impl SecretSource {
     pub async fn secret(self, plugin: &str) -> Result<String, Error> {
         let path = match self {
             Self::Given(secret) => return Ok(secret),
             Self::File(path) => path,
-            Self::UsualFile => usual_file(plugin)?,
+            Self::DefaultFile => default_file(plugin)?,
         };
         let shown = path.display().to_string();
         let loaded = tokio::task::spawn_blocking(move || load_or_make(&path)).await;
@@ -30,7 +30,7 @@ impl Source {
     }
 }
 
-fn usual_file(plugin: &str) -> Result<PathBuf, Error> {
+fn default_file(plugin: &str) -> Result<PathBuf, Error> {
     let base = BaseDirs::new().ok_or_else(|| {
         Error::Secret("This user has no home folder. Set XIVMCP_SECRET instead.".into())
     })?;
@@ -80,7 +80,7 @@ mod tests {
     #[tokio::test]
     async fn a_secret_that_cannot_be_stored_is_an_error_that_names_the_file() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        let error = Source::File(file.path().join("a.secret")).secret("A").await.unwrap_err();
+        let error = SecretSource::File(file.path().join("a.secret")).secret("A").await.unwrap_err();
         assert!(error.to_string().contains("a.secret"), "{error}");
     }
 }

@@ -15,14 +15,14 @@ use tokio::sync::mpsc;
 use tokio_util::codec::{FramedRead, FramedWrite, LinesCodec};
 use tokio_util::sync::CancellationToken;
 
+use crate::limits::{JSON_NESTING, RESULT_BYTES};
 use crate::peer::{Message, Peer};
 use crate::{Call, Host, lock};
 
-/// A handler that takes longer goes on as a pending call, well before the host's 10 s are over.
-const QUICK: Duration = Duration::from_secs(1);
-const RESULT_BYTES: usize = 256 * 1024;
-/// The host's 64 levels, less the two that the message itself takes.
-const RESULT_NESTING: usize = 62;
+/// A handler that takes longer goes on as a pending call, well before the host stops waiting.
+const QUICK_CALL_TIMEOUT: Duration = Duration::from_secs(1);
+/// The host's limit, less the two levels that the message itself takes.
+const RESULT_NESTING: usize = JSON_NESTING - 2;
 const ERROR_CHARS: usize = 4000;
 /// A job that comes with its results can be far longer than any line that the host takes.
 const INCOMING_LINE_BYTES: usize = 64 * 1024 * 1024;
@@ -75,10 +75,10 @@ impl Session {
 
     fn receive(&self, message: Message) {
         match message.method.as_deref() {
-            None => self.peer.hear(message),
+            None => self.peer.receive_response(message),
             Some("Invoke") => match serde_json::from_value(message.params) {
                 Ok(invoke) => self.start(message.id, invoke),
-                Err(error) => self.complain(message.id, -32602, error.to_string()),
+                Err(error) => self.respond_error(message.id, -32602, error.to_string()),
             },
             Some("Cancel") => {
                 let id = message.params["callId"].as_str().unwrap_or_default();
@@ -86,12 +86,15 @@ impl Session {
             }
             Some("Disposing") => lock(&self.calls).values().for_each(CancellationToken::cancel),
             Some(_) if message.id.is_null() => self.host.wake_waiters(),
-            Some(method) => self.complain(message.id, -32601, format!("There is no {method}.")),
+            Some(method) => {
+                self.respond_error(message.id, -32601, format!("There is no {method}."))
+            }
         }
     }
 
-    fn complain(&self, id: Value, code: i32, message: String) {
-        let (peer, error) = (self.peer.clone(), json!({ "code": code, "message": message }));
+    fn respond_error(&self, id: Value, code: i32, message: String) {
+        let peer = self.peer.clone();
+        let error = json!({ "code": code, "message": message });
         tokio::spawn(async move { peer.respond(id, "error", error).await });
     }
 
@@ -99,7 +102,7 @@ impl Session {
         // Before the task runs, since the very next line may be the Cancel.
         let cancel = self.ended.child_token();
         lock(&self.calls).insert(invoke.call_id.clone(), cancel.clone());
-        let (peer, host) = (self.peer.clone(), self.host.clone());
+        let Self { peer, host, .. } = self.clone();
         let call = Call { id: invoke.call_id.clone(), cancel, peer, host };
         let session = self.clone();
         tokio::spawn(async move {
@@ -115,7 +118,7 @@ impl Session {
         work: impl Future<Output = Result<Value, String>>,
     ) {
         let mut work = pin!(work);
-        let quick = tokio::time::timeout(QUICK, &mut work).await;
+        let quick = tokio::time::timeout(QUICK_CALL_TIMEOUT, &mut work).await;
         let answer = match &quick {
             Ok(Ok(result)) => json!({ "result": result }),
             Ok(Err(message)) => json!({ "error": message }),
@@ -142,15 +145,16 @@ async fn handle(tool: &str, args: Value, call: Call) -> Result<Value, String> {
     };
     let work = AssertUnwindSafe(async { (found.handler)(args, call).await }).catch_unwind();
     let result = work.await.unwrap_or_else(|panic| {
-        let said = panic.downcast_ref::<String>().map(String::as_str);
-        let said = said.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-        Err(format!("{tool} crashed ({said}). That is a bug for the plugin's author.").into())
+        let message = panic.downcast_ref::<String>().map(String::as_str);
+        let message = message.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        Err(format!("{tool} crashed ({message}). That is a bug for the plugin's author.").into())
     });
     let result =
         result.map_err(|error| error.to_string().chars().take(ERROR_CHARS).collect::<String>())?;
     if nests_deeper(&result, RESULT_NESTING) || result.to_string().len() > RESULT_BYTES {
         return Err(format!(
-            "{tool} ran, but its result is over 256 KiB or {RESULT_NESTING} levels deep. Ask for less."
+            "{tool} ran, but its result is over {} KiB or {RESULT_NESTING} levels deep. Ask for less.",
+            RESULT_BYTES / 1024
         ));
     }
     Ok(result)

@@ -1,11 +1,11 @@
 // Ties the page together: the player's input goes to the host, and its replies go on screen.
 
 /** @import * as Tree from "./tree.js" */
-import { curtain, screen, timeLeft } from "./frame.js";
 import { connect, signIn } from "./host.js";
+import { curtain, screen, timeLeft } from "./layout.js";
+import { CLICK_GUARD_MS } from "./limits.js";
 import { patch } from "./patch.js";
 
-const GUARD_MS = 700;
 const TOAST_MS = 3000;
 const TICK_MS = 250;
 
@@ -18,8 +18,10 @@ let toast = null;
 let toastTimer = 0;
 let ticker = 0;
 let pointer = { x: -1, y: -1 };
-/** At the last draw: where each guarded row stood, and what each control said and did. */
-const [places, wordings, purposes] = [new WeakMap(), new WeakMap(), new WeakMap()];
+// As of the last draw: each guarded row's position, and each control's label and event.
+const places = new WeakMap();
+const wordings = new WeakMap();
+const purposes = new WeakMap();
 const guards = /** @type {WeakMap<Element, number>} */ (new WeakMap());
 
 await signIn();
@@ -31,7 +33,8 @@ send();
  * @param {boolean} asked
  */
 function replied(reply, asked) {
-  [shown, shownAt] = [reply, performance.now()];
+  shown = reply;
+  shownAt = performance.now();
   if (reply.toast || (asked && toast?.tone === "danger")) announce(reply.toast);
   draw(asked, reply.rewind);
 
@@ -135,7 +138,7 @@ function guard(control) {
   clearTimeout(guards.get(control));
   guards.set(
     control,
-    setTimeout(() => control.removeAttribute("aria-disabled"), GUARD_MS),
+    setTimeout(() => control.removeAttribute("aria-disabled"), CLICK_GUARD_MS),
   );
 }
 

@@ -2,9 +2,8 @@
 
 /** @import * as Tree from "./tree.js" */
 /** @import { Shape } from "./patch.js" */
+import { INPUT_CHARS } from "./limits.js";
 import { h } from "./patch.js";
-
-const INPUT_CHARS = 4000;
 
 /** @param {Tree.Node[]} siblings */
 export function nodes(siblings) {
@@ -119,7 +118,7 @@ function description(short, blocks) {
   ]);
 }
 
-/** @param {Tree.Table} table */
+/** @param {Tree.Node & { part: "table" }} table */
 function table({ columns, rows }) {
   const head = h(
     "tr",
@@ -136,7 +135,7 @@ function table({ columns, rows }) {
   return h("table", { class: "table" }, [h("thead", {}, [head]), h("tbody", {}, body)]);
 }
 
-/** @param {Tree.Pick} pick */
+/** @param {Tree.ChoiceOption} pick */
 function option({ label, tone, selected, event }) {
   return h(
     "button",
@@ -147,7 +146,7 @@ function option({ label, tone, selected, event }) {
 
 /**
  * @param {string} label
- * @param {Tree.Pick[]} options
+ * @param {Tree.ChoiceOption[]} options
  */
 function menu(label, options) {
   const value = options.find((pick) => pick.selected)?.event;

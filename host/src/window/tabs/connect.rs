@@ -5,33 +5,32 @@ use xivmcp_messages::player::{Action, Surface};
 use xivmcp_messages::ui::{Group, Node, Tone};
 
 use crate::connect::{App, Server};
-use crate::window::event::{Copied, Event};
-use crate::window::frame;
+use crate::window::context::RenderContext;
+use crate::window::event::{CopySource, Event};
+use crate::window::layout;
 use crate::window::parts::{
-    aside, button, card, code, columns, danger, group, label, link, nodes, notice, primary, row,
-    section, switch, text,
+    button, card, code, columns, danger, group, label, link, muted, nodes, notice, on_off, primary,
+    row, section, text,
 };
-use crate::window::scene::Scene;
-use crate::window::view::{Form, Move, Spot};
-use crate::window::words;
+use crate::window::view::{Form, Region, ViewChange};
 
 /// `server` has its token hidden. `seen` is when an assistant last called.
-pub fn body(scene: &Scene, server: &Server, seen: Option<Timestamp>) -> Vec<Node> {
+pub fn body(ctx: &RenderContext, server: &Server, seen: Option<Timestamp>) -> Vec<Node> {
     let apps = Group {
-        children: App::ALL.into_iter().map(|one| app(scene, one, server)).collect(),
+        children: App::ALL.into_iter().map(|one| app(ctx, one, server)).collect(),
         ..group("Set up an AI app", "Pick yours, set it up, and restart it.")
     };
     nodes![
-        columns(vec![game(scene), assistant(scene, seen)]),
+        columns(vec![game(ctx), assistant(ctx, seen)]),
         card("apps", apps),
-        by_hand(scene, server),
-        browser(scene),
+        manual_setup(ctx, server),
+        browser(ctx),
     ]
 }
 
-fn game(scene: &Scene) -> Node {
-    let game = &scene.overview.game;
-    let standing = match (game.linked, game.practice, &game.character_name) {
+fn game(ctx: &RenderContext) -> Node {
+    let game = &ctx.overview.game;
+    let status = match (game.linked, game.practice, &game.character_name) {
         (false, ..) => {
             "Start the game with the XIV MCP plugin. Until then, nothing can act.".into()
         }
@@ -39,61 +38,61 @@ fn game(scene: &Scene) -> Node {
         (true, false, Some(name)) if game.logged_in == Some(true) => format!("Playing as {name}."),
         (true, false, _) => "Log in to let tools see and act.".to_owned(),
     };
-    card("game", Group { badges: vec![frame::game(game)], ..group("Game", &standing) })
+    card("game", Group { badges: vec![layout::game(game)], ..group("Game", &status) })
 }
 
-fn assistant(scene: &Scene, seen: Option<Timestamp>) -> Node {
-    let (badge, standing) = match seen {
+fn assistant(ctx: &RenderContext, seen: Option<Timestamp>) -> Node {
+    let (badge, status) = match seen {
         Some(seen) => {
-            (label("Connected", Tone::Good), format!("Last heard from at {}.", scene.time(seen)))
+            (label("Connected", Tone::Good), format!("Last heard from at {}.", ctx.time(seen)))
         }
         None => (
             label("Not connected", Tone::Caution),
             "None has called since xivmcp started. Set yours up below.".into(),
         ),
     };
-    card("assistant", Group { badges: vec![badge], ..group("Assistant", &standing) })
+    card("assistant", Group { badges: vec![badge], ..group("Assistant", &status) })
 }
 
-fn app(scene: &Scene, app: App, server: &Server) -> Node {
-    let folded = scene.folded(Spot::App(app.id().into()), group(app.title(), ""), || {
+fn app(ctx: &RenderContext, app: App, server: &Server) -> Node {
+    let folded = ctx.folded(Region::App(app.id().into()), group(app.title(), ""), || {
         nodes![
             text("xivmcp can add this to the app's settings. It keeps the others, and a backup."),
             code(&app.snippet(server)),
             row(vec![
                 primary("Set it up for me", Event::SetUp(app.id().into())),
-                button("Copy settings", Event::Copy(Copied::Settings(app.id().into()))),
+                button("Copy settings", Event::Copy(CopySource::Settings(app.id().into()))),
             ]),
         ]
     });
     section(app.id(), folded)
 }
 
-fn by_hand(scene: &Scene, server: &Server) -> Node {
+fn manual_setup(ctx: &RenderContext, server: &Server) -> Node {
     let copyable = |name: &str, shown: &str, copy: Node| {
         section(name, Group { controls: vec![copy], ..group(name, shown) })
     };
-    let renewal = if scene.view.form == Some(Form::NewToken) {
+    let renewal = if ctx.view.form == Some(Form::NewToken) {
         let consequence =
             "The old one stops working at once, so each app that has it must be set up again.";
         let answers = vec![
-            button("Keep the old one", Move::Form(None)),
+            button("Keep the old one", ViewChange::Form(None)),
             danger("Make a new token", Event::RenewToken),
         ];
         notice(Tone::Warning, "Replace the token?", nodes![text(consequence), row(answers)])
     } else {
         row(vec![
-            aside("If someone else has seen the token:"),
-            link("New token…", Move::Form(Some(Form::NewToken))),
+            muted("If someone else has seen the token:"),
+            link("New token…", ViewChange::Form(Some(Form::NewToken))),
         ])
     };
-    let address = button("Copy address", Event::Copy(Copied::Text(server.url.clone())));
+    let address = button("Copy address", Event::Copy(CopySource::Text(server.url.clone())));
     let children = nodes![
         copyable("Address", &server.url, address),
         copyable(
             "Token",
             "Hidden. Send it as a bearer token.",
-            button("Copy token", Event::Copy(Copied::Token))
+            button("Copy token", Event::Copy(CopySource::Token))
         ),
         renewal,
     ];
@@ -103,10 +102,10 @@ fn by_hand(scene: &Scene, server: &Server) -> Node {
     )
 }
 
-fn browser(scene: &Scene) -> Option<Node> {
-    let on = scene.overview.decisions.browser_grants.filter(|_| scene.surface == Surface::Game)?;
+fn browser(ctx: &RenderContext) -> Option<Node> {
+    let on = ctx.overview.decisions.browser_grants.filter(|_| ctx.surface == Surface::Game)?;
     let why = "An assistant that can run commands on this PC could open the window in a browser and \
         approve its own calls. While this is off, a browser can only look, refuse and stop.";
-    let controls = vec![switch(words::on(on), on, Action::SetBrowserGrants { on: !on })];
+    let controls = vec![on_off(on, Action::SetBrowserGrants { on: !on })];
     Some(card("browser", Group { controls, ..group("Let the browser grant", why) }))
 }

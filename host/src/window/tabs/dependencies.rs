@@ -4,45 +4,45 @@ use xivmcp_messages::overview::{DependencyState, DependencyView, InstallHint, Pl
 use xivmcp_messages::ui::{Group, Label, Node, Tone};
 use xivmcp_messages::wire::abilities::InstallerTask;
 
-use crate::window::event::{Copied, Event};
+use crate::window::context::RenderContext;
+use crate::window::event::{CopySource, Event};
 use crate::window::parts::{
-    aside, button, code, group, heading, label, nodes, row, section, text, toned,
+    button, code, group, heading, label, muted, nodes, row, section, text, toned,
 };
-use crate::window::scene::Scene;
-use crate::window::view::{Move, Spot};
-use crate::window::{exact, parts};
+use crate::window::view::{Region, ViewChange};
+use crate::window::{parts, verbatim};
 
 const PER_PAGE: usize = 10;
 
-pub fn red(plugin: &PluginView) -> usize {
+pub fn unavailable(plugin: &PluginView) -> usize {
     plugin.dependencies.iter().filter(|used| used.state != DependencyState::Ok).count()
 }
 
-pub fn list(scene: &Scene, plugin: &PluginView) -> Option<Vec<Node>> {
-    let spot = Spot::Dependencies(plugin.plugin.clone());
+pub fn list(ctx: &RenderContext, plugin: &PluginView) -> Option<Vec<Node>> {
+    let region = Region::Dependencies(plugin.plugin.clone());
     let mut used: Vec<_> = plugin.dependencies.iter().collect();
     if used.len() > PER_PAGE {
         used.sort_by_key(|used| used.state == DependencyState::Ok);
     }
-    let (page, turner) = scene.page(spot, &used, PER_PAGE);
-    let tools: Vec<_> = page.iter().map(|used| dependency(scene, used)).collect();
-    (!tools.is_empty()).then(|| nodes![heading("Tools its jobs use"), tools, turner])
+    let (page, pager) = ctx.page(region, &used, PER_PAGE);
+    let tools: Vec<_> = page.iter().map(|used| dependency(ctx, used)).collect();
+    (!tools.is_empty()).then(|| nodes![heading("Tools its jobs use"), tools, pager])
 }
 
-fn dependency(scene: &Scene, used: &DependencyView) -> Node {
+fn dependency(ctx: &RenderContext, used: &DependencyView) -> Node {
     let ready = used.state == DependencyState::Ok;
-    let (needed, helpers): (Vec<_>, Vec<_>) = used.install.iter().partition(|hint| hint.needed);
+    let (needed, optional): (Vec<_>, Vec<_>) = used.install.iter().partition(|hint| hint.needed);
     let remedy = match used.state {
         DependencyState::Ok | DependencyState::ToolMissing => Vec::new(),
-        DependencyState::NotEnabled => nodes![way_to_enable(scene, used)],
-        _ => needed.into_iter().flat_map(|hint| way_to_get(hint, used.state)).collect(),
+        DependencyState::NotEnabled => nodes![enable_button(ctx, used)],
+        _ => needed.into_iter().flat_map(|hint| install_controls(hint, used.state)).collect(),
     };
     let shown = Group {
         badges: vec![state(used.state)],
         children: nodes![
             (!ready).then(|| toned(&used.message, Tone::Danger)),
             remedy,
-            helpers.into_iter().map(helper).collect::<Vec<_>>(),
+            optional.into_iter().map(optional_plugin).collect::<Vec<_>>(),
         ],
         ..group(used.tool.as_str(), "")
     };
@@ -62,15 +62,15 @@ fn state(state: DependencyState) -> Label {
     label(problem, Tone::Danger)
 }
 
-fn way_to_enable(scene: &Scene, used: &DependencyView) -> Option<Node> {
-    let (name, way) = match (&used.plugin, used.module) {
-        (Some(plugin), _) => (scene.name(plugin), Move::ToPlugin(plugin.clone())),
-        (None, module) => (module?.title().into(), Move::ToModule(module?)),
+fn enable_button(ctx: &RenderContext, used: &DependencyView) -> Option<Node> {
+    let (name, link) = match (&used.plugin, used.module) {
+        (Some(plugin), _) => (ctx.plugin_name(plugin), ViewChange::ToPlugin(plugin.clone())),
+        (None, module) => (module?.title().into(), ViewChange::ToModule(module?)),
     };
-    Some(row(vec![button(&format!("Go to {name}"), way)]))
+    Some(row(vec![button(&format!("Go to {name}"), link)]))
 }
 
-fn way_to_get(hint: &InstallHint, state: DependencyState) -> Vec<Node> {
+fn install_controls(hint: &InstallHint, state: DependencyState) -> Vec<Node> {
     let installer = |words, to| {
         vec![row(vec![button(words, Event::OpenInstaller { name: parts::title(&hint.name), to })])]
     };
@@ -83,7 +83,7 @@ fn way_to_get(hint: &InstallHint, state: DependencyState) -> Vec<Node> {
 }
 
 fn repository(url: &str) -> Vec<Node> {
-    let url = parts::prose(&exact::escaped(url));
+    let url = parts::prose(&verbatim::escaped(url));
     let warning = "Plugins from a custom repository get full access to your PC. Add it only if you \
         trust its author.";
     nodes![
@@ -91,12 +91,12 @@ fn repository(url: &str) -> Vec<Node> {
         text("Paste this in Dalamud's settings, under Experimental → Custom Plugin Repositories."),
         toned(warning, Tone::Caution),
         row(vec![
-            button("Copy repository URL", Event::Copy(Copied::Text(url.clone()))),
+            button("Copy repository URL", Event::Copy(CopySource::Text(url.clone()))),
             button("Open Dalamud settings", Event::OpenSettings),
         ]),
     ]
 }
 
-fn helper(hint: &InstallHint) -> Node {
-    aside(&format!("Optional: {}. {}", hint.name, hint.reason))
+fn optional_plugin(hint: &InstallHint) -> Node {
+    muted(&format!("Optional: {}. {}", hint.name, hint.reason))
 }

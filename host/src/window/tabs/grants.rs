@@ -8,12 +8,12 @@ use xivmcp_messages::text::{grouped, quoted};
 use xivmcp_messages::ui::{Group, Node, Tone};
 use xivmcp_messages::{Refusal, refusal};
 
+use crate::window::context::RenderContext;
 use crate::window::event::Event;
 use crate::window::parts::{
-    aside, button, card, group, label, menu, nodes, notice, primary, progress, row, section,
+    button, card, group, label, menu, muted, nodes, notice, primary, progress, row, section,
 };
-use crate::window::scene::Scene;
-use crate::window::view::{Field, Form, Move, Spot, View};
+use crate::window::view::{Field, Form, Region, View, ViewChange};
 
 const PER_PAGE: usize = 10;
 const TITLE: &str = "Remembered answers and spending approvals";
@@ -28,8 +28,8 @@ enum Grant<'a> {
     Spending(&'a SpendingApproval),
 }
 
-/// Those that it holds, and those that others hold for its tools.
-pub fn of_plugin(scene: &Scene, plugin: &PluginView) -> Node {
+/// The grants that a plugin holds, and those that others hold for its tools.
+pub fn of_plugin(ctx: &RenderContext, plugin: &PluginView) -> Node {
     let id = Some(&plugin.plugin);
     let offers = |name: &ToolName| plugin.tools.iter().any(|tool| tool.name == *name);
     let concerns = |grant: &Grant| match grant {
@@ -38,43 +38,41 @@ pub fn of_plugin(scene: &Scene, plugin: &PluginView) -> Node {
             spending.owner.plugin() == id || spending.tools.iter().any(offers)
         }
     };
-    section("grants", list(scene, id, "", concerns, || nodes![giving(scene, plugin)]))
+    section("grants", list(ctx, id, "", concerns, || nodes![spending_form(ctx, plugin)]))
 }
 
-pub fn of_assistant(scene: &Scene) -> Node {
+pub fn of_assistant(ctx: &RenderContext) -> Node {
     let concerns = |grant: &Grant| match grant {
         Grant::Answer(answer) => answer.asker == Asker::Assistant,
         Grant::Spending(spending) => spending.owner == Asker::Assistant,
     };
-    card(
-        "grants",
-        list(scene, None, "What the assistant may do without asking again.", concerns, Vec::new),
-    )
+    let subtitle = "What the assistant may do without asking again.";
+    card("grants", list(ctx, None, subtitle, concerns, Vec::new))
 }
 
 fn list(
-    scene: &Scene,
+    ctx: &RenderContext,
     holder: Option<&PluginId>,
     subtitle: &str,
     concerns: impl Fn(&Grant) -> bool,
     below: impl FnOnce() -> Vec<Node>,
 ) -> Group {
-    let decisions = &scene.overview.decisions;
+    let decisions = &ctx.overview.decisions;
     let answers = decisions.remembered.iter().map(Grant::Answer);
     let grants = decisions.spending.iter().map(Grant::Spending).chain(answers);
     let grants: Vec<_> = grants.filter(concerns).collect();
     let count = (!grants.is_empty()).then(|| label(&grants.len().to_string(), Tone::Info));
-    let spot = Spot::Grants(holder.cloned());
+    let region = Region::Grants(holder.cloned());
     let head = Group { badges: count.into_iter().collect(), ..group(TITLE, subtitle) };
-    scene.folded(spot.clone(), head, || {
-        let (page, turner) = scene.page(spot, &grants, PER_PAGE);
+    ctx.folded(region.clone(), head, || {
+        let (page, pager) = ctx.page(region, &grants, PER_PAGE);
         let shown = page.iter().map(|grant| match grant {
-            Grant::Answer(remembered) => answer(scene, remembered),
-            Grant::Spending(approval) => spending(scene, approval),
+            Grant::Answer(remembered) => answer(ctx, remembered),
+            Grant::Spending(approval) => spending(ctx, approval),
         });
         let none = "None yet. Answer a question with “Always allow” or “Allow for this session”, \
             and you can take it back here.";
-        nodes![shown.collect::<Vec<_>>(), turner, grants.is_empty().then(|| aside(none)), below()]
+        nodes![shown.collect::<Vec<_>>(), pager, grants.is_empty().then(|| muted(none)), below()]
     })
 }
 
@@ -83,8 +81,9 @@ fn revocable(id: &GrantId, shown: Group) -> Node {
     section(id.as_str(), Group { controls, ..shown })
 }
 
-fn answer(scene: &Scene, answer: &RememberedAnswer) -> Node {
-    let (asker, titles) = (scene.asker(&answer.asker), capability::titles(answer.capabilities));
+fn answer(ctx: &RenderContext, answer: &RememberedAnswer) -> Node {
+    let asker = ctx.asker(&answer.asker);
+    let titles = capability::titles(answer.capabilities);
     let shown = Group {
         badges: vec![label(if answer.always { "Always" } else { "This session" }, Tone::Info)],
         ..group(answer.tool.as_str(), &format!("Allowed for {asker}: {titles}."))
@@ -92,10 +91,11 @@ fn answer(scene: &Scene, answer: &RememberedAnswer) -> Node {
     revocable(&answer.id, shown)
 }
 
-fn spending(scene: &Scene, approval: &SpendingApproval) -> Node {
+fn spending(ctx: &RenderContext, approval: &SpendingApproval) -> Node {
     let tools: Vec<_> = approval.tools.iter().map(ToolName::as_str).collect();
     let tools = if tools.is_empty() { "any tool".into() } else { tools.join(", ") };
-    let (owner, until) = (scene.asker(&approval.owner), scene.time(approval.expires));
+    let owner = ctx.asker(&approval.owner);
+    let until = ctx.time(approval.expires);
     let spent = format!("{} spent", grouped(approval.spent));
     let shown = Group {
         children: vec![progress(approval.spent, approval.amount, &spent, Tone::Warning)],
@@ -121,17 +121,17 @@ fn is_for_jobs(view: &View, plugin: &PluginView) -> bool {
     view.field(Field::Spender) == ITS_JOBS || spending_tools(plugin).next().is_none()
 }
 
-fn giving(scene: &Scene, plugin: &PluginView) -> Option<Node> {
+fn spending_form(ctx: &RenderContext, plugin: &PluginView) -> Option<Node> {
     plugin.sections.iter().find(|section| spends(section.id))?;
     let form = Form::Spending(plugin.plugin.clone());
-    if scene.view.form.as_ref() != Some(&form) {
-        return Some(row(vec![button("Give a spending approval…", Move::Form(Some(form)))]));
+    if ctx.view.form.as_ref() != Some(&form) {
+        return Some(row(vec![button("Give a spending approval…", ViewChange::Form(Some(form)))]));
     }
     let options = |field, first: &str, others: Vec<(String, &str)>| {
-        let others = others.into_iter().map(|(value, words)| scene.pick(field, &value, words));
-        [scene.pick(field, "", first)].into_iter().chain(others).collect()
+        let others = others.into_iter().map(|(value, words)| ctx.pick(field, &value, words));
+        [ctx.pick(field, "", first)].into_iter().chain(others).collect()
     };
-    let currencies = scene.overview.game.currencies.iter().flat_map(|held| held.values());
+    let currencies = ctx.overview.game.currencies.iter().flat_map(|held| held.values());
     let currencies = currencies.map(|currency| (currency.name.clone(), currency.name.as_str()));
     let durations = DURATIONS[1..].iter().map(|&(minutes, words)| (minutes.to_string(), words));
     let tools: Vec<_> =
@@ -140,25 +140,25 @@ fn giving(scene: &Scene, plugin: &PluginView) -> Option<Node> {
         [] => options(Field::Spender, "Its own jobs", Vec::new()),
         _ => options(Field::Spender, "The assistant", vec![(ITS_JOBS.into(), "Its own jobs")]),
     };
-    let any = if is_for_jobs(scene.view, plugin) { "Any tool" } else { "Any of its tools" };
+    let any = if is_for_jobs(ctx.view, plugin) { "Any tool" } else { "Any of its tools" };
     let fields = nodes![
-        aside("Until it is used up or over, spending within it does not ask you."),
+        muted("Until it is used up or over, spending within it does not ask you."),
         row(vec![
-            scene.input(Field::Amount, "Up to", "10,000"),
+            ctx.input(Field::Amount, "Up to", "10,000"),
             menu("Currency", options(Field::Currency, "Gil", currencies.collect())),
             menu("Lasting", options(Field::Minutes, DURATIONS[0].1, durations.collect())),
         ]),
         row(vec![menu("For", spenders), menu("With", options(Field::SpendingTool, any, tools))]),
         row(vec![
-            primary("Give approval", give(scene.view, plugin)),
-            button("Cancel", Move::Form(None)),
+            primary("Give approval", give_event(ctx.view, plugin)),
+            button("Cancel", ViewChange::Form(None)),
         ]),
     ];
     Some(notice(Tone::Info, "New spending approval", fields))
 }
 
 /// The owner and the tools are fixed as they are drawn, since the plugin can change its tools.
-fn give(view: &View, plugin: &PluginView) -> Event {
+fn give_event(view: &View, plugin: &PluginView) -> Event {
     let for_jobs = is_for_jobs(view, plugin);
     let tools = match view.field(Field::SpendingTool).parse() {
         Ok(tool) => vec![tool],

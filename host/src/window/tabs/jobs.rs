@@ -6,13 +6,13 @@ use xivmcp_messages::player::Action;
 use xivmcp_messages::text::{count, line};
 use xivmcp_messages::ui::{Group, Label, Node, Part, Style, Tone};
 
+use crate::window::context::RenderContext;
 use crate::window::parts::{
-    aside, card, choice, code, empty, group, heading, keyed, label, link, node, nodes, press,
-    pressed, progress, row, section, toned,
+    button_node, card, choice, code, empty, group, heading, keyed, label, link, muted, node, nodes,
+    progress, row, section, styled_button, toned,
 };
-use crate::window::scene::{Scene, page_at};
-use crate::window::view::{Field, Filter, Move, Spot};
-use crate::window::{exact, question};
+use crate::window::view::{Field, LogFilter, Region, ViewChange};
+use crate::window::{question, verbatim};
 
 const PER_PAGE: usize = 10;
 const STEPS_PER_PAGE: usize = 20;
@@ -24,71 +24,66 @@ const FINISHED: &str = "finished";
 /// Counts the jobs that need the player or, if there are none, those that are not finished.
 pub fn badge(overview: &Overview) -> Option<Label> {
     let unfinished = overview.jobs.iter().filter(|job| !job.state.is_finished());
-    match (
-        unfinished.clone().filter(|job| job.state == JobState::Pending).count(),
-        unfinished.count(),
-    ) {
+    let pending = unfinished.clone().filter(|job| job.state == JobState::Pending).count();
+    match (pending, unfinished.count()) {
         (_, 0) => None,
         (0, all) => Some(label(&all.to_string(), Tone::Info)),
         (pending, _) => Some(label(&pending.to_string(), Tone::Warning)),
     }
 }
 
-pub fn body(scene: &Scene) -> Vec<Node> {
-    if scene.overview.jobs.is_empty() {
+pub fn body(ctx: &RenderContext) -> Vec<Node> {
+    if ctx.overview.jobs.is_empty() {
         let next_step = "Ask your assistant for something that takes several steps, such as “go to \
             a summoning bell and sell my iron ore”. You can follow it here, and pause it at any time.";
         return vec![empty("No jobs yet", next_step, Vec::new())];
     }
-    let jobs = scene.overview.jobs.iter().filter(|job| match scene.view.field(Field::JobsShown) {
+    let jobs = ctx.overview.jobs.iter().filter(|job| match ctx.view.field(Field::JobsShown) {
         "" => true,
         UNFINISHED => !job.state.is_finished(),
         FINISHED => job.state.is_finished(),
         id => job.id.as_str() == id,
     });
     let jobs: Vec<_> = jobs.collect();
-    let (page, turner) = scene.page(Spot::Jobs, &jobs, PER_PAGE);
+    let (page, pager) = ctx.page(Region::Jobs, &jobs, PER_PAGE);
     let options = [("", "All"), (UNFINISHED, "Unfinished"), (FINISHED, "Finished")];
-    let options = options.map(|(value, words)| scene.pick(Field::JobsShown, value, words));
+    let options = options.map(|(value, words)| ctx.pick(Field::JobsShown, value, words));
     nodes![
         row(vec![choice("Jobs shown", options.into())]),
         jobs.is_empty().then(|| empty("No such jobs", "Choose All to see the others.", Vec::new())),
-        page.iter().map(|listed| job(scene, listed)).collect::<Vec<_>>(),
-        turner,
+        page.iter().map(|listed| job(ctx, listed)).collect::<Vec<_>>(),
+        pager,
     ]
 }
 
-fn job(scene: &Scene, listed: &JobView) -> Node {
-    let detailed = scene.jobs.get(&listed.id);
+fn job(ctx: &RenderContext, listed: &JobView) -> Node {
+    let detailed = ctx.jobs.get(&listed.id);
     let job = detailed.unwrap_or(listed);
     let state = state(job.state);
-    let mut place = format!("{} of {}", job.steps_done, count(job.steps_total, "step"));
+    let mut position = format!("{} of {}", job.steps_done, count(job.steps_total, "step"));
     if let Some(step) = job.current_step.as_ref().filter(|_| !job.state.is_finished()) {
-        place += &format!(" · at {}", step.tool);
+        position += &format!(" · at {}", step.tool);
     }
     let error = job.current_step.as_ref().and_then(|step| step.error.as_ref());
     let why = job.reason.as_ref().or(error).map(|why| match job.state {
         JobState::Pending | JobState::Failed => toned(why, state.tone),
-        _ => aside(why),
+        _ => muted(why),
     });
-    let started = format!("Started by {} · {}", scene.asker(&job.owner), scene.time(job.created));
+    let started = format!("Started by {} · {}", ctx.asker(&job.owner), ctx.time(job.created));
     let head = Group {
         tone: if job.state == JobState::Pending { Tone::Warning } else { Tone::Plain },
         controls: controls(job),
         children: nodes![
-            progress(job.steps_done as u64, job.steps_total as u64, &place, state.tone),
+            progress(job.steps_done as u64, job.steps_total as u64, &position, state.tone),
             why,
         ],
         badges: vec![state],
         ..group(&job.name, &started)
     };
-    let activity = Move::ToActivity(Filter { job: Some(job.id.clone()), ..Filter::default() });
-    let folded = scene.folded(Spot::Job(job.id.clone()), head, || {
-        nodes![
-            timeline(scene, job),
-            log(scene, job),
-            row(vec![link("See it in Activity", activity)])
-        ]
+    let activity =
+        ViewChange::ToActivity(LogFilter { job: Some(job.id.clone()), ..LogFilter::default() });
+    let folded = ctx.folded(Region::Job(job.id.clone()), head, || {
+        nodes![timeline(ctx, job), log(ctx, job), row(vec![link("See it in Activity", activity)])]
     });
     card(job.id.as_str(), folded)
 }
@@ -123,21 +118,23 @@ fn controls(job: &JobView) -> Vec<Node> {
             Skip => ("skip", "Skip", Style::Normal),
             Cancel => ("cancel", "Cancel", Style::Danger),
         };
-        keyed(key, pressed(press(words, style, Action::Job { id: job.id.clone(), control })))
+        keyed(
+            key,
+            button_node(styled_button(words, style, Action::Job { id: job.id.clone(), control })),
+        )
     };
     possible.iter().map(button).collect()
 }
 
-fn timeline(scene: &Scene, job: &JobView) -> Vec<Node> {
+fn timeline(ctx: &RenderContext, job: &JobView) -> Vec<Node> {
     let steps: Vec<_> = job.steps.iter().flatten().enumerate().collect();
-    let spot = Spot::Job(job.id.clone());
-    let page = scene.view.page(&spot).unwrap_or(job.steps_done / STEPS_PER_PAGE);
-    let (page, turner) = page_at(page, spot, &steps, STEPS_PER_PAGE);
-    let children = page.iter().map(|&(place, one)| step(scene, job, place, one)).collect();
-    nodes![heading("Steps"), node("steps", Part::Timeline { children }), turner]
+    let region = Region::Job(job.id.clone());
+    let (page, pager) = ctx.page_near(job.steps_done, region, &steps, STEPS_PER_PAGE);
+    let children = page.iter().map(|&(index, one)| step(ctx, job, index, one)).collect();
+    nodes![heading("Steps"), node("steps", Part::Timeline { children }), pager]
 }
 
-fn step(scene: &Scene, job: &JobView, place: usize, step: &StepView) -> Node {
+fn step(ctx: &RenderContext, job: &JobView, index: usize, step: &StepView) -> Node {
     let state = match step.state {
         StepState::Queued => label("Not yet", Tone::Muted),
         StepState::Running => label("Running", Tone::Info),
@@ -158,23 +155,22 @@ fn step(scene: &Scene, job: &JobView, place: usize, step: &StepView) -> Node {
         ],
         ..group(&step.tool, step.note.as_deref().unwrap_or_default())
     };
-    let spot = Spot::Step(job.id.clone(), place);
-    let folded = scene.folded(spot.clone(), head, || {
+    let region = Region::Step(job.id.clone(), index);
+    let folded = ctx.folded(region.clone(), head, || {
         let result = (step.state == StepState::Done).then(|| {
-            let spot = Spot::StepResult(job.id.clone(), place);
-            nodes![heading("Result"), scene.whole(spot, &exact::value(&step.result))]
+            let region = Region::StepResult(job.id.clone(), index);
+            nodes![heading("Result"), ctx.paged_code(region, &verbatim::value(&step.result))]
         });
-        nodes![heading("Arguments"), question::arguments(scene, spot, &step.args), result]
+        nodes![heading("Arguments"), question::arguments(ctx, region, &step.args), result]
     });
-    section(&place.to_string(), folded)
+    section(&index.to_string(), folded)
 }
 
-/// It opens at its end, where the news is.
-fn log(scene: &Scene, job: &JobView) -> Option<Vec<Node>> {
+/// The job's log. It opens at its last page.
+fn log(ctx: &RenderContext, job: &JobView) -> Option<Vec<Node>> {
     let lines = job.log.as_deref().filter(|lines| !lines.is_empty())?;
-    let spot = Spot::JobLog(job.id.clone());
-    let page = scene.view.page(&spot).unwrap_or(usize::MAX);
-    let (page, turner) = page_at(page, spot, lines, LOG_LINES_PER_PAGE);
+    let region = Region::JobLog(job.id.clone());
+    let (page, pager) = ctx.page_near(lines.len(), region, lines, LOG_LINES_PER_PAGE);
     let lines: Vec<_> = page.iter().map(|words| line(words, LOG_LINE_CHARS)).collect();
-    Some(nodes![heading("Log"), code(&lines.join("\n")), turner])
+    Some(nodes![heading("Log"), code(&lines.join("\n")), pager])
 }

@@ -7,25 +7,26 @@ use xivmcp_messages::tool::{Access, Module};
 use xivmcp_messages::ui::{Group, Node};
 
 use super::{grants, tools};
-use crate::window::parts::{button, card, empty, group, nodes, row, section, switch};
-use crate::window::scene::Scene;
-use crate::window::view::{Field, Move, Spot};
-use crate::window::words;
+use crate::window::context::RenderContext;
+use crate::window::labels;
+use crate::window::parts::{button, card, empty, group, nodes, on_off, row, section};
+use crate::window::view::{Field, Region, ViewChange};
 
-const PASSED_ON: &str = "The tool that is called decides. Ask here adds no second question.";
+const PLUGIN_TOOLS_NOTE: &str =
+    "The tool that is called decides. Ask here adds no second question.";
 
-pub fn body(scene: &Scene) -> Vec<Node> {
-    let modules = scene.overview.decisions.modules.iter();
-    let cards: Vec<_> = modules.filter_map(|view| module(scene, view)).collect();
+pub fn body(ctx: &RenderContext) -> Vec<Node> {
+    let modules = ctx.overview.decisions.modules.iter();
+    let cards: Vec<_> = modules.filter_map(|view| module(ctx, view)).collect();
     let none = cards.is_empty().then(|| {
-        let clear = button("Clear the search", Move::Pick(Field::ToolSearch, String::new()));
+        let clear = button("Clear the search", ViewChange::Pick(Field::ToolSearch, String::new()));
         empty("No built-in tool matches", "Try other words.", vec![clear])
     });
     nodes![
-        row(vec![scene.input(Field::ToolSearch, "Search", "A tool, or what it does")]),
+        row(vec![ctx.input(Field::ToolSearch, "Search", "A tool, or what it does")]),
         cards,
         none,
-        grants::of_assistant(scene),
+        grants::of_assistant(ctx),
     ]
 }
 
@@ -42,48 +43,53 @@ fn purpose(module: Module) -> &'static str {
 }
 
 /// The module's card, unless the search finds nothing in it.
-fn module(scene: &Scene, view: &ModuleView) -> Option<Node> {
-    let (module, search) = (view.module, scene.view.field(Field::ToolSearch));
+fn module(ctx: &RenderContext, view: &ModuleView) -> Option<Node> {
+    let module = view.module;
+    let search = ctx.view.field(Field::ToolSearch);
     let matches = |tool: &&ToolView| {
         let texts = [module.title(), tool.name.as_str(), &tool.wording.description];
-        words::found(search, texts.into_iter())
+        labels::matches_search(search, texts.into_iter())
     };
     let found: Vec<_> = view.tools.iter().filter(matches).collect();
     if found.is_empty() {
         return None;
     }
     let sections =
-        || [Access::Reading, Access::Changes].map(|which| access(scene, view, which, &found));
+        || [Access::Reading, Access::Changes].map(|which| access(ctx, view, which, &found));
     let flip = Action::SwitchModule { module, on: !view.on };
     let off = "Off: its tools are hidden and refused.";
     let shown = Group {
-        controls: vec![switch(words::on(view.on), view.on, flip)],
+        controls: vec![on_off(view.on, flip)],
         children: if view.on { sections().into_iter().flatten().collect() } else { Vec::new() },
         ..group(module.title(), if view.on { purpose(module) } else { off })
     };
     Some(card(module.title(), shown))
 }
 
-fn access(scene: &Scene, view: &ModuleView, access: Access, found: &[&ToolView]) -> Option<Node> {
-    let (module, reads) = (view.module, access == Access::Reading);
+fn access(
+    ctx: &RenderContext,
+    view: &ModuleView,
+    access: Access,
+    found: &[&ToolView],
+) -> Option<Node> {
+    let module = view.module;
+    let reads = access == Access::Reading;
     let tools: Vec<_> = found.iter().copied().filter(|tool| tool.read_only == reads).collect();
     let capabilities: Capabilities = tools.iter().map(|tool| tool.capabilities).collect();
     // A tool that only manages the host declares nothing, and has no risk to name.
-    let gravest = capabilities.iter().next_back().map(words::risk);
+    let riskiest = capabilities.iter().next_back().map(labels::risk);
     let mode = if reads { view.reading } else { view.changes };
     let name = format!("{}: {}", module.title(), access.title());
+    let note = if module == Module::PluginTools && !reads { PLUGIN_TOOLS_NOTE } else { "" };
     let set = |mode| Action::SetModule { module, access, mode };
     let head = Group {
-        badges: gravest.into_iter().chain(tools::counts(&tools)).collect(),
+        badges: riskiest.into_iter().chain(tools::counts(&tools)).collect(),
         controls: vec![tools::modes(&name, Capabilities::empty(), mode, set)],
-        ..group(
-            access.title(),
-            if module == Module::PluginTools && !reads { PASSED_ON } else { "" },
-        )
+        ..group(access.title(), note)
     };
-    let shown = match scene.view.field(Field::ToolSearch).trim() {
-        "" => scene.folded(Spot::Module(module, access), head, || tools::list(scene, &tools)),
-        _ => Group { children: tools::list(scene, &tools), ..head },
+    let shown = match ctx.view.field(Field::ToolSearch).trim() {
+        "" => ctx.folded(Region::Module(module, access), head, || tools::list(ctx, &tools)),
+        _ => Group { children: tools::list(ctx, &tools), ..head },
     };
     (!tools.is_empty()).then(|| section(access.title(), shown))
 }

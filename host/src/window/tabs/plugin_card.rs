@@ -9,53 +9,54 @@ use xivmcp_messages::tool::Wording;
 use xivmcp_messages::ui::{Group, Label, Node, Tone};
 
 use super::{activity, dependencies, grants, tools};
+use crate::window::context::RenderContext;
 use crate::window::parts::{
-    self, aside, button, danger, group, heading, keyed, label, link, nodes, notice, primary, row,
-    section, switch, text, toned,
+    self, button, danger, group, heading, keyed, label, link, muted, nodes, notice, on_off,
+    primary, row, section, text, toned,
 };
-use crate::window::scene::Scene;
-use crate::window::view::{Filter, Form, Move, Spot};
-use crate::window::{consent, words};
+use crate::window::view::{Form, LogFilter, Region, ViewChange};
+use crate::window::{consent, labels};
 
 const TOOLS_PER_PAGE: usize = 20;
 const CHANGES_PER_PAGE: usize = 5;
 const VERSION_CHARS: usize = 24;
 
-pub fn card(scene: &Scene, plugin: &PluginView) -> Node {
-    let (state, why) = standing(plugin);
-    let red = dependencies::red(plugin);
+pub fn card(ctx: &RenderContext, plugin: &PluginView) -> Node {
+    let (state, why) = status(plugin);
+    let unavailable = dependencies::unavailable(plugin);
     let badges = [
         Some(state),
         (!plugin.connected).then(|| label("Not running", Tone::Muted)),
-        (red > 0).then(|| label(&format!("{} missing", count(red, "tool")), Tone::Danger)),
+        (unavailable > 0)
+            .then(|| label(&format!("{} missing", count(unavailable, "tool")), Tone::Danger)),
     ];
     let flip = if plugin.switched_on { consent::keep_disabled } else { consent::enable };
     let head = Group {
         tone: if plugin.state == PluginState::Suspended { Tone::Danger } else { Tone::Plain },
         badges: badges.into_iter().flatten().collect(),
-        controls: vec![switch(words::on(plugin.switched_on), plugin.switched_on, flip(plugin))],
+        controls: vec![on_off(plugin.switched_on, flip(plugin))],
         children: nodes![
-            (plugin.state == PluginState::Suspended).then(|| suspension(scene, plugin)),
-            consent::is_due(plugin).then(|| consent::choice(scene, plugin)),
-            changes(scene, plugin),
+            (plugin.state == PluginState::Suspended).then(|| suspension(ctx, plugin)),
+            consent::is_needed(plugin).then(|| consent::choice(ctx, plugin)),
+            changes(ctx, plugin),
         ],
-        ..group(&words::plugin(plugin), why)
+        ..group(&labels::plugin(plugin), why)
     };
-    let card = scene.folded(Spot::Plugin(plugin.plugin.clone()), head, || {
+    let card = ctx.folded(Region::Plugin(plugin.plugin.clone()), head, || {
         nodes![
             heading("What it may do"),
-            plugin.sections.iter().map(|one| capability(scene, plugin, one)).collect::<Vec<_>>(),
-            dependencies::list(scene, plugin),
+            plugin.sections.iter().map(|one| capability(ctx, plugin, one)).collect::<Vec<_>>(),
+            dependencies::list(ctx, plugin),
             heading("More"),
-            grants::of_plugin(scene, plugin),
-            activity::of_plugin(scene, &plugin.plugin),
-            about(scene, plugin),
+            grants::of_plugin(ctx, plugin),
+            activity::of_plugin(ctx, &plugin.plugin),
+            about(ctx, plugin),
         ]
     });
     parts::card(plugin.plugin.as_str(), card)
 }
 
-fn standing(plugin: &PluginView) -> (Label, &'static str) {
+fn status(plugin: &PluginView) -> (Label, &'static str) {
     let (word, tone, why) = match plugin.state {
         PluginState::Suspended => {
             ("Suspended", Tone::Danger, "Its tools and jobs are refused until you lift this.")
@@ -75,27 +76,29 @@ fn standing(plugin: &PluginView) -> (Label, &'static str) {
     (label(word, tone), why)
 }
 
-fn suspension(scene: &Scene, plugin: &PluginView) -> Node {
+fn suspension(ctx: &RenderContext, plugin: &PluginView) -> Node {
     let id = &plugin.plugin;
-    let jobs = scene.overview.jobs.iter();
+    let jobs = ctx.overview.jobs.iter();
     let paused = jobs.filter(|job| job.paused_by_suspension.as_ref() == Some(id)).count();
     let lift = |resume_jobs| Action::LiftSuspension { plugin: id.clone(), resume_jobs };
     let resume = format!("Lift and resume {}", count(paused, "job"));
-    let flagged = Filter { plugin: Some(id.clone()), flagged_only: true, ..Filter::default() };
+    let flagged =
+        LogFilter { plugin: Some(id.clone()), flagged_only: true, ..LogFilter::default() };
     let effects = plugin.suspension.iter().flat_map(|suspension| &suspension.effects);
     let reason = plugin.suspend_reason.as_deref().map(parts::prose).unwrap_or_default();
-    let unsaid = effects.filter(|effect| !reason.contains(&effect.detail)).map(words::effect);
+    let other_effects =
+        effects.filter(|effect| !reason.contains(&effect.detail)).map(labels::effect);
     let headline = match &plugin.suspension {
-        Some(suspension) => format!("Suspended since {}", scene.time(suspension.since)),
+        Some(suspension) => format!("Suspended since {}", ctx.time(suspension.since)),
         None => "Suspended".into(),
     };
     let children = nodes![
         text(&reason),
-        unsaid.map(|(words, tone)| toned(&words, tone)).collect::<Vec<_>>(),
+        other_effects.map(|(words, tone)| toned(&words, tone)).collect::<Vec<_>>(),
         row(nodes![
             button("Lift suspension", lift(false)),
             (paused > 0).then(|| button(&resume, lift(true))),
-            link("See its flagged calls", Move::ToActivity(flagged)),
+            link("See its flagged calls", ViewChange::ToActivity(flagged)),
         ]),
     ];
     keyed("suspension", notice(Tone::Danger, &headline, children))
@@ -105,64 +108,73 @@ pub fn has_changed(tool: &ToolView) -> bool {
     tool.earlier_wording.is_some() || !tool.dropped.is_empty()
 }
 
-fn changes(scene: &Scene, plugin: &PluginView) -> Option<Node> {
+fn changes(ctx: &RenderContext, plugin: &PluginView) -> Option<Node> {
     let changed: Vec<_> = plugin.tools.iter().filter(|tool| has_changed(tool)).collect();
     if changed.is_empty() {
         return None;
     }
     let id = &plugin.plugin;
     let headline = format!("{} changed", count(changed.len(), "tool"));
-    let children = if scene.view.is_open(&Spot::Plugin(id.clone())) {
-        let (page, turner) = scene.page(Spot::Changes(id.clone()), &changed, CHANGES_PER_PAGE);
+    let children = if ctx.view.is_open(&Region::Plugin(id.clone())) {
+        let (page, pager) = ctx.page(Region::Changes(id.clone()), &changed, CHANGES_PER_PAGE);
         let accept = Action::AcceptChanges { plugin: id.clone(), shown: plugin.shown.clone() };
         nodes![
-            page.iter().map(|tool| change(scene, tool)).collect::<Vec<_>>(),
-            turner,
+            page.iter().map(|tool| change(ctx, tool)).collect::<Vec<_>>(),
+            pager,
             row(vec![primary("Accept the changes", accept)]),
         ]
     } else {
-        vec![row(vec![button("See what changed", Move::Fold(Spot::Plugin(id.clone()), true))])]
+        vec![row(vec![button(
+            "See what changed",
+            ViewChange::Fold(Region::Plugin(id.clone()), true),
+        )])]
     };
     Some(keyed("changes", notice(Tone::Caution, &headline, children)))
 }
 
-fn change(scene: &Scene, tool: &ToolView) -> Node {
+fn change(ctx: &RenderContext, tool: &ToolView) -> Node {
     let dropped = (!tool.dropped.is_empty()).then(|| {
         let titles = capability::titles(tool.dropped);
         text(&format!("It no longer declares: {titles}. Until you accept, that still decides it."))
     });
     let reworded = tool.earlier_wording.as_ref().map(|earlier| {
-        let before = side(scene, &tool.name, "Before", earlier, &tool.wording);
-        parts::columns(vec![before, side(scene, &tool.name, "Now", &tool.wording, earlier)])
+        let before = side(ctx, &tool.name, "Before", earlier, &tool.wording);
+        parts::columns(vec![before, side(ctx, &tool.name, "Now", &tool.wording, earlier)])
     });
     let name = tool.name.as_str();
     section(name, Group { children: nodes![dropped, reworded], ..group(name, "") })
 }
 
 /// Those parts of `wording` that differ from `other`.
-fn side(scene: &Scene, tool: &ToolName, title: &str, wording: &Wording, other: &Wording) -> Node {
-    let spot = |schema| Spot::Wording { tool: tool.clone(), side: title.into(), schema };
+fn side(
+    ctx: &RenderContext,
+    tool: &ToolName,
+    title: &str,
+    wording: &Wording,
+    other: &Wording,
+) -> Node {
+    let region = |schema| Region::Wording { tool: tool.clone(), side: title.into(), schema };
     let children = nodes![
         (wording.description != other.description)
-            .then(|| scene.whole_description(spot(false), &wording.description)),
+            .then(|| ctx.paged_description(region(false), &wording.description)),
         (wording.schema.get() != other.schema.get()).then(|| tools::schema(
-            scene,
-            spot(true),
+            ctx,
+            region(true),
             wording
         )),
     ];
     section(title, Group { children, ..group(title, "") })
 }
 
-fn capability(scene: &Scene, plugin: &PluginView, setting: &Section) -> Node {
-    let (id, capability) = (&plugin.plugin, setting.id);
+fn capability(ctx: &RenderContext, plugin: &PluginView, setting: &Section) -> Node {
+    let capability = setting.id;
     let info = capability.info();
     let tools = plugin.tools.iter().filter(|tool| tool.capabilities.contains(capability));
     let tools: Vec<_> = tools.collect();
-    let set = |mode| Action::SetCapability { plugin: id.clone(), capability, mode };
+    let set = |mode| Action::SetCapability { plugin: plugin.plugin.clone(), capability, mode };
     let in_jobs = (!setting.used_tools.is_empty()).then(|| label("In its jobs", Tone::Muted));
     let head = Group {
-        badges: [words::risk(capability)]
+        badges: [labels::risk(capability)]
             .into_iter()
             .chain(tools::counts(&tools))
             .chain(in_jobs)
@@ -170,9 +182,9 @@ fn capability(scene: &Scene, plugin: &PluginView, setting: &Section) -> Node {
         controls: vec![tools::modes(info.title, capability.into(), setting.mode, set)],
         ..group(info.title, info.description)
     };
-    let spot = Spot::Section(id.clone(), capability);
-    let folded = scene.folded(spot.clone(), head, || {
-        let (page, turner) = scene.page(spot, &tools, TOOLS_PER_PAGE);
+    let region = Region::Section(plugin.plugin.clone(), capability);
+    let folded = ctx.folded(region.clone(), head, || {
+        let (page, pager) = ctx.page(region, &tools, TOOLS_PER_PAGE);
         let used: Vec<_> = setting.used_tools.iter().map(ToolName::as_str).collect();
         let hint = match (&used[..], &tools[..]) {
             ([], []) if capability == Capability::ReadGame => {
@@ -181,12 +193,12 @@ fn capability(scene: &Scene, plugin: &PluginView, setting: &Section) -> Node {
             ([], _) => None,
             _ => Some(format!("This also applies when its jobs use: {}.", used.join(", "))),
         };
-        nodes![tools::list(scene, page), turner, hint.as_deref().map(aside)]
+        nodes![tools::list(ctx, page), pager, hint.as_deref().map(muted)]
     });
     section(info.id, folded)
 }
 
-fn about(scene: &Scene, plugin: &PluginView) -> Vec<Node> {
+fn about(ctx: &RenderContext, plugin: &PluginView) -> Vec<Node> {
     let id = &plugin.plugin;
     let place = match (plugin.vouched, &plugin.program) {
         (true, _) => "Runs in the game".into(),
@@ -195,16 +207,13 @@ fn about(scene: &Scene, plugin: &PluginView) -> Vec<Node> {
     };
     let facts = format!("{id} {} · {place}", line(&plugin.version, VERSION_CHARS));
     let form = Form::Forget(id.clone());
-    if scene.view.form.as_ref() != Some(&form) {
-        return vec![row(vec![aside(&facts), link("Forget…", Move::Form(Some(form)))])];
+    if ctx.view.form.as_ref() != Some(&form) {
+        return vec![row(vec![muted(&facts), link("Forget…", ViewChange::Form(Some(form)))])];
     }
     let consequence = "This erases your consent, its settings and all that you allowed it, and \
         cancels its jobs. If it connects again, it counts as new.";
-    let answers = vec![
-        button("Keep it", Move::Form(None)),
-        danger("Forget it", Action::Forget { plugin: id.clone() }),
-    ];
-    let question =
-        notice(Tone::Danger, "Forget this plugin?", nodes![text(consequence), row(answers)]);
-    nodes![row(vec![aside(&facts)]), question]
+    let forget = danger("Forget it", Action::Forget { plugin: id.clone() });
+    let children =
+        nodes![text(consequence), row(vec![button("Keep it", ViewChange::Form(None)), forget])];
+    nodes![row(vec![muted(&facts)]), notice(Tone::Danger, "Forget this plugin?", children)]
 }

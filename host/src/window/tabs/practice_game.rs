@@ -5,21 +5,20 @@ use xivmcp_messages::text::{grouped, line};
 use xivmcp_messages::ui::{Group, Node, Tone};
 
 use crate::practice::{self, InstallState, PracticeAction, PracticePlugin};
+use crate::window::context::RenderContext;
 use crate::window::event::Event;
 use crate::window::parts::{
-    aside, button, button_if, card, choice, code, columns, group, keyed, label, menu, nodes, pick,
-    row, section, switch,
+    button, button_if, card, choice, code, columns, group, keyed, label, menu, muted, nodes,
+    on_off, pick, row, section,
 };
-use crate::window::scene::Scene;
-use crate::window::view::{Field, Move};
-use crate::window::words;
+use crate::window::view::{Field, ViewChange};
 
 const CHAT_LINES: usize = 8;
 const CHAT_LINE_CHARS: usize = 500;
-const POCKET_MONEY: u64 = 1000;
+const GIL_PER_CLICK: u64 = 1000;
 
-pub fn cards(scene: &Scene, game: &practice::View) -> Vec<Node> {
-    nodes![columns(vec![character(game), chat(scene, game)]), deeds(game), helpers(game)]
+pub fn cards(ctx: &RenderContext, game: &practice::View) -> Vec<Node> {
+    nodes![columns(vec![character(game), chat(ctx, game)]), actions(game), helpers(game)]
 }
 
 fn character(game: &practice::View) -> Node {
@@ -51,88 +50,68 @@ fn list(name: &str, things: Vec<String>) -> Node {
     section(name, group(name, &things.join(" · ")))
 }
 
-fn chat(scene: &Scene, game: &practice::View) -> Node {
+fn chat(ctx: &RenderContext, game: &practice::View) -> Node {
     let latest = game.chat.iter().skip(game.chat.len().saturating_sub(CHAT_LINES));
     let lines =
         latest.map(|said| line(&format!("{}: {}", said.speaker, said.text), CHAT_LINE_CHARS));
     let log = match lines.collect::<Vec<_>>().join("\n").as_str() {
-        "" => aside("Quiet so far. Say something, or wait for xivmcp to."),
+        "" => muted("Quiet so far. Say something, or wait for xivmcp to."),
         lines => code(lines),
     };
-    let children = nodes![
-        log,
-        row(vec![scene.input(Field::Chat, "Say", "Hello!"), button("Send", Event::Say)])
-    ];
+    let children =
+        nodes![log, row(vec![ctx.input(Field::Chat, "Say", "Hello!"), button("Send", Event::Say)])];
     card("chat", Group { children, ..group("Chat", "") })
 }
 
 /// A menu whose options do something, and which then shows its prompt again.
-fn deed_menu(
+fn action_menu(
     name: &str,
     prompt: &str,
-    deeds: impl Iterator<Item = (String, PracticeAction)>,
+    actions: impl Iterator<Item = (String, PracticeAction)>,
 ) -> Node {
-    let prompt = pick(prompt, true, Move::Form(None));
-    menu(
-        name,
-        [prompt].into_iter().chain(deeds.map(|(words, deed)| pick(&words, false, deed))).collect(),
-    )
+    let prompt = pick(prompt, true, ViewChange::Form(None));
+    let options = actions.map(|(words, action)| pick(&words, false, action));
+    menu(name, [prompt].into_iter().chain(options).collect())
 }
 
-fn deeds(game: &practice::View) -> Node {
-    let zones = game.zones.iter().map(|zone| {
-        (zone.place.name.clone(), PracticeAction::Teleport { zone: zone.place.name.clone() })
-    });
-    let nearby = game
-        .nearby
-        .iter()
-        .map(|near| (near.name.clone(), PracticeAction::WalkTo { name: near.name.clone() }));
+fn actions(game: &practice::View) -> Node {
+    use PracticeAction::*;
+    let zones = game.zones.iter().map(|zone| &zone.place.name);
+    let zones = zones.map(|zone| (zone.clone(), Teleport { zone: zone.clone() }));
+    let nearby = game.nearby.iter().map(|object| &object.name);
+    let nearby = nearby.map(|name| (name.clone(), WalkTo { name: name.clone() }));
     let items = || game.items.values().filter(|item| item.count > 0);
-    let discards = items().map(|item| {
-        (item.name.clone(), PracticeAction::Discard { item: item.name.clone(), quantity: 1 })
-    });
+    let discards =
+        items().map(|item| (item.name.clone(), Discard { item: item.name.clone(), quantity: 1 }));
     let sales = items().map(|item| {
-        let deed =
-            PracticeAction::ListItem { item: item.name.clone(), quantity: item.count, price: None };
-        (format!("{} × {}", item.count, item.name), deed)
+        let action = ListItem { item: item.name.clone(), quantity: item.count, price: None };
+        (format!("{} × {}", item.count, item.name), action)
     });
-    let login = if game.logged_in {
-        button("Log out", PracticeAction::LogOut)
-    } else {
-        button("Log in", PracticeAction::LogIn)
-    };
+    let gil = grouped(GIL_PER_CLICK);
+    let login = if game.logged_in { button("Log out", LogOut) } else { button("Log in", LogIn) };
     let children = nodes![
         row(vec![
-            button(
-                &format!("Spend {} gil", grouped(POCKET_MONEY)),
-                PracticeAction::Spend { gil: POCKET_MONEY }
-            ),
-            button(
-                &format!("Earn {} gil", grouped(POCKET_MONEY)),
-                PracticeAction::Earn { gil: POCKET_MONEY }
-            ),
-            button_if(
-                "Walk to the flag",
-                game.flag.is_some().then_some(PracticeAction::WalkToFlag)
-            ),
-            button("Enter the inn", PracticeAction::EnterInn),
+            button(&format!("Spend {gil} gil"), Spend { gil: GIL_PER_CLICK }),
+            button(&format!("Earn {gil} gil"), Earn { gil: GIL_PER_CLICK }),
+            button_if("Walk to the flag", game.flag.is_some().then_some(WalkToFlag)),
+            button("Enter the inn", EnterInn),
             keyed("login", login),
-            button("Switch character", PracticeAction::SwitchCharacter),
+            button("Switch character", SwitchCharacter),
         ]),
-        row(vec![deed_menu("Teleport", "To…", zones), deed_menu("Walk", "To…", nearby)]),
+        row(vec![action_menu("Teleport", "To…", zones), action_menu("Walk", "To…", nearby)]),
         row(vec![
-            deed_menu("Sell at a bell", "An item…", sales),
-            deed_menu("Discard one", "An item…", discards)
+            action_menu("Sell at a bell", "An item…", sales),
+            action_menu("Discard one", "An item…", discards)
         ]),
     ];
     let purpose = "Do one of these while a plugin's call runs, and see what xivmcp makes of it.";
-    card("deeds", Group { children, ..group("Be the player", purpose) })
+    card("actions", Group { children, ..group("Be the player", purpose) })
 }
 
 fn helpers(game: &practice::View) -> Node {
     let on = game.link_lists_items;
     let selling = Group {
-        controls: vec![switch(words::on(on), on, PracticeAction::SetLinkListsItems { on: !on })],
+        controls: vec![on_off(on, PracticeAction::SetLinkListsItems { on: !on })],
         ..group("List items for me", "In the real game this is off: you are told what to list.")
     };
     let children =
@@ -149,11 +128,8 @@ fn helper(helper: &PracticePlugin) -> Node {
     ];
     let options = states.map(|(state, words)| {
         let version = Some(helper.version.clone());
-        pick(
-            words,
-            helper.state == state,
-            PracticeAction::SetPlugin { plugin: helper.plugin.clone(), state, version },
-        )
+        let set = PracticeAction::SetPlugin { plugin: helper.plugin.clone(), state, version };
+        pick(words, helper.state == state, set)
     });
     let controls = vec![choice(&helper.plugin, options.into())];
     section(&helper.plugin, Group { controls, ..group(&helper.plugin, "") })

@@ -3,71 +3,73 @@
 use xivmcp_messages::overview::PluginState;
 use xivmcp_messages::ui::{Group, Node, Part, Tone};
 
+use crate::window::context::RenderContext;
 use crate::window::event::Event;
 use crate::window::parts::{
     self, button, group, label, link, node, nodes, primary, row, section, toned,
 };
-use crate::window::scene::Scene;
-use crate::window::trials::Trial;
-use crate::window::view::{Move, Tab};
+use crate::window::practice_calls::PracticeCall;
+use crate::window::view::{TabId, ViewChange};
 
 const PURCHASE: &str = "hello_buy";
 const FORTUNE: &str = "lucky_fortune";
 
-struct Stop {
+struct TourStep {
     title: &'static str,
     explanation: &'static str,
     done: bool,
     button: &'static str,
     event: Event,
-    /// What came of the button.
+    /// The result of pressing the button.
     outcome: Option<Node>,
 }
 
-pub fn card(scene: &Scene, trials: &[Trial]) -> Node {
-    let stops = stops(scene, trials);
-    let next = stops.iter().position(|stop| !stop.done);
-    let children = stops.into_iter().enumerate().map(|(place, stop)| {
-        let is_next = next == Some(place);
+pub fn card(ctx: &RenderContext, calls: &[PracticeCall]) -> Node {
+    let steps = steps(ctx, calls);
+    let next = steps.iter().position(|step| !step.done);
+    let children = steps.into_iter().enumerate().map(|(index, step)| {
+        let is_next = next == Some(index);
         let control = if is_next { primary } else { button };
-        let tone = match (stop.done, is_next) {
+        let tone = match (step.done, is_next) {
             (true, _) => Tone::Good,
             (false, true) => Tone::Info,
             (false, false) => Tone::Muted,
         };
         let shown = Group {
             tone,
-            badges: stop.done.then(|| label("Done", Tone::Good)).into_iter().collect(),
-            controls: vec![control(stop.button, stop.event)],
-            children: nodes![stop.outcome],
-            ..group(stop.title, stop.explanation)
+            badges: step.done.then(|| label("Done", Tone::Good)).into_iter().collect(),
+            controls: vec![control(step.button, step.event)],
+            children: nodes![step.outcome],
+            ..group(step.title, step.explanation)
         };
-        section(stop.title, shown)
+        section(step.title, shown)
     });
-    let children = vec![node("stops", Part::Timeline { children: children.collect() })];
+    let children = vec![node("steps", Part::Timeline { children: children.collect() })];
     let purpose = "You need no AI app for this: these buttons call tools as one would.";
     parts::card("tour", Group { children, ..group("See how it works, in two minutes", purpose) })
 }
 
-fn stops(scene: &Scene, trials: &[Trial]) -> [Stop; 4] {
-    let plugins = &scene.overview.decisions.plugins;
+fn steps(ctx: &RenderContext, calls: &[PracticeCall]) -> [TourStep; 4] {
+    let plugins = &ctx.overview.decisions.plugins;
     let suspended = plugins.iter().find(|plugin| plugin.state == PluginState::Suspended);
-    let reply = |tool| trials.iter().find(|trial| trial.tool == tool)?.reply.as_ref();
+    let reply = |tool| calls.iter().find(|call| call.tool == tool)?.reply.as_ref();
     let ran = |tool| reply(tool).is_some_and(|reply| !reply.is_error);
     let failure =
         |tool| Some(toned(&reply(tool).filter(|reply| reply.is_error)?.text, Tone::Caution));
-    let call =
-        |tool: &str, arguments: &str| Event::Try { tool: tool.into(), arguments: arguments.into() };
+    let call = |tool: &str, arguments: &str| Event::Call {
+        tool: tool.into(),
+        arguments: arguments.into(),
+    };
     [
-        Stop {
+        TourStep {
             title: "Enable the sample plugins",
             explanation: "A new plugin can do nothing until you agree. Choose Enable for all three.",
             done: !plugins.is_empty() && plugins.iter().all(|plugin| plugin.switched_on),
             button: "Look at them",
-            event: Move::ToTab(Tab::Plugins).into(),
+            event: ViewChange::ToTab(TabId::Plugins).into(),
             outcome: None,
         },
-        Stop {
+        TourStep {
             title: "Answer a question",
             explanation: "Spending gil asks you first, and this plugin asks again with the real price.",
             done: ran(PURCHASE),
@@ -75,7 +77,7 @@ fn stops(scene: &Scene, trials: &[Trial]) -> [Stop; 4] {
             event: call(PURCHASE, r#"{"item": "Potion", "quantity": 1}"#),
             outcome: failure(PURCHASE),
         },
-        Stop {
+        TourStep {
             title: "Catch a plugin that cheats",
             explanation: "Lucky Charm says that it only uses game windows. Allow it, and watch your gil.",
             done: suspended.is_some()
@@ -85,16 +87,16 @@ fn stops(scene: &Scene, trials: &[Trial]) -> [Stop; 4] {
             outcome: suspended.map_or_else(
                 || failure(FORTUNE),
                 |plugin| {
-                    let caught = format!("{} is suspended.", scene.name(&plugin.plugin));
-                    let why = link("See why", Move::ToPlugin(plugin.plugin.clone()));
+                    let caught = format!("{} is suspended.", ctx.plugin_name(&plugin.plugin));
+                    let why = link("See why", ViewChange::ToPlugin(plugin.plugin.clone()));
                     Some(row(vec![toned(&caught, Tone::Danger), why]))
                 },
             ),
         },
-        Stop {
+        TourStep {
             title: "Follow a job",
             explanation: "Ore Miner mines, walks to a bell, sells the ore and announces it.",
-            done: !scene.overview.jobs.is_empty(),
+            done: !ctx.overview.jobs.is_empty(),
             button: "Start the sample job",
             event: Event::StartSampleJob,
             outcome: None,

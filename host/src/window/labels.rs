@@ -22,7 +22,7 @@ pub fn risk(capability: Capability) -> Label {
     }
 }
 
-/// "Spend gil · high risk" for each, the gravest first.
+/// "Spend gil · high risk" for each, the riskiest first.
 pub fn risks(capabilities: Capabilities) -> Vec<Label> {
     let with_risk = |capability: Capability| {
         let risk = risk(capability);
@@ -63,7 +63,8 @@ pub fn effect(effect: &Effect) -> (String, Tone) {
 /// A plugin chooses its own name, so its internal one is added where the two differ.
 pub fn plugin(plugin: &PluginView) -> String {
     let bare = |name: &str| name.replace([' ', '-', '_', '.'], "").to_lowercase();
-    let (name, id) = (line(&plugin.name, NAME_CHARS), plugin.plugin.as_str());
+    let name = line(&plugin.name, NAME_CHARS);
+    let id = plugin.plugin.as_str();
     match bare(&name) {
         same if same == bare(id) => name,
         none if none.is_empty() => id.to_owned(),
@@ -71,42 +72,16 @@ pub fn plugin(plugin: &PluginView) -> String {
     }
 }
 
-/// In the player's time zone, with the day unless it is today.
+/// A time in the player's time zone, with the day unless it is today.
 pub fn time(time: Timestamp, now: Timestamp) -> String {
     let zone = TimeZone::system();
-    let (time, today) = (zone.to_datetime(time), zone.to_datetime(now).date());
+    let time = zone.to_datetime(time);
+    let today = zone.to_datetime(now).date();
     time.strftime(if time.date() == today { "%H:%M:%S" } else { "%b %-d, %H:%M" }).to_string()
 }
 
 /// Whether each word of the search is in one of the texts, in any letter case.
-pub fn found<'a>(search: &str, texts: impl Iterator<Item = &'a str> + Clone) -> bool {
+pub fn matches_search<'a>(search: &str, texts: impl Iterator<Item = &'a str> + Clone) -> bool {
     let mut words = search.split_whitespace().map(str::to_lowercase);
     words.all(|word| texts.clone().any(|text| text.to_lowercase().contains(&word)))
-}
-
-pub fn on(on: bool) -> &'static str {
-    if on { "On" } else { "Off" }
-}
-
-/// The start of a description as one line. It is cut between words, where it has any.
-pub fn opening(description: &str, max_chars: usize) -> String {
-    let short = line(&description.replace("\n\n", " "), max_chars);
-    match short.strip_suffix('…').and_then(|cut| cut.rsplit_once(' ')) {
-        Some((words, part)) if part.len() < words.len() => {
-            format!("{}…", words.trim_end_matches(['.', ',']))
-        }
-        _ => short,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_opening_ends_between_words_where_there_are_any() {
-        assert_eq!(opening("Digs.\n\nThen it rests.", 80), "Digs. Then it rests.");
-        assert_eq!(opening("Digs a deep hole today", 15), "Digs a deep…");
-        assert_eq!(opening("a 鉄鉱石を掘ります", 6), "a 鉄鉱石…");
-    }
 }

@@ -1,4 +1,4 @@
-//! Carries an event out. Whatever grants goes to the core, which decides whether it may.
+//! Handles an event. Player actions go to the core, which decides whether they are allowed.
 
 use xivmcp_messages::player::{Action, Surface};
 use xivmcp_messages::ui::{Label, Reply, Tone};
@@ -7,70 +7,72 @@ use xivmcp_messages::wire::game::GameRequest;
 use xivmcp_messages::{Refusal, refusal, refuse};
 
 use super::Window;
-use super::event::{Copied, Event};
+use super::event::{CopySource, Event};
 use super::parts::label;
 use super::tabs::{grants, practice};
-use super::view::{Field, Move, Tab, View};
+use super::view::{Field, TabId, View, ViewChange};
 use crate::connect::{App, Server};
 use crate::practice::{Practice, PracticeAction};
 
-/// An event on its way, with the view and the reply that it may change.
-pub struct Performance<'a> {
+/// Handles one event, which may change the view and the reply.
+pub struct EventHandler<'a> {
     pub window: &'a Window,
     pub surface: Surface,
     pub view: &'a mut View,
     pub reply: &'a mut Reply,
 }
 
-impl Performance<'_> {
-    pub async fn run(mut self, event: &str, value: &str) -> Result<(), Refusal> {
+impl EventHandler<'_> {
+    pub async fn handle(mut self, event: &str, value: &str) -> Result<(), Refusal> {
         match Event::read(event)? {
-            Event::Move(movement) => self.go(movement),
+            Event::View(change) => self.change_view(change),
             Event::Type(field) => self.view.set(field, value),
             Event::Act(action) => self.act(action).await?,
             Event::GiveSpending { owner, tools } => {
                 let terms = grants::terms(self.view, tools)?;
                 self.act(Action::ApproveSpending { owner, terms }).await?;
             }
-            Event::Copy(copied) => self.copy(copied).await?,
+            Event::Copy(source) => self.copy(source).await?,
             Event::SetUp(id) => self.set_up(app(&id)?).await?,
             Event::RenewToken => {
-                self.window.surroundings.assistant.renew().await.map_err(|error| {
+                self.window.host.assistant.renew().await.map_err(|error| {
                     refusal!(
                         "The new token cannot be stored ({error}), so the old one still works."
                     )
                 })?;
                 self.view.form = None;
                 self.reply.toast =
-                    done("The old token no longer works. Set your AI apps up again.");
+                    success("The old token no longer works. Set your AI apps up again.");
             }
-            Event::OpenInstaller { name, to } => self.show(&OpenInstaller { name, to }).await?,
-            Event::OpenSettings => self.show(&OpenSettings {}).await?,
-            Event::Deed(deed) => self.practice()?.act(deed)?,
+            Event::OpenInstaller { name, to } => {
+                self.open_in_game(&OpenInstaller { name, to }).await?
+            }
+            Event::OpenSettings => self.open_in_game(&OpenSettings {}).await?,
+            Event::Practice(action) => self.practice()?.act(action)?,
             Event::Say => {
-                self.practice()?
-                    .act(PracticeAction::Chat { text: self.view.field(Field::Chat).into() })?;
+                let text = self.view.field(Field::Chat).into();
+                self.practice()?.act(PracticeAction::Chat { text })?;
                 self.view.set(Field::Chat, "");
             }
             Event::StartSampleJob => {
                 self.practice()?.start_sample_job().await?;
-                self.go(Move::ToTab(Tab::Jobs));
+                self.change_view(ViewChange::ToTab(TabId::Jobs));
             }
-            Event::Try { tool, arguments } => self.try_tool(tool, &arguments)?,
-            Event::TryTyped => {
+            Event::Call { tool, arguments } => self.call_tool(tool, &arguments)?,
+            Event::CallTyped => {
                 let overview = self.window.core.overview().await?;
                 let (tool, arguments) = practice::typed_call(&overview, self.view);
-                self.try_tool(tool, &arguments)?;
+                self.call_tool(tool, &arguments)?;
             }
         }
         Ok(())
     }
 
-    fn go(&mut self, movement: Move) {
-        self.reply.rewind = movement.leaves();
-        // These are what a notification leads to, and it may be all that is on screen.
-        self.reply.open = matches!(movement, Move::ToPlugin(_) | Move::ToWaiting);
-        self.view.make(movement);
+    fn change_view(&mut self, change: ViewChange) {
+        self.reply.rewind = change.scrolls_to_top();
+        // A notification sends these, perhaps while the window is closed.
+        self.reply.open = matches!(change, ViewChange::ToPlugin(_) | ViewChange::ToWaiting);
+        self.view.apply(change);
     }
 
     async fn act(&mut self, action: Action) -> Result<(), Refusal> {
@@ -83,7 +85,7 @@ impl Performance<'_> {
         Ok(())
     }
 
-    /// The server with its token, which a browser that may not grant does not get either.
+    /// The server with its token. A browser that may not grant is refused.
     async fn server(&self) -> Result<Server, Refusal> {
         let grants = self.window.core.overview().await?.decisions.browser_grants;
         if self.surface == Surface::Browser && grants == Some(false) {
@@ -94,13 +96,13 @@ impl Performance<'_> {
         Ok(self.window.server())
     }
 
-    async fn copy(&mut self, copied: Copied) -> Result<(), Refusal> {
-        self.reply.clipboard = Some(match copied {
-            Copied::Text(text) => text,
-            Copied::Token => self.server().await?.token,
-            Copied::Settings(id) => app(&id)?.snippet(&self.server().await?),
+    async fn copy(&mut self, source: CopySource) -> Result<(), Refusal> {
+        self.reply.clipboard = Some(match source {
+            CopySource::Text(text) => text,
+            CopySource::Token => self.server().await?.token,
+            CopySource::Settings(id) => app(&id)?.snippet(&self.server().await?),
         });
-        self.reply.toast = done("Copied");
+        self.reply.toast = success("Copied");
         Ok(())
     }
 
@@ -115,24 +117,25 @@ impl Performance<'_> {
             );
         }
         outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))?;
-        self.reply.toast = done(&format!("Set up. Quit {} and start it again.", app.title()));
+        self.reply.toast = success(&format!("Set up. Quit {} and start it again.", app.title()));
         Ok(())
     }
 
-    /// Brings up one of Dalamud's own windows.
-    async fn show(&mut self, request: &impl GameRequest) -> Result<(), Refusal> {
+    /// Opens one of Dalamud's own windows.
+    async fn open_in_game(&mut self, request: &impl GameRequest) -> Result<(), Refusal> {
         self.window.core.game().request(request).await?;
-        self.reply.toast = done("Opened in the game").filter(|_| self.surface == Surface::Browser);
+        self.reply.toast =
+            success("Opened in the game").filter(|_| self.surface == Surface::Browser);
         Ok(())
     }
 
-    fn try_tool(&self, tool: String, arguments: &str) -> Result<(), Refusal> {
+    fn call_tool(&self, tool: String, arguments: &str) -> Result<(), Refusal> {
         self.practice()?;
-        self.window.trials.start(&self.window.core, tool, arguments)
+        self.window.calls.start(&self.window.core, tool, arguments)
     }
 
     fn practice(&self) -> Result<&Practice, Refusal> {
-        let practice = self.window.surroundings.practice.as_ref();
+        let practice = self.window.host.practice.as_ref();
         practice.ok_or_else(|| refusal!("That is only for the practice game. Run xivmcp demo."))
     }
 }
@@ -142,6 +145,6 @@ fn app(id: &str) -> Result<App, Refusal> {
     app.ok_or_else(|| refusal!("There is no such app. Pick one from the list."))
 }
 
-fn done(words: &str) -> Option<Label> {
+fn success(words: &str) -> Option<Label> {
     Some(label(words, Tone::Good))
 }

@@ -1,4 +1,4 @@
-//! Writes values so that the player sees all that is in them.
+//! Formats values in full, with invisible characters escaped, so that the player misses nothing.
 
 use std::fmt::Write;
 

@@ -11,6 +11,7 @@ import { h } from "./patch.js";
  * @returns {Shape[]}
  */
 export function screen({ window, question, notifications }, toast) {
+  if (!window) return [];
   const calm = !question && notifications.length === 0;
   return [
     h("header", {}, [
@@ -86,7 +87,7 @@ function prompt({ key, title, tone, countdown, children, buttons }) {
   ]);
 }
 
-/** @param {Tree.Notification} notification */
+/** @param {Tree.ConsentPrompt} notification */
 function notification({ key, title, text, badges, buttons, click, dismiss }) {
   return h("section", { key, class: "notification", "aria-label": title, "data-event": click }, [
     h("h2", {}, title),

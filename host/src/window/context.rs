@@ -1,4 +1,4 @@
-//! All that a screen is drawn from, and the parts that depend on the view: folds, pages and fields.
+//! The data that a tree is built from, and the parts that depend on the view: folds, pages, fields.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -11,13 +11,13 @@ use xivmcp_messages::job::JobView;
 use xivmcp_messages::overview::{Overview, PluginView, ToolView};
 use xivmcp_messages::player::Surface;
 use xivmcp_messages::text::{self, grouped};
-use xivmcp_messages::ui::{Block, Fold, Group, Input, Node, Part, Pick};
+use xivmcp_messages::ui::{Block, ChoiceOption, Fold, Group, Input, Node, Part};
 
-use super::description::lay_out;
+use super::description::{excerpt, lay_out};
 use super::event::Event;
-use super::parts::{self, aside, button_if, code, keyed, node, nodes, pick, row};
-use super::view::{Field, Move, Spot, View};
-use super::words;
+use super::labels;
+use super::parts::{self, button_if, code, keyed, muted, node, nodes, pick, row};
+use super::view::{Field, Region, View, ViewChange};
 
 /// How much of a long text is one page.
 const PAGE_CHARS: usize = 12_000;
@@ -26,7 +26,7 @@ const SHORT_DESCRIPTION_CHARS: usize = 110;
 const TOOLTIP_BYTES: usize = 300_000;
 const BYTES_PER_BLOCK: usize = 32;
 
-pub struct Scene<'a> {
+pub struct RenderContext<'a> {
     pub overview: &'a Overview,
     pub view: &'a View,
     pub surface: Surface,
@@ -37,10 +37,10 @@ pub struct Scene<'a> {
     tooltip_bytes: Cell<usize>,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> RenderContext<'a> {
     pub fn new(overview: &'a Overview, view: &'a View, surface: Surface) -> Self {
-        let (jobs, logs) = Default::default();
-        Self { overview, view, surface, jobs, logs, tooltip_bytes: Cell::new(0) }
+        let (jobs, logs, tooltip_bytes) = Default::default();
+        Self { overview, view, surface, jobs, logs, tooltip_bytes }
     }
 
     pub fn plugin(&self, id: &PluginId) -> Option<&'a PluginView> {
@@ -51,67 +51,94 @@ impl<'a> Scene<'a> {
         tools(self.overview).find(|tool| tool.name.as_str() == name)
     }
 
-    pub fn name(&self, id: &PluginId) -> String {
-        self.plugin(id).map_or_else(|| id.to_string(), words::plugin)
+    pub fn plugin_name(&self, id: &PluginId) -> String {
+        self.plugin(id).map_or_else(|| id.to_string(), labels::plugin)
     }
 
-    /// For the middle of a sentence. A plugin is called one, whatever it calls itself.
+    /// For the middle of a sentence. A plugin is marked as such, so it cannot pose as the assistant.
     pub fn asker(&self, asker: &Asker) -> String {
         match asker {
             Asker::Assistant => "the assistant".into(),
-            Asker::Plugin(id) => format!("the plugin {}", self.name(id)),
+            Asker::Plugin(id) => format!("the plugin {}", self.plugin_name(id)),
         }
     }
 
     pub fn time(&self, time: Timestamp) -> String {
-        words::time(time, self.overview.now)
+        labels::time(time, self.overview.now)
     }
 
     /// Makes the group fold. What it hides is built only while it is open.
-    pub fn folded(&self, spot: Spot, group: Group, hidden: impl FnOnce() -> Vec<Node>) -> Group {
-        let open = self.view.is_open(&spot);
-        let fold = Fold { open, event: Event::from(Move::Fold(spot, !open)).write() };
+    pub fn folded(
+        &self,
+        region: Region,
+        group: Group,
+        hidden: impl FnOnce() -> Vec<Node>,
+    ) -> Group {
+        let open = self.view.is_open(&region);
+        let fold = Fold { open, event: Event::from(ViewChange::Fold(region, !open)).write() };
         Group { fold: Some(fold), children: nodes![group.children, open.then(hidden)], ..group }
     }
 
     /// The current page of a list, and the buttons that turn it if there are more.
-    pub fn page<'t, T>(&self, list: Spot, items: &'t [T], size: usize) -> (&'t [T], Option<Node>) {
-        let page = self.view.page(&list).unwrap_or(0);
-        page_at(page, list, items, size)
+    pub fn page<'t, T>(
+        &self,
+        list: Region,
+        items: &'t [T],
+        size: usize,
+    ) -> (&'t [T], Option<Node>) {
+        self.page_near(0, list, items, size)
+    }
+
+    /// Like [`Self::page`], but a list that was never turned shows the item at `index`.
+    pub fn page_near<'t, T>(
+        &self,
+        index: usize,
+        list: Region,
+        items: &'t [T],
+        size: usize,
+    ) -> (&'t [T], Option<Node>) {
+        let last = items.len().saturating_sub(1) / size;
+        let page = self.view.page(&list).unwrap_or(index / size).min(last);
+        let start = page * size;
+        let end = items.len().min(start + size);
+        let [from, to, all] = [start + 1, end, items.len()].map(|count| grouped(count as u64));
+        (&items[start..end], pager(&list, page, last, &format!("{from}–{to} of {all}")))
     }
 
     /// The whole text in a box, in parts if it is long.
-    pub fn whole(&self, spot: Spot, words: &str) -> Vec<Node> {
-        self.in_parts(spot, words, code)
+    pub fn paged_code(&self, region: Region, words: &str) -> Vec<Node> {
+        self.paged_text(region, words, code)
     }
 
     /// The whole description, laid out in place.
-    pub fn whole_description(&self, spot: Spot, description: &str) -> Vec<Node> {
-        self.in_parts(spot, description, |part| {
+    pub fn paged_description(&self, region: Region, description: &str) -> Vec<Node> {
+        self.paged_text(region, description, |part| {
             node("description", Part::Description { short: None, blocks: lay_out(part) })
         })
     }
 
-    fn in_parts(&self, spot: Spot, words: &str, draw: impl Fn(&str) -> Node) -> Vec<Node> {
+    fn paged_text(&self, region: Region, words: &str, draw: impl Fn(&str) -> Node) -> Vec<Node> {
         let starts: Vec<_> = words.char_indices().map(|(at, _)| at).step_by(PAGE_CHARS).collect();
         let last = starts.len().saturating_sub(1);
-        let page = self.view.page(&spot).unwrap_or(0).min(last);
+        let page = self.view.page(&region).unwrap_or(0).min(last);
         let start_of = |page| starts.get(page).copied().unwrap_or(words.len());
-        let place = format!("This is long: part {} of {}", page + 1, last + 1);
-        let turner = (last > 0).then(|| turner(&spot, page, last, &place));
-        nodes![turner, draw(&words[start_of(page)..start_of(page + 1)])]
+        let position = format!("This is long: part {} of {}", page + 1, last + 1);
+        nodes![
+            pager(&region, page, last, &position),
+            draw(&words[start_of(page)..start_of(page + 1)])
+        ]
     }
 
     /// The start of a description, with the rest as its tooltip.
     pub fn description(&self, description: &str) -> Node {
         let spent = self.tooltip_bytes.get();
-        let room = if spent < TOOLTIP_BYTES { PAGE_CHARS } else { SHORT_DESCRIPTION_CHARS };
-        let cut = text::cut(description, room);
+        let max_chars = if spent < TOOLTIP_BYTES { PAGE_CHARS } else { SHORT_DESCRIPTION_CHARS };
+        let cut = text::cut(description, max_chars);
         let shown = cut.unwrap_or(description);
         let mut blocks = lay_out(shown);
         blocks.extend(cut.map(|_| Block::Paragraph("… Open the tool to read the rest.".into())));
         self.tooltip_bytes.set(spent + shown.len() + blocks.len() * BYTES_PER_BLOCK);
-        let short = Some(words::opening(shown, SHORT_DESCRIPTION_CHARS));
+        let short = Some(excerpt(shown, SHORT_DESCRIPTION_CHARS));
         node("description", Part::Description { short, blocks })
     }
 
@@ -130,8 +157,8 @@ impl<'a> Scene<'a> {
     }
 
     /// The option that gives a field this value. The empty value is the one that it starts with.
-    pub fn pick(&self, field: Field, value: &str, label: &str) -> Pick {
-        pick(label, self.view.field(field) == value, Move::Pick(field, value.to_owned()))
+    pub fn pick(&self, field: Field, value: &str, label: &str) -> ChoiceOption {
+        pick(label, self.view.field(field) == value, ViewChange::Pick(field, value.to_owned()))
     }
 }
 
@@ -141,19 +168,10 @@ pub fn tools(overview: &Overview) -> impl Iterator<Item = &ToolView> {
     overview.decisions.plugins.iter().flat_map(|plugin| &plugin.tools).chain(own)
 }
 
-/// That page of a list, or the last if the list has shrunk, and the buttons that turn it.
-pub fn page_at<T>(page: usize, list: Spot, items: &[T], size: usize) -> (&[T], Option<Node>) {
-    let last = items.len().saturating_sub(1) / size;
-    let page = page.min(last);
-    let (start, end) = (page * size, items.len().min((page + 1) * size));
-    let [from, to, all] = [start + 1, end, items.len()].map(|count| grouped(count as u64));
-    let turner = (last > 0).then(|| turner(&list, page, last, &format!("{from}–{to} of {all}")));
-    (&items[start..end], turner)
-}
-
-fn turner(list: &Spot, page: usize, last: usize, place: &str) -> Node {
-    let to = |page| Move::Page(list.clone(), page);
+/// Previous and Next, unless there is only one page.
+fn pager(list: &Region, page: usize, last: usize, position: &str) -> Option<Node> {
+    let to = |page| ViewChange::Page(list.clone(), page);
     let previous = button_if("Previous", page.checked_sub(1).map(to));
     let next = button_if("Next", (page < last).then(|| to(page + 1)));
-    keyed("pages", row(vec![previous, next, aside(place)]))
+    (last > 0).then(|| keyed("pages", row(vec![previous, next, muted(position)])))
 }

@@ -8,7 +8,7 @@ using static Dalamud.Game.Inventory.GameInventoryType;
 namespace XivMcp.Game;
 
 /// <summary>What the character has, as last read from the game.</summary>
-internal sealed class Belongings(IGameInventory inventory)
+internal sealed class Inventory(IGameInventory inventory)
 {
     private const uint GilItem = 1;
 

@@ -10,13 +10,14 @@ using XivMcp.Host;
 namespace XivMcp.Ui;
 
 /// <summary>Everything that the plugin shows: the window, the question and the notifications. For the framework thread only.</summary>
-internal sealed class Screen : IDisposable
+internal sealed class PluginUi : IDisposable
 {
     private const string Command = "/xivmcp";
+    private static readonly Reply Nothing = new("", null, null, [], Open: false, Rewind: false, null, null);
 
     private readonly Services services;
     private readonly IUiBuilder ui;
-    private readonly WindowFeed feed;
+    private readonly WindowClient client;
     private readonly Controls controls;
     private readonly WindowSystem windows = new("XivMcp");
     private readonly MainWindow main;
@@ -25,18 +26,18 @@ internal sealed class Screen : IDisposable
     private string? clipboard;
     private bool wasShowing;
 
-    public Screen(Services services, HostKeeper keeper, FrameQueue frames)
+    public PluginUi(Services services, HostConnector connector, FrameQueue frames)
     {
         (this.services, ui) = (services, services.Dalamud.UiBuilder);
-        feed = new(frames);
-        controls = new(feed);
-        var painter = new Painter(controls);
-        windows.AddWindow(main = new(painter, keeper));
-        windows.AddWindow(question = new(painter));
+        client = new(frames);
+        controls = new(client);
+        var renderer = new PartRenderer(controls);
+        windows.AddWindow(main = new(renderer, connector));
+        windows.AddWindow(question = new(renderer));
 
-        feed.Sending += main.ClearError;
-        feed.Replied += Show;
-        feed.Failed += problem => main.Toast(new(problem, "danger"));
+        client.Sending += main.ClearError;
+        client.Replied += Show;
+        client.Failed += problem => main.Toast(new(problem, "danger"));
         ui.Draw += Draw;
         ui.OpenMainUi += main.Open;
         ui.OpenConfigUi += main.Open;
@@ -48,17 +49,17 @@ internal sealed class Screen : IDisposable
 
     public void Attach(RpcConnection? connection)
     {
-        feed.Attach(connection);
+        client.Attach(connection);
         main.Clear();
-        Show(new());
+        Show(Nothing);
     }
 
-    public void Refresh() => feed.Refresh();
+    public void Refresh() => client.Refresh();
 
     public void Tick()
     {
-        feed.WindowOpen = main.IsOpen;
-        feed.Tick();
+        client.WindowOpen = main.IsOpen;
+        client.Tick();
     }
 
     public void Dispose()
@@ -88,7 +89,7 @@ internal sealed class Screen : IDisposable
         }
     }
 
-    private void ShowNotifications(Consent[] wanted)
+    private void ShowNotifications(ConsentPrompt[] wanted)
     {
         foreach (var gone in notifications.Keys.Except(wanted.Select(consent => consent.Key)).ToList())
         {

@@ -7,7 +7,7 @@ using static XivMcp.Ui.Widgets;
 namespace XivMcp.Ui;
 
 /// <summary>Lays out the tree's parts. Each is drawn at the cursor, within the width that it is given.</summary>
-internal sealed class Painter(Controls controls)
+internal sealed class PartRenderer(Controls controls)
 {
     public Controls Controls => controls;
 
@@ -72,7 +72,7 @@ internal sealed class Painter(Controls controls)
             case "empty": Empty(node, width); break;
             case "progress": Progress(node, width); break;
             case "table": Table(node, width); break;
-            case "button": controls.Button(node, width); break;
+            case "button": controls.Button(new(node.Label, node.Style, node.Event), width); break;
             case "choice": controls.Choice(node, width); break;
             case "menu": controls.Menu(node, width); break;
             case "switch": controls.Switch(node, width); break;
@@ -285,7 +285,7 @@ internal sealed class Painter(Controls controls)
     }
 
     private static void Progress(Node bar, float width) => Widgets.Progress(
-        (float)(bar.Done / bar.Total), bar.Text, IsPlain(bar.Tone) ? Accent : Of(bar.Tone), width, Widgets.WidthOf(bar.Text));
+        (float)bar.Done / bar.Total, bar.Text, IsPlain(bar.Tone) ? Accent : Of(bar.Tone), width, Widgets.WidthOf(bar.Text));
 
     // Not in Dalamud's monospaced font, which lacks most scripts: exact text must be readable above all.
     private static void Code(string text, float width)

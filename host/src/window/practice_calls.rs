@@ -9,7 +9,7 @@ use xivmcp_messages::{Refusal, refusal, refuse};
 const KEPT: usize = 8;
 
 #[derive(Debug, Clone)]
-pub struct Trial {
+pub struct PracticeCall {
     pub number: u64,
     pub tool: String,
     /// `None` while it waits or runs.
@@ -18,18 +18,18 @@ pub struct Trial {
 
 /// Newest first.
 #[derive(Clone, Default)]
-pub struct Trials(watch::Sender<Vec<Trial>>);
+pub struct PracticeCalls(watch::Sender<Vec<PracticeCall>>);
 
-impl Trials {
-    pub fn list(&self) -> Vec<Trial> {
+impl PracticeCalls {
+    pub fn list(&self) -> Vec<PracticeCall> {
         self.0.borrow().clone()
     }
 
-    pub fn changes(&self) -> watch::Receiver<Vec<Trial>> {
+    pub fn changes(&self) -> watch::Receiver<Vec<PracticeCall>> {
         self.0.subscribe()
     }
 
-    /// Returns at once, since the call may ask the very window that made it.
+    /// Starts a call without waiting for it, since it may put a question to this same window.
     pub fn start(&self, core: &Core, tool: String, arguments: &str) -> Result<(), Refusal> {
         let args: Value = match arguments.trim() {
             "" => Value::Null,
@@ -40,12 +40,13 @@ impl Trials {
             })?,
         };
         let number = self.add(&tool)?;
-        let (core, trials) = (core.clone(), self.0.clone());
+        let core = core.clone();
+        let calls = self.0.clone();
         tokio::spawn(async move {
             let reply = core.call(tool, args, std::future::pending(), |_| {}).await;
-            trials.send_modify(|trials| {
-                if let Some(trial) = trials.iter_mut().find(|trial| trial.number == number) {
-                    trial.reply = Some(reply);
+            calls.send_modify(|calls| {
+                if let Some(call) = calls.iter_mut().find(|call| call.number == number) {
+                    call.reply = Some(reply);
                 }
             });
         });
@@ -53,18 +54,18 @@ impl Trials {
     }
 
     fn add(&self, tool: &str) -> Result<u64, Refusal> {
-        let mut trials = self.list();
-        let number = trials.first().map_or(1, |newest| newest.number + 1);
-        if trials.len() >= KEPT {
-            let Some(oldest) = trials.iter().rposition(|trial| trial.reply.is_some()) else {
+        let mut calls = self.list();
+        let number = calls.first().map_or(1, |newest| newest.number + 1);
+        if calls.len() >= KEPT {
+            let Some(oldest) = calls.iter().rposition(|call| call.reply.is_some()) else {
                 refuse!(
                     "{KEPT} calls are under way. Answer their questions, or wait for one to end."
                 );
             };
-            trials.remove(oldest);
+            calls.remove(oldest);
         }
-        trials.insert(0, Trial { number, tool: tool.to_owned(), reply: None });
-        self.0.send_replace(trials);
+        calls.insert(0, PracticeCall { number, tool: tool.to_owned(), reply: None });
+        self.0.send_replace(calls);
         Ok(number)
     }
 }

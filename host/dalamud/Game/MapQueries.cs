@@ -13,7 +13,7 @@ using FFXIVClientStructs.FFXIV.Client.UI.Agent;
 namespace XivMcp.Game;
 
 /// <summary>Nearby objects, zones and the map flag. For the framework thread only.</summary>
-internal sealed class Surroundings(
+internal sealed class MapQueries(
     IObjectTable objects, IAetheryteList attuned, IGameGui gui, Character character, Sheets sheets)
 {
     private const int MaxObjects = 100;

@@ -2,16 +2,17 @@ using System;
 using System.Collections.Generic;
 using System.Text.Json;
 using System.Text.Json.Nodes;
+using System.Text.Json.Serialization;
 using System.Threading.Tasks;
 using XivMcp.Host;
 
 namespace XivMcp.Ui;
 
 /// <summary>Fetches the tree and sends the player's events, one request at a time. For the framework thread only.</summary>
-internal sealed class WindowFeed(FrameQueue frames)
+internal sealed class WindowClient(FrameQueue frames)
 {
     private const int MaxWaiting = 32;
-    private static readonly TimeSpan Patience = TimeSpan.FromSeconds(15);
+    private static readonly TimeSpan RequestTimeout = TimeSpan.FromSeconds(15);
 
     private readonly List<(string Event, string? Value)> waiting = [];
     private RpcConnection? host;
@@ -83,7 +84,7 @@ internal sealed class WindowFeed(FrameQueue frames)
         Action finish;
         try
         {
-            var answer = await from.RequestAsync("Window", request).WaitAsync(Patience)
+            var answer = await from.RequestAsync("Window", request).WaitAsync(RequestTimeout)
                 .ConfigureAwait(ConfigureAwaitOptions.ForceYielding);
             var reply = answer.Deserialize(TreeJson.Default.Reply)!;
             finish = () =>
@@ -115,3 +116,7 @@ internal sealed class WindowFeed(FrameQueue frames)
         });
     }
 }
+
+[JsonSourceGenerationOptions(JsonSerializerDefaults.Web, GenerationMode = JsonSourceGenerationMode.Metadata)]
+[JsonSerializable(typeof(Reply))]
+internal sealed partial class TreeJson : JsonSerializerContext;

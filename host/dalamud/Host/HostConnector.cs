@@ -10,7 +10,7 @@ namespace XivMcp.Host;
 internal sealed record HostLink(HostAddress Address, RpcConnection Connection);
 
 /// <summary>Keeps the game linked to a host: joins the one that runs, or starts one, again and again.</summary>
-internal sealed class HostKeeper(string program, string dataDir, IPluginLog log)
+internal sealed class HostConnector(string program, string dataDir, IPluginLog log)
 {
     private static readonly TimeSpan GreetingTime = TimeSpan.FromSeconds(10);
     private static readonly TimeSpan FirstPause = TimeSpan.FromMilliseconds(250);
