@@ -12,7 +12,7 @@ use tracing_subscriber::registry::{LookupSpan, SpanRef};
 
 use super::filter::LogFilter;
 use super::record::{Fields, LogLine, StageRecord, Trace, VERSION};
-use super::recorder::{OpenTrace, Recorder};
+use super::recorder::{Entry, OpenTrace, Recorder};
 use super::terminal::Terminal;
 
 const STAGES_PER_TRACE: usize = 32;
@@ -23,8 +23,8 @@ pub struct TraceLayer {
     terminal: Terminal,
 }
 
-/// A span's position in a trace.
-struct SpanPosition {
+/// Where a span's values and times go: a trace, or one of its stages.
+struct TraceSlot {
     open_trace: Arc<OpenTrace>,
     /// `None` for the call or job itself.
     stage: Option<usize>,
@@ -35,7 +35,7 @@ impl TraceLayer {
         Self { filter, recorder: recorder.clone(), terminal: terminal.clone() }
     }
 
-    fn begin_trace(&self, name: &'static str, fields: Fields) -> SpanPosition {
+    fn begin_trace(&self, name: &'static str, fields: Fields) -> TraceSlot {
         let trace = Trace {
             v: VERSION,
             time: Timestamp::now(),
@@ -45,39 +45,32 @@ impl TraceLayer {
             open: true,
             stages: Vec::with_capacity(8),
         };
-        SpanPosition { open_trace: self.recorder.open(trace), stage: None }
+        TraceSlot { open_trace: OpenTrace::begin(trace, &self.recorder), stage: None }
     }
 
     fn begin_stage(
         &self,
-        open_trace: Arc<OpenTrace>,
+        trace: Arc<OpenTrace>,
         name: &'static str,
         fields: Fields,
-    ) -> Option<SpanPosition> {
-        let stage = self.recorder.change(&open_trace, |trace, at_us| {
-            let index = trace.stages.len();
-            (index < STAGES_PER_TRACE).then(|| {
-                trace.stages.push(StageRecord {
-                    stage: name.into(),
-                    at_us,
-                    duration_us: None,
-                    fields,
-                });
-                index
+    ) -> Option<TraceSlot> {
+        let index = trace.change(&self.recorder, |Trace { stages, .. }, at_us| {
+            (stages.len() < STAGES_PER_TRACE).then(|| {
+                stages.push(StageRecord { stage: name.into(), at_us, duration_us: None, fields });
+                stages.len() - 1
             })
         })?;
-        Some(SpanPosition { open_trace, stage: Some(stage) })
+        Some(TraceSlot { open_trace: trace, stage: Some(index) })
     }
 }
 
 /// The trace that a span is in.
 fn trace_of<S: for<'a> LookupSpan<'a>>(span: &SpanRef<S>) -> Option<Arc<OpenTrace>> {
-    span.scope()
-        .find_map(|span| Some(Arc::clone(&span.extensions().get::<SpanPosition>()?.open_trace)))
+    span.scope().find_map(|span| Some(span.extensions().get::<TraceSlot>()?.open_trace.clone()))
 }
 
-fn log_line(metadata: &'static Metadata<'static>, fields: Fields) -> LogLine {
-    LogLine::now(*metadata.level(), metadata.target(), fields)
+fn log_line(metadata: &'static Metadata<'static>, fields: Fields) -> Box<LogLine> {
+    LogLine::now(*metadata.level(), metadata.target(), fields).into()
 }
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TraceLayer {
@@ -93,7 +86,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TraceLayer {
         let Some(span) = context.span(id) else { return };
         let mut fields = Fields::default();
         attributes.record(&mut fields);
-        let position = match span.name() {
+        let slot = match span.name() {
             name @ ("call" | "job") => Some(self.begin_trace(name, fields)),
             name => span
                 .parent()
@@ -101,15 +94,15 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TraceLayer {
                 .and_then(trace_of)
                 .and_then(|open_trace| self.begin_stage(open_trace, name, fields)),
         };
-        if let Some(position) = position {
-            span.extensions_mut().insert(position);
+        if let Some(slot) = slot {
+            span.extensions_mut().insert(slot);
         }
     }
 
     fn on_record(&self, id: &Id, values: &Record, context: Context<S>) {
         let Some(span) = context.span(id) else { return };
-        if let Some(SpanPosition { open_trace, stage }) = span.extensions().get() {
-            self.recorder.change(open_trace, |trace, _| match stage {
+        if let Some(TraceSlot { open_trace, stage }) = span.extensions().get() {
+            open_trace.change(&self.recorder, |trace, _| match stage {
                 Some(index) => values.record(&mut trace.stages[*index].fields),
                 None => values.record(&mut trace.fields),
             });
@@ -119,8 +112,8 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TraceLayer {
     fn on_close(&self, id: Id, context: Context<S>) {
         let Some(span) = context.span(&id) else { return };
         let extensions = span.extensions();
-        let Some(SpanPosition { open_trace, stage }) = extensions.get() else { return };
-        self.recorder.change(open_trace, |trace, now_us| match stage {
+        let Some(TraceSlot { open_trace, stage }) = extensions.get() else { return };
+        open_trace.change(&self.recorder, |trace, now_us| match stage {
             Some(index) => {
                 let stage = &mut trace.stages[*index];
                 stage.duration_us = Some(now_us.saturating_sub(stage.at_us));
@@ -132,7 +125,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TraceLayer {
                     let mut fields = trace.fields.clone();
                     let took = crate::cli::show::micros(now_us);
                     fields.set("message", format!("{} ended after {took}", trace.span));
-                    self.terminal.print(log_line(span.metadata(), fields));
+                    self.terminal.send(log_line(span.metadata(), fields));
                 }
             }
         });
@@ -146,8 +139,8 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TraceLayer {
         }
         let line = log_line(event.metadata(), fields);
         if self.filter.prints(event.metadata()) {
-            self.terminal.print(line.clone());
+            self.terminal.send(line.clone());
         }
-        self.recorder.log(line);
+        self.recorder.send(Entry::Log(line));
     }
 }

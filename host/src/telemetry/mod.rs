@@ -7,6 +7,7 @@ pub mod files;
 mod filter;
 mod layer;
 mod otlp;
+mod queue;
 pub mod record;
 mod recorder;
 mod terminal;
@@ -40,8 +41,8 @@ pub struct Telemetry {
 /// Starts tracing for the whole process.
 pub fn init(data_dir: &Path, otlp_endpoint: Option<&str>) -> anyhow::Result<Telemetry> {
     let (filter, warning) = LogFilter::new(std::env::var("RUST_LOG").ok().as_deref());
-    let terminal = Terminal::start(std::io::stderr())?;
-    let recorder = Recorder::start(TraceFiles::new(data_dir))?;
+    let terminal = terminal::start(std::io::stderr())?;
+    let recorder = recorder::start(TraceFiles::new(data_dir))?;
     let export = otlp_endpoint.map(otlp::Exporter::start).transpose();
     let export =
         export.context("Traces cannot be exported. Mend or remove otlp_endpoint in the config")?;

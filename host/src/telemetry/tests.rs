@@ -19,9 +19,9 @@ struct Traced {
 fn traced(rust_log: Option<&str>, work: impl FnOnce()) -> Traced {
     let folder = TempDir::new().unwrap();
     let (stderr, pipe) = io::pipe().unwrap();
-    let recorder = Recorder::start(TraceFiles::new(folder.path())).unwrap();
+    let recorder = recorder::start(TraceFiles::new(folder.path())).unwrap();
     let layer =
-        TraceLayer::new(LogFilter::new(rust_log).0, &recorder, &Terminal::start(pipe).unwrap());
+        TraceLayer::new(LogFilter::new(rust_log).0, &recorder, &terminal::start(pipe).unwrap());
     tracing::subscriber::with_default(tracing_subscriber::registry().with(layer), work);
     Traced { folder, recorder, stderr: BufReader::new(stderr) }
 }
