@@ -86,6 +86,6 @@ fn is_broken_pipe(error: &anyhow::Error) -> bool {
 }
 
 /// Runs a command's async part on this thread, inside an actix system.
-fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+fn block_on<T>(work: impl Future<Output = T>) -> T {
     actix::System::new().block_on(work)
 }

@@ -50,7 +50,7 @@ impl Listener {
         })
     }
 
-    async fn bind_both(port: u16) -> io::Result<Self> {
+    pub async fn bind_both(port: u16) -> io::Result<Self> {
         let v4 = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
         let port = v4.local_addr()?.port();
         let sockets = match TcpListener::bind((Ipv6Addr::LOCALHOST, port)).await {

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::net::{Ipv4Addr, Ipv6Addr, TcpListener};
 use std::path::Path;
 
 use xivmcp_actors::audit_writer::verify::verify;
@@ -16,6 +15,7 @@ use crate::client;
 use crate::config::{self, Config};
 use crate::connect::{App, Server, SetupState};
 use crate::data_dir::{ASSISTANT_TOKEN, DataDir, PLAYER_KEY};
+use crate::http::Listener;
 
 /// The name of a check, which makes its findings.
 #[derive(Clone, Copy)]
@@ -92,9 +92,7 @@ fn port(data_dir: &DataDir, config: Option<&Config>) -> Option<Finding> {
         return Some(check.ok(format!("The host listens at {}.", host.addresses.mcp_url)));
     }
     let port = config?.port;
-    let v6 = TcpListener::bind((Ipv6Addr::LOCALHOST, port)).err();
-    let v6 = v6.filter(|error| error.kind() == io::ErrorKind::AddrInUse);
-    Some(match TcpListener::bind((Ipv4Addr::LOCALHOST, port)).err().or(v6) {
+    Some(match block_on(Listener::bind_both(port)).err() {
         None if port == 0 => check.ok("The host takes any free port."),
         None => check.ok(format!("Port {port} is free.")),
         Some(error) => check.fail(

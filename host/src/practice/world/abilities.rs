@@ -1,6 +1,5 @@
 //! The world's answers to the host's requests.
 
-use serde::Serialize;
 use serde_json::{Value, json};
 use xivmcp_messages::text::quoted;
 use xivmcp_messages::wire::abilities::{
@@ -20,16 +19,16 @@ use crate::practice::content::{AREAS, Area, RETAINER};
 impl World {
     pub fn answer(&mut self, method: &str, params: Value) -> Result<Value, RpcError> {
         match method {
-            GetNearby::METHOD => return reply(Nearby { objects: self.nearby() }),
-            GetFlag::METHOD => return reply(Flag { flag: self.flag() }),
-            GetTravel::METHOD => return reply(self.travel()),
-            GetRetainer::METHOD => return reply(OpenRetainer { retainer: self.retainer() }),
+            GetNearby::METHOD => return Ok(json!(Nearby { objects: self.nearby() })),
+            GetFlag::METHOD => return Ok(json!(Flag { flag: self.flag() })),
+            GetTravel::METHOD => return Ok(json!(self.travel())),
+            GetRetainer::METHOD => return Ok(json!(OpenRetainer { retainer: self.retainer() })),
             FindZones::METHOD => {
                 let FindZones { search } = read_params(method, params)?;
                 return zones(Area::matching(&search));
             }
             FindInnCities::METHOD => return zones(AREAS.iter().filter(|it| it.inn().is_some())),
-            SyncState::METHOD => return reply(SyncState {}),
+            SyncState::METHOD => return Ok(json!(SyncState {})),
             SetFlag::METHOD => self.set_flag(read_params(method, params)?)?,
             Walk::METHOD => self.walk_with_helper(read_params(method, params)?)?,
             Teleport::METHOD => self.teleport_with_helper(read_params(method, params)?)?,
@@ -141,9 +140,5 @@ impl World {
 }
 
 fn zones(areas: impl Iterator<Item = &'static Area>) -> Result<Value, RpcError> {
-    reply(Zones { zones: areas.map(Area::zone).collect() })
-}
-
-fn reply(reply: impl Serialize) -> Result<Value, RpcError> {
-    Ok(json!(reply))
+    Ok(json!(Zones { zones: areas.map(Area::zone).collect() }))
 }
