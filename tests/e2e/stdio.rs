@@ -105,6 +105,16 @@ async fn it_answers_before_the_host_runs_and_follows_it_through_a_restart() {
 }
 
 #[tokio::test]
+async fn arguments_in_a_string_and_a_name_that_fits_no_header_reach_the_host() {
+    let host = Host::start().await;
+    let _plugin = host.enabled_plugin("Echo", &[reading("echo_back")]).await.echo();
+    let (mut app, _) = App::start(&host.launch, Era::Legacy).await;
+    let result = app.call("echo_back", json!("{}")).await;
+    assert_eq!(result["structuredContent"]["result"], json!({}), "{result}");
+    assert_contains(&app.call("鉄\n", json!({})).await["content"], "list_plugin_tools");
+}
+
+#[tokio::test]
 async fn progress_and_cancel_pass_through() {
     let host = Host::start().await;
     let plugin = host.enabled_plugin("Slow", &[reading("slow_scan")]).await;

@@ -104,17 +104,15 @@ impl DataDir {
         serde_json::from_slice(&storage::read(&self.path.join(RUNNING_HOST), 64 * 1024).ok()?).ok()
     }
 
+    /// The running host, or an error that says how to start one.
     pub fn require_host(&self) -> anyhow::Result<RunningHost> {
-        self.running_host().ok_or_else(|| self.no_host())
-    }
-
-    /// The error for a command that needs a running host.
-    pub fn no_host(&self) -> anyhow::Error {
-        anyhow!(
-            "No host runs on {}. Start the game with the XivMcp plugin, or run: {}",
-            self.path.display(),
-            self.command("serve")
-        )
+        self.running_host().with_context(|| {
+            format!(
+                "No host runs on {}. Start the game with the XivMcp plugin, or run: {}",
+                self.path.display(),
+                self.command("serve")
+            )
+        })
     }
 
     /// Makes the folder if need be, and locks it for this process.

@@ -43,7 +43,7 @@ impl ToolSource for LocalTools {
         tool: String,
         args: Value,
         cancelled: impl Future<Output = ()> + Send,
-        progress: impl FnMut(String) + Send,
+        progress: impl Fn(String) + Send + Sync + 'static,
     ) -> CallToolResult {
         handler::result(self.core.call(tool, args, cancelled, progress).await)
     }

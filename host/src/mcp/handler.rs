@@ -37,7 +37,7 @@ pub trait ToolSource: Send + Sync + 'static {
         tool: String,
         args: Value,
         cancelled: impl Future<Output = ()> + Send,
-        progress: impl FnMut(String) + Send,
+        progress: impl Fn(String) + Send + Sync + 'static,
     ) -> impl Future<Output = CallToolResult> + Send;
 
     /// One item for each burst of changes to the tool list, from now on.

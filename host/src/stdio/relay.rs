@@ -1,20 +1,22 @@
 //! The running host's tools, reached over HTTP.
 //!
-//! Each request finds the host and reads the token anew, so a restart, another port or a new token
-//! needs no recovery. It speaks 2026-07-28, in which dropping a request cancels it.
+//! Each request finds the host, reads the token and connects anew, so a restart, another port or a
+//! new token needs no recovery. It speaks 2026-07-28, in which dropping a request cancels it.
 
-use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use futures_util::stream::{BoxStream, StreamExt};
-use reqwest::header;
-use rmcp::model::{CallToolResult, ProtocolVersion, Tool};
-use serde::de::DeserializeOwned;
+use futures_util::stream::BoxStream;
+use rmcp::model::{
+    CallToolResult, ClientRequest, CustomRequest, ProgressNotificationParam, ProtocolVersion,
+    ServerResult, SubscriptionFilter, Tool,
+};
+use rmcp::service::{ClientLifecycleMode, ClientServiceExt, NotificationContext, RunningService};
+use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::{ClientHandler, RoleClient, ServiceError};
 use serde_json::{Value, json};
-use sse_stream::SseStream;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use xivmcp_messages::{Refusal, refusal};
@@ -23,138 +25,103 @@ use crate::client;
 use crate::data_dir::DataDir;
 use crate::mcp::handler::{self, ToolSource};
 
-const LOOK_FOR_HOST: Duration = Duration::from_millis(500);
+const RECONNECT_AFTER: Duration = Duration::from_millis(500);
 const LISTING_DEADLINE: Duration = Duration::from_secs(20);
+/// The tool list of many plugins can pass rmcp's default.
+const MAX_ANSWER_BYTES: usize = 1 << 30;
 
 #[derive(Clone)]
 pub struct Relay {
     data_dir: DataDir,
     http: reqwest::Client,
     changes: watch::Sender<()>,
-    /// Until the app has read the list, no change to it is news.
+    /// Whether the app has read the tool list. Until then it is told of no change.
     listed: Arc<AtomicBool>,
     input_ended: CancellationToken,
 }
 
-enum Failure {
-    /// The request reached no host.
-    Away(Refusal),
-    Failed(Refusal),
+/// rmcp's handler for one connection. It passes on each line of progress.
+struct OnProgress<F>(F);
+
+impl<F: Fn(String) + Send + Sync + 'static> ClientHandler for OnProgress<F> {
+    async fn on_progress(
+        &self,
+        progress: ProgressNotificationParam,
+        _: NotificationContext<RoleClient>,
+    ) {
+        progress.message.into_iter().for_each(&self.0);
+    }
 }
 
 impl Relay {
     pub fn new(data_dir: DataDir, input_ended: CancellationToken) -> anyhow::Result<Self> {
-        let (changes, listed) = Default::default();
-        Ok(Self { data_dir, http: client::loopback()?, changes, listed, input_ended })
+        let http = client::loopback()?;
+        Ok(Self {
+            data_dir,
+            http,
+            changes: Default::default(),
+            listed: Arc::default(),
+            input_ended,
+        })
     }
 
-    /// Passes on the host's changes to the tool list. Its coming and going are changes too.
+    /// Passes on the host's changes to the tool list. Its start and its stop are changes too.
     pub async fn follow_host(&self) {
-        let changed = || {
-            if self.listed.load(Ordering::Relaxed) {
-                self.changes.send_replace(());
-            }
-        };
+        let changed = || self.changes.send_if_modified(|()| self.listed.load(Ordering::Relaxed));
         loop {
-            let mut linked = false;
-            let params = json!({ "notifications": { "toolsListChanged": true } });
-            let heard = |_| {
-                linked = true;
+            let filter = SubscriptionFilter::builder().tools_list_changed().build();
+            if let Ok(host) = self.connect(OnProgress(drop)).await
+                && let Ok(mut subscription) = host.listen(filter).await
+            {
                 changed();
-            };
-            let _ = self.request("subscriptions/listen", params, heard).await;
-            tokio::time::sleep(LOOK_FOR_HOST).await;
-            if linked {
+                while let Ok(Some(_)) = subscription.next().await {
+                    changed();
+                }
+                tokio::time::sleep(RECONNECT_AFTER).await;
                 changed();
+            } else {
+                tokio::time::sleep(RECONNECT_AFTER).await;
             }
         }
     }
 
-    /// `heard` gets the params of each notification that comes before the result.
-    async fn request(
+    async fn connect<H: ClientHandler>(
         &self,
-        method: &str,
-        params: Value,
-        mut heard: impl FnMut(Value),
-    ) -> Result<Value, Failure> {
-        let response = self.send(method, params).await?;
-        let content_type = response.headers().get(header::CONTENT_TYPE);
-        if content_type.is_none_or(|kind| kind != "text/event-stream") {
-            return outcome(response.json().await.map_err(|_| broke_off())?);
-        }
-        let mut events = pin!(SseStream::from_bytes_stream(response.bytes_stream()));
-        while let Some(Ok(event)) = events.next().await {
-            match serde_json::from_str::<Value>(&event.data.unwrap_or_default()) {
-                Ok(mut message) if message["method"].is_string() => heard(message["params"].take()),
-                Ok(message) => return outcome(message),
-                Err(_keep_alive) => {}
-            }
-        }
-        Err(broke_off())
-    }
-
-    async fn send(&self, method: &str, mut params: Value) -> Result<reqwest::Response, Failure> {
-        let away = |error: anyhow::Error| Failure::Away(refusal!("{error}"));
-        let host = self.data_dir.running_host().ok_or_else(|| away(self.data_dir.no_host()))?;
-        let token = self.data_dir.assistant_token().map_err(away)?;
-        let version = ProtocolVersion::V_2026_07_28;
-        let mut request = (self.http.post(host.addresses.mcp_url))
-            .bearer_auth(token.expose())
-            .header(header::ACCEPT, "application/json, text/event-stream")
-            .header("MCP-Protocol-Version", version.as_str())
-            .header("Mcp-Method", method);
-        if let Some(name) = params["name"].as_str() {
-            let encoded = BASE64_STANDARD.encode(name);
-            request = request.header("Mcp-Name", format!("=?base64?{encoded}?="));
-        }
-        params["_meta"] = json!({
-            "io.modelcontextprotocol/protocolVersion": version,
-            "io.modelcontextprotocol/clientCapabilities": {},
-            "io.modelcontextprotocol/clientInfo":
-                { "name": "xivmcp stdio", "version": env!("CARGO_PKG_VERSION") },
-            "progressToken": 1,
-        });
-        let message = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
-        request.json(&message).send().await.map_err(|error| {
-            if error.is_connect() { away(self.data_dir.no_host()) } else { broke_off() }
+        handler: H,
+    ) -> anyhow::Result<RunningService<RoleClient, H>> {
+        let url = self.data_dir.require_host()?.addresses.mcp_url;
+        let config = StreamableHttpClientTransportConfig::with_uri(url)
+            .auth_header(self.data_dir.assistant_token()?.expose())
+            .max_json_response_size(MAX_ANSWER_BYTES);
+        let transport = StreamableHttpClientTransport::with_client(self.http.clone(), config);
+        let preferred_versions = vec![ProtocolVersion::V_2026_07_28];
+        let lifecycle = ClientLifecycleMode::Discover { preferred_versions };
+        handler.serve_with_lifecycle(transport, lifecycle).await.map_err(|error| {
+            anyhow::anyhow!("The host did not take the connection ({error}). Restart it.")
         })
     }
 }
 
-fn broke_off() -> Failure {
-    Failure::Failed(refusal!(
-        "The host stopped before it answered, so whether this took effect is unknown. Check the game before trying again."
-    ))
-}
-
-fn outcome(mut message: Value) -> Result<Value, Failure> {
-    if let Some(result) = message.get_mut("result") {
-        return Ok(result.take());
+fn explain(error: ServiceError) -> Refusal {
+    match error {
+        ServiceError::McpError(error) => Refusal::new(error.message),
+        ServiceError::UnexpectedResponse => {
+            refusal!("The host's answer cannot be read. Use one xivmcp version for both.")
+        }
+        _ => refusal!(
+            "The host stopped before it answered, so whether this took effect is unknown. Check the game before trying again."
+        ),
     }
-    let error = &message["error"];
-    let reason = error["message"].as_str().or(error.as_str());
-    Err(reason.map_or_else(broke_off, |reason| Failure::Failed(Refusal::new(reason))))
-}
-
-fn read<T: DeserializeOwned>(value: Value) -> Result<T, Refusal> {
-    serde_json::from_value(value).map_err(|error| {
-        refusal!("The host's answer cannot be read ({error}). Use one xivmcp version for both.")
-    })
 }
 
 impl ToolSource for Relay {
     async fn list(&self) -> Result<Vec<Tool>, Refusal> {
         self.listed.store(true, Ordering::Relaxed);
-        let listing = self.request("tools/list", json!({}), drop);
+        let listing = async { anyhow::Ok(self.connect(()).await?.list_all_tools().await) };
         match tokio::time::timeout(LISTING_DEADLINE, listing).await {
-            Ok(Ok(mut listing)) => {
-                read(listing.get_mut("tools").map(Value::take).unwrap_or_default())
-            }
-            Ok(Err(Failure::Failed(reason))) => Err(reason),
-            // Some apps never list again, and these reach every other tool once the host is there.
-            Ok(Err(Failure::Away(_))) | Err(_) => {
-                Ok(xivmcp_actors::own_tool_listing()?.iter().map(handler::tool).collect())
-            }
+            Ok(Ok(tools)) => tools.map_err(explain),
+            // No host. Some apps never list again, and the own tools reach all others once it runs.
+            _ => Ok(xivmcp_actors::own_tool_listing()?.iter().map(handler::tool).collect()),
         }
     }
 
@@ -163,16 +130,21 @@ impl ToolSource for Relay {
         tool: String,
         args: Value,
         cancelled: impl Future<Output = ()> + Send,
-        mut progress: impl FnMut(String) + Send,
+        progress: impl Fn(String) + Send + Sync + 'static,
     ) -> CallToolResult {
-        let params = json!({ "name": tool, "arguments": args });
-        let heard =
-            |params: Value| params["message"].as_str().map(str::to_owned).map_or((), &mut progress);
+        // rmcp's typed call takes only an object as arguments, and the actors can coerce more.
+        let request =
+            CustomRequest::new("tools/call", Some(json!({ "name": tool, "arguments": args })));
+        let call = async {
+            let host =
+                self.connect(OnProgress(progress)).await.map_err(|error| refusal!("{error}"))?;
+            match host.send_request(ClientRequest::CustomRequest(request)).await {
+                Ok(ServerResult::CallToolResult(result)) => Ok(result),
+                other => Err(explain(other.err().unwrap_or(ServiceError::UnexpectedResponse))),
+            }
+        };
         let outcome = tokio::select! {
-            outcome = self.request("tools/call", params, heard) => match outcome {
-                Ok(result) => read(result),
-                Err(Failure::Away(reason) | Failure::Failed(reason)) => Err(reason),
-            },
+            outcome = call => outcome,
             () = cancelled => Err(Refusal::new("The call was cancelled.")),
         };
         outcome.unwrap_or_else(|reason| handler::result(reason.into()))
@@ -183,6 +155,6 @@ impl ToolSource for Relay {
     }
 
     fn unavailable_reason(&self) -> Option<String> {
-        self.data_dir.running_host().is_none().then(|| self.data_dir.no_host().to_string())
+        self.data_dir.require_host().err().map(|error| error.to_string())
     }
 }
