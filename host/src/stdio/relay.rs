@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use anyhow::Context;
 use futures_util::stream::BoxStream;
 use rmcp::model::{
     CallToolResult, ClientRequest, CustomRequest, ProgressNotificationParam, ProtocolVersion,
@@ -96,9 +97,8 @@ impl Relay {
         let transport = StreamableHttpClientTransport::with_client(self.http.clone(), config);
         let preferred_versions = vec![ProtocolVersion::V_2026_07_28];
         let lifecycle = ClientLifecycleMode::Discover { preferred_versions };
-        handler.serve_with_lifecycle(transport, lifecycle).await.map_err(|error| {
-            anyhow::anyhow!("The host did not take the connection ({error}). Restart it.")
-        })
+        let connected = handler.serve_with_lifecycle(transport, lifecycle).await;
+        connected.context("The host does not answer, or refuses assistant.token. Restart it.")
     }
 }
 
