@@ -12,7 +12,7 @@ use tracing_subscriber::registry::{LookupSpan, SpanRef};
 
 use super::filter::LogFilter;
 use super::record::{Fields, LogLine, StageRecord, Trace, VERSION};
-use super::recorder::{Entry, OpenTrace, Recorder};
+use super::recorder::{OpenTrace, Recorder, TraceFileItem};
 use super::terminal::Terminal;
 
 const STAGES_PER_TRACE: usize = 32;
@@ -141,6 +141,6 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TraceLayer {
         if self.filter.prints(event.metadata()) {
             self.terminal.send(line.clone());
         }
-        self.recorder.send(Entry::Log(line));
+        self.recorder.send(TraceFileItem::Log(line));
     }
 }

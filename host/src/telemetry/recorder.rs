@@ -14,10 +14,10 @@ use super::record::{Fields, LogLine, Trace};
 /// A trace that has not changed for this long is written as it is, to show where it waits.
 const STALLED: Duration = Duration::from_millis(500);
 
-pub type Recorder = Queue<Entry>;
+pub type Recorder = Queue<TraceFileItem>;
 
 #[derive(Clone)]
-pub enum Entry {
+pub enum TraceFileItem {
     /// A trace that has changed since it was last written.
     Trace(Arc<OpenTrace>),
     Log(Box<LogLine>),
@@ -44,7 +44,7 @@ impl OpenTrace {
         let began = Instant::now();
         let state = Mutex::new(OpenTraceState { trace, changed: Some(began) });
         let open_trace = Arc::new(Self { began, state });
-        recorder.send(Entry::Trace(open_trace.clone()));
+        recorder.send(TraceFileItem::Trace(open_trace.clone()));
         open_trace
     }
 
@@ -57,7 +57,7 @@ impl OpenTrace {
         let now = Instant::now();
         let mut state = self.state.lock();
         if state.changed.replace(now).is_none() {
-            recorder.send(Entry::Trace(self.clone()));
+            recorder.send(TraceFileItem::Trace(self.clone()));
         }
         change(&mut state.trace, (now - self.began).as_micros() as u64)
     }
@@ -91,13 +91,13 @@ struct FileWriter {
     lost: u64,
 }
 
-impl BatchWriter<Entry> for FileWriter {
-    fn write(&mut self, batch: Batch<Entry>) {
+impl BatchWriter<TraceFileItem> for FileWriter {
+    fn write(&mut self, batch: Batch<TraceFileItem>) {
         let mut lines = Vec::new();
-        for entry in batch.items {
-            match entry {
-                Entry::Trace(open_trace) => self.pending.push(open_trace),
-                Entry::Log(mut line) => {
+        for item in batch.items {
+            match item {
+                TraceFileItem::Trace(open_trace) => self.pending.push(open_trace),
+                TraceFileItem::Log(mut line) => {
                     line.fields.clean();
                     lines.extend(serde_json::to_string(&line));
                 }

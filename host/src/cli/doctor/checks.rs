@@ -8,7 +8,7 @@ use xivmcp_actors::audit_writer::verify::verify;
 use xivmcp_actors::storage;
 use xivmcp_messages::text::count;
 
-use super::{Finding, Status};
+use super::{Finding, Severity};
 use crate::cli::block_on;
 use crate::cli::state::HostState;
 use crate::client;
@@ -23,15 +23,15 @@ struct Check(&'static str);
 
 impl Check {
     fn ok(self, message: impl ToString) -> Finding {
-        Finding { check: self.0, status: Status::Ok, message: message.to_string(), fix: None }
+        Finding { check: self.0, status: Severity::Ok, message: message.to_string(), fix: None }
     }
 
     fn warn(self, message: impl ToString, fix: impl ToString) -> Finding {
-        Finding { status: Status::Warn, fix: Some(fix.to_string()), ..self.ok(message) }
+        Finding { status: Severity::Warn, fix: Some(fix.to_string()), ..self.ok(message) }
     }
 
     fn fail(self, message: impl ToString, fix: impl ToString) -> Finding {
-        Finding { status: Status::Fail, ..self.warn(message, fix) }
+        Finding { status: Severity::Fail, ..self.warn(message, fix) }
     }
 }
 

@@ -17,18 +17,19 @@ pub struct Args {
     json: bool,
 }
 
+/// One result of a check.
 #[derive(Serialize)]
 struct Finding {
     check: &'static str,
-    status: Status,
+    status: Severity,
     message: String,
-    /// Set for all that is not `Ok`.
+    /// The next step, unless the status is `Ok`.
     fix: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-enum Status {
+enum Severity {
     Ok,
     /// The host works, but something is missing or has happened.
     Warn,
@@ -38,7 +39,7 @@ enum Status {
 impl Args {
     pub fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
         let findings = checks::all(data_dir);
-        let passed = findings.iter().all(|finding| finding.status != Status::Fail);
+        let passed = findings.iter().all(|finding| finding.status != Severity::Fail);
         let printed = show::print(&match self.json {
             true => show::json(&json!({ "ok": passed, "checks": findings }))?,
             false => report(&findings),
@@ -54,16 +55,16 @@ fn report(findings: &[Finding]) -> String {
     let mut rows = Vec::new();
     for finding in findings {
         let mark = match finding.status {
-            Status::Ok => cell("ok", GOOD),
-            Status::Warn => cell("warn", WARY),
-            Status::Fail => cell("FAIL", BAD),
+            Severity::Ok => cell("ok", GOOD),
+            Severity::Warn => cell("warn", WARY),
+            Severity::Fail => cell("FAIL", BAD),
         };
         rows.push(vec![mark, cell(finding.check, BOLD), cell(&finding.message, PLAIN)]);
         let fix = finding.fix.iter().map(|fix| cell(format!("→ {fix}"), DIM));
         rows.extend(fix.map(|fix| vec![cell("", PLAIN), cell("", PLAIN), fix]));
     }
     let total = |status| findings.iter().filter(|finding| finding.status == status).count();
-    let verdict = match (total(Status::Fail), total(Status::Warn)) {
+    let verdict = match (total(Severity::Fail), total(Severity::Warn)) {
         (0, 0) => "All is well.".to_owned(),
         (failures, warnings) => {
             format!("{}, {}.", count(failures, "failure"), count(warnings, "warning"))
