@@ -48,11 +48,6 @@ fn is_new(plugin: &PluginView) -> bool {
 
 /// The choice on a plugin's card. It lists the additions alone.
 pub fn choice(ctx: &RenderContext, plugin: &PluginView) -> Node {
-    let region = Region::Additions(plugin.plugin.clone());
-    let listed = || {
-        let (page, pager) = ctx.page(region.clone(), &plugin.additions, ADDITIONS_PER_PAGE);
-        nodes![page.iter().map(|one| addition(ctx, one)).collect::<Vec<_>>(), pager]
-    };
     let tools = count(plugin.additions.len(), "tool");
     let (headline, explanation) = if is_new(plugin) {
         (
@@ -63,7 +58,8 @@ pub fn choice(ctx: &RenderContext, plugin: &PluginView) -> Node {
         ("It wants to do more than before", format!("This is what is new, in {tools}."))
     };
     let details = if ctx.view.is_open(&Region::Plugin(plugin.plugin.clone())) {
-        listed()
+        let region = Region::Additions(plugin.plugin.clone());
+        ctx.list(region, &plugin.additions, ADDITIONS_PER_PAGE, |one| addition(ctx, one))
     } else {
         vec![row(labels::risks(added_capabilities(plugin)).into_iter().map(badge).collect())]
     };

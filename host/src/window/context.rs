@@ -67,35 +67,32 @@ impl<'a> RenderContext<'a> {
         labels::time(time, self.overview.now)
     }
 
-    /// Makes the group fold. What it hides is built only while it is open.
-    pub fn folded(
-        &self,
-        region: Region,
-        group: Group,
-        hidden: impl FnOnce() -> Vec<Node>,
-    ) -> Group {
+    /// Makes the group fold. Its `body` is built only while it is open.
+    pub fn folded(&self, region: Region, group: Group, body: impl FnOnce() -> Vec<Node>) -> Group {
         let open = self.view.is_open(&region);
         let fold = Fold { open, event: Event::from(ViewChange::Fold(region, !open)).write() };
-        Group { fold: Some(fold), children: nodes![group.children, open.then(hidden)], ..group }
+        Group { fold: Some(fold), children: nodes![group.children, open.then(body)], ..group }
     }
 
-    /// The current page of a list, and the buttons that turn it if there are more.
+    /// The parts for the current page of a list, and below them its pager.
+    pub fn list<T>(
+        &self,
+        list: Region,
+        items: &[T],
+        size: usize,
+        draw: impl Fn(&T) -> Node,
+    ) -> Vec<Node> {
+        let (page, pager) = self.page(list, items, size, 0);
+        nodes![page.iter().map(draw).collect::<Vec<_>>(), pager]
+    }
+
+    /// The current page of a list, and its pager. It starts at the page with the item at `index`.
     pub fn page<'t, T>(
         &self,
         list: Region,
         items: &'t [T],
         size: usize,
-    ) -> (&'t [T], Option<Node>) {
-        self.page_near(0, list, items, size)
-    }
-
-    /// Like [`Self::page`], but a list that was never turned shows the item at `index`.
-    pub fn page_near<'t, T>(
-        &self,
         index: usize,
-        list: Region,
-        items: &'t [T],
-        size: usize,
     ) -> (&'t [T], Option<Node>) {
         let last = items.len().saturating_sub(1) / size;
         let page = self.view.page(&list).unwrap_or(index / size).min(last);
@@ -123,10 +120,8 @@ impl<'a> RenderContext<'a> {
         let page = self.view.page(&region).unwrap_or(0).min(last);
         let start_of = |page| starts.get(page).copied().unwrap_or(words.len());
         let position = format!("This is long: part {} of {}", page + 1, last + 1);
-        nodes![
-            pager(&region, page, last, &position),
-            draw(&words[start_of(page)..start_of(page + 1)])
-        ]
+        let shown = &words[start_of(page)..start_of(page + 1)];
+        nodes![pager(&region, page, last, &position), draw(shown)]
     }
 
     /// The start of a description, with the rest as its tooltip.

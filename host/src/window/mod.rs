@@ -24,6 +24,7 @@ mod view;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::stream::BoxStream;
 use futures_util::{Stream, StreamExt, stream};
 use serde_json::Value;
 use tokio::sync::watch;
@@ -165,9 +166,7 @@ impl Window {
     }
 }
 
-fn changes_of<T: Send + Sync + 'static>(
-    source: watch::Receiver<T>,
-) -> stream::BoxStream<'static, ()> {
+fn changes_of<T: Send + Sync + 'static>(source: watch::Receiver<T>) -> BoxStream<'static, ()> {
     stream::unfold(source, |mut source| async {
         source.changed().await.ok().map(|()| ((), source))
     })

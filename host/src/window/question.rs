@@ -16,7 +16,7 @@ use super::parts::{
 use super::view::{Region, View, ViewChange};
 use super::{labels, verbatim};
 
-const LATER_STEPS_PER_PAGE: usize = 10;
+const STEPS_PER_PAGE: usize = 10;
 const JOB_NAME_CHARS: usize = 80;
 
 /// Picks the question to show. One that went away by itself keeps its place while others wait,
@@ -37,10 +37,8 @@ pub fn prompt(ctx: &RenderContext) -> Option<Prompt> {
     let next = &questions[(index + 1) % questions.len()];
     let others = (questions.len() > 1).then(|| {
         let position = muted(&format!("Question {} of {}", index + 1, questions.len()));
-        keyed(
-            "others",
-            row(vec![position, link("Next", ViewChange::ToQuestion(Some(next.id.clone())))]),
-        )
+        let next = link("Next", ViewChange::ToQuestion(Some(next.id.clone())));
+        keyed("others", row(vec![position, next]))
     });
     let risks = labels::risks(question.capabilities);
     Some(Prompt {
@@ -63,6 +61,8 @@ pub fn prompt(ctx: &RenderContext) -> Option<Prompt> {
 
 fn gone(id: &QuestionId, waiting: usize) -> Prompt {
     let explanation = "It ran out of time, was withdrawn, or was answered somewhere else.";
+    let next =
+        styled_button("Show the next question", Style::Primary, ViewChange::ToQuestion(None));
     Prompt {
         key: format!("gone {id}"),
         title: "That question is gone".into(),
@@ -72,11 +72,7 @@ fn gone(id: &QuestionId, waiting: usize) -> Prompt {
             muted(explanation),
             text(&format!("Still waiting for you: {}.", count(waiting, "question"))),
         ],
-        buttons: vec![styled_button(
-            "Show the next question",
-            Style::Primary,
-            ViewChange::ToQuestion(None),
-        )],
+        buttons: vec![next],
     }
 }
 
@@ -139,7 +135,7 @@ fn later_steps(ctx: &RenderContext, id: &QuestionId, job: &QuestionJob) -> Vec<N
         return Vec::new();
     }
     let numbered: Vec<_> = job.later_steps.iter().enumerate().collect();
-    let (page, pager) = ctx.page(Region::LaterSteps(id.clone()), &numbered, LATER_STEPS_PER_PAGE);
+    let (page, pager) = ctx.page(Region::LaterSteps(id.clone()), &numbered, STEPS_PER_PAGE, 0);
     let steps = page.iter().map(|&(index, later)| {
         let step = Group {
             badges: labels::risks(later.capabilities),

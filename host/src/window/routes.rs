@@ -52,9 +52,7 @@ pub fn routes(window: Window) -> Router {
         .route("/sign-in", post(sign_in))
         .route("/api/window", post(serve))
         .route("/api/window/changes", get(changes))
-        .route_layer(middleware::map_response(async |response: Response| {
-            (SECURITY_HEADERS, response)
-        }))
+        .route_layer(middleware::map_response(async |reply: Response| (SECURITY_HEADERS, reply)))
         .with_state(window)
 }
 

@@ -24,9 +24,8 @@ pub fn list(ctx: &RenderContext, plugin: &PluginView) -> Option<Vec<Node>> {
     if used.len() > PER_PAGE {
         used.sort_by_key(|used| used.state == DependencyState::Ok);
     }
-    let (page, pager) = ctx.page(region, &used, PER_PAGE);
-    let tools: Vec<_> = page.iter().map(|used| dependency(ctx, used)).collect();
-    (!tools.is_empty()).then(|| nodes![heading("Tools its jobs use"), tools, pager])
+    let tools = ctx.list(region, &used, PER_PAGE, |used| dependency(ctx, used));
+    (!tools.is_empty()).then(|| nodes![heading("Tools its jobs use"), tools])
 }
 
 fn dependency(ctx: &RenderContext, used: &DependencyView) -> Node {

@@ -65,14 +65,13 @@ fn list(
     let region = Region::Grants(holder.cloned());
     let head = Group { badges: count.into_iter().collect(), ..group(TITLE, subtitle) };
     ctx.folded(region.clone(), head, || {
-        let (page, pager) = ctx.page(region, &grants, PER_PAGE);
-        let shown = page.iter().map(|grant| match grant {
+        let shown = ctx.list(region, &grants, PER_PAGE, |grant| match grant {
             Grant::Answer(remembered) => answer(ctx, remembered),
             Grant::Spending(approval) => spending(ctx, approval),
         });
         let none = "None yet. Answer a question with “Always allow” or “Allow for this session”, \
             and you can take it back here.";
-        nodes![shown.collect::<Vec<_>>(), pager, grants.is_empty().then(|| muted(none)), below()]
+        nodes![shown, grants.is_empty().then(|| muted(none)), below()]
     })
 }
 

@@ -45,14 +45,12 @@ pub fn body(ctx: &RenderContext) -> Vec<Node> {
         id => job.id.as_str() == id,
     });
     let jobs: Vec<_> = jobs.collect();
-    let (page, pager) = ctx.page(Region::Jobs, &jobs, PER_PAGE);
     let options = [("", "All"), (UNFINISHED, "Unfinished"), (FINISHED, "Finished")];
     let options = options.map(|(value, words)| ctx.pick(Field::JobsShown, value, words));
     nodes![
         row(vec![choice("Jobs shown", options.into())]),
         jobs.is_empty().then(|| empty("No such jobs", "Choose All to see the others.", Vec::new())),
-        page.iter().map(|listed| job(ctx, listed)).collect::<Vec<_>>(),
-        pager,
+        ctx.list(Region::Jobs, &jobs, PER_PAGE, |listed| job(ctx, listed)),
     ]
 }
 
@@ -118,10 +116,8 @@ fn controls(job: &JobView) -> Vec<Node> {
             Skip => ("skip", "Skip", Style::Normal),
             Cancel => ("cancel", "Cancel", Style::Danger),
         };
-        keyed(
-            key,
-            button_node(styled_button(words, style, Action::Job { id: job.id.clone(), control })),
-        )
+        let action = Action::Job { id: job.id.clone(), control };
+        keyed(key, button_node(styled_button(words, style, action)))
     };
     possible.iter().map(button).collect()
 }
@@ -129,7 +125,7 @@ fn controls(job: &JobView) -> Vec<Node> {
 fn timeline(ctx: &RenderContext, job: &JobView) -> Vec<Node> {
     let steps: Vec<_> = job.steps.iter().flatten().enumerate().collect();
     let region = Region::Job(job.id.clone());
-    let (page, pager) = ctx.page_near(job.steps_done, region, &steps, STEPS_PER_PAGE);
+    let (page, pager) = ctx.page(region, &steps, STEPS_PER_PAGE, job.steps_done);
     let children = page.iter().map(|&(index, one)| step(ctx, job, index, one)).collect();
     nodes![heading("Steps"), node("steps", Part::Timeline { children }), pager]
 }
@@ -170,7 +166,7 @@ fn step(ctx: &RenderContext, job: &JobView, index: usize, step: &StepView) -> No
 fn log(ctx: &RenderContext, job: &JobView) -> Option<Vec<Node>> {
     let lines = job.log.as_deref().filter(|lines| !lines.is_empty())?;
     let region = Region::JobLog(job.id.clone());
-    let (page, pager) = ctx.page_near(lines.len(), region, lines, LOG_LINES_PER_PAGE);
+    let (page, pager) = ctx.page(region, lines, LOG_LINES_PER_PAGE, lines.len());
     let lines: Vec<_> = page.iter().map(|words| line(words, LOG_LINE_CHARS)).collect();
     Some(nodes![heading("Log"), code(&lines.join("\n")), pager])
 }

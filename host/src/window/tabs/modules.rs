@@ -12,8 +12,7 @@ use crate::window::labels;
 use crate::window::parts::{button, card, empty, group, nodes, on_off, row, section};
 use crate::window::view::{Field, Region, ViewChange};
 
-const PLUGIN_TOOLS_NOTE: &str =
-    "The tool that is called decides. Ask here adds no second question.";
+const CALL_NOTE: &str = "The tool that is called decides. Ask here adds no second question.";
 
 pub fn body(ctx: &RenderContext) -> Vec<Node> {
     let modules = ctx.overview.decisions.modules.iter();
@@ -70,26 +69,27 @@ fn access(
     ctx: &RenderContext,
     view: &ModuleView,
     access: Access,
-    found: &[&ToolView],
+    all: &[&ToolView],
 ) -> Option<Node> {
     let module = view.module;
     let reads = access == Access::Reading;
-    let tools: Vec<_> = found.iter().copied().filter(|tool| tool.read_only == reads).collect();
+    let tools: Vec<_> = all.iter().copied().filter(|tool| tool.read_only == reads).collect();
     let capabilities: Capabilities = tools.iter().map(|tool| tool.capabilities).collect();
     // A tool that only manages the host declares nothing, and has no risk to name.
     let riskiest = capabilities.iter().next_back().map(labels::risk);
     let mode = if reads { view.reading } else { view.changes };
     let name = format!("{}: {}", module.title(), access.title());
-    let note = if module == Module::PluginTools && !reads { PLUGIN_TOOLS_NOTE } else { "" };
+    let note = if module == Module::PluginTools && !reads { CALL_NOTE } else { "" };
     let set = |mode| Action::SetModule { module, access, mode };
     let head = Group {
         badges: riskiest.into_iter().chain(tools::counts(&tools)).collect(),
         controls: vec![tools::modes(&name, Capabilities::empty(), mode, set)],
         ..group(access.title(), note)
     };
+    let list = || tools.iter().map(|tool| tools::tool(ctx, tool)).collect();
     let shown = match ctx.view.field(Field::ToolSearch).trim() {
-        "" => ctx.folded(Region::Module(module, access), head, || tools::list(ctx, &tools)),
-        _ => Group { children: tools::list(ctx, &tools), ..head },
+        "" => ctx.folded(Region::Module(module, access), head, list),
+        _ => Group { children: list(), ..head },
     };
     (!tools.is_empty()).then(|| section(access.title(), shown))
 }

@@ -86,15 +86,14 @@ fn suspension(ctx: &RenderContext, plugin: &PluginView) -> Node {
         LogFilter { plugin: Some(id.clone()), flagged_only: true, ..LogFilter::default() };
     let effects = plugin.suspension.iter().flat_map(|suspension| &suspension.effects);
     let reason = plugin.suspend_reason.as_deref().map(parts::prose).unwrap_or_default();
-    let other_effects =
-        effects.filter(|effect| !reason.contains(&effect.detail)).map(labels::effect);
+    let others = effects.filter(|effect| !reason.contains(&effect.detail)).map(labels::effect);
     let headline = match &plugin.suspension {
         Some(suspension) => format!("Suspended since {}", ctx.time(suspension.since)),
         None => "Suspended".into(),
     };
     let children = nodes![
         text(&reason),
-        other_effects.map(|(words, tone)| toned(&words, tone)).collect::<Vec<_>>(),
+        others.map(|(words, tone)| toned(&words, tone)).collect::<Vec<_>>(),
         row(nodes![
             button("Lift suspension", lift(false)),
             (paused > 0).then(|| button(&resume, lift(true))),
@@ -116,18 +115,13 @@ fn changes(ctx: &RenderContext, plugin: &PluginView) -> Option<Node> {
     let id = &plugin.plugin;
     let headline = format!("{} changed", count(changed.len(), "tool"));
     let children = if ctx.view.is_open(&Region::Plugin(id.clone())) {
-        let (page, pager) = ctx.page(Region::Changes(id.clone()), &changed, CHANGES_PER_PAGE);
+        let region = Region::Changes(id.clone());
+        let changes = ctx.list(region, &changed, CHANGES_PER_PAGE, |tool| change(ctx, tool));
         let accept = Action::AcceptChanges { plugin: id.clone(), shown: plugin.shown.clone() };
-        nodes![
-            page.iter().map(|tool| change(ctx, tool)).collect::<Vec<_>>(),
-            pager,
-            row(vec![primary("Accept the changes", accept)]),
-        ]
+        nodes![changes, row(vec![primary("Accept the changes", accept)]),]
     } else {
-        vec![row(vec![button(
-            "See what changed",
-            ViewChange::Fold(Region::Plugin(id.clone()), true),
-        )])]
+        let open = ViewChange::Fold(Region::Plugin(id.clone()), true);
+        vec![row(vec![button("See what changed", open)])]
     };
     Some(keyed("changes", notice(Tone::Caution, &headline, children)))
 }
@@ -145,23 +139,13 @@ fn change(ctx: &RenderContext, tool: &ToolView) -> Node {
     section(name, Group { children: nodes![dropped, reworded], ..group(name, "") })
 }
 
-/// Those parts of `wording` that differ from `other`.
-fn side(
-    ctx: &RenderContext,
-    tool: &ToolName,
-    title: &str,
-    wording: &Wording,
-    other: &Wording,
-) -> Node {
+/// One side of a comparison: those parts of `own` that differ from `other`.
+fn side(ctx: &RenderContext, tool: &ToolName, title: &str, own: &Wording, other: &Wording) -> Node {
     let region = |schema| Region::Wording { tool: tool.clone(), side: title.into(), schema };
     let children = nodes![
-        (wording.description != other.description)
-            .then(|| ctx.paged_description(region(false), &wording.description)),
-        (wording.schema.get() != other.schema.get()).then(|| tools::schema(
-            ctx,
-            region(true),
-            wording
-        )),
+        (own.description != other.description)
+            .then(|| ctx.paged_description(region(false), &own.description)),
+        (own.schema.get() != other.schema.get()).then(|| tools::schema(ctx, region(true), own)),
     ];
     section(title, Group { children, ..group(title, "") })
 }
@@ -184,7 +168,7 @@ fn capability(ctx: &RenderContext, plugin: &PluginView, setting: &Section) -> No
     };
     let region = Region::Section(plugin.plugin.clone(), capability);
     let folded = ctx.folded(region.clone(), head, || {
-        let (page, pager) = ctx.page(region, &tools, TOOLS_PER_PAGE);
+        let listed = ctx.list(region, &tools, TOOLS_PER_PAGE, |tool| tools::tool(ctx, tool));
         let used: Vec<_> = setting.used_tools.iter().map(ToolName::as_str).collect();
         let hint = match (&used[..], &tools[..]) {
             ([], []) if capability == Capability::ReadGame => {
@@ -193,7 +177,7 @@ fn capability(ctx: &RenderContext, plugin: &PluginView, setting: &Section) -> No
             ([], _) => None,
             _ => Some(format!("This also applies when its jobs use: {}.", used.join(", "))),
         };
-        nodes![tools::list(ctx, page), pager, hint.as_deref().map(muted)]
+        nodes![listed, hint.as_deref().map(muted)]
     });
     section(info.id, folded)
 }

@@ -38,15 +38,13 @@ pub fn body(ctx: &RenderContext) -> Vec<Node> {
     shown.retain(|plugin| !waiting_only || needs_the_player(plugin));
     // By name alone, so that no card moves when its state changes.
     shown.sort_by_key(|plugin| &plugin.plugin);
-    let (page, pager) = ctx.page(Region::Plugins, &shown, PER_PAGE);
 
     let next_step = "Try other words, or choose All.";
     let filtered = waiting_only || !search.is_empty();
     nodes![
         (filtered || plugins.len() >= SEARCH_THRESHOLD).then(|| filters(ctx)),
         shown.is_empty().then(|| empty("No plugin matches", next_step, Vec::new())),
-        page.iter().map(|plugin| plugin_card::card(ctx, plugin)).collect::<Vec<_>>(),
-        pager,
+        ctx.list(Region::Plugins, &shown, PER_PAGE, |plugin| plugin_card::card(ctx, plugin)),
     ]
 }
 

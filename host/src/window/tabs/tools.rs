@@ -36,11 +36,7 @@ pub fn counts(tools: &[&ToolView]) -> impl Iterator<Item = Label> + use<> {
     all.into_iter().chain((alone > 0).then(|| label(&format!("{alone} set alone"), Tone::Info)))
 }
 
-pub fn list(ctx: &RenderContext, tools: &[&ToolView]) -> Vec<Node> {
-    tools.iter().map(|one| tool(ctx, one)).collect()
-}
-
-fn tool(ctx: &RenderContext, tool: &ToolView) -> Node {
+pub fn tool(ctx: &RenderContext, tool: &ToolView) -> Node {
     let name = tool.name.as_str();
     let set = |mode| Action::SetTool { tool: tool.name.clone(), mode };
     let region = Region::Tool(tool.name.clone());
