@@ -13,7 +13,7 @@ use xivmcp_messages::player::Surface;
 use xivmcp_messages::text::{self, grouped};
 use xivmcp_messages::ui::{Block, ChoiceOption, Fold, Group, Input, Node, Part};
 
-use super::description::{excerpt, lay_out};
+use super::description::lay_out;
 use super::event::Event;
 use super::labels;
 use super::parts::{self, button_if, code, keyed, muted, node, nodes, pick, row};
@@ -133,7 +133,7 @@ impl<'a> RenderContext<'a> {
         let mut blocks = lay_out(shown);
         blocks.extend(cut.map(|_| Block::Paragraph("… Open the tool to read the rest.".into())));
         self.tooltip_bytes.set(spent + shown.len() + blocks.len() * BYTES_PER_BLOCK);
-        let short = Some(excerpt(shown, SHORT_DESCRIPTION_CHARS));
+        let short = Some(labels::excerpt(shown, SHORT_DESCRIPTION_CHARS));
         node("description", Part::Description { short, blocks })
     }
 

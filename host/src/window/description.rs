@@ -26,17 +26,6 @@ pub fn lay_out(description: &str) -> Vec<Block> {
     blocks
 }
 
-/// The start of a description as one line. It is cut between words, where it has any.
-pub fn excerpt(description: &str, max_chars: usize) -> String {
-    let short = text::line(&description.replace("\n\n", " "), max_chars);
-    match short.strip_suffix('…').and_then(|cut| cut.rsplit_once(' ')) {
-        Some((words, part)) if part.len() < words.len() => {
-            format!("{}…", words.trim_end_matches(['.', ',']))
-        }
-        _ => short,
-    }
-}
-
 /// Lines that belong together: a paragraph or a bullet.
 struct Passage {
     bullet: bool,
@@ -150,13 +139,6 @@ mod tests {
             "It Requires nothing. Needsworth sells it.",
             &["It Requires nothing. Needsworth sells it."],
         );
-    }
-
-    #[test]
-    fn an_excerpt_ends_between_words_where_there_are_any() {
-        assert_eq!(excerpt("Digs.\n\nThen it rests.", 80), "Digs. Then it rests.");
-        assert_eq!(excerpt("Digs a deep hole today", 15), "Digs a deep…");
-        assert_eq!(excerpt("a 鉄鉱石を掘ります", 6), "a 鉄鉱石…");
     }
 
     fn descriptions() -> impl Strategy<Value = String> {

@@ -85,3 +85,26 @@ pub fn matches_search<'a>(search: &str, texts: impl Iterator<Item = &'a str> + C
     let mut words = search.split_whitespace().map(str::to_lowercase);
     words.all(|word| texts.clone().any(|text| text.to_lowercase().contains(&word)))
 }
+
+/// The start of a description as one line. It is cut between words, where it has any.
+pub fn excerpt(description: &str, max_chars: usize) -> String {
+    let short = line(&description.replace("\n\n", " "), max_chars);
+    match short.strip_suffix('…').and_then(|cut| cut.rsplit_once(' ')) {
+        Some((words, part)) if part.len() < words.len() => {
+            format!("{}…", words.trim_end_matches(['.', ',']))
+        }
+        _ => short,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_excerpt_ends_between_words_where_there_are_any() {
+        assert_eq!(excerpt("Digs.\n\nThen it rests.", 80), "Digs. Then it rests.");
+        assert_eq!(excerpt("Digs a deep hole today", 15), "Digs a deep…");
+        assert_eq!(excerpt("a 鉄鉱石を掘ります", 6), "a 鉄鉱石…");
+    }
+}
