@@ -4,6 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use tokio::time::Instant;
+
+/// One moment, by both clocks.
+#[derive(Debug, Clone, Copy)]
+pub struct Now {
+    pub steady: Instant,
+    pub wall: Timestamp,
+}
 
 #[derive(Clone)]
 pub struct Clock(Arc<dyn Fn() -> Timestamp + Send + Sync>);
@@ -19,6 +27,10 @@ impl Clock {
 
     pub fn now(&self) -> Timestamp {
         (self.0)()
+    }
+
+    pub fn both(&self) -> Now {
+        Now { steady: Instant::now(), wall: self.now() }
     }
 }
 

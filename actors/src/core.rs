@@ -7,34 +7,37 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::sync::{Mutex, mpsc, watch};
 use tokio::time::timeout;
-use xivmcp_messages::Refusal;
+use tokio_util::sync::CancellationToken;
 use xivmcp_messages::actor::audit_writer::{FlushAudit, ReadAudit};
 use xivmcp_messages::actor::gate::{
-    Act, CheckStorable, CloseGate, Expect, IsSuspended, ListTools, ShowDecisions,
+    Act, CancelCalls, CheckStorable, Expect, IsSuspended, ListTools, ShowDecisions,
 };
 use xivmcp_messages::actor::scheduler::{ControlJob, GetJob, ListJobs, PauseCause, PauseJobs};
-use xivmcp_messages::actor::supervisor::{Fault, ReportFault, ShowChildren};
+use xivmcp_messages::actor::supervisor::{Fault, ListPluginActors, ReportFault};
 use xivmcp_messages::audit::{AuditPage, AuditQuery};
-use xivmcp_messages::call::{AssistantReply, Cancellation, ListedTool};
+use xivmcp_messages::call::{AssistantReply, ListedTool};
 use xivmcp_messages::ids::{JobId, PluginId};
 use xivmcp_messages::job::{Controller, JobView};
-use xivmcp_messages::overview::{ActorStatus, Overview};
+use xivmcp_messages::overview::{ActorState, Overview};
 use xivmcp_messages::player::{Action, Surface};
 use xivmcp_messages::settings::Settings;
 use xivmcp_messages::wire::Frame;
 use xivmcp_messages::wire::plugin::Notice;
+use xivmcp_messages::{Refusal, refusal};
 
-use crate::bulletin::Bulletin;
-use crate::call::{direct, listing};
+use crate::call::{self, direct};
 use crate::clock::Clock;
-use crate::connection::{Connection, identity_of};
+use crate::connection::{self, Connection, identity_of};
+use crate::environment::Environment;
 use crate::game_link::GameLink;
+use crate::listing;
 use crate::own_tools::OwnTools;
-use crate::runtime::{self, CORE_ACTORS};
-use crate::services::{Foundation, Services, within_disk_patience};
+use crate::port::unless_disk_hangs;
+use crate::supervisor::{CoreActor, Tree};
+use crate::warnings::Warnings;
 
 /// How long a stopping host waits for calls to wind down, and then for each further stage.
-const STOPPING_PATIENCE: Duration = Duration::from_secs(2);
+const STOP_STAGE_LIMIT: Duration = Duration::from_secs(2);
 
 pub struct Setup {
     pub data_dir: PathBuf,
@@ -46,82 +49,74 @@ pub struct Setup {
 /// A handle on the running actors. It stays valid when they are rebuilt.
 #[derive(Clone)]
 pub struct Core {
-    current: watch::Receiver<Services>,
+    pub(crate) tree: Arc<Tree>,
+    call_ports: Arc<call::Ports>,
+    connection_ports: Arc<connection::Ports>,
     player_key: Arc<str>,
-    failure: Cancellation,
-    actions: Arc<Mutex<()>>,
+    /// Held while an action is on its way to its actor, so that actions keep their order.
+    action_order: Arc<Mutex<()>>,
 }
 
 impl Core {
     /// Loads what is stored and starts the actors. It must be called inside an actix system.
     pub async fn start(setup: Setup) -> Result<Self, Refusal> {
         let Setup { data_dir, settings, player_key, clock } = setup;
-        let foundation = Foundation {
-            data_dir,
-            settings,
-            clock,
-            bulletin: Bulletin::default(),
-            tool_changes: watch::Sender::default(),
-            own_tools: Arc::new(OwnTools::new()?),
-            game: GameLink::default(),
-        };
-        let living = runtime::build(&foundation, 0).await?;
-        let (publish, current) = watch::channel(living.services.clone());
-        let core = Self {
-            current,
+        let warnings = Warnings::default();
+        let redraw = warnings.redraw.clone();
+        let ended = CancellationToken::new();
+        let tree =
+            Tree::start(Environment { data_dir, settings, clock, warnings, redraw, ended }).await?;
+        Ok(Self {
+            call_ports: Arc::new(tree.wiring.call_ports()),
+            connection_ports: Arc::new(tree.wiring.connection_ports()),
+            tree,
             player_key: player_key.into(),
-            failure: Cancellation::default(),
-            actions: Arc::default(),
-        };
-        let failure = core.failure.clone();
-        actix::spawn(async move {
-            if let Err(reason) = runtime::supervise(foundation, living, publish).await {
-                failure.cancel(reason);
-            }
-        });
-        Ok(core)
-    }
-
-    pub(crate) fn services(&self) -> Services {
-        self.current.borrow().clone()
+            action_order: Arc::default(),
+        })
     }
 
     /// Resolves if the actors cannot be kept running. The host must then stop.
     pub async fn failed(&self) -> Refusal {
-        self.failure.cancelled().await
+        self.tree.failure.cancelled().await
     }
 
     /// Stops in order: jobs pause, plugins are told, calls wind down, and all is written.
     pub async fn shutdown(&self) {
-        let services = self.services();
+        let wiring = &self.tree.wiring;
         let pause = || {
             let reason = "xivmcp was stopped.".to_owned();
-            services.scheduler.send(PauseJobs { cause: PauseCause::HostStopping, reason })
+            wiring.scheduler.send(PauseJobs { cause: PauseCause::HostStopping, reason })
         };
         let store = async || {
-            let stored = async { tokio::join!(pause(), services.gate.send(CloseGate {})) };
-            timeout(STOPPING_PATIENCE, stored).await.ok();
+            let stored = async {
+                tokio::join!(
+                    pause(),
+                    wiring.gate.send(CancelCalls { reason: Refusal::HostStopping, close: true })
+                )
+            };
+            timeout(STOP_STAGE_LIMIT, stored).await.ok();
         };
-        services.calls.close();
+        wiring.calls.close();
         store().await;
-        services.plugins.notify_all(&Notice::Disposing {});
-        if timeout(STOPPING_PATIENCE, services.calls.wait()).await.is_err() {
-            services.plugins.abandon_calls();
-            timeout(STOPPING_PATIENCE, services.calls.wait()).await.ok();
+        wiring.plugins.notify_all(&Notice::Disposing {});
+        if timeout(STOP_STAGE_LIMIT, wiring.calls.wait()).await.is_err() {
+            let reason = refusal!("xivmcp stopped before the call had wound down. Check the game.");
+            wiring.plugin_actors.fail_all_calls(&reason);
+            timeout(STOP_STAGE_LIMIT, wiring.calls.wait()).await.ok();
         }
         // Calls that ended meanwhile may have finished a step, or earned a suspension.
         store().await;
-        timeout(STOPPING_PATIENCE, services.audit.send(FlushAudit {})).await.ok();
-        services.ended.cancel();
+        timeout(STOP_STAGE_LIMIT, wiring.audit.send(FlushAudit {})).await.ok();
+        wiring.env.ended.cancel();
     }
 
     pub async fn list_tools(&self) -> Result<Arc<[ListedTool]>, Refusal> {
-        let tools = self.services().gate.send(ListTools {}).await?;
+        let tools = self.tree.wiring.gate.send(ListTools {}).await?;
         Ok(tools.iter().map(|tool| listing::listed(tool)).collect())
     }
 
     pub fn tool_changes(&self) -> watch::Receiver<()> {
-        self.services().tool_changes.subscribe()
+        self.tree.wiring.tool_changes.subscribe()
     }
 
     /// A call by the assistant. `cancelled` resolving cancels it, and so does dropping this future.
@@ -132,61 +127,61 @@ impl Core {
         cancelled: impl Future<Output = ()> + Send,
         progress: impl FnMut(String) + Send,
     ) -> AssistantReply {
-        direct::run(&self.services(), tool, args, cancelled, progress).await
+        direct::run(&self.call_ports, tool, args, cancelled, progress).await
     }
 
     pub async fn overview(&self) -> Result<Overview, Refusal> {
-        let services = self.services();
-        let (decisions, jobs, children) = tokio::try_join!(
-            services.gate.send(ShowDecisions {}),
-            services.scheduler.send(ListJobs { by: Controller::Player }),
-            services.supervisor.send(ShowChildren {}),
+        let wiring = &self.tree.wiring;
+        // Taken first, since an actor that is being rebuilt answers only when it is back.
+        let mut actors = self.tree.statuses();
+        let (decisions, jobs, plugin_actors) = tokio::try_join!(
+            wiring.gate.send(ShowDecisions {}),
+            wiring.scheduler.send(ListJobs { by: Controller::Player }),
+            wiring.supervisor.send(ListPluginActors {}),
         )?;
-        let core_actor = |name: &str| ActorStatus {
-            name: name.to_owned(),
-            plugin: None,
-            state: "running".to_owned(),
-            restarts: services.rebuilds,
-            calls_in_flight: if name == "gate" { decisions.calls_in_flight } else { 0 },
-        };
-        let suspended = decisions.plugins.iter().filter(|view| view.suspension.is_some());
-        let suspended: Vec<_> = suspended.map(|view| Some(view.plugin.clone())).collect();
-        let mut actors: Vec<_> = CORE_ACTORS.map(core_actor).into_iter().chain(children).collect();
-        for actor in actors.iter_mut().filter(|actor| suspended.contains(&actor.plugin)) {
-            "suspended".clone_into(&mut actor.state);
+        let gate = CoreActor::Gate.to_string();
+        for actor in actors.iter_mut().filter(|actor| actor.name == gate) {
+            actor.calls_in_flight = decisions.calls_in_flight;
         }
-        let game = services.game.state().borrow().clone();
+        for mut actor in plugin_actors {
+            let card =
+                decisions.plugins.iter().find(|card| Some(&card.plugin) == actor.plugin.as_ref());
+            if card.is_some_and(|card| card.suspension.is_some()) {
+                actor.state = ActorState::Suspended;
+            }
+            actors.push(actor);
+        }
+        let game = wiring.game.state().borrow().clone();
         Ok(Overview {
-            now: services.clock.now(),
+            now: wiring.env.clock.now(),
             game,
             decisions,
             jobs,
             actors,
-            warnings: services.bulletin.warnings(),
+            warnings: wiring.env.warnings.list(),
         })
     }
 
     /// Signals whenever something that the player can see has changed.
     pub fn changes(&self) -> watch::Receiver<()> {
-        self.services().bulletin.subscribe()
+        self.tree.wiring.env.redraw.subscribe()
     }
 
     /// Returns once the player's action is in force and stored.
     pub async fn act(&self, action: Action, from: Surface) -> Result<(), Refusal> {
-        let services = self.services();
+        let wiring = &self.tree.wiring;
         // Only a grant waits for the disk, and a refusal behind it must not overtake it.
-        let in_order = self.actions.lock().await;
-        within_disk_patience(services.gate.send(CheckStorable { action: action.clone(), from }))
-            .await?;
+        let in_order = self.action_order.lock().await;
+        unless_disk_hangs(wiring.gate.send(CheckStorable { action: action.clone(), from })).await?;
         match action {
             Action::Job { id, control } => {
                 let done =
-                    services.scheduler.send(ControlJob { id, by: Controller::Player, control });
+                    wiring.scheduler.send(ControlJob { id, by: Controller::Player, control });
                 drop(in_order);
                 done.await?.map(drop)
             }
             action => {
-                let done = services.gate.send(Act { action, from });
+                let done = wiring.gate.send(Act { action, from });
                 drop(in_order);
                 done.await?
             }
@@ -195,25 +190,26 @@ impl Core {
 
     /// A job with its steps and its log, as the player sees it.
     pub async fn job(&self, id: JobId) -> Result<JobView, Refusal> {
-        self.services().scheduler.send(GetJob { id, by: Controller::Player }).await?
+        self.tree.wiring.scheduler.send(GetJob { id, by: Controller::Player }).await?
     }
 
     pub async fn audit(&self, query: AuditQuery) -> Result<AuditPage, Refusal> {
-        self.services().audit.send(ReadAudit { query }).await?
+        self.tree.wiring.audit.send(ReadAudit { query }).await?
     }
 
     pub fn game(&self) -> GameLink {
-        self.services().game.clone()
+        self.tree.wiring.game.clone()
     }
 
     /// For a new IPC peer. The receiver holds the frames to write to it, and ends with the link.
     pub fn connection(&self, program: Option<String>) -> (Connection, mpsc::Receiver<Frame>) {
-        Connection::open(self.services(), self.player_key.clone(), program)
+        let closed = self.tree.wiring.env.ended.child_token();
+        Connection::open(self.connection_ports.clone(), closed, self.player_key.clone(), program)
     }
 
     /// Reserves a plugin's name for a program that the host is about to start with this secret.
     pub async fn expect_program(&self, plugin: PluginId, secret: &str) -> Result<(), Refusal> {
-        self.services().gate.send(Expect { plugin, identity: identity_of(secret) }).await?
+        self.tree.wiring.gate.send(Expect { plugin, identity: identity_of(secret) }).await?
     }
 
     /// Counts a started program's death as a fault, and returns when it may be started again.
@@ -221,11 +217,12 @@ impl Core {
     /// `how` follows the words "its program".
     pub async fn program_died(&self, plugin: PluginId, how: String) {
         let fault = ReportFault { plugin: plugin.clone(), fault: Fault::ProgramDied(how) };
-        let backoff = self.services().supervisor.send(fault).await;
-        tokio::time::sleep(backoff.unwrap_or(STOPPING_PATIENCE)).await;
+        let backoff = self.tree.wiring.supervisor.send(fault).await;
+        tokio::time::sleep(backoff.unwrap_or(STOP_STAGE_LIMIT)).await;
         let mut changes = self.changes();
         loop {
-            let suspended = self.services().gate.send(IsSuspended { plugin: plugin.clone() }).await;
+            let suspended =
+                self.tree.wiring.gate.send(IsSuspended { plugin: plugin.clone() }).await;
             if suspended == Ok(false) || changes.changed().await.is_err() {
                 return;
             }

@@ -17,7 +17,10 @@ use crate::link::{Link, json_of};
 pub enum GameError {
     #[error("The game is not connected. Start it with the xivmcp plugin, or try `xivmcp demo`.")]
     NotLinked,
-    #[error("The game did not answer within 5 seconds. Try again when it responds.")]
+    #[error(
+        "The game did not answer within {}. Try again when it responds.",
+        text::duration(GAME_ANSWER)
+    )]
     NoAnswer,
     #[error("The game link cannot do that. The player can do it by hand.")]
     Unable,
@@ -60,7 +63,7 @@ impl GameLink {
         let (reply, replied) = oneshot::channel();
         let id = peer.link.request(R::METHOD, json_of(request));
         peer.waiting.insert(id, reply);
-        let _forget = Forget { waiting: &peer.waiting, id };
+        let _remove = RemoveOnDrop { waiting: &peer.waiting, id };
         match tokio::time::timeout(GAME_ANSWER, replied).await {
             Err(_) => Err(GameError::NoAnswer),
             Ok(Err(_)) => Err(GameError::NotLinked),
@@ -115,12 +118,12 @@ impl GameLink {
 }
 
 /// Removes a request from the waiting ones, however its asker stops waiting.
-struct Forget<'a> {
+struct RemoveOnDrop<'a> {
     waiting: &'a Waiting,
     id: u64,
 }
 
-impl Drop for Forget<'_> {
+impl Drop for RemoveOnDrop<'_> {
     fn drop(&mut self) {
         self.waiting.remove(&self.id);
     }

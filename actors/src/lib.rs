@@ -1,29 +1,35 @@
 //! The actors of xivmcp, which hold every rule. They know nothing of HTTP, MCP, sockets or HTML.
 //!
-//! [`Core`] is the way in. To see how they work together, read `call::run`, the path of every call.
+//! [`Core`] is the way in. To see how they work together, read `Call::path`, which every call takes.
+//! Imports run one way, through the layers that `docs/architecture.md` lists.
 
 mod acting_mutex;
 mod alarm;
 pub mod audit_writer;
-pub mod bulletin;
 mod call;
 pub mod clock;
+mod connected_plugins;
 mod connection;
 mod core;
+mod environment;
 mod game_link;
 mod gate;
+mod job_runner;
+#[cfg(test)]
+mod layers;
 mod link;
+mod listing;
 mod observer;
 mod own_tools;
 mod plugin;
-mod runtime;
+mod port;
 #[cfg(test)]
 mod scenarios;
 pub mod scheduler;
 pub mod schema;
-mod services;
 pub mod storage;
 mod supervisor;
+pub mod warnings;
 
 pub use self::clock::Clock;
 pub use self::connection::Connection;

@@ -10,6 +10,7 @@ use tokio_util::sync::CancellationToken;
 use crate::effect::Effect;
 use crate::ids::{Asker, CallId, JobId, PluginId};
 use crate::job::Step;
+use crate::limits::RESULT_CHARS;
 use crate::{Refusal, text};
 
 #[derive(Debug, Clone)]
@@ -75,7 +76,7 @@ pub struct Cancellation {
 
 impl Cancellation {
     pub fn cancel(&self, reason: Refusal) {
-        self.reason.get_or_init(|| reason);
+        self.reason.get_or_init(|| Refusal::Cancelled(Box::new(reason)));
         self.token.cancel();
     }
 
@@ -227,4 +228,12 @@ pub struct ListedTool {
     pub input_schema: serde_json::Map<String, Value>,
     pub read_only: bool,
     pub destructive: bool,
+}
+
+/// The start of a plugin's result that is too long for the assistant, as text.
+pub fn cut_result(result: &Value) -> Option<String> {
+    match result {
+        Value::String(whole) => text::cut(whole, RESULT_CHARS).map(str::to_owned),
+        _ => text::cut(&result.to_string(), RESULT_CHARS).map(str::to_owned),
+    }
 }

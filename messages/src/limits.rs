@@ -40,3 +40,5 @@ pub const GAME_ANSWER: Duration = Duration::from_secs(5);
 pub const INPUT_CHARS: usize = 4000;
 /// How long a button ignores clicks after it appears, moves or changes its meaning.
 pub const CLICK_GUARD_MS: usize = 700;
+/// How long anything waits for the disk.
+pub const DISK_ANSWER: Duration = Duration::from_secs(10);

@@ -221,8 +221,23 @@ pub struct ActorStatus {
     pub name: String,
     /// Set for a plugin's actor, which is a child of the supervisor.
     pub plugin: Option<PluginId>,
-    /// `running`, `restarting` or `suspended`.
-    pub state: String,
+    pub state: ActorState,
     pub restarts: u32,
     pub calls_in_flight: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ActorState {
+    Running,
+    Restarting,
+    Suspended,
+    /// Its plugin is not connected.
+    Away,
+}
+
+impl ActorState {
+    pub fn restarting_if(restarting: bool) -> Self {
+        if restarting { Self::Restarting } else { Self::Running }
+    }
 }

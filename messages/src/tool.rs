@@ -11,6 +11,9 @@ use crate::Refusal;
 use crate::capability::{Capabilities, READING};
 use crate::ids::{PluginId, ToolName};
 
+/// The own tool that carries a call of a plugin's tool. The gate looks through it.
+pub const CALL_PLUGIN_TOOL: &str = "call_plugin_tool";
+
 pub type Args = Map<String, Value>;
 
 #[derive(Debug)]

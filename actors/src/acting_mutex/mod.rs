@@ -6,6 +6,7 @@ mod turns;
 
 use actix::dev::{MessageResponse, OneshotSender};
 use actix::prelude::*;
+use tokio_util::task::TaskTracker;
 use xivmcp_messages::actor::acting_mutex::{InspectTurn, TakeDirectTurn, TakeStepTurn, Turn};
 use xivmcp_messages::call::{JobTicket, Words};
 use xivmcp_messages::{Refusal, refusal, text};
@@ -23,6 +24,8 @@ impl Waiter for Reply {
 #[derive(Default)]
 pub struct ActingMutex {
     turns: Turns<Reply>,
+    /// Counts the turns that are out. After a panic, the next mutex waits for them to come back.
+    given: TaskTracker,
 }
 
 impl Actor for ActingMutex {
@@ -30,17 +33,24 @@ impl Actor for ActingMutex {
 }
 
 impl ActingMutex {
+    pub fn new(given: TaskTracker) -> Self {
+        Self { turns: Turns::default(), given }
+    }
+
+    fn turn(&self, holder: Holder, context: &Context<Self>) -> Turn {
+        let (mutex, counted) = (context.address(), self.given.token());
+        Turn::new(move || {
+            mutex.do_send(Released(holder));
+            drop(counted);
+        })
+    }
+
     fn pass_on(&mut self, context: &Context<Self>) {
         if let Some(waiter) = self.turns.grant() {
             // A turn that nobody receives is dropped, which gives it back.
-            drop(waiter.send(Ok(turn(Holder::Job, context))));
+            drop(waiter.send(Ok(self.turn(Holder::Job, context))));
         }
     }
-}
-
-fn turn(holder: Holder, context: &Context<ActingMutex>) -> Turn {
-    let mutex = context.address();
-    Turn::new(move || mutex.do_send(Released(holder)))
 }
 
 /// The name comes last, since the mark on a plugin's words covers all that follows it.
@@ -57,7 +67,7 @@ impl Handler<TakeDirectTurn> for ActingMutex {
 
     fn handle(&mut self, _: TakeDirectTurn, context: &mut Context<Self>) -> Self::Result {
         self.turns.take_direct().map_err(busy)?;
-        Ok(turn(Holder::DirectCall, context))
+        Ok(self.turn(Holder::DirectCall, context))
     }
 }
 

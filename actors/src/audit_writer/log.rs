@@ -12,9 +12,9 @@ use super::files::{self, Archive, LIVE, LOCK};
 use super::line::Draft;
 use super::recovery::{self, Recovered};
 use super::retention::{Budget, Plan};
-use crate::bulletin::Bulletin;
 use crate::clock::Clock;
 use crate::storage;
+use crate::warnings::Warnings;
 
 const NEXT: &str = "audit.next";
 
@@ -22,7 +22,7 @@ pub struct Log {
     folder: PathBuf,
     budget: Budget,
     clock: Clock,
-    bulletin: Bulletin,
+    warnings: Warnings,
     state: Recovered,
     /// Open only while lines are coming.
     file: Option<File>,
@@ -35,12 +35,12 @@ impl Log {
         folder: &Path,
         budget: Budget,
         clock: Clock,
-        bulletin: Bulletin,
+        warnings: Warnings,
     ) -> io::Result<Self> {
         let _lock = lock(&folder.join(LOCK))?;
-        let state = recovery::recover(folder, clock.now(), &bulletin)?;
+        let state = recovery::recover(folder, clock.now(), &warnings)?;
         let folder = folder.to_owned();
-        Ok(Self { folder, budget, clock, bulletin, state, file: None, synced: true, _lock })
+        Ok(Self { folder, budget, clock, warnings, state, file: None, synced: true, _lock })
     }
 
     pub fn path(&self) -> PathBuf {
@@ -139,13 +139,13 @@ impl Log {
 
     fn recover_from_meddling(&mut self) -> io::Result<()> {
         let now = self.clock.now();
-        let found = recovery::recover(&self.folder, now, &self.bulletin)?;
+        let found = recovery::recover(&self.folder, now, &self.warnings)?;
         let expected = std::mem::replace(&mut self.state, found);
         let detail = format!(
             "Another program changed or removed {LIVE} while the host ran. Its last line had been {}.",
             grouped(expected.chain.tip.seq)
         );
-        self.bulletin.warn("audit log changed", &detail);
+        self.warnings.warn("audit log changed", &detail);
         self.state.chain.open = expected.chain.open;
         self.state.notes.extend(expected.notes);
         self.state.notes.push(Draft::note(now, detail));
@@ -174,8 +174,8 @@ impl Log {
 
         // The archives may outgrow the budget only until the next rotation has tried again.
         match plan.carry_out(&self.folder, self.budget) {
-            Ok(()) => self.bulletin.clear("audit archives"),
-            Err(error) => self.bulletin.warn(
+            Ok(()) => self.warnings.clear("audit archives"),
+            Err(error) => self.warnings.warn(
                 "audit archives",
                 format!("Old audit files cannot be tidied: {error}. Run `xivmcp doctor`."),
             ),

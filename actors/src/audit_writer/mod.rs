@@ -36,8 +36,8 @@ use self::queue::Waiter;
 use self::read::Pager;
 use self::retention::Budget;
 use self::scribe::Scribe;
-use crate::bulletin::Bulletin;
 use crate::clock::Clock;
+use crate::warnings::Warnings;
 
 /// How long after a write the log is synced, and how often a failing disk is tried again.
 const REST_AFTER: Duration = Duration::from_secs(1);
@@ -55,24 +55,35 @@ impl AuditWriter {
     /// Mends what the last run left, and closes its open intents. Blocks.
     ///
     /// A folder has one writer at a time, so this waits a moment for an earlier one to be dropped.
-    pub fn open(data_dir: &Path, clock: Clock, bulletin: Bulletin) -> io::Result<Self> {
-        Self::open_within(Budget::default(), data_dir, clock, bulletin)
+    pub fn open(data_dir: &Path, clock: Clock, warnings: Warnings) -> io::Result<Self> {
+        Self::open_within(Budget::default(), data_dir, clock, warnings)
+    }
+
+    /// Takes over from a writer that died. Open intents stay open, since their calls still run.
+    pub(crate) fn reopen(folder: &Path, clock: Clock, warnings: Warnings) -> io::Result<Self> {
+        let log = Log::open(folder, Budget::default(), clock.clone(), warnings.clone())?;
+        Ok(Self::new(folder, Scribe::start(log, Vec::new(), clock, warnings)))
     }
 
     fn open_within(
         budget: Budget,
         folder: &Path,
         clock: Clock,
-        bulletin: Bulletin,
+        warnings: Warnings,
     ) -> io::Result<Self> {
-        let log = Log::open(folder, budget, clock.clone(), bulletin.clone())?;
-        Ok(Self {
+        let log = Log::open(folder, budget, clock.clone(), warnings.clone())?;
+        let unknown_ends = log.unknown_ends().collect();
+        Ok(Self::new(folder, Scribe::start(log, unknown_ends, clock, warnings)))
+    }
+
+    fn new(folder: &Path, scribe: Scribe) -> Self {
+        Self {
             folder: folder.to_owned(),
-            scribe: Arc::new(Scribe::start(log, clock, bulletin)),
+            scribe: Arc::new(scribe),
             pager: Arc::default(),
             reads: Arc::new(Semaphore::new(READS_AT_ONCE)),
             rest_is_planned: false,
-        })
+        }
     }
 
     fn plan_rest(&mut self, context: &mut Context<Self>) {

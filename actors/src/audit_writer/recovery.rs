@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use super::chain::Chain;
 use super::files::{self, Archive, LIVE, Part};
 use super::line::{Draft, GENESIS, Links, MAX_BYTES, OPENING};
-use crate::bulletin::Bulletin;
 use crate::storage;
+use crate::warnings::Warnings;
 
 /// The host rotates well below this. Of a larger file, such as an import, only the end is read.
 const READ_WHOLE_BYTES: u64 = 32 << 20;
@@ -29,7 +29,7 @@ pub struct Recovered {
 }
 
 /// Changes nothing on the disk, except to set aside a live file that cannot be continued.
-pub fn recover(folder: &Path, now: Timestamp, bulletin: &Bulletin) -> io::Result<Recovered> {
+pub fn recover(folder: &Path, now: Timestamp, warnings: &Warnings) -> io::Result<Recovered> {
     let path = folder.join(LIVE);
     let archives = files::archives(folder)?;
     let live = files::if_there(Part::open(&path, false))?;
@@ -55,7 +55,7 @@ pub fn recover(folder: &Path, now: Timestamp, bulletin: &Bulletin) -> io::Result
         let aside = files::name(&storage::set_aside(&path, why)?);
         let detail =
             format!("{LIVE} {what}. It was set aside whole as {aside}, and a new one begun.");
-        bulletin.warn("audit log set aside", &detail);
+        warnings.warn("audit log set aside", &detail);
         state.notes.push(Draft::note(now, detail));
     } else if found.torn_bytes > 0 {
         state.torn = true;
@@ -64,7 +64,7 @@ pub fn recover(folder: &Path, now: Timestamp, bulletin: &Bulletin) -> io::Result
     } else if found.bytes == 0 && !archives.is_empty() {
         let detail =
             format!("{LIVE} was missing or empty. The log goes on from the file before it.");
-        bulletin.warn("audit log missing", &detail);
+        warnings.warn("audit log missing", &detail);
         state.notes.push(Draft::note(now, detail));
     }
     Ok(state)

@@ -12,8 +12,8 @@ use super::line::Draft;
 use super::log::Log;
 use super::queue::{Batch, Queue, Waiter};
 use super::trim;
-use crate::bulletin::Bulletin;
 use crate::clock::Clock;
+use crate::warnings::Warnings;
 
 const TOPIC: &str = "audit log";
 
@@ -30,7 +30,7 @@ pub struct Scribe {
     /// For the one blocking task alone.
     desk: Mutex<Desk>,
     clock: Clock,
-    bulletin: Bulletin,
+    warnings: Warnings,
 }
 
 struct Desk {
@@ -40,15 +40,15 @@ struct Desk {
 
 impl Scribe {
     /// A disk that takes no more lines does not stop the start: the host can still read and refuse.
-    pub fn start(log: Log, clock: Clock, bulletin: Bulletin) -> Self {
+    pub fn start(log: Log, first: Vec<Draft>, clock: Clock, warnings: Warnings) -> Self {
         let mut queue = Queue::default();
-        queue.extend(log.unknown_ends());
+        queue.extend(first);
         queue.push(clock.now(), None, Waiter::nobody(Durability::Synced));
         let scribe = Self {
             queue: Mutex::new(queue),
             desk: Mutex::new(Desk { log, failing: false }),
             clock,
-            bulletin,
+            warnings,
         };
         scribe.drain();
         scribe
@@ -75,7 +75,7 @@ impl Scribe {
                 return Left::Unsynced;
             }
             if std::mem::take(&mut desk.failing) {
-                self.bulletin.clear(TOPIC);
+                self.warnings.clear(TOPIC);
             }
         }
         if desk.log.is_synced() { Left::AtRest } else { Left::Unsynced }
@@ -98,7 +98,7 @@ impl Scribe {
             log.close();
         }
         if log.append(&batch.drafts)? {
-            self.bulletin.changed();
+            self.warnings.redraw.request();
         }
         let written = batch.waiters.extract_if(.., |waiter| !needs_sync(waiter));
         written.for_each(|waiter| waiter.answer(Ok(())));
@@ -113,7 +113,7 @@ impl Scribe {
 
     fn fail(&self, desk: &mut Desk, batch: Batch, error: &io::Error) {
         let refusal = unwritable(error);
-        self.bulletin.warn(TOPIC, format!("{refusal} The log is {}.", desk.log.path().display()));
+        self.warnings.warn(TOPIC, format!("{refusal} The log is {}.", desk.log.path().display()));
         let now = self.now();
         let mut queue = lock(&self.queue);
         queue.put_back(batch, &refusal);

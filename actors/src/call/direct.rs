@@ -7,13 +7,13 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
+use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::scheduler::AdoptCall;
 use xivmcp_messages::call::{AssistantReply, CallRequest, Cancellation, Stage};
-use xivmcp_messages::{Refusal, refusal};
+use xivmcp_messages::tool::CALL_PLUGIN_TOOL;
 
-use super::reply;
-use crate::own_tools::plugin_tools::CALL_PLUGIN_TOOL;
-use crate::services::Services;
+use super::{Ports, reply};
+use crate::port::Port;
 
 /// Some apps wait longer for a call that reports progress.
 const HEARTBEAT: Duration = Duration::from_secs(5);
@@ -21,7 +21,7 @@ const HEARTBEAT: Duration = Duration::from_secs(5);
 /// Runs the call in a task of its own, so that it always winds down and is recorded. One that
 /// outlasts the assistant's patience goes on as a job.
 pub(crate) async fn run(
-    services: &Services,
+    ports: &Arc<Ports>,
     tool: String,
     args: Value,
     cancelled: impl Future<Output = ()>,
@@ -29,17 +29,18 @@ pub(crate) async fn run(
 ) -> AssistantReply {
     let (request, mut reports) = CallRequest::direct(&tool, args);
     let args = request.args.clone();
-    let (call, cancel) = (request.id.clone(), request.cancel.clone());
+    let call = request.id.clone();
+    let cancel = request.cancel.clone();
     let mut abandoned = CancelOnDrop(Some(cancel.clone()));
     let (send_reply, mut replied) = oneshot::channel();
-    let owner = services.clone();
-    services.spawn(async move {
+    let owner = ports.clone();
+    ports.env.spawn(async move {
         // Boxed, since spawning copies a future several times, and this one is large.
         let reply = Box::pin(super::run(&owner, request, &mut None)).await;
         send_reply.send(reply).ok();
     });
 
-    let mut patience = pin!(tokio::time::sleep(services.settings.handover_after));
+    let mut handover = pin!(tokio::time::sleep(ports.env.settings.handover_after));
     let mut heartbeat = tokio::time::interval_at(Instant::now() + HEARTBEAT, HEARTBEAT);
     let mut cancelled = pin!(cancelled);
     loop {
@@ -48,10 +49,10 @@ pub(crate) async fn run(
             Some(line) = reports.lines.recv() => progress(line.to_string()),
             reply = &mut replied => {
                 abandoned.0 = None;
-                return reply.map_or_else(|_| lost().into(), reply::of_call);
+                return reply.map_or_else(|_| Refusal::HostRestarted.into(), reply::of_call);
             }
-            () = &mut cancelled => return given_up().into(),
-            () = &mut patience => break,
+            () = &mut cancelled => return Refusal::AssistantCancelled.into(),
+            () = &mut handover => break,
             _ = heartbeat.tick() => progress("Still under way.".to_owned()),
             Ok(()) = reports.stage.changed() => {
                 if *reports.stage.borrow_and_update() == Stage::AwaitingAnswer {
@@ -68,23 +69,13 @@ pub(crate) async fn run(
         _ => (tool, Arc::unwrap_or_clone(args)),
     };
     let adopt = AdoptCall { call, tool, args, cancel, reports, reply: replied };
-    match services.scheduler.send(adopt).await {
+    match ports.scheduler.send(adopt).await {
         Ok(job) => {
             abandoned.0 = None;
             reply::handed_over(&job)
         }
-        Err(_) => lost().into(),
+        Err(_) => Refusal::HostRestarted.into(),
     }
-}
-
-fn given_up() -> Refusal {
-    refusal!("The assistant cancelled the call.")
-}
-
-fn lost() -> Refusal {
-    refusal!(
-        "xivmcp restarted during the call. It may have had effects, so check the game before trying again."
-    )
 }
 
 /// A call that nobody waits for, and that is no job, is cancelled.
@@ -93,7 +84,7 @@ struct CancelOnDrop(Option<Cancellation>);
 impl Drop for CancelOnDrop {
     fn drop(&mut self) {
         if let Some(cancel) = &self.0 {
-            cancel.cancel(given_up());
+            cancel.cancel(Refusal::AssistantCancelled);
         }
     }
 }

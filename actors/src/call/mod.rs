@@ -1,31 +1,59 @@
 //! The one path that every call takes, direct or as a job's step.
 
 pub(crate) mod direct;
-pub(crate) mod listing;
+mod invoke;
 mod record;
-pub(crate) mod reply;
+mod reply;
 
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
+use actix::Recipient;
+use tokio_util::task::TaskTracker;
 use tracing::{Instrument, info_span};
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::acting_mutex::{TakeDirectTurn, TakeStepTurn, Turn};
 use xivmcp_messages::actor::gate::{Admit, Admitted, AskPlayer, Decide, Decision, Finish};
 use xivmcp_messages::actor::observer::{BeginWatch, EndWatch};
-use xivmcp_messages::actor::plugin::Ending;
-use xivmcp_messages::actor::scheduler::ClearStep;
+use xivmcp_messages::actor::plugin::InvokeOutcome;
+use xivmcp_messages::actor::scheduler::{AdoptCall, ClearStep};
 use xivmcp_messages::actor::supervisor::{Fault, ReportFault};
 use xivmcp_messages::call::{CallReply, CallRequest, Outcome, Stage};
 use xivmcp_messages::ids::CallId;
-use xivmcp_messages::refusal;
+use xivmcp_messages::limits::INVOKE_ANSWER;
 use xivmcp_messages::tool::Tool;
 use xivmcp_messages::wire::game::SyncState;
+use xivmcp_messages::{refusal, text};
 
 use self::record::CallRecord;
-use crate::game_link::GameError;
+use crate::environment::Environment;
+use crate::game_link::{GameError, GameLink};
 use crate::gate::{Launch, Permit};
-use crate::services::Services;
+use crate::own_tools::{self, OwnTools};
+use crate::plugin::Directory;
+use crate::port::{AuditPort, Port, port};
+
+pub(crate) struct Ports {
+    pub gate: GatePort,
+    pub mutex: MutexPort,
+    pub observer: ObserverPort,
+    pub scheduler: SchedulerPort,
+    pub supervisor: Recipient<ReportFault>,
+    pub audit: AuditPort,
+    pub game: GameLink,
+    pub plugin_actors: Directory,
+    pub own_tools: Arc<OwnTools>,
+    pub own_tool_ports: Arc<own_tools::Ports>,
+    /// Counts the calls under way, which a stopping host waits for.
+    pub calls: TaskTracker,
+    pub env: Environment,
+}
+
+port!(GatePort: Admit, Decide, AskPlayer, Launch, Finish);
+port!(MutexPort: TakeDirectTurn, TakeStepTurn);
+port!(ObserverPort: BeginWatch, EndWatch);
+port!(SchedulerPort: ClearStep, AdoptCall);
 
 /// Late enough to spare quick calls, and early enough to be answered before `Invoke` is overdue.
 const PROBE_GAME_AFTER: Duration = Duration::from_secs(4);
@@ -34,25 +62,21 @@ const PROBE_GAME_AFTER: Duration = Duration::from_secs(4);
 ///
 /// An acting call leaves `turn` filled, so that a job keeps the turn up to its next step. Whatever
 /// needs no turn, or waits for the player, empties it.
-pub(crate) async fn run(
-    services: &Services,
-    request: CallRequest,
-    turn: &mut Option<Turn>,
-) -> CallReply {
-    let _counted = services.calls.token();
+pub(crate) async fn run(ports: &Ports, request: CallRequest, turn: &mut Option<Turn>) -> CallReply {
+    let _counted = ports.calls.token();
     let mut record = CallRecord::new(&request);
     let span = record.span();
     async {
-        let call = Call { services, request: &request };
+        let call = Call { ports, request: &request };
         let outcome = call.path(turn, &mut record).await.unwrap_or_else(|stop| call.stopped(stop));
-        record.write(services, outcome).instrument(info_span!("record")).await
+        record.write(&ports.audit, outcome).instrument(info_span!("record")).await
     }
     .instrument(span)
     .await
 }
 
 struct Call<'a> {
-    services: &'a Services,
+    ports: &'a Ports,
     request: &'a CallRequest,
 }
 
@@ -63,21 +87,21 @@ impl Call<'_> {
         turn: &mut Option<Turn>,
         record: &mut CallRecord,
     ) -> Result<Outcome, Refusal> {
-        let Self { services, request } = *self;
-        let _finish = FinishOnDrop { services, call: &request.id };
+        let Self { ports, request } = *self;
+        let _finish = FinishOnDrop { ports, call: &request.id };
 
         // Look up, and check the arguments.
-        let admit = services.gate.send(Admit { request: request.clone() });
+        let admit = ports.gate.send(Admit { request: request.clone() });
         let admitted = record.admitted(admit.instrument(info_span!("admit")).await?)?;
         let Admitted { tool, args, acts } = &admitted;
-        let extra = services.own_tools.also_needs(services, tool, args).await;
+        let extra = ports.own_tools.also_needs(&ports.own_tool_ports, tool, args).await;
         if !acts {
             *turn = None;
         }
 
         // Decide, ask, take the turn, and decide again, since anything may have changed meanwhile.
         loop {
-            let decide = services.gate.send(Decide { call: request.id.clone(), extra });
+            let decide = ports.gate.send(Decide { call: request.id.clone(), extra });
             match record.decided(decide).await? {
                 Decision::Ask => {
                     *turn = None;
@@ -91,11 +115,11 @@ impl Call<'_> {
         }
 
         if let Some(job) = request.job().cloned() {
-            services.scheduler.send(ClearStep { job }).await??;
+            ports.scheduler.send(ClearStep { job }).await??;
         }
         if *acts {
             self.check_linked()?;
-            record.write_intent(services).instrument(info_span!("intent")).await?;
+            record.write_intent(&ports.audit).instrument(info_span!("intent")).await?;
         }
 
         // An own tool that does not act runs nobody else's code, so there is nothing to watch.
@@ -104,11 +128,11 @@ impl Call<'_> {
         if *acts {
             synced.clone()?;
         }
-        let permit = services.gate.send(Launch { call: request.id.clone() }).await??;
+        let permit = ports.gate.send(Launch { call: request.id.clone() }).await??;
         let watched = needs_watch && synced.is_ok();
         if watched {
-            services.observer.do_send(BeginWatch {
-                subject: permit.subject().clone(),
+            ports.observer.do_send(BeginWatch {
+                subject: permit.call().clone(),
                 declared: permit.declared(),
                 acts: *acts,
                 meter: permit.meter().cloned(),
@@ -121,7 +145,7 @@ impl Call<'_> {
         let synced = if watched { self.sync().await } else { synced };
         let findings = if watched {
             let end = EndWatch { call: request.id.clone(), synced: synced.is_ok() };
-            services.observer.send(end).await.unwrap_or_default()
+            ports.observer.send(end).await.unwrap_or_default()
         } else {
             Default::default()
         };
@@ -130,18 +154,18 @@ impl Call<'_> {
         }
         // What it spent under an approval is stored before its reply.
         if *acts {
-            services.gate.send(Finish { call: request.id.clone() }).await.ok();
+            ports.gate.send(Finish { call: request.id.clone() }).await.ok();
         }
         Ok(match ending {
-            Ending::Ended(outcome) => outcome,
-            Ending::Unanswered => {
+            InvokeOutcome::Ended(outcome) => outcome,
+            InvokeOutcome::Unanswered => {
                 self.unanswered(tool, game_hung || synced == Err(GameError::NoAnswer)).await
             }
         })
     }
 
     async fn ask(&self, acts: bool, record: &mut CallRecord) -> Result<(), Refusal> {
-        let Self { services, request } = *self;
+        let Self { ports, request } = *self;
         // The player is not asked about a call that would be refused anyway.
         if acts {
             self.check_linked()?;
@@ -150,43 +174,45 @@ impl Call<'_> {
             }
         }
         request.reporter.reached(Stage::AwaitingAnswer);
-        let answer = services.gate.send(AskPlayer { call: request.id.clone() });
+        let answer = ports.gate.send(AskPlayer { call: request.id.clone() });
         record.asked(&request.cancel, async { request.cancel.unless(answer).await?? }).await?;
         request.reporter.reached(Stage::Checking);
         Ok(())
     }
 
     async fn take_turn(&self) -> Result<Turn, Refusal> {
-        let Self { services, request } = *self;
+        let Self { ports, request } = *self;
         let Some(step) = &request.step else {
-            return services.mutex.send(TakeDirectTurn {}).await?;
+            return request.cancel.unless(ports.mutex.send(TakeDirectTurn {})).await??;
         };
         request.reporter.reached(Stage::AwaitingTurn);
-        request.cancel.unless(services.mutex.send(TakeStepTurn { job: step.job.clone() })).await??
+        request.cancel.unless(ports.mutex.send(TakeStepTurn { job: step.job.clone() })).await??
     }
 
     fn check_linked(&self) -> Result<(), GameError> {
-        if self.services.game.is_linked() { Ok(()) } else { Err(GameError::NotLinked) }
+        if self.ports.game.is_linked() { Ok(()) } else { Err(GameError::NotLinked) }
     }
 
     /// Returns once the observer has every change up to now.
     async fn sync(&self) -> Result<(), GameError> {
-        self.services.game.request(&SyncState {}).instrument(info_span!("sync")).await.map(drop)
+        self.ports.game.request(&SyncState {}).instrument(info_span!("sync")).await.map(drop)
     }
 
     /// Also says whether the game hung while the plugin had yet to answer.
-    async fn invoke(&self, permit: Permit) -> (Ending, bool) {
-        let Self { services, request } = *self;
-        let Some(seat) = permit.seat().cloned() else {
+    async fn invoke(&self, permit: Permit) -> (InvokeOutcome, bool) {
+        let Self { ports, request } = *self;
+        let Some(session) = permit.session().cloned() else {
             return (
-                Ending::Ended(services.own_tools.invoke(services, permit, request).await),
+                InvokeOutcome::Ended(
+                    ports.own_tools.invoke(&ports.own_tool_ports, permit, request).await,
+                ),
                 false,
             );
         };
-        let mut running = pin!(services.plugins.invoke(&seat, permit, request));
+        let mut running = pin!(invoke::in_plugin(&ports.plugin_actors, &session, permit, request));
         let probe = async {
             tokio::time::sleep(PROBE_GAME_AFTER).await;
-            services.game.request(&SyncState {}).await.err() == Some(GameError::NoAnswer)
+            ports.game.request(&SyncState {}).await.err() == Some(GameError::NoAnswer)
         };
         tokio::select! {
             biased;
@@ -199,11 +225,12 @@ impl Call<'_> {
         // A plugin in the game cannot answer while the game hangs, which is no fault of its own.
         if let Some(plugin) = tool.plugin().filter(|_| !game_hung) {
             let fault = Fault::Unanswered(tool.name.clone());
-            self.services.supervisor.send(ReportFault { plugin: plugin.clone(), fault }).await.ok();
+            self.ports.supervisor.send(ReportFault { plugin: plugin.clone(), fault }).await.ok();
         }
         let silence = refusal!(
-            "{} did not answer within 10 seconds. It may still have had effects, so check the game before trying again.",
-            tool.name
+            "{} did not answer within {}. It may still have had effects, so check the game before trying again.",
+            tool.name,
+            text::duration(INVOKE_ANSWER)
         );
         Outcome::Failed(silence.into())
     }
@@ -215,12 +242,12 @@ impl Call<'_> {
 
 /// The gate counts a call, and keeps its question open, until it hears this.
 struct FinishOnDrop<'a> {
-    services: &'a Services,
+    ports: &'a Ports,
     call: &'a CallId,
 }
 
 impl Drop for FinishOnDrop<'_> {
     fn drop(&mut self) {
-        self.services.gate.do_send(Finish { call: self.call.clone() });
+        self.ports.gate.do_send(Finish { call: self.call.clone() });
     }
 }

@@ -16,7 +16,7 @@ use xivmcp_messages::effect::Effect;
 use xivmcp_messages::ids::{Asker, CallId};
 use xivmcp_messages::{Refusal, text};
 
-use crate::services::Services;
+use crate::port::AuditPort;
 
 const DETAIL_CHARS: usize = 500;
 
@@ -122,10 +122,10 @@ impl CallRecord {
         self.entry.decision = Some(word.to_owned());
     }
 
-    pub async fn write_intent(&self, services: &Services) -> Result<(), Refusal> {
+    pub async fn write_intent(&self, audit: &AuditPort) -> Result<(), Refusal> {
         let args = Some(Value::clone(&self.args));
         let intent = AuditEntry { kind: AuditKind::Intent, args, ..self.entry.clone() };
-        services.record(intent, Durability::Synced).await
+        audit.record(intent, Durability::Synced).await
     }
 
     pub fn observed(&mut self, findings: Findings) {
@@ -135,7 +135,7 @@ impl CallRecord {
     }
 
     /// Writes the call's line, and only then gives its reply.
-    pub async fn write(self, services: &Services, outcome: Outcome) -> CallReply {
+    pub async fn write(self, audit: &AuditPort, outcome: Outcome) -> CallReply {
         let Self { id, mut entry, args, span, started, flagged, unremarkable } = self;
         span.record("decision", entry.decision.as_deref());
         span.record("outcome", outcome.name());
@@ -148,7 +148,7 @@ impl CallRecord {
             entry.flagged = Some(!flagged.is_empty());
             entry.detail = outcome.error().map(|words| text::line(&words.text, DETAIL_CHARS));
             // The call has happened either way. The writer keeps the line, and warns the player.
-            services.record(entry, Durability::Written).await.ok();
+            audit.record(entry, Durability::Written).await.ok();
         }
         CallReply { id, plugin, outcome, flagged }
     }

@@ -1,8 +1,8 @@
 //! How a call ended, as the assistant is told. Some apps read only the text and some only the
 //! structured content, so each says all.
 
-use serde_json::{Value, json};
-use xivmcp_messages::call::{AssistantReply, CallReply, Outcome};
+use serde_json::json;
+use xivmcp_messages::call::{AssistantReply, CallReply, Outcome, cut_result};
 use xivmcp_messages::effect::details;
 use xivmcp_messages::job::JobView;
 use xivmcp_messages::limits::RESULT_CHARS;
@@ -15,7 +15,7 @@ pub(super) fn of_call(reply: CallReply) -> AssistantReply {
         (Outcome::Done(result), None) => (result.to_string(), result),
         (Outcome::Done(result), Some(plugin)) => {
             let mut structured = json!({"plugin": plugin, "callId": id});
-            let text = match cut(&result) {
+            let text = match cut_result(&result) {
                 None => {
                     let text = text::attributed(plugin, &result.to_string());
                     structured["result"] = result;
@@ -23,8 +23,10 @@ pub(super) fn of_call(reply: CallReply) -> AssistantReply {
                 }
                 Some(start) => {
                     let words = text::attributed(plugin, &start);
-                    (structured["result"], structured["cut"]) = (start.into(), true.into());
-                    format!("The result was cut at 30,000 characters.\n{words}")
+                    structured["result"] = start.into();
+                    structured["cut"] = true.into();
+                    let limit = text::count(RESULT_CHARS, "character");
+                    format!("The result was cut at {limit}.\n{words}")
                 }
             };
             (text, structured)
@@ -52,12 +54,4 @@ pub(super) fn handed_over(job: &JobView) -> AssistantReply {
         job.id
     );
     AssistantReply { text, structured, is_error: false }
-}
-
-/// The start of a plugin's result that is too long for the assistant, as text.
-pub(crate) fn cut(result: &Value) -> Option<String> {
-    match result {
-        Value::String(whole) => text::cut(whole, RESULT_CHARS).map(str::to_owned),
-        _ => text::cut(&result.to_string(), RESULT_CHARS).map(str::to_owned),
-    }
 }

@@ -4,29 +4,51 @@ mod plugin_methods;
 
 use std::sync::Arc;
 
+use actix::Recipient;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use tokio::sync::mpsc;
-use xivmcp_messages::actor::gate::{Connect, Disconnect, Identity, Seat};
+use tokio_util::sync::CancellationToken;
+use xivmcp_messages::actor::gate::{
+    AskMidCall, Connect, Declare, Disconnect, GetApprovalState, GetPermission, GetStatus, Identity,
+    PluginSession, Register, Unregister,
+};
 use xivmcp_messages::actor::observer::{GameEvent, GameReport};
 use xivmcp_messages::actor::plugin::{AnswerLost, Answered};
-use xivmcp_messages::actor::supervisor::StopPlugin;
+use xivmcp_messages::actor::scheduler::{ControlJob, GetJob, ListJobs, StartJob};
+use xivmcp_messages::actor::supervisor::{StartPlugin, StopPlugin};
 use xivmcp_messages::wire::game::Plugins;
 use xivmcp_messages::wire::{
     API_VERSION, Frame, GameHello, Hello, PluginHello, RpcError, read_params, response_id_in,
 };
 use xivmcp_messages::{Refusal, refuse, text};
 
+use crate::connected_plugins::ConnectedPlugins;
+use crate::game_link::GameLink;
 use crate::link::Link;
-use crate::services::Services;
-use crate::supervisor::StartPlugin;
+use crate::plugin::Directory;
+use crate::port::{Port, port};
+
+pub(crate) struct Ports {
+    pub gate: GatePort,
+    pub observer: Recipient<GameEvent>,
+    pub scheduler: SchedulerPort,
+    pub supervisor: SupervisorPort,
+    pub game: GameLink,
+    pub plugins: ConnectedPlugins,
+    pub plugin_actors: Directory,
+}
+
+port!(GatePort: Connect, Disconnect, Register, Unregister, Declare, GetStatus, GetPermission, AskMidCall, GetApprovalState);
+port!(SchedulerPort: StartJob, GetJob, ListJobs, ControlJob);
+port!(SupervisorPort: StartPlugin, StopPlugin);
 
 const MIN_SECRET_CHARS: usize = 16;
 
 /// Dropping it ends all that the peer stood for.
 pub struct Connection {
-    services: Services,
+    ports: Arc<Ports>,
     player_key: Arc<str>,
     program: Option<String>,
     link: Link,
@@ -34,19 +56,20 @@ pub struct Connection {
 }
 
 enum Role {
-    Stranger,
-    Plugin(Seat),
+    BeforeHello,
+    Plugin(PluginSession),
     Game,
 }
 
 impl Connection {
     pub(crate) fn open(
-        services: Services,
+        ports: Arc<Ports>,
+        closed: CancellationToken,
         player_key: Arc<str>,
         program: Option<String>,
     ) -> (Self, mpsc::Receiver<Frame>) {
-        let (link, outgoing) = Link::open(services.ended.child_token());
-        (Self { services, player_key, program, link, role: Role::Stranger }, outgoing)
+        let (link, outgoing) = Link::open(closed);
+        (Self { ports, player_key, program, link, role: Role::BeforeHello }, outgoing)
     }
 
     pub fn link(&self) -> &Link {
@@ -54,7 +77,7 @@ impl Connection {
     }
 
     pub fn greeted(&self) -> bool {
-        !matches!(self.role, Role::Stranger)
+        !matches!(self.role, Role::BeforeHello)
     }
 
     pub fn is_game(&self) -> bool {
@@ -82,9 +105,9 @@ impl Connection {
 
     async fn answered(&self, id: &Value, outcome: Result<Value, RpcError>) {
         match (&self.role, id.as_u64()) {
-            (Role::Game, Some(request)) => self.services.game.answered(request, outcome),
-            (Role::Plugin(seat), Some(request)) => {
-                if let Ok(actor) = self.services.plugins.actor(seat) {
+            (Role::Game, Some(request)) => self.ports.game.answered(request, outcome),
+            (Role::Plugin(session), Some(request)) => {
+                if let Ok(actor) = self.ports.plugin_actors.actor(session) {
                     actor.send(Answered { request, outcome }).await.ok();
                 }
             }
@@ -95,17 +118,17 @@ impl Connection {
     /// Answers a line that could not be read, of which `start` is all or the beginning.
     ///
     /// If it was an answer, its request fails at once. If it was the game's, a change may be missed.
-    pub async fn lost_line(&self, start: &[u8], complaint: Frame) {
-        let Frame::Response { id, outcome: Err(error) } = complaint else { return };
+    pub async fn lost_line(&self, start: &[u8], error_response: Frame) {
+        let Frame::Response { id, outcome: Err(error) } = error_response else { return };
         let answered = response_id_in(start);
         match &self.role {
-            Role::Stranger => {}
+            Role::BeforeHello => {}
             Role::Game => {
-                self.services.observer.do_send(GameEvent { report: GameReport::Gap });
+                self.ports.observer.do_send(GameEvent { report: GameReport::Gap });
                 self.answered(&answered, Err(error.clone())).await;
             }
-            Role::Plugin(seat) => {
-                let actor = self.services.plugins.actor(seat).ok();
+            Role::Plugin(session) => {
+                let actor = self.ports.plugin_actors.actor(session).ok();
                 if let Some((actor, request)) = actor.zip(answered.as_u64()) {
                     actor.do_send(AnswerLost { request, why: error.message.clone() });
                 }
@@ -117,13 +140,13 @@ impl Connection {
     async fn dispatch(&mut self, method: &str, params: Value) -> Result<Value, RpcError> {
         let out_of_order = |message: &str| Err(RpcError::new(RpcError::INVALID_REQUEST, message));
         match (&self.role, method) {
-            (Role::Stranger, "Hello") => Ok(self.hello(read_params(method, params)?).await?),
-            (Role::Stranger, _) => {
+            (Role::BeforeHello, "Hello") => Ok(self.hello(read_params(method, params)?).await?),
+            (Role::BeforeHello, _) => {
                 out_of_order("The first request must be Hello. See docs/ipc.md.")
             }
             (_, "Hello") => out_of_order("This connection has said Hello already. Open another."),
-            (Role::Plugin(seat), _) => {
-                plugin_methods::dispatch(&self.services, seat, method, params).await
+            (Role::Plugin(session), _) => {
+                plugin_methods::dispatch(&self.ports, session, method, params).await
             }
             (Role::Game, "State") => {
                 self.report(GameReport::State(read_params(method, params)?)).await
@@ -137,7 +160,7 @@ impl Connection {
     }
 
     async fn report(&self, report: GameReport) -> Result<Value, RpcError> {
-        self.services.observer.send(GameEvent { report }).await.map_err(Refusal::from)?;
+        self.ports.observer.send(GameEvent { report }).await.map_err(Refusal::from)?;
         Ok(json!({}))
     }
 
@@ -153,11 +176,9 @@ impl Connection {
             Hello::Plugin(hello) => self.greet_plugin(hello).await?,
             Hello::Game(GameHello { player_key, practice, .. }) => {
                 self.check_player_key(&player_key)?;
-                self.services.game.attach(self.link.clone())?;
+                self.ports.game.attach(self.link.clone())?;
                 self.role = Role::Game;
-                self.services
-                    .observer
-                    .do_send(GameEvent { report: GameReport::Linked { practice } });
+                self.ports.observer.do_send(GameEvent { report: GameReport::Linked { practice } });
                 tracing::info!(practice, "the game connected");
             }
         }
@@ -175,22 +196,24 @@ impl Connection {
             ),
         };
         let name = text::line(&hello.name.unwrap_or_default(), 100);
-        let seat = Seat { plugin: hello.plugin, link: self.link.id() };
-        let connect = Connect {
-            name: if name.is_empty() { seat.plugin.to_string() } else { name },
+        let session = PluginSession { plugin: hello.plugin, link: self.link.id() };
+        let mut connect = Connect {
+            name: if name.is_empty() { session.plugin.to_string() } else { name },
             version: text::line(&hello.version.unwrap_or_default(), 40),
             // A vouched plugin's connection is the game's, whose path says nothing about it.
             program: self.program.clone().filter(|_| identity != Identity::Vouched),
-            seat: seat.clone(),
+            session: session.clone(),
             identity,
         };
-        // Taken before the gate answers, so that a connection dropped meanwhile gives its seat up.
-        self.role = Role::Plugin(seat);
-        let connected = async { self.services.gate.send(connect).await? }.await;
-        let plugin = connected.inspect_err(|_| self.role = Role::Stranger)?;
+        // Taken before the gate answers, so that a connection dropped meanwhile gives its name up.
+        self.role = Role::Plugin(session);
+        let connected = async { self.ports.gate.send(connect.clone()).await? }.await;
+        let plugin = connected.inspect_err(|_| self.role = Role::BeforeHello)?;
         tracing::info!(%plugin, "a plugin connected");
-        self.role = Role::Plugin(Seat { plugin: plugin.clone(), link: self.link.id() });
-        Ok(self.services.supervisor.send(StartPlugin { plugin, link: self.link.clone() }).await?)
+        connect.session.plugin = plugin.clone();
+        self.role = Role::Plugin(connect.session.clone());
+        self.ports.plugins.add(connect, self.link.clone());
+        Ok(self.ports.supervisor.send(StartPlugin { plugin }).await?)
     }
 
     fn check_player_key(&self, key: &str) -> Result<(), Refusal> {
@@ -205,16 +228,17 @@ impl Drop for Connection {
     fn drop(&mut self) {
         self.link.close();
         match &self.role {
-            Role::Stranger => {}
-            Role::Plugin(seat) => {
-                tracing::info!(plugin = %seat.plugin, "a plugin disconnected");
-                self.services.gate.do_send(Disconnect { seat: seat.clone() });
-                self.services.supervisor.do_send(StopPlugin { seat: seat.clone() });
+            Role::BeforeHello => {}
+            Role::Plugin(session) => {
+                tracing::info!(plugin = %session.plugin, "a plugin disconnected");
+                self.ports.plugins.remove(session);
+                self.ports.gate.do_send(Disconnect { session: session.clone() });
+                self.ports.supervisor.do_send(StopPlugin { session: session.clone() });
             }
             Role::Game => {
                 tracing::info!("the game disconnected");
-                self.services.observer.do_send(GameEvent { report: GameReport::Unlinked });
-                self.services.game.detach(&self.link);
+                self.ports.observer.do_send(GameEvent { report: GameReport::Unlinked });
+                self.ports.game.detach(&self.link);
             }
         }
     }

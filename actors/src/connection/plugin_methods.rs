@@ -1,9 +1,12 @@
 //! The methods that a plugin calls. Each acts as the connection's plugin, and as no other.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::gate::{
-    AskMidCall, Declare, GetApprovalState, GetPermission, GetStatus, Register, Seat, Unregister,
+    AskMidCall, Declare, GetApprovalState, GetPermission, GetStatus, PluginSession, Register,
+    Unregister,
 };
 use xivmcp_messages::actor::plugin::{EndCall, TouchCall};
 use xivmcp_messages::actor::scheduler::{ControlJob, GetJob, ListJobs, StartJob};
@@ -12,91 +15,111 @@ use xivmcp_messages::ids::Asker;
 use xivmcp_messages::job::{Controller, JobControl};
 use xivmcp_messages::wire::{RpcError, plugin as wire, read_params};
 
+use super::Ports;
 use crate::gate::declared_tool;
-use crate::services::Services;
+use crate::port::Port;
 
 /// Lets `?` take a refusal, a dead mailbox and unfit params alike.
-struct Failure(RpcError);
+struct MethodError(RpcError);
 
-impl From<RpcError> for Failure {
+impl From<RpcError> for MethodError {
     fn from(error: RpcError) -> Self {
         Self(error)
     }
 }
 
-impl From<Refusal> for Failure {
+impl From<Refusal> for MethodError {
     fn from(refusal: Refusal) -> Self {
         Self(refusal.into())
     }
 }
 
-impl From<actix::MailboxError> for Failure {
+impl From<actix::MailboxError> for MethodError {
     fn from(error: actix::MailboxError) -> Self {
         Refusal::from(error).into()
     }
 }
 
 pub(super) async fn dispatch(
-    services: &Services,
-    seat: &Seat,
+    ports: &Ports,
+    session: &PluginSession,
     method: &str,
     params: Value,
 ) -> Result<Value, RpcError> {
-    call(services, seat.clone(), method, params).await.map_err(|Failure(error)| error)
+    call(ports, session.clone(), method, params).await.map_err(|MethodError(error)| error)
 }
 
 async fn call(
-    services: &Services,
-    seat: Seat,
+    ports: &Ports,
+    session: PluginSession,
     method: &str,
     params: Value,
-) -> Result<Value, Failure> {
-    let (gate, scheduler) = (&services.gate, &services.scheduler);
-    let actor = services.plugins.actor(&seat)?;
-    let by = Controller::Plugin(seat.plugin.clone());
-    let control = async |params, control| -> Result<Value, Failure> {
+) -> Result<Value, MethodError> {
+    let (gate, scheduler) = (&ports.gate, &ports.scheduler);
+    let actor = ports.plugin_actors.actor(&session)?;
+    let by = Controller::Plugin(session.plugin.clone());
+    let control = async |params, control| -> Result<Value, MethodError> {
         let wire::JobRef { id } = read_params(method, params)?;
         Ok(json!({"job": scheduler.send(ControlJob { id, by: by.clone(), control }).await??}))
+    };
+    let unregister = async |name: Option<String>| -> Result<usize, MethodError> {
+        let removed =
+            gate.send(Unregister { session: session.clone(), name: name.clone() }).await??;
+        let is_kept = |tool: &str| name.as_ref().is_some_and(|name| name != tool);
+        ports
+            .plugins
+            .update(&session, |plugin| plugin.tools.retain(|tool, _| is_kept(tool.as_str())));
+        Ok(removed)
     };
     Ok(match method {
         "ListCapabilities" => {
             json!({"capabilities": Capabilities::all().iter().map(Capability::info).collect::<Vec<_>>()})
         }
         "RegisterTool" => {
-            let (plugin, declared) = (seat.plugin.clone(), read_params(method, params)?);
+            let plugin = session.plugin.clone();
+            let declared = read_params(method, params)?;
             // Compiling a large schema takes long enough to delay others.
             let checked = tokio::task::spawn_blocking(|| declared_tool(plugin, declared)).await;
             let tool = checked.map_err(|_| {
                 Refusal::new("The tool could not be checked. Simplify its schema.")
             })??;
-            json!(gate.send(Register { seat, tool }).await??)
+            let tool = Arc::new(tool);
+            let registered =
+                gate.send(Register { session: session.clone(), tool: tool.clone() }).await??;
+            ports
+                .plugins
+                .update(&session, |plugin| drop(plugin.tools.insert(tool.name.clone(), tool)));
+            json!(registered)
         }
         "UnregisterTool" => {
             let wire::UnregisterTool { name } = read_params(method, params)?;
-            json!({"removed": gate.send(Unregister { seat, name: Some(name) }).await?? > 0})
+            json!({"removed": unregister(Some(name)).await? > 0})
         }
-        "UnregisterAll" => json!({"removed": gate.send(Unregister { seat, name: None }).await??}),
-        "GetStatus" => json!(gate.send(GetStatus { seat }).await??),
+        "UnregisterAll" => json!({"removed": unregister(None).await?}),
+        "GetStatus" => json!(gate.send(GetStatus { session }).await??),
         "CheckPermission" => {
             let wire::CheckPermission { capability } = read_params(method, params)?;
-            json!(gate.send(GetPermission { seat, capability: capability.parse()? }).await??)
+            json!(gate.send(GetPermission { session, capability: capability.parse()? }).await??)
         }
         "DeclareDependencies" => {
             let wire::DeclareDependencies { tools } = read_params(method, params)?;
-            json!({"dependencies": gate.send(Declare { seat, tools }).await??})
+            let declare = Declare { session: session.clone(), tools: tools.clone() };
+            let dependencies = gate.send(declare).await??;
+            ports.plugins.update(&session, |plugin| plugin.dependencies = tools);
+            json!({"dependencies": dependencies})
         }
         "RequestApproval" => {
             let wire::RequestApproval { call_id: call, capability, summary } =
                 read_params(method, params)?;
             actor.send(TouchCall { call: call.clone(), progress: None }).await??;
             json!(
-                gate.send(AskMidCall { seat, call, capability: capability.parse()?, summary })
+                gate.send(AskMidCall { session, call, capability: capability.parse()?, summary })
                     .await??
             )
         }
         "GetApproval" => {
             let wire::GetApproval { approval_id: approval } = read_params(method, params)?;
-            json!({"state": gate.send(GetApprovalState { seat, approval }).await??})
+            json!({"state": gate.send(GetApprovalState { session, approval }).await??})
         }
         "ReportProgress" => {
             let wire::ReportProgress { call_id: call, text } = read_params(method, params)?;
@@ -116,7 +139,7 @@ async fn call(
         }
         "StartJob" => {
             let wire::StartJob { name, steps } = read_params(method, params)?;
-            let owner = Asker::Plugin(seat.plugin);
+            let owner = Asker::Plugin(session.plugin);
             json!({"job": scheduler.send(StartJob { owner, name, steps }).await??})
         }
         "GetJob" => {

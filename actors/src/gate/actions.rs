@@ -205,7 +205,7 @@ impl Policy {
         let mut entry =
             AuditEntry::new(AuditKind::Setting, format!("{name} was set.")).decided(mode_id(mode));
         entry.tool = Some(name.to_string());
-        if self.own_tools.get(name.as_str()).is_some() {
+        if self.own_tool(name.as_str()).is_some() {
             set_or_remove(&mut self.edit_host().own_modes, name, mode);
         } else {
             let (plugin, capabilities) = self.plugin_tool(name)?;

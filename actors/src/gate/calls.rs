@@ -3,20 +3,19 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use xivmcp_messages::actor::gate::{Admission, Admitted, Decision, Seat};
+use xivmcp_messages::actor::gate::{Admission, Admitted, Decision, PluginSession};
 use xivmcp_messages::actor::observer::Subject;
 use xivmcp_messages::call::{CallRequest, Cancellation, StepOrigin};
 use xivmcp_messages::capability::{Capabilities, always_asks};
 use xivmcp_messages::ids::{Asker, CallId, GrantId, PluginId};
 use xivmcp_messages::limits::{CALLS_OF_OWN_TOOLS, CALLS_PER_PLUGIN};
 use xivmcp_messages::question::Answer;
-use xivmcp_messages::tool::{Conduct, Tool, deciding};
+use xivmcp_messages::tool::{CALL_PLUGIN_TOOL, Conduct, Tool, deciding};
 use xivmcp_messages::{Refusal, refusal, refuse};
 
 use super::permit::Permit;
 use super::policy::{Command, Policy};
 use super::spending::SPENDING;
-use crate::own_tools::plugin_tools::{CALL_PLUGIN_TOOL, forwarded};
 
 pub(super) struct Call {
     pub subject: Subject,
@@ -98,8 +97,13 @@ impl Policy {
         }
         self.check_available(asker, &tool)?;
         self.asking(asker, &tool, tool.capabilities)?;
-        let (name, args) = forwarded(&tool, args)?;
-        let inner = self.tool(&name)?;
+        let mut carried = tool.arguments.accept(args)?;
+        let args = carried
+            .remove("args")
+            .filter(Value::is_object)
+            .unwrap_or_else(|| serde_json::json!({}));
+        let name = carried.get("tool").and_then(Value::as_str).unwrap_or_default();
+        let inner = self.tool(name)?;
         if inner.plugin().is_none() {
             refuse!("{name} is not a plugin's tool. Call it directly.");
         }
@@ -114,7 +118,7 @@ impl Policy {
         args: Value,
     ) -> Result<Arc<Value>, Refusal> {
         if self.closed {
-            return Err(host_stopping());
+            return Err(Refusal::HostStopping);
         }
         if is_step {
             super::steps::check_step_of(asker, tool)?;
@@ -152,7 +156,7 @@ impl Policy {
     }
 
     pub fn call(&self, id: &CallId) -> Result<&Call, Refusal> {
-        self.calls.get(id).ok_or_else(|| crate::plugin::no_such_call(id))
+        self.calls.get(id).ok_or_else(|| Refusal::NoSuchCall(id.clone()))
     }
 
     pub fn decide(
@@ -255,14 +259,14 @@ impl Policy {
             self.check_room_for(&call.tool)?;
         }
         let meter = self.start_measuring(id);
-        let call = self.calls.get_mut(id).ok_or_else(|| crate::plugin::no_such_call(id))?;
+        let call = self.calls.get_mut(id).ok_or_else(|| Refusal::NoSuchCall(id.clone()))?;
         call.launched = true;
-        let seat = call.tool.plugin().and_then(|plugin| {
+        let session = call.tool.plugin().and_then(|plugin| {
             let link = self.cards.get(plugin)?.presence.as_ref()?.link;
-            Some(Seat { plugin: plugin.clone(), link })
+            Some(PluginSession { plugin: plugin.clone(), link })
         });
         let declared = call.tool.capabilities | call.extra;
-        Ok(Permit { subject: call.subject.clone(), seat, declared, meter })
+        Ok(Permit { subject: call.subject.clone(), session, declared, meter })
     }
 
     /// Says whether the call held a spending approval.
@@ -312,13 +316,4 @@ impl Policy {
         self.cancel_calls(|call| call.involves(plugin), reason);
         self.withdraw_questions(|question| question.plugin.as_ref() == Some(plugin));
     }
-
-    pub fn close(&mut self) {
-        self.closed = true;
-        self.cancel_calls(|_| true, &host_stopping());
-    }
-}
-
-fn host_stopping() -> Refusal {
-    refusal!("xivmcp is stopping. Try again once it runs.")
 }

@@ -1,6 +1,6 @@
 //! The tools that a plugin says its jobs use, and whether each is there.
 
-use xivmcp_messages::actor::gate::Seat;
+use xivmcp_messages::actor::gate::PluginSession;
 use xivmcp_messages::ids::{Asker, PluginId, ToolName};
 use xivmcp_messages::limits::DEPENDENCIES_PER_PLUGIN;
 use xivmcp_messages::overview::{DependencyState, DependencyView, InstallHint};
@@ -37,7 +37,7 @@ struct Installation {
 impl Policy {
     pub fn declare(
         &mut self,
-        seat: &Seat,
+        session: &PluginSession,
         tools: Vec<DependencySpec>,
     ) -> Result<Vec<DependencyView>, Refusal> {
         if tools.len() > DEPENDENCIES_PER_PLUGIN {
@@ -47,13 +47,13 @@ impl Policy {
         }
         let mut dependencies: Vec<Dependency> = Vec::new();
         for spec in tools {
-            let dependency = self.dependency(&seat.plugin, spec)?;
+            let dependency = self.dependency(&session.plugin, spec)?;
             dependencies.retain(|earlier| earlier.tool != dependency.tool);
             dependencies.push(dependency);
         }
         let views: Vec<_> =
             dependencies.iter().map(|dependency| self.dependency_view(dependency)).collect();
-        let card = self.seated(seat)?;
+        let card = self.in_session(session)?;
         card.dependencies = dependencies;
         card.published.dependencies = views.iter().map(|view| view.state).collect();
         self.commands.push(Command::Redraw);
@@ -62,7 +62,7 @@ impl Policy {
 
     fn dependency(&self, owner: &PluginId, spec: DependencySpec) -> Result<Dependency, Refusal> {
         let tool: ToolName = spec.tool.parse()?;
-        if let Some(own) = self.own_tools.get(tool.as_str()) {
+        if let Some(own) = self.own_tool(tool.as_str()) {
             if spec.plugin.is_some() {
                 refuse!("{tool} is one of xivmcp's own tools. Name it alone, without a plugin.");
             }
@@ -133,7 +133,7 @@ impl Policy {
             message: format!("{tool} is available."),
             install: Vec::new(),
         };
-        let problem = match (source, self.own_tools.get(tool.as_str()).map(|own| &own.provider)) {
+        let problem = match (source, self.own_tool(tool.as_str()).map(|own| &own.provider)) {
             (Some(source), _) => self.plugin_problem(tool, source, &mut view.install),
             (None, Some(Provider::Host(traits))) => {
                 view.module = Some(traits.module);

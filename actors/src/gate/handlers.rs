@@ -13,6 +13,7 @@ use xivmcp_messages::wire::plugin::Approval;
 use super::policy::Policy;
 use super::store::Key;
 use super::{Gate, Launch, Permit};
+use crate::port::Port;
 
 /// Handlers that answer at once.
 macro_rules! at_once {
@@ -29,13 +30,13 @@ macro_rules! at_once {
 
 at_once! {
     Expect => |policy, m| policy.claim(&m.plugin, &m.identity).map(drop);
-    Disconnect => |policy, m| policy.disconnect(&m.seat);
-    Register => |policy, m| policy.register(&m.seat, m.tool);
-    Unregister => |policy, m| policy.unregister(&m.seat, m.name.as_deref());
-    Declare => |policy, m| policy.declare(&m.seat, m.tools);
-    GetStatus => |policy, m| policy.status(&m.seat);
-    GetPermission => |policy, m| policy.permission(&m.seat, m.capability);
-    GetApprovalState => |policy, m| policy.approval_state(&m.seat, &m.approval);
+    Disconnect => |policy, m| policy.disconnect(&m.session);
+    Register => |policy, m| policy.register(&m.session, m.tool);
+    Unregister => |policy, m| policy.unregister(&m.session, m.name.as_deref());
+    Declare => |policy, m| policy.declare(&m.session, m.tools);
+    GetStatus => |policy, m| policy.status(&m.session);
+    GetPermission => |policy, m| policy.permission(&m.session, m.capability);
+    GetApprovalState => |policy, m| policy.approval_state(&m.session, &m.approval);
     Admit => |policy, m| policy.admit(m.request);
     Decide => |policy, m| policy.decide(&m.call, Some(m.extra));
 
@@ -59,14 +60,14 @@ impl Gate {
         ctx: &mut Context<Self>,
         event: impl FnOnce(&mut Policy) -> Result<T, Refusal>,
     ) -> ResponseFuture<Result<T, Refusal>> {
-        let (reply, mut consequences) = self.apply(ctx, event);
+        let (reply, mut replies) = self.apply(ctx, event);
         if reply.is_err() {
             return Box::pin(std::future::ready(reply));
         }
-        consequences.add(self.services.audit.send(FlushAudit {}));
+        replies.add(self.ports.audit.send(FlushAudit {}));
         let stored = self.stored(ctx);
         Box::pin(async move {
-            consequences.done().await;
+            replies.all().await;
             stored.await.and(reply)
         })
     }
@@ -226,11 +227,14 @@ impl Handler<Act> for Gate {
     }
 }
 
-impl Handler<CloseGate> for Gate {
+impl Handler<CancelCalls> for Gate {
     type Result = ResponseFuture<()>;
 
-    fn handle(&mut self, _: CloseGate, ctx: &mut Context<Self>) -> Self::Result {
-        self.apply(ctx, Policy::close);
+    fn handle(&mut self, message: CancelCalls, ctx: &mut Context<Self>) -> Self::Result {
+        self.apply(ctx, |policy| {
+            policy.closed |= message.close;
+            policy.cancel_calls(|_| true, &message.reason)
+        });
         let stored = self.stored(ctx);
         Box::pin(async move { drop(stored.await) })
     }

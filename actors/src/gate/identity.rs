@@ -1,6 +1,6 @@
 //! Who may go by a plugin's name.
 
-use xivmcp_messages::actor::gate::{Connect, Identity, Seat};
+use xivmcp_messages::actor::gate::{Connect, Identity, PluginSession};
 use xivmcp_messages::audit::{AuditEntry, AuditKind};
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::limits::{CONNECTED_PLUGINS, REMEMBERED_PLUGINS};
@@ -16,20 +16,22 @@ const FORGET: &str = "The player can choose Forget on its card in /xivmcp → Th
 impl Policy {
     /// Gives the name as it is remembered.
     pub fn connect(&mut self, message: Connect) -> Result<PluginId, Refusal> {
-        let Connect { seat, identity, name, version, program } = message;
-        let others =
-            self.cards.iter().filter(|(id, card)| card.presence.is_some() && **id != seat.plugin);
+        let Connect { session, identity, name, version, program } = message;
+        let others = self
+            .cards
+            .iter()
+            .filter(|(id, card)| card.presence.is_some() && **id != session.plugin);
         if others.count() >= CONNECTED_PLUGINS {
             refuse!(
                 "{CONNECTED_PLUGINS} plugins are connected, which is the limit. Close one first."
             );
         }
-        let card = self.claim(&seat.plugin, &identity)?;
+        let card = self.claim(&session.plugin, &identity)?;
         let plugin = card.record.plugin.clone();
         if card.presence.is_some() {
             refuse!("{plugin} is connected already. Close its other connection first.");
         }
-        card.presence = Some(Presence::new(seat.link, identity));
+        card.presence = Some(Presence::new(session.link, identity));
         let record = &mut card.record;
         if (&record.name, &record.version, &record.program) != (&name, &version, &program) {
             (record.name, record.version, record.program) = (name, version, program);
@@ -59,7 +61,7 @@ impl Policy {
             }
             (Some(_), _) => refuse!("{plugin} is known by another secret. {FORGET}"),
         }
-        self.cards.get_mut(plugin).ok_or_else(super::unseated)
+        self.cards.get_mut(plugin).ok_or(Refusal::SessionEnded)
     }
 
     fn begin_record(&mut self, plugin: &PluginId, identity: &Identity) -> Result<(), Refusal> {
@@ -79,15 +81,15 @@ impl Policy {
         Ok(())
     }
 
-    pub fn disconnect(&mut self, seat: &Seat) {
+    pub fn disconnect(&mut self, session: &PluginSession) {
         let shown = self.token();
-        let Ok(card) = self.seated(seat) else { return };
+        let Ok(card) = self.in_session(session) else { return };
         card.leave(shown);
         if card.record.identity.is_none() {
-            self.erase(&seat.plugin);
+            self.erase(&session.plugin);
         }
-        self.offered.retain(|_, plugin| *plugin != seat.plugin);
-        self.reconcile(&seat.plugin);
+        self.offered.retain(|_, plugin| *plugin != session.plugin);
+        self.reconcile(&session.plugin);
     }
 
     /// A plugin that is connected stays so, as a stranger that any other may displace.

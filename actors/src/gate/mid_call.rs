@@ -1,6 +1,6 @@
 //! A plugin asking, with real numbers, while its call runs.
 
-use xivmcp_messages::actor::gate::{AskMidCall, Seat};
+use xivmcp_messages::actor::gate::{AskMidCall, PluginSession};
 use xivmcp_messages::actor::observer::News;
 use xivmcp_messages::audit::{AuditEntry, AuditKind};
 use xivmcp_messages::capability::{Capability, READING};
@@ -25,8 +25,8 @@ pub(super) enum Ruling {
 
 impl Policy {
     pub fn ask_mid_call(&mut self, message: AskMidCall) -> Result<Approval, Refusal> {
-        let AskMidCall { seat, call: id, capability, summary } = message;
-        self.seated(&seat)?;
+        let AskMidCall { session, call: id, capability, summary } = message;
+        self.in_session(&session)?;
         let summary = text::line(&summary, SUMMARY_CHARS);
         if summary.is_empty() {
             refuse!("The summary is empty. Tell the player what you want to do, with the amounts.");
@@ -41,7 +41,7 @@ impl Policy {
         let settled =
             if declared { self.answer_by_rule(&id, capability) } else { Some(Ruling::No) };
         let Some(ruling) = settled else {
-            self.check_room_to_ask(&Asker::Plugin(seat.plugin))?;
+            self.check_room_to_ask(&Asker::Plugin(session.plugin))?;
             self.open(question, Purpose::MidCall(capability));
             return Ok(Approval { approval_id, state: ApprovalState::Pending });
         };
@@ -124,13 +124,13 @@ impl Policy {
 
     pub fn approval_state(
         &mut self,
-        seat: &Seat,
+        session: &PluginSession,
         id: &QuestionId,
     ) -> Result<ApprovalState, Refusal> {
         let decided =
-            self.seated(seat)?.presence.as_ref().and_then(|presence| presence.approval(id));
+            self.in_session(session)?.presence.as_ref().and_then(|presence| presence.approval(id));
         let pending =
-            self.questions.iter().any(|open| is_approval(&open.question, &seat.plugin, id));
+            self.questions.iter().any(|open| is_approval(&open.question, &session.plugin, id));
         decided.or(pending.then_some(ApprovalState::Pending)).ok_or_else(|| {
             refusal!(
                 "You have no approval {}. Use the id that RequestApproval gave.",

@@ -27,24 +27,47 @@ mod version;
 mod views;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use actix::prelude::*;
-use tokio::time::Instant;
+use tokio::sync::watch;
+use tokio_util::task::TaskTracker;
+use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::observer::{CloseCases, Inform};
-use xivmcp_messages::actor::scheduler::{DisownJobs, PauseCause, PauseJobs, ResumeAfterLift};
+use xivmcp_messages::actor::scheduler::{DisownJobs, PauseCause, PauseJobs};
 use xivmcp_messages::actor::supervisor::{Lifted, Suspend};
+use xivmcp_messages::game::Game;
+use xivmcp_messages::tool::Tool;
 
 pub(crate) use self::declaration::declared_tool;
 pub(crate) use self::permit::{Launch, Permit};
-pub(crate) use self::policy::unseated;
-use self::policy::{Command, Now, Policy};
+use self::policy::{Command, Policy};
 use self::saver::Saver;
 pub use self::version::Version;
 use crate::alarm::{Alarm, Alarmed};
-use crate::services::{Consequences, Services};
+use crate::connected_plugins::ConnectedPlugins;
+use crate::environment::Environment;
+use crate::port::{AuditPort, PendingReplies, Port, port};
+
+pub(crate) struct Ports {
+    pub observer: ObserverPort,
+    pub supervisor: SupervisorPort,
+    pub scheduler: SchedulerPort,
+    pub audit: AuditPort,
+    pub game: watch::Receiver<Game>,
+    pub plugins: ConnectedPlugins,
+    /// Signals that the assistant's list of tools has changed.
+    pub tool_changes: watch::Sender<()>,
+}
+
+port!(ObserverPort: Inform, CloseCases);
+port!(SupervisorPort: Suspend, Lifted);
+port!(SchedulerPort: PauseJobs, DisownJobs);
 
 pub(crate) struct Gate {
-    services: Services,
+    ports: Ports,
+    env: Environment,
+    disk: TaskTracker,
     policy: Policy,
     folder: PathBuf,
     saver: Saver,
@@ -60,17 +83,38 @@ impl Actor for Gate {
 }
 
 impl Gate {
-    pub fn new(stored: store::Stored, services: Services) -> Self {
-        let policy = Policy::new(
-            stored.host,
-            stored.plugins,
-            services.settings.clone(),
-            services.own_tools.clone(),
-            services.game.state(),
-            now(&services),
-        );
+    pub fn new(
+        stored: store::Stored,
+        own_tools: Vec<Arc<Tool>>,
+        ports: Ports,
+        env: Environment,
+        disk: TaskTracker,
+    ) -> Self {
+        let (settings, game) = (env.settings.clone(), ports.game.clone());
+        let mut policy =
+            Policy::new(stored.host, stored.plugins, settings, own_tools, game, env.clock.both());
+        let loaded = policy.commands.len();
+        for plugin in ports.plugins.all() {
+            let session = plugin.hello.session.clone();
+            let restored = policy.connect(plugin.hello).and_then(|_| {
+                plugin
+                    .tools
+                    .into_values()
+                    .try_for_each(|tool| policy.register(&session, tool).map(drop))?;
+                policy.declare(&session, plugin.dependencies)
+            });
+            if restored.is_err() {
+                plugin.link.close();
+            }
+        }
+        policy
+            .commands
+            .extract_if(loaded.., |command| matches!(command, Command::Audit(_)))
+            .count();
         Self {
-            services,
+            ports,
+            env,
+            disk,
             policy,
             folder: stored.folder,
             saver: Saver::default(),
@@ -82,58 +126,51 @@ impl Gate {
         &mut self,
         ctx: &mut Context<Self>,
         event: impl FnOnce(&mut Policy) -> T,
-    ) -> (T, Consequences) {
-        self.policy.now = now(&self.services);
+    ) -> (T, PendingReplies) {
+        self.policy.now = self.env.clock.both();
         let reply = event(&mut self.policy);
-        let mut consequences = Consequences::default();
+        let mut replies = PendingReplies::default();
         if !self.policy.commands.is_empty() {
             for command in std::mem::take(&mut self.policy.commands) {
-                self.carry_out(command, &mut consequences);
+                self.carry_out(command, &mut replies);
             }
-            self.services.bulletin.changed();
+            self.env.redraw.request();
             self.save_soon(ctx);
             self.ring_by(self.policy.next_deadline(), ctx);
         }
-        (reply, consequences)
+        (reply, replies)
     }
 
-    fn carry_out(&mut self, command: Command, consequences: &mut Consequences) {
-        let services = &self.services;
+    fn carry_out(&mut self, command: Command, replies: &mut PendingReplies) {
+        let ports = &self.ports;
         match command {
-            Command::Audit(entry) => services.note(*entry),
+            Command::Audit(entry) => ports.audit.note(*entry),
             Command::Store(key) => drop(self.saver.dirty.insert(key)),
-            Command::Notify(plugin, notice) => services.plugins.notify(&plugin, notice),
+            Command::Notify(plugin, notice) => ports.plugins.notify(&plugin, notice),
             Command::Redraw => {}
-            Command::ToolsChanged => services.tool_changes.send_replace(()),
-            Command::Inform(call, news) => {
-                consequences.add(services.observer.send(Inform { call, news }))
-            }
-            Command::CloseCases(plugin) => services.observer.do_send(CloseCases { plugin }),
+            Command::ToolsChanged => ports.tool_changes.send_replace(()),
+            Command::Inform(call, news) => replies.add(ports.observer.send(Inform { call, news })),
+            Command::CloseCases(plugin) => ports.observer.do_send(CloseCases { plugin }),
             Command::Suspend(plugin, suspension) => {
-                consequences.add(services.supervisor.send(Suspend { plugin, suspension }));
+                replies.add(ports.supervisor.send(Suspend { plugin, suspension }));
             }
             Command::Lifted { plugin, resume_jobs } => {
-                let restarted = services.supervisor.send(Lifted { plugin: plugin.clone() });
-                let scheduler = services.scheduler.clone();
-                consequences.add(async move {
-                    if restarted.await == Ok(true) && resume_jobs {
-                        scheduler.send(ResumeAfterLift { plugin }).await.ok();
-                    }
-                });
+                replies.add(ports.supervisor.send(Lifted { plugin, resume_jobs }));
             }
-            Command::DisownJobs(plugin) => {
-                consequences.add(services.scheduler.send(DisownJobs { plugin }))
-            }
+            Command::DisownJobs(plugin) => replies.add(ports.scheduler.send(DisownJobs { plugin })),
             Command::PauseAllJobs(reason) => {
                 let (cause, reason) = (PauseCause::StopEverything, reason.to_string());
-                consequences.add(services.scheduler.send(PauseJobs { cause, reason }));
+                replies.add(ports.scheduler.send(PauseJobs { cause, reason }));
             }
         }
     }
 }
 
-fn now(services: &Services) -> Now {
-    Now { steady: Instant::now(), wall: services.clock.now() }
+/// No call goes on without the gate that could stop it.
+impl Drop for Gate {
+    fn drop(&mut self) {
+        self.policy.calls.values().for_each(|call| call.cancel.cancel(Refusal::HostRestarted));
+    }
 }
 
 impl Alarmed for Gate {

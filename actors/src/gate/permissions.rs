@@ -16,7 +16,7 @@ impl Policy {
     /// The tool of that name, hidden or not.
     pub fn tool(&self, name: &str) -> Result<Arc<Tool>, Refusal> {
         let offered = || self.cards.get(self.offered.get(name)?)?.tools.get(name);
-        self.own_tools.get(name).or_else(offered).cloned().ok_or_else(|| match self.holder(name) {
+        self.own_tool(name).or_else(offered).cloned().ok_or_else(|| match self.holder(name) {
             Some(plugin) => refusal!(
                 "{name} is a tool of {plugin}, which does not offer it now. Try again once that plugin is loaded."
             ),

@@ -1,7 +1,7 @@
 //! Proof that a call passed every check.
 
 use xivmcp_messages::Refusal;
-use xivmcp_messages::actor::gate::Seat;
+use xivmcp_messages::actor::gate::PluginSession;
 use xivmcp_messages::actor::observer::{Meter, Subject};
 use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::ids::CallId;
@@ -10,19 +10,19 @@ use xivmcp_messages::ids::CallId;
 #[derive(Debug)]
 pub(crate) struct Permit {
     pub(super) subject: Subject,
-    pub(super) seat: Option<Seat>,
+    pub(super) session: Option<PluginSession>,
     pub(super) declared: Capabilities,
     pub(super) meter: Option<Meter>,
 }
 
 impl Permit {
-    pub fn subject(&self) -> &Subject {
+    pub fn call(&self) -> &Subject {
         &self.subject
     }
 
     /// The connection whose tool was checked; `None` for an own tool.
-    pub fn seat(&self) -> Option<&Seat> {
-        self.seat.as_ref()
+    pub fn session(&self) -> Option<&PluginSession> {
+        self.session.as_ref()
     }
 
     /// What this call may do to the game.

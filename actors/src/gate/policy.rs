@@ -8,7 +8,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use tokio::sync::watch;
 use tokio::time::Instant;
-use xivmcp_messages::actor::gate::Seat;
+use xivmcp_messages::actor::gate::PluginSession;
 use xivmcp_messages::actor::observer::News;
 use xivmcp_messages::audit::AuditEntry;
 use xivmcp_messages::game::Game;
@@ -24,18 +24,13 @@ use super::card::Card;
 use super::questions::OpenQuestion;
 use super::records::{HostRecord, PluginRecord};
 use super::store::{Key, Write};
-use crate::own_tools::OwnTools;
-
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Now {
-    pub steady: Instant,
-    pub wall: Timestamp,
-}
+use crate::clock::Now;
+use xivmcp_messages::tool::Tool;
 
 pub(super) struct Policy {
     pub now: Now,
     pub settings: Settings,
-    pub own_tools: Arc<OwnTools>,
+    pub own_tools: Vec<Arc<Tool>>,
     pub game: watch::Receiver<Game>,
     pub host: HostRecord,
     pub cards: BTreeMap<PluginId, Card>,
@@ -76,7 +71,7 @@ impl Policy {
         host: HostRecord,
         plugins: Vec<PluginRecord>,
         settings: Settings,
-        own_tools: Arc<OwnTools>,
+        own_tools: Vec<Arc<Tool>>,
         game: watch::Receiver<Game>,
         now: Now,
     ) -> Self {
@@ -118,10 +113,10 @@ impl Policy {
         self.cards.get(plugin).ok_or_else(|| no_such_plugin(plugin))
     }
 
-    pub fn seated(&mut self, seat: &Seat) -> Result<&mut Card, Refusal> {
+    pub fn in_session(&mut self, session: &PluginSession) -> Result<&mut Card, Refusal> {
         let on_link =
-            |card: &&mut Card| card.presence.as_ref().is_some_and(|at| at.link == seat.link);
-        self.cards.get_mut(&seat.plugin).filter(on_link).ok_or_else(unseated)
+            |card: &&mut Card| card.presence.as_ref().is_some_and(|at| at.link == session.link);
+        self.cards.get_mut(&session.plugin).filter(on_link).ok_or(Refusal::SessionEnded)
     }
 
     /// A card to record a decision on. The decision is about whoever is connected under that name.
@@ -211,6 +206,8 @@ fn no_such_plugin(plugin: &PluginId) -> Refusal {
     refusal!("There is no plugin {plugin}. /xivmcp → Third-party plugins lists them.")
 }
 
-pub(crate) fn unseated() -> Refusal {
-    Refusal::new("This connection no longer speaks for its plugin. Connect again.")
+impl Policy {
+    pub fn own_tool(&self, name: &str) -> Option<&Arc<Tool>> {
+        self.own_tools.iter().find(|tool| tool.name.as_str() == name)
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use xivmcp_messages::actor::gate::Seat;
+use xivmcp_messages::actor::gate::PluginSession;
 use xivmcp_messages::audit::{AuditEntry, AuditKind};
 use xivmcp_messages::capability::{Capabilities, Mode, READING, titles};
 use xivmcp_messages::ids::{PluginId, ToolName};
@@ -18,17 +18,21 @@ use super::policy::{Command, Policy};
 use super::store::Key;
 
 impl Policy {
-    pub fn register(&mut self, seat: &Seat, tool: Tool) -> Result<Registered, Refusal> {
+    pub fn register(
+        &mut self,
+        session: &PluginSession,
+        tool: Arc<Tool>,
+    ) -> Result<Registered, Refusal> {
         let (name, capabilities) = (tool.name.clone(), tool.capabilities);
-        if self.own_tools.get(name.as_str()).is_some() {
+        if self.own_tool(name.as_str()).is_some() {
             refuse!(
                 "{name} is one of xivmcp's own tools. Put your plugin's prefix before the name."
             );
         }
-        if self.holder(name.as_str()).is_some_and(|holder| *holder != seat.plugin) {
+        if self.holder(name.as_str()).is_some_and(|holder| *holder != session.plugin) {
             refuse!("Another plugin holds the name {name}. Put your plugin's prefix before it.");
         }
-        let card = self.seated(seat)?;
+        let card = self.in_session(session)?;
         match card.tools.get(&name) {
             None if card.tools.len() >= TOOLS_PER_PLUGIN => {
                 refuse!(
@@ -36,9 +40,9 @@ impl Policy {
                 )
             }
             Some(old) if is_same(old, &tool) => {}
-            _ => self.put(seat, Arc::new(tool))?,
+            _ => self.put(session, tool)?,
         }
-        let card = self.seated(seat)?;
+        let card = self.in_session(session)?;
         let mode_of = |id| CapabilityMode { id, mode: card.record.section_mode(id) };
         Ok(Registered {
             enabled: card.state() == PluginState::Enabled,
@@ -61,9 +65,9 @@ impl Policy {
         })
     }
 
-    fn put(&mut self, seat: &Seat, tool: Arc<Tool>) -> Result<(), Refusal> {
-        let (plugin, token) = (&seat.plugin, self.token());
-        let card = self.seated(seat)?;
+    fn put(&mut self, session: &PluginSession, tool: Arc<Tool>) -> Result<(), Refusal> {
+        let (plugin, token) = (&session.plugin, self.token());
+        let card = self.in_session(session)?;
         let earlier = earlier_form(card, &tool.name);
         Arc::make_mut(&mut card.tools).insert(tool.name.clone(), tool.clone());
         card.shown = token.clone();
@@ -96,9 +100,13 @@ impl Policy {
         Ok(())
     }
 
-    pub fn unregister(&mut self, seat: &Seat, name: Option<&str>) -> Result<usize, Refusal> {
+    pub fn unregister(
+        &mut self,
+        session: &PluginSession,
+        name: Option<&str>,
+    ) -> Result<usize, Refusal> {
         let shown = self.token();
-        let card = self.seated(seat)?;
+        let card = self.in_session(session)?;
         let is_meant = |tool: &&ToolName| name.is_none_or(|name| name == tool.as_str());
         let removed: Vec<_> = card.tools.keys().filter(is_meant).cloned().collect();
         if removed.is_empty() {
@@ -108,13 +116,13 @@ impl Policy {
         card.shown = shown;
         self.offered.retain(|tool, _| removed.binary_search(tool).is_err());
         match removed.as_slice() {
-            [tool] => self.audit_registration(&seat.plugin, tool, "Removed.".to_owned()),
+            [tool] => self.audit_registration(&session.plugin, tool, "Removed.".to_owned()),
             all => {
                 let detail = format!("Removed all its {} tools.", all.len());
-                self.audit(AuditEntry::about(AuditKind::Registration, &seat.plugin, detail));
+                self.audit(AuditEntry::about(AuditKind::Registration, &session.plugin, detail));
             }
         }
-        self.reconcile(&seat.plugin);
+        self.reconcile(&session.plugin);
         Ok(removed.len())
     }
 

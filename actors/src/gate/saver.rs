@@ -63,7 +63,7 @@ impl Gate {
         self.saver.writing = true;
         let writes = keys.iter().map(|key| self.policy.to_write(key)).collect();
         let folder = self.folder.clone();
-        let saving = self.services.disk.spawn_blocking(move || store::save(&folder, writes));
+        let saving = self.disk.spawn_blocking(move || store::save(&folder, writes));
         ctx.spawn(saving.into_actor(self).map(|saved, gate, ctx| {
             gate.saved(saved.unwrap_or_else(|panic| Err(panic.into())), keys, waiters, ctx);
         }));
@@ -84,9 +84,9 @@ impl Gate {
             )
         });
         match &outcome {
-            Ok(()) => self.services.bulletin.clear(TOPIC),
+            Ok(()) => self.env.warnings.clear(TOPIC),
             Err(problem) => {
-                self.services.bulletin.warn(TOPIC, problem.message());
+                self.env.warnings.warn(TOPIC, problem.message());
                 self.saver.dirty.extend(keys);
             }
         }

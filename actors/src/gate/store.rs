@@ -10,8 +10,8 @@ use serde_json::value::RawValue;
 use xivmcp_messages::ids::PluginId;
 
 use super::records::{HostRecord, PluginRecord};
-use crate::bulletin::Bulletin;
 use crate::storage;
+use crate::warnings::Warnings;
 
 const FORMAT: u32 = 1;
 const FOLDER: &str = "decisions";
@@ -50,7 +50,7 @@ enum Unreadable {
     Fatal(io::Error),
 }
 
-pub(crate) fn load(data_dir: &Path, bulletin: &Bulletin) -> io::Result<Stored> {
+pub(crate) fn load(data_dir: &Path, warnings: &Warnings) -> io::Result<Stored> {
     let folder = data_dir.join(FOLDER);
     fs::create_dir_all(&folder)?;
     storage::sweep(&folder)?;
@@ -60,7 +60,7 @@ pub(crate) fn load(data_dir: &Path, bulletin: &Bulletin) -> io::Result<Stored> {
             "A file of your decisions was damaged ({damage}) and is set aside as {}. {consequence}",
             aside.display()
         );
-        bulletin.warn(&path.to_string_lossy(), warning);
+        warnings.warn(&path.to_string_lossy(), warning);
         io::Result::Ok(())
     };
 

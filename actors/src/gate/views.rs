@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use xivmcp_messages::Refusal;
-use xivmcp_messages::actor::gate::{Identity, Seat};
+use xivmcp_messages::actor::gate::{Identity, PluginSession};
 use xivmcp_messages::capability::{Capabilities, Capability, Mode};
 use xivmcp_messages::ids::ToolName;
 use xivmcp_messages::overview::{
@@ -35,9 +35,9 @@ impl Policy {
             .collect()
     }
 
-    pub fn status(&mut self, seat: &Seat) -> Result<Status, Refusal> {
-        self.seated(seat)?;
-        let card = self.card(&seat.plugin)?;
+    pub fn status(&mut self, session: &PluginSession) -> Result<Status, Refusal> {
+        self.in_session(session)?;
+        let card = self.card(&session.plugin)?;
         let tool_status =
             |view: ToolView| ToolStatus { name: view.name, mode: view.mode, own: view.own };
         let mode_of = |section: Section| CapabilityMode { id: section.id, mode: section.mode };
@@ -53,10 +53,10 @@ impl Policy {
 
     pub fn permission(
         &mut self,
-        seat: &Seat,
+        session: &PluginSession,
         capability: Capability,
     ) -> Result<Permission, Refusal> {
-        let card = self.seated(seat)?;
+        let card = self.in_session(session)?;
         let state = card.state();
         let enabled = state == PluginState::Enabled;
         let mode = if enabled { card.record.section_mode(capability) } else { Mode::Deny };

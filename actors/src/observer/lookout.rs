@@ -37,12 +37,12 @@ pub(super) enum Command {
 }
 
 impl Lookout {
-    pub fn new(settings: Settings) -> Self {
+    pub fn new(settings: Settings, game: &Game) -> Self {
         Self {
             settings,
             watches: Vec::new(),
             meters: BTreeMap::new(),
-            item_total: None,
+            item_total: diff::item_total(game),
             commands: Vec::new(),
         }
     }

@@ -18,12 +18,24 @@ use xivmcp_messages::overview::Suspension;
 
 use self::lookout::{Command, Lookout};
 use crate::alarm::{Alarm, Alarmed};
-use crate::services::{Consequences, Services};
+use crate::environment::Environment;
+use crate::port::{AuditPort, PendingReplies, Port, port};
+
+pub(crate) struct Ports {
+    pub gate: GatePort,
+    pub supervisor: SupervisorPort,
+    pub audit: AuditPort,
+    /// What is known of the game. It outlives the observer, since a link reports only changes.
+    pub game: tokio::sync::watch::Sender<Game>,
+}
+
+port!(GatePort: AskWasItYou, Metered, InstalledChanged);
+port!(SupervisorPort: Suspend, RestartWhenIdle);
 
 pub(crate) struct Observer {
-    services: Services,
+    ports: Ports,
+    env: Environment,
     lookout: Lookout,
-    game: tokio::sync::watch::Sender<Game>,
     alarm: Alarm,
 }
 
@@ -32,41 +44,38 @@ impl Actor for Observer {
 }
 
 impl Observer {
-    pub fn new(services: Services) -> Self {
-        let (lookout, game) =
-            (Lookout::new(services.settings.clone()), services.game.state_writer());
-        // An earlier observer's link ended with it.
-        game.send_modify(|game| *game = Game { breaks: game.breaks, ..Game::default() });
-        Self { services, lookout, game, alarm: Alarm::default() }
+    pub fn new(ports: Ports, env: Environment) -> Self {
+        let lookout = Lookout::new(env.settings.clone(), &ports.game.borrow());
+        Self { ports, env, lookout, alarm: Alarm::default() }
     }
 
-    fn conclude(&mut self, ctx: &mut Context<Self>) -> Consequences {
-        let services = &self.services;
-        let mut consequences = Consequences::default();
+    fn conclude(&mut self, ctx: &mut Context<Self>) -> PendingReplies {
+        let ports = &self.ports;
+        let mut replies = PendingReplies::default();
         for command in self.lookout.conclude(Instant::now()) {
             match command {
-                Command::Audit(entry) => services.note(*entry),
+                Command::Audit(entry) => ports.audit.note(*entry),
                 Command::Ask { subject, kind, summary } => {
-                    services.gate.do_send(AskWasItYou { subject, kind, summary });
+                    ports.gate.do_send(AskWasItYou { subject, kind, summary });
                 }
                 Command::Suspend { subject, offence, effects } => {
                     let Some(plugin) = subject.plugin else { continue };
                     let suspension = Suspension {
                         reason: format!("{} {offence} ({}).", subject.tool, details(&effects)),
-                        since: services.clock.now(),
+                        since: self.env.clock.now(),
                         call_id: Some(subject.call),
                         effects,
                     };
-                    consequences.add(services.supervisor.send(Suspend { plugin, suspension }));
+                    replies.add(ports.supervisor.send(Suspend { plugin, suspension }));
                 }
-                Command::Restart(plugin) => services.supervisor.do_send(RestartWhenIdle { plugin }),
+                Command::Restart(plugin) => ports.supervisor.do_send(RestartWhenIdle { plugin }),
                 Command::Metered(approval, reading) => {
-                    services.gate.do_send(Metered { approval, reading });
+                    ports.gate.do_send(Metered { approval, reading });
                 }
             }
         }
         self.ring_by(self.lookout.next_deadline(), ctx);
-        consequences
+        replies
     }
 }
 
@@ -85,11 +94,11 @@ impl Handler<GameEvent> for Observer {
 
     fn handle(&mut self, GameEvent { report }: GameEvent, ctx: &mut Context<Self>) {
         let installed = matches!(report, GameReport::Installed(_) | GameReport::Unlinked);
-        self.game.send_modify(|game| self.lookout.report(report, game, Instant::now()));
+        self.ports.game.send_modify(|game| self.lookout.report(report, game, Instant::now()));
         if installed {
-            self.services.gate.do_send(InstalledChanged {});
+            self.ports.gate.do_send(InstalledChanged {});
         }
-        self.services.bulletin.changed();
+        self.env.redraw.request();
         self.conclude(ctx);
     }
 }
@@ -98,7 +107,7 @@ impl Handler<BeginWatch> for Observer {
     type Result = ();
 
     fn handle(&mut self, message: BeginWatch, _: &mut Context<Self>) {
-        self.lookout.begin(message, &self.game.borrow(), Instant::now());
+        self.lookout.begin(message, &self.ports.game.borrow(), Instant::now());
     }
 }
 

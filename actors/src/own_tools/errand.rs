@@ -105,7 +105,7 @@ impl<'a> Errand<'a> {
     }
 
     pub fn link(&self) -> &'a GameLink {
-        &self.call.services.game
+        &self.call.ports.game
     }
 
     pub fn require_same_character(&self, game: &Game) -> Result<(), Refusal> {

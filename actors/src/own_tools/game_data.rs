@@ -16,6 +16,7 @@ use xivmcp_messages::wire::game::SyncAtOnce;
 use super::errand::{ask, in_game, known};
 use super::{Entry, OwnCall, OwnTool, Spec, entry};
 use crate::game_link::GameError;
+use crate::port::Port;
 
 const NEARBY_SHOWN: usize = 20;
 
@@ -47,7 +48,7 @@ impl OwnTool for GetGameStatus {
     );
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let link = &call.services.game;
+        let link = &call.ports.game;
         let trouble = link.request(&SyncAtOnce).await.err().filter(|it| *it != GameError::Unable);
         let game = link.state().borrow().clone();
         let mut status = json!({ "linked": game.linked, "practice": game.practice });
@@ -80,7 +81,7 @@ impl OwnTool for GetPosition {
     );
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let link = &call.services.game;
+        let link = &call.ports.game;
         let game = in_game(link).await?;
         let (zone, position) = known("the position", game.zone.zip(game.position))?;
         let mut result =
@@ -118,7 +119,7 @@ impl OwnTool for GetCurrencies {
     );
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let game = in_game(&call.services.game).await?;
+        let game = in_game(&call.ports.game).await?;
         let currencies = game.currencies.map(|currencies| rows(currencies, ""));
         Ok(json!({ "gil": known("the gil", game.gil)?, "currencies": currencies }))
     }
@@ -138,7 +139,7 @@ impl OwnTool for GetInventory {
     );
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let items = known("the inventory", in_game(&call.services.game).await?.items)?;
+        let items = known("the inventory", in_game(&call.ports.game).await?.items)?;
         Ok(json!({ "items": rows(items, self.search.as_deref().unwrap_or_default()) }))
     }
 }
@@ -167,8 +168,8 @@ impl OwnTool for ListPlugins {
     );
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let mut plugins = call.services.game.state().borrow().installed.clone();
-        let cards = call.services.gate.send(ShowDecisions {}).await?.plugins;
+        let mut plugins = call.ports.game.state().borrow().installed.clone();
+        let cards = call.ports.gate.send(ShowDecisions {}).await?.plugins;
         for PluginView { plugin, name, version, .. } in cards.into_iter().filter(|it| it.connected)
         {
             plugins.retain(|installed| !installed.plugin.eq_ignore_ascii_case(plugin.as_str()));

@@ -60,7 +60,7 @@ impl OwnTool for SellItem {
     };
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let link = &call.services.game;
+        let link = &call.ports.game;
         let (game, mut sale) = call.cancel.unless(self.prepare(link)).await??;
         let errand = Errand::new(&call, &game);
         let (listed, by) = if if_able(link.request(&sale.request()).await)?.is_some() {

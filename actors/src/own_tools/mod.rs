@@ -6,7 +6,7 @@ mod game_data;
 mod jobs;
 mod market;
 mod navigation;
-pub(crate) mod plugin_tools;
+mod plugin_tools;
 #[cfg(test)]
 mod reference;
 mod spending;
@@ -19,6 +19,12 @@ use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use xivmcp_messages::actor::gate::{
+    AskToSpend, ListSpending, ListTools, RevokeSpending, ShowDecisions,
+};
+use xivmcp_messages::actor::scheduler::{
+    AwaitJob, ControlJob, GetJob, KeepDeadline, ListJobs, StartJob, UpdateJob,
+};
 use xivmcp_messages::call::{CallRequest, Cancellation, Outcome, Reporter, StepOrigin};
 use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::ids::{Asker, CallId};
@@ -26,9 +32,21 @@ use xivmcp_messages::tool::{Conduct, OwnTraits, Provider, Tool, Wording};
 use xivmcp_messages::{Refusal, refusal};
 
 use self::arguments::{Check, OwnArguments};
+use crate::environment::Environment;
+use crate::game_link::GameLink;
 use crate::gate::Permit;
+use crate::port::port;
 use crate::schema::{self, Schema};
-use crate::services::Services;
+
+pub(crate) struct Ports {
+    pub gate: GatePort,
+    pub scheduler: SchedulerPort,
+    pub game: GameLink,
+    pub env: Environment,
+}
+
+port!(GatePort: ListTools, ShowDecisions, AskToSpend, ListSpending, RevokeSpending);
+port!(SchedulerPort: StartJob, ListJobs, GetJob, AwaitJob, UpdateJob, ControlJob, KeepDeadline);
 
 /// An own tool. The type is its arguments, and the comments on its fields are the schema's prose.
 trait OwnTool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
@@ -40,7 +58,7 @@ trait OwnTool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     }
 
     /// Which of `traits.sometimes` this call needs. Asked before the call is decided.
-    fn also_needs(&self, _services: &Services) -> impl Future<Output = Capabilities> + Send {
+    fn also_needs(&self, _ports: &Ports) -> impl Future<Output = Capabilities> + Send {
         async { Capabilities::empty() }
     }
 
@@ -57,7 +75,8 @@ struct Spec {
 }
 
 struct OwnCall {
-    services: Services,
+    ports: Arc<Ports>,
+    trip: navigation::CurrentTrip,
     id: CallId,
     asker: Asker,
     step: Option<StepOrigin>,
@@ -77,17 +96,17 @@ struct Entry {
 #[derive(Clone, Copy)]
 struct Code {
     check: Check,
-    also_needs: for<'a> fn(&'a Value, &'a Services) -> BoxFuture<'a, Capabilities>,
+    also_needs: for<'a> fn(&'a Value, &'a Ports) -> BoxFuture<'a, Capabilities>,
     run: fn(Arc<Value>, OwnCall) -> BoxFuture<'static, Result<Value, Refusal>>,
 }
 
 fn entry<T: OwnTool>() -> Entry {
     let code = Code {
         check: |args| typed::<T>(T::SPEC.name, args)?.check(),
-        also_needs: |args, services| {
+        also_needs: |args, ports| {
             Box::pin(async move {
                 let Ok(tool) = T::deserialize(args) else { return Capabilities::empty() };
-                tool.also_needs(services).await & T::SPEC.traits.sometimes
+                tool.also_needs(ports).await & T::SPEC.traits.sometimes
             })
         },
         run: |args, call| Box::pin(async move { typed::<T>(T::SPEC.name, &args)?.run(call).await }),
@@ -144,7 +163,8 @@ impl OwnTools {
         self.tools.iter().map(|(tool, _)| tool)
     }
 
-    pub fn get(&self, name: &str) -> Option<&Arc<Tool>> {
+    #[cfg(test)]
+    fn get(&self, name: &str) -> Option<&Arc<Tool>> {
         self.iter().find(|tool| tool.name.as_str() == name)
     }
 
@@ -152,10 +172,10 @@ impl OwnTools {
         self.tools.iter().find(|(tool, _)| tool.name.as_str() == name)?.1
     }
 
-    pub async fn also_needs(&self, services: &Services, tool: &Tool, args: &Value) -> Capabilities {
+    pub async fn also_needs(&self, ports: &Ports, tool: &Tool, args: &Value) -> Capabilities {
         match (&tool.provider, self.code(tool.name.as_str())) {
             (Provider::Host(traits), Some(code)) if !traits.sometimes.is_empty() => {
-                (code.also_needs)(args, services).await
+                (code.also_needs)(args, ports).await
             }
             _ => Capabilities::empty(),
         }
@@ -164,18 +184,19 @@ impl OwnTools {
     /// Runs an own tool. It takes the permit, so no call gets here around the gate.
     pub async fn invoke(
         &self,
-        services: &Services,
+        ports: &Arc<Ports>,
         permit: Permit,
         request: &CallRequest,
     ) -> Outcome {
-        let name = &permit.subject().tool;
+        let name = &permit.call().tool;
         let Some(code) = self.code(name.as_str()) else {
             return Outcome::Refused(refusal!(
                 "{name} cannot run by itself. Call a plugin's tool."
             ));
         };
         let call = OwnCall {
-            services: services.clone(),
+            ports: ports.clone(),
+            trip: self.trip.clone(),
             id: request.id.clone(),
             asker: request.asker.clone(),
             step: request.step.clone(),
@@ -183,11 +204,10 @@ impl OwnTools {
             cancel: request.cancel.clone(),
             reporter: request.reporter.clone(),
         };
-        let running =
-            AssertUnwindSafe((code.run)(permit.subject().args.clone(), call)).catch_unwind();
+        let running = AssertUnwindSafe((code.run)(permit.call().args.clone(), call)).catch_unwind();
         let grace_over = async {
             let reason = request.cancel.cancelled().await;
-            tokio::time::sleep(services.settings.cancel_grace).await;
+            tokio::time::sleep(ports.env.settings.cancel_grace).await;
             reason
         };
         let ended = tokio::select! {
@@ -196,7 +216,7 @@ impl OwnTools {
         };
         match (ended, request.cancel.reason()) {
             (Ok(result), _) => Outcome::Done(result),
-            (Err(problem), Some(reason)) if problem == reason => Outcome::Cancelled(reason),
+            (Err(Refusal::Cancelled(_)), Some(reason)) => Outcome::Cancelled(reason),
             (Err(problem), _) => Outcome::Failed(problem.into()),
         }
     }

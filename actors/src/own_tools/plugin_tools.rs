@@ -6,13 +6,12 @@ use serde_json::{Map, Value, json};
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::gate::ListTools;
 use xivmcp_messages::capability::Capabilities;
-use xivmcp_messages::tool::{Conduct, Module, OwnTraits, StepOf, Tool};
+use xivmcp_messages::tool::{CALL_PLUGIN_TOOL, Conduct, Module, OwnTraits, StepOf, Tool};
 
-use super::{Entry, OwnCall, OwnTool, Spec, entry, typed};
-use crate::call::listing::listed;
+use super::{Entry, OwnCall, OwnTool, Spec, entry};
+use crate::listing::listed;
+use crate::port::Port;
 use crate::schema;
-
-pub(crate) const CALL_PLUGIN_TOOL: &str = "call_plugin_tool";
 
 const TRAITS: OwnTraits = OwnTraits {
     module: Module::PluginTools,
@@ -45,7 +44,7 @@ impl OwnTool for ListPluginTools {
     };
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let tools = call.services.gate.send(ListTools {}).await?;
+        let tools = call.ports.gate.send(ListTools {}).await?;
         let describe = |tool: &std::sync::Arc<Tool>| {
             let (plugin, listed) = (tool.plugin()?, listed(tool));
             Some(json!({
@@ -61,16 +60,10 @@ impl OwnTool for ListPluginTools {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "it only gives the schema; the gate reads the arguments")]
 struct Forwarded {
     tool: String,
     /// The tool's arguments.
     args: Option<Map<String, Value>>,
-}
-
-/// The tool and the arguments that a call of `call_plugin_tool` carries.
-pub(crate) fn forwarded(forwarder: &Tool, args: Value) -> Result<(String, Value), Refusal> {
-    let Forwarded { tool, args } =
-        typed(CALL_PLUGIN_TOOL, &forwarder.arguments.accept(args)?.into())?;
-    Ok((tool, args.unwrap_or_default().into()))
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use xivmcp_messages::tool::{Conduct, Module, Provider, StepOf, Tool};
 
 use super::OwnTools;
-use crate::call::listing::listed;
+use crate::listing::listed;
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/tools.md");
 const INTRODUCTION: &str = "# The own tools

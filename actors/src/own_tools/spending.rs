@@ -11,6 +11,7 @@ use xivmcp_messages::player::SpendingTerms;
 use xivmcp_messages::tool::{Conduct, Module, OwnTraits, StepOf};
 
 use super::{Entry, OwnCall, OwnTool, Spec, entry};
+use crate::port::Port;
 
 const TRAITS: OwnTraits = OwnTraits {
     module: Module::Market,
@@ -47,7 +48,7 @@ impl OwnTool for RequestSpendingApproval {
         let tools = tools.iter().flatten().map(|tool| tool.parse()).collect::<Result<_, _>>()?;
         let terms = SpendingTerms { currency, amount, minutes, tools };
         call.reporter.reached(Stage::AwaitingAnswer);
-        let answer = call.services.gate.send(AskToSpend { call: call.id, terms });
+        let answer = call.ports.gate.send(AskToSpend { call: call.id, terms });
         Ok(json!({"approval": call.cancel.unless(answer).await???}))
     }
 }
@@ -65,7 +66,7 @@ impl OwnTool for ListApprovals {
     };
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        Ok(json!({"approvals": call.services.gate.send(ListSpending {}).await?}))
+        Ok(json!({"approvals": call.ports.gate.send(ListSpending {}).await?}))
     }
 }
 
@@ -84,7 +85,7 @@ impl OwnTool for RevokeApproval {
     };
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        call.services.gate.send(RevokeSpending { id: self.id.as_str().into() }).await??;
+        call.ports.gate.send(RevokeSpending { id: self.id.as_str().into() }).await??;
         Ok(json!({"revoked": self.id}))
     }
 }

@@ -3,9 +3,11 @@
 //! It keeps nothing that must last. Consent and registration are the gate's, and the link is the
 //! connection's, so the supervisor can replace this actor at any moment.
 
-mod flights;
+mod directory;
+mod running_calls;
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use actix::prelude::*;
 use serde_json::json;
@@ -13,30 +15,33 @@ use tokio::sync::oneshot;
 use tokio::time::Instant;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::plugin::{
-    AnswerLost, Answered, CancelCall, EndCall, Ending, Invoke, TouchCall,
+    AnswerLost, Answered, CancelCall, EndCall, Invoke, InvokeOutcome, TouchCall,
 };
 use xivmcp_messages::actor::supervisor::{Fault, ReportFault};
 use xivmcp_messages::call::{Outcome, Reporter};
 use xivmcp_messages::ids::{CallId, PluginId};
 use xivmcp_messages::wire::plugin::Notice;
 
-pub(crate) use self::flights::no_such_call;
-use self::flights::{Command, Flights};
+pub(crate) use self::directory::{Directory, PluginHandle};
+use self::running_calls::{Command, RunningCalls};
 use crate::alarm::{Alarm, Alarmed};
 use crate::link::Link;
-use crate::services::Services;
+
+pub(crate) struct Ports {
+    pub supervisor: Recipient<ReportFault>,
+    pub link: Link,
+}
 
 pub(crate) struct PluginActor {
     plugin: PluginId,
-    link: Link,
-    services: Services,
-    flights: Flights,
+    ports: Ports,
+    running: RunningCalls,
     callers: HashMap<CallId, Caller>,
     alarm: Alarm,
 }
 
 struct Caller {
-    reply: oneshot::Sender<Ending>,
+    reply: oneshot::Sender<InvokeOutcome>,
     reporter: Reporter,
     span: tracing::Span,
 }
@@ -46,33 +51,37 @@ impl Actor for PluginActor {
 }
 
 impl PluginActor {
-    pub fn new(plugin: PluginId, link: Link, services: Services) -> Self {
-        let flights = Flights::new(plugin.clone(), services.settings.cancel_grace);
-        Self { plugin, link, services, flights, callers: HashMap::new(), alarm: Alarm::default() }
+    pub fn new(plugin: PluginId, ports: Ports, cancel_grace: Duration) -> Self {
+        let running = RunningCalls::new(plugin.clone(), cancel_grace);
+        Self { plugin, ports, running, callers: HashMap::new(), alarm: Alarm::default() }
     }
 
-    fn apply<T>(&mut self, ctx: &mut Context<Self>, event: impl FnOnce(&mut Flights) -> T) -> T {
-        let reply = event(&mut self.flights);
-        for command in self.flights.take_commands() {
+    fn apply<T>(
+        &mut self,
+        ctx: &mut Context<Self>,
+        event: impl FnOnce(&mut RunningCalls) -> T,
+    ) -> T {
+        let reply = event(&mut self.running);
+        for command in self.running.take_commands() {
             match command {
-                Command::End(call, ending) => {
+                Command::End(call, outcome) => {
                     if let Some(caller) = self.callers.remove(&call) {
-                        caller.reply.send(ending).ok();
+                        caller.reply.send(outcome).ok();
                     }
                 }
                 Command::SendCancel(call_id) => {
                     if let Some(caller) = self.callers.get(&call_id) {
                         tracing::info!(parent: &caller.span, "told the plugin to cancel");
                     }
-                    self.link.tell(&Notice::Cancel { call_id });
+                    self.ports.link.tell(&Notice::Cancel { call_id });
                 }
                 Command::ReportIgnoredCancel(tool) => {
                     let (plugin, fault) = (self.plugin.clone(), Fault::IgnoredCancel(tool));
-                    self.services.supervisor.do_send(ReportFault { plugin, fault });
+                    self.ports.supervisor.do_send(ReportFault { plugin, fault });
                 }
             }
         }
-        self.ring_by(self.flights.next_deadline(), ctx);
+        self.ring_by(self.running.next_deadline(), ctx);
         reply
     }
 }
@@ -83,7 +92,7 @@ impl Alarmed for PluginActor {
     }
 
     fn ring(&mut self, ctx: &mut Context<Self>) {
-        self.apply(ctx, |flights| flights.tick(Instant::now()));
+        self.apply(ctx, |running| running.tick(Instant::now()));
     }
 }
 
@@ -94,15 +103,15 @@ impl Handler<Invoke> for PluginActor {
         let Invoke { call, tool, args, is_step, cancel, reporter, span, reply } = message;
         // It may have waited in the mailbox while this actor backed off, or was being ended.
         if let Some(reason) = cancel.reason() {
-            return drop(reply.send(Ending::Ended(Outcome::Cancelled(reason))));
+            return drop(reply.send(InvokeOutcome::Ended(Outcome::Cancelled(reason))));
         }
         if reply.is_closed() {
             return;
         }
         let request =
-            self.link.request("Invoke", json!({"callId": call, "tool": tool, "args": args}));
+            self.ports.link.request("Invoke", json!({"callId": call, "tool": tool, "args": args}));
         self.callers.insert(call.clone(), Caller { reply, reporter, span });
-        self.apply(ctx, |flights| flights.invoked(call, tool, is_step, request, Instant::now()));
+        self.apply(ctx, |running| running.invoked(call, tool, is_step, request, Instant::now()));
     }
 }
 
@@ -110,7 +119,7 @@ impl Handler<CancelCall> for PluginActor {
     type Result = ();
 
     fn handle(&mut self, CancelCall { call, reason }: CancelCall, ctx: &mut Context<Self>) {
-        self.apply(ctx, |flights| flights.cancel(&call, reason, Instant::now()));
+        self.apply(ctx, |running| running.cancel(&call, reason, Instant::now()));
     }
 }
 
@@ -118,7 +127,7 @@ impl Handler<Answered> for PluginActor {
     type Result = ();
 
     fn handle(&mut self, Answered { request, outcome }: Answered, ctx: &mut Context<Self>) {
-        self.apply(ctx, |flights| flights.answered(request, outcome));
+        self.apply(ctx, |running| running.answered(request, outcome));
     }
 }
 
@@ -126,7 +135,7 @@ impl Handler<AnswerLost> for PluginActor {
     type Result = ();
 
     fn handle(&mut self, AnswerLost { request, why }: AnswerLost, ctx: &mut Context<Self>) {
-        self.apply(ctx, |flights| flights.answer_lost(request, &why));
+        self.apply(ctx, |running| running.answer_lost(request, &why));
     }
 }
 
@@ -134,7 +143,7 @@ impl Handler<EndCall> for PluginActor {
     type Result = Result<(), Refusal>;
 
     fn handle(&mut self, message: EndCall, ctx: &mut Context<Self>) -> Self::Result {
-        self.apply(ctx, |flights| flights.ended(&message.call, message.outcome))
+        self.apply(ctx, |running| running.ended(&message.call, message.outcome))
     }
 }
 
@@ -142,7 +151,7 @@ impl Handler<TouchCall> for PluginActor {
     type Result = Result<(), Refusal>;
 
     fn handle(&mut self, message: TouchCall, _: &mut Context<Self>) -> Self::Result {
-        let caller = self.callers.get(&message.call).ok_or_else(|| no_such_call(&message.call))?;
+        let caller = self.callers.get(&message.call).ok_or(Refusal::NoSuchCall(message.call))?;
         if let Some(line) = message.progress {
             caller.reporter.progress(Some(self.plugin.clone()), &line);
         }

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod consent;
+mod core_actors;
 mod dependencies;
 pub(crate) mod harness;
 mod identity;

@@ -3,7 +3,6 @@
 use xivmcp_messages::wire::Frame;
 
 use super::harness::*;
-use crate::services::Services;
 
 const TOOLS: &[(&str, &[&str])] = &[("look", &[]), ("fight", &["combat"])];
 
@@ -148,49 +147,6 @@ fn a_plugin_that_stops_reading_is_dropped_and_delays_nobody() {
         assert!(!rig.asks(&farm, "look").await && !link.is_closed());
         pass(10.0).await;
         assert!(link.is_closed());
-    });
-}
-
-#[test]
-fn when_any_core_actor_panics_all_are_rebuilt_from_what_is_stored() {
-    let panics: [fn(&Services); 6] = [
-        |services| services.audit.do_send(Panic),
-        |services| services.gate.do_send(Panic),
-        |services| services.mutex.do_send(Panic),
-        |services| services.observer.do_send(Panic),
-        |services| services.scheduler.do_send(Panic),
-        |services| services.supervisor.do_send(Panic),
-    ];
-    for panic in panics {
-        scenario(async |rig| {
-            let (game, farm) = (rig.game().await, rig.allowed_plugin("Farm", TOOLS).await);
-            let (call, running) = rig.long_call(&farm, "fight").await;
-            panic(&rig.core.services());
-            settle().await;
-            assert_says(call.error().await, "restarted during the call");
-            assert_says(rig.refusal("look").await, "restarted");
-            assert!(game.link.is_closed() && farm.link.is_closed());
-
-            pass(1.0).await;
-            assert_eq!(
-                json!([rig.last("call")["callId"], rig.last("call")["outcome"]]),
-                json!([running.id, "unknown"])
-            );
-            assert_says(&rig.state().await["warnings"], "panicked");
-            let (_game, farm) = (rig.game().await, rig.plugin("Farm", TOOLS).await);
-            assert!(!rig.asks(&farm, "fight").await);
-        });
-    }
-}
-
-#[test]
-fn a_core_actor_that_keeps_panicking_stops_the_host_with_the_reason() {
-    scenario(async |rig| {
-        for _ in 0..5 {
-            rig.core.services().gate.do_send(Panic);
-            pass(5.0).await;
-        }
-        assert_says(rig.core.failed().await, "The gate panicked, the fifth such fault");
     });
 }
 

@@ -8,7 +8,6 @@ use xivmcp_messages::{Refusal, refusal, text};
 use super::Scheduler;
 use super::event::{Character, Event, Hold};
 use super::slot::{Attempt, Slot};
-use crate::services::Services;
 
 /// All of the game that matters to jobs.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,9 +46,9 @@ impl Message for GameChanged {
     type Result = ();
 }
 
-pub(super) fn watch(services: &Services) {
-    let (scheduler, mut game) = (services.scheduler.clone(), services.game.state());
-    services.spawn(async move {
+pub(super) fn watch(this: &Scheduler, ctx: &Context<Scheduler>) {
+    let (scheduler, mut game) = (ctx.address(), this.ports.game.clone());
+    this.env.spawn(async move {
         while scheduler.send(GameChanged).await.is_ok() && game.changed().await.is_ok() {}
     });
 }
@@ -65,7 +64,7 @@ impl Handler<GameChanged> for Scheduler {
 impl Scheduler {
     /// Also called before anything starts, since the news of a change may still be on its way.
     pub(super) fn follow_game(&mut self, ctx: &mut Context<Self>) {
-        let sight = Sight::of(&self.services.game.state().borrow());
+        let sight = Sight::of(&self.ports.game.borrow());
         if sight == self.sight {
             return;
         }
@@ -87,7 +86,7 @@ impl Scheduler {
                 let events = vec![Event::Cancelled(reason.to_owned())];
                 self.commit_control(&id, events, ("cancel", reason), ctx);
             } else if let Some(stranger) = stranger {
-                self.halt(&id, Hold::Open, stranger.message(), ctx);
+                self.halt(&id, Hold::Open, &stranger.message(), ctx);
             }
         }
     }

@@ -27,7 +27,8 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use actix::prelude::*;
-use xivmcp_messages::actor::gate::DropJobApproval;
+use tokio_util::task::TaskTracker;
+use xivmcp_messages::actor::gate::{CheckSteps, DropJobApproval, MayRunJobs};
 use xivmcp_messages::audit::{AuditEntry, AuditKind};
 use xivmcp_messages::call::JobTicket;
 use xivmcp_messages::ids::JobId;
@@ -37,13 +38,28 @@ use xivmcp_messages::refusal;
 use self::character::Sight;
 use self::event::Event;
 use self::job::Job;
+pub(crate) use self::runner::{Advance, Heard, News, Next, RunJob, RunnerPort};
 use self::slot::Slot;
 pub(crate) use self::store::{Stored, check, load};
 use crate::alarm::Alarm;
-use crate::services::Services;
+use crate::connected_plugins::ConnectedPlugins;
+use crate::environment::Environment;
+use crate::port::{AuditPort, Port, port};
+
+pub(crate) struct Ports {
+    pub gate: GatePort,
+    pub audit: AuditPort,
+    pub game: tokio::sync::watch::Receiver<xivmcp_messages::game::Game>,
+    pub plugins: ConnectedPlugins,
+    pub start_runner: Box<dyn Fn(RunJob)>,
+}
+
+port!(GatePort: CheckSteps, MayRunJobs, DropJobApproval);
 
 pub(crate) struct Scheduler {
-    services: Services,
+    ports: Ports,
+    env: Environment,
+    disk: TaskTracker,
     folder: PathBuf,
     slots: HashMap<JobId, Slot>,
     next_order: u64,
@@ -57,16 +73,24 @@ pub(crate) struct Scheduler {
 }
 
 impl Scheduler {
-    pub fn new(Stored { folder, slots }: Stored, services: Services) -> Self {
+    pub fn new(
+        Stored { folder, slots }: Stored,
+        ports: Ports,
+        env: Environment,
+        disk: TaskTracker,
+    ) -> Self {
+        let sight = Sight::before(&ports.game.borrow());
         Self {
             folder,
             next_order: slots.iter().map(|slot| slot.job.ticket.order).max().unwrap_or(0) + 1,
             slots: slots.into_iter().map(|slot| (slot.job.ticket.id.clone(), slot)).collect(),
-            sight: Sight::before(&services.game.state().borrow()),
+            sight,
             halts: 0,
             stopping: false,
             alarm: Alarm::default(),
-            services,
+            ports,
+            env,
+            disk,
         }
     }
 
@@ -86,7 +110,7 @@ impl Scheduler {
     ) {
         let Some(slot) = self.slots.get_mut(id) else { return };
         let was_open = slot.job.end.is_none();
-        let at = self.services.clock.now();
+        let at = self.env.clock.now();
         events.into_iter().for_each(|event| slot.record(at, event));
         self.reconcile(id, was_open, ctx);
     }
@@ -106,17 +130,18 @@ impl Scheduler {
             }
         } else if !slot.has_runner {
             slot.has_runner = true;
-            runner::spawn(&self.services, &job.ticket);
+            let scheduler = (&ctx.address()).into();
+            (self.ports.start_runner)(RunJob { job: job.ticket.clone(), scheduler, adopted: None });
         }
         if was_open && job.end.is_some() {
-            self.services.gate.do_send(DropJobApproval { job: id.clone() });
+            self.ports.gate.do_send(DropJobApproval { job: id.clone() });
             if job.state() != JobState::Cancelled {
                 let outcome = if job.state() == JobState::Completed { "ok" } else { "failed" };
                 let entry = audit_line(job, "end", &format!("It ended as {}.", job.state().id()));
-                self.services.note(AuditEntry { outcome: Some(outcome.to_owned()), ..entry });
+                self.ports.audit.note(AuditEntry { outcome: Some(outcome.to_owned()), ..entry });
             }
         }
-        self.services.bulletin.changed();
+        self.env.redraw.request();
         self.save(id, ctx);
     }
 
@@ -129,7 +154,7 @@ impl Scheduler {
         ctx: &mut Context<Self>,
     ) {
         if let Some(slot) = self.slots.get(id).filter(|_| !events.is_empty()) {
-            self.services.note(audit_line(&slot.job, decision, detail));
+            self.ports.audit.note(audit_line(&slot.job, decision, detail));
             self.commit(id, events, ctx);
         }
     }
@@ -150,7 +175,16 @@ impl Actor for Scheduler {
     type Context = Context<Self>;
 
     fn started(&mut self, ctx: &mut Context<Self>) {
-        character::watch(&self.services);
+        character::watch(self, ctx);
         self.keep_house(ctx);
+    }
+}
+
+/// No step goes on without the scheduler that would store its end.
+impl Drop for Scheduler {
+    fn drop(&mut self) {
+        for attempt in self.slots.values().filter_map(|slot| slot.attempt.as_ref()) {
+            attempt.cancel.cancel(xivmcp_messages::Refusal::HostRestarted);
+        }
     }
 }

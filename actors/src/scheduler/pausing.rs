@@ -52,7 +52,7 @@ impl Scheduler {
                     let detail = format!("Resumed. {reason}");
                     this.commit_control(&id, vec![Event::Resumed], ("resume", &detail), ctx);
                 }
-                Some(Err(refusal)) => this.pause(&id, Hold::Open, refusal.message(), ctx),
+                Some(Err(refusal)) => this.pause(&id, Hold::Open, &refusal.message(), ctx),
                 None => {}
             }
             this.saved(&[id])
@@ -70,10 +70,12 @@ impl Handler<PauseJobs> for Scheduler {
         let hold = match cause {
             PauseCause::StopEverything => Hold::Player,
             PauseCause::Suspended(_) => Hold::Suspension,
-            PauseCause::HostStopping | PauseCause::MayStillBeActing => Hold::Open,
+            PauseCause::HostStopping | PauseCause::ActorDied | PauseCause::MayStillBeActing => {
+                Hold::Open
+            }
         };
         let ids = self.select(|slot| match &cause {
-            PauseCause::StopEverything | PauseCause::HostStopping => true,
+            PauseCause::StopEverything | PauseCause::HostStopping | PauseCause::ActorDied => true,
             PauseCause::Suspended(plugin) => slot.job.ticket.owner.plugin() == Some(plugin),
             // A job that was resumed while its own step wound down is next in line, too.
             PauseCause::MayStillBeActing => matches!(

@@ -19,6 +19,7 @@ use super::control::{self, Change, Leave};
 use super::event::{Charter, Event};
 use super::slot::Slot;
 use super::{Scheduler, audit_line, plan, store, view};
+use crate::port::Port;
 
 const NAME_CHARS: usize = 120;
 /// So many finished jobs fit one message to a plugin.
@@ -34,7 +35,7 @@ impl Scheduler {
         tools: Vec<String>,
         then: impl FnOnce(&mut Self, Leave, &mut Context<Self>) -> ResponseFuture<T> + 'static,
     ) -> ResponseActFuture<Self, T> {
-        let (gate, halts) = (self.services.gate.clone(), self.halts);
+        let (gate, halts) = (self.ports.gate.clone(), self.halts);
         let steps = CheckSteps { owner: owner.clone(), tools: tools.clone() };
         let may_run = MayRunJobs { owner: owner.clone() };
         let count = tools.len();
@@ -75,12 +76,12 @@ impl Scheduler {
         let (id, order) = (JobId::random(), self.next_order);
         self.next_order += 1;
         let charter = Charter { id: id.clone(), name, owner, order, handed_over, steps };
-        let slot = Slot::create(charter, self.services.clock.now());
+        let slot = Slot::create(charter, self.env.clock.now());
         let detail = match handed_over {
             true => "A slow call goes on as this job.".to_owned(),
             false => format!("Started, with {}.", text::count(slot.job.total, "step")),
         };
-        self.services.note(audit_line(&slot.job, "start", &detail));
+        self.ports.audit.note(audit_line(&slot.job, "start", &detail));
         self.slots.entry(id).or_insert(slot)
     }
 
@@ -148,7 +149,7 @@ impl Scheduler {
             let changed = changed.map(|events| {
                 if replaces {
                     // The answer `job` was given for the steps as they were.
-                    this.services.gate.do_send(DropJobApproval { job: id.clone() });
+                    this.ports.gate.do_send(DropJobApproval { job: id.clone() });
                 }
                 let detail = format!("{} {verb}.", control::name_of(&by));
                 this.commit_control(&id, events, (decision, &detail), ctx);
@@ -189,13 +190,13 @@ impl Scheduler {
             }
         };
         let id = slot.job.ticket.id.clone();
-        let (path, bulletin) = (store::path_of(&self.folder, &id), self.services.bulletin.clone());
+        let (path, warnings) = (store::path_of(&self.folder, &id), self.env.warnings.clone());
         let scheduler = ctx.address();
-        let reading = self.services.disk.spawn_blocking(move || match store::read(&path) {
+        let reading = self.disk.spawn_blocking(move || match store::read(&path) {
             Ok((job, _)) => Ok(view::whole(&job, None, &by)),
             Err(error) => {
                 if error.is_damage() {
-                    store::report(&[store::give_up(&path, &error)], &bulletin);
+                    store::report(&[store::give_up(&path, &error)], &warnings);
                     scheduler.do_send(SetAside(id));
                 }
                 refuse!("The job's journal cannot be read: {error}. The audit log still lists its calls.")
@@ -324,6 +325,6 @@ impl Handler<SetAside> for Scheduler {
 
     fn handle(&mut self, SetAside(id): SetAside, _: &mut Context<Self>) {
         self.slots.remove(&id);
-        self.services.bulletin.changed();
+        self.env.redraw.request();
     }
 }

@@ -33,12 +33,12 @@ impl Scheduler {
         });
         let (id, path) = (id.clone(), store::path_of(&self.folder, id));
         let write = move || store::append(&path, stored, &bytes).map(|()| bytes.len());
-        let writing = self.services.disk.spawn_blocking(write);
+        let writing = self.disk.spawn_blocking(write);
         ctx.spawn(writing.into_actor(self).map(move |joined, this, ctx| {
             match joined.unwrap_or_else(|panic| Err(panic.into())) {
                 Ok(length) => {
                     if let Some((plugin, notice)) = notice {
-                        this.services.plugins.notify(&plugin, notice);
+                        this.ports.plugins.notify(&plugin, notice);
                     }
                     this.written(&id, length, ctx);
                 }
@@ -73,7 +73,7 @@ impl Scheduler {
         // Those who wait hear of it only after this has returned, and so find the job paused.
         slot.journal.end_write(Err(trouble.clone()));
         if never_acknowledged {
-            self.services.note(super::audit_line(&slot.job, "refused", trouble.message()));
+            self.ports.audit.note(super::audit_line(&slot.job, "refused", &trouble.message()));
             self.discard(vec![id.clone()]);
         } else if slot.job.is_active() && !slot.job.handed_over {
             self.pause(id, Hold::Disk, &format!("{trouble} It then goes on by itself."), ctx);
@@ -84,14 +84,14 @@ impl Scheduler {
 
     fn update_warning(&self) {
         match self.slots.values().any(|slot| slot.journal.trouble.is_some()) {
-            true => self.services.bulletin.warn(
+            true => self.env.warnings.warn(
                 WARNING,
                 format!(
                     "Jobs cannot be stored in {}, so they are paused. Free some space there, or make it writable.",
                     self.folder.display()
                 ),
             ),
-            false => self.services.bulletin.clear(WARNING),
+            false => self.env.warnings.clear(WARNING),
         }
     }
 
@@ -117,7 +117,7 @@ impl Scheduler {
             ended: slot.job.updated,
             bytes: slot.journal.length(),
         });
-        let surplus = retention::surplus(finished, self.services.clock.now());
+        let surplus = retention::surplus(finished, self.env.clock.now());
         if !surplus.is_empty() {
             self.discard(surplus);
             self.update_warning();
@@ -129,8 +129,8 @@ impl Scheduler {
         for id in &ids {
             self.slots.remove(id);
         }
-        self.services.bulletin.changed();
-        self.services.disk.spawn_blocking(move || {
+        self.env.redraw.request();
+        self.disk.spawn_blocking(move || {
             for path in paths {
                 if let Err(error) = storage::remove(&path) {
                     tracing::warn!(path = %path.display(), %error, "an old journal stays");

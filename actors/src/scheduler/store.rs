@@ -11,9 +11,9 @@ use super::event::Event;
 use super::job::Job;
 use super::journal::{self, Tail, Unreadable};
 use super::slot::Slot;
-use crate::bulletin::Bulletin;
 use crate::clock::Clock;
 use crate::storage;
+use crate::warnings::Warnings;
 
 const FOLDER: &str = "jobs";
 const EXTENSION: &str = "jsonl";
@@ -48,7 +48,7 @@ pub(crate) struct Stored {
 }
 
 /// Reads every journal, and pauses what was under way. An unreadable one costs that job alone.
-pub(crate) fn load(data_dir: &Path, clock: &Clock, bulletin: &Bulletin) -> io::Result<Stored> {
+pub(crate) fn load(data_dir: &Path, clock: &Clock, warnings: &Warnings) -> io::Result<Stored> {
     let folder = data_dir.join(FOLDER);
     fs::create_dir_all(&folder)?;
     storage::sync_parent(&folder)?;
@@ -68,7 +68,7 @@ pub(crate) fn load(data_dir: &Path, clock: &Clock, bulletin: &Bulletin) -> io::R
             Err(error) => losses.push(give_up(&path, &error)),
         }
     }
-    report(&losses, bulletin);
+    report(&losses, warnings);
     Ok(Stored { folder, slots })
 }
 
@@ -113,7 +113,7 @@ pub(super) fn give_up(path: &Path, error: &ReadError) -> String {
     loss
 }
 
-pub(super) fn report(losses: &[String], bulletin: &Bulletin) {
+pub(super) fn report(losses: &[String], warnings: &Warnings) {
     const NAMED: usize = 3;
     if losses.is_empty() {
         return;
@@ -122,7 +122,7 @@ pub(super) fn report(losses: &[String], bulletin: &Bulletin) {
     if losses.len() > NAMED {
         warning.push_str(&format!(" The traces name {} more.", losses.len() - NAMED));
     }
-    bulletin.warn("job journals", warning + " Start such a job again if you still need it.");
+    warnings.warn("job journals", warning + " Start such a job again if you still need it.");
 }
 
 /// Puts `bytes` after the first `stored` bytes of a journal. On return they are on the disk.

@@ -9,7 +9,7 @@ use xivmcp_messages::text;
 
 use super::event::Hold;
 use super::job::{Job, StepRecord};
-use crate::call::reply;
+use xivmcp_messages::call::cut_result;
 
 /// How many bytes of results and arguments a view holds in all, so that it fits one message.
 const ROOM_BYTES: usize = 2 * RESULT_BYTES;
@@ -113,7 +113,7 @@ impl Room<'_> {
     fn value(&mut self, json: &str) -> Result<Value, String> {
         let value = self.take(json).then(|| serde_json::from_str(json).ok()).flatten();
         let value = value.ok_or(LEFT_OUT)?;
-        let start = (*self.viewer == Controller::Assistant).then(|| reply::cut(&value)).flatten();
+        let start = (*self.viewer == Controller::Assistant).then(|| cut_result(&value)).flatten();
         start.map_or(Ok(value), Err)
     }
 

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::json;
-use xivmcp_messages::overview::ActorStatus;
+use xivmcp_messages::overview::{ActorState, ActorStatus};
 use xivmcp_messages::text::count;
 
 use super::block_on;
@@ -66,7 +66,7 @@ fn tree(state: &HostState) -> String {
     let absent = absent.map(|card| ActorStatus {
         name: card.plugin.to_string(),
         plugin: Some(card.plugin.clone()),
-        state: "away".to_owned(),
+        state: ActorState::Away,
         restarts: 0,
         calls_in_flight: 0,
     });
@@ -94,7 +94,7 @@ fn actor_row(branch: &str, actor: &ActorStatus, state: &HostState) -> Vec<Cell> 
     let calls = format!("{} in flight", count(actor.calls_in_flight, "call"));
     vec![
         cell(format!("{branch} {name}"), PLAIN),
-        show::state(&actor.state),
+        show::state(&json_name(actor.state)),
         cell(count(actor.restarts, "restart"), if actor.restarts > 0 { WARY } else { DIM }),
         match actor.calls_in_flight {
             0 if actor.plugin.is_none() => cell("", PLAIN),

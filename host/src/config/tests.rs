@@ -140,7 +140,8 @@ proptest! {
         match Config::from_bytes(&bytes) {
             Ok(config) => prop_assert_eq!(read(&config.to_string()), Ok(config)),
             Err(refusal) => {
-                let mut place = refusal.message().split(':').take(2);
+                let message = refusal.message();
+                let mut place = message.split(':').take(2);
                 prop_assert!(place.all(|number| number.parse::<u32>().is_ok()), "{}", refusal);
                 prop_assert!(!refusal.message().contains(char::is_control));
             }

@@ -98,7 +98,8 @@ impl Window {
             let handler =
                 EventHandler { window: self, surface, view: &mut view, reply: &mut reply };
             if let Err(why) = handler.handle(event, request.value.as_deref().unwrap_or("")).await {
-                reply.toast = Some(Label { text: parts::prose(why.message()), tone: Tone::Danger });
+                reply.toast =
+                    Some(Label { text: parts::prose(&why.message()), tone: Tone::Danger });
             }
         }
 

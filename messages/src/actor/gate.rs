@@ -29,15 +29,16 @@ pub enum Identity {
 
 /// A plugin on one connection. Whatever an earlier connection still sends counts for nothing.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Seat {
+pub struct PluginSession {
     pub plugin: PluginId,
     pub link: LinkId,
 }
 
 message! {
     /// Answered with the name as it is remembered, once a first secret is stored.
+    #[derive(Clone)]
     Connect {
-        seat: Seat,
+        session: PluginSession,
         identity: Identity,
         name: String,
         version: String,
@@ -51,33 +52,33 @@ message! {
 }
 
 message! {
-    Disconnect { seat: Seat } -> ()
+    Disconnect { session: PluginSession } -> ()
 }
 
 message! {
-    Register { seat: Seat, tool: Tool } -> Result<Registered, Refusal>
+    Register { session: PluginSession, tool: Arc<Tool> } -> Result<Registered, Refusal>
 }
 
 message! {
     /// Removes one tool, or with no name all, and says how many went.
-    Unregister { seat: Seat, name: Option<String> } -> Result<usize, Refusal>
+    Unregister { session: PluginSession, name: Option<String> } -> Result<usize, Refusal>
 }
 
 message! {
-    Declare { seat: Seat, tools: Vec<DependencySpec> } -> Result<Vec<DependencyView>, Refusal>
+    Declare { session: PluginSession, tools: Vec<DependencySpec> } -> Result<Vec<DependencyView>, Refusal>
 }
 
 message! {
-    GetStatus { seat: Seat } -> Result<Status, Refusal>
+    GetStatus { session: PluginSession } -> Result<Status, Refusal>
 }
 
 message! {
-    GetPermission { seat: Seat, capability: Capability } -> Result<Permission, Refusal>
+    GetPermission { session: PluginSession, capability: Capability } -> Result<Permission, Refusal>
 }
 
 message! {
     AskMidCall {
-        seat: Seat,
+        session: PluginSession,
         call: CallId,
         capability: Capability,
         summary: String,
@@ -85,7 +86,7 @@ message! {
 }
 
 message! {
-    GetApprovalState { seat: Seat, approval: QuestionId } -> Result<ApprovalState, Refusal>
+    GetApprovalState { session: PluginSession, approval: QuestionId } -> Result<ApprovalState, Refusal>
 }
 
 message! {
@@ -226,6 +227,6 @@ message! {
 }
 
 message! {
-    /// Cancels every call and admits no more. Answered once everything is stored.
-    CloseGate {} -> ()
+    /// Cancels every call, and with `close` admits no more. Answered once everything is stored.
+    CancelCalls { reason: Refusal, close: bool } -> ()
 }

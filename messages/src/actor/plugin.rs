@@ -20,12 +20,12 @@ message! {
         cancel: Cancellation,
         reporter: Reporter,
         span: tracing::Span,
-        reply: oneshot::Sender<Ending>,
+        reply: oneshot::Sender<InvokeOutcome>,
     } -> ()
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Ending {
+pub enum InvokeOutcome {
     Ended(Outcome),
     /// `Invoke` got no answer in time. Whose fault that is depends on whether the game answers.
     Unanswered,

@@ -83,6 +83,8 @@ pub enum PauseCause {
     StopEverything,
     /// All jobs.
     HostStopping,
+    /// All jobs, since a core actor that their steps rely on is being rebuilt.
+    ActorDied,
     /// The jobs of this plugin.
     Suspended(PluginId),
     /// The jobs that wait for the acting turn, since a cancelled call may still be acting.

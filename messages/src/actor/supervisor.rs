@@ -2,13 +2,18 @@
 
 use std::time::Duration;
 
-use super::gate::Seat;
+use super::gate::PluginSession;
 use super::message;
 use crate::ids::{PluginId, ToolName};
 use crate::overview::{ActorStatus, Suspension};
 
 message! {
-    StopPlugin { seat: Seat } -> ()
+    /// Gives a plugin that has connected an actor, in place of any that it displaced.
+    StartPlugin { plugin: PluginId } -> ()
+}
+
+message! {
+    StopPlugin { session: PluginSession } -> ()
 }
 
 message! {
@@ -18,8 +23,7 @@ message! {
 
 message! {
     /// The player lifted a suspension: the plugin starts afresh, with no faults counted.
-    /// Answered with whether its acting calls had ended, so that its jobs can safely go on.
-    Lifted { plugin: PluginId } -> bool
+    Lifted { plugin: PluginId, resume_jobs: bool } -> ()
 }
 
 message! {
@@ -45,5 +49,5 @@ pub enum Fault {
 }
 
 message! {
-    ShowChildren {} -> Vec<ActorStatus>
+    ListPluginActors {} -> Vec<ActorStatus>
 }

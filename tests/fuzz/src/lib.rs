@@ -7,9 +7,9 @@ mod layout;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use xivmcp_actors::audit_writer::{self, AuditWriter};
-use xivmcp_actors::bulletin::Bulletin;
 use xivmcp_actors::scheduler::{journal, placeholder};
 use xivmcp_actors::schema::{self, Schema};
+use xivmcp_actors::warnings::Warnings;
 use xivmcp_actors::{Clock, Version};
 use xivmcp_messages::tool::ArgumentRules;
 use xivmcp_messages::ui::Block;
@@ -97,6 +97,6 @@ pub fn audit_log(bytes: &[u8]) {
     std::fs::write(folder.path().join(audit_writer::FILE_NAME), bytes).unwrap();
     let is_whole = || audit_writer::verify::verify(folder.path()).unwrap().broken.is_none();
     let was_whole = is_whole();
-    drop(AuditWriter::open(folder.path(), Clock::system(), Bulletin::default()).unwrap());
+    drop(AuditWriter::open(folder.path(), Clock::system(), Warnings::default()).unwrap());
     assert!(is_whole() || !was_whole);
 }

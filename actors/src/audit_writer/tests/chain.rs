@@ -37,7 +37,7 @@ fn each_line_holds_the_hash_of_the_one_before_across_files_and_restarts() {
 #[test]
 fn a_line_is_in_the_file_and_announced_when_its_record_is_answered() {
     let folder = Folder::new();
-    let changes = folder.bulletin.subscribe();
+    let changes = folder.warnings.redraw.subscribe();
     folder.run(async |writer| {
         assert!(!changes.has_changed().unwrap());
         writer.note(ended("first", "ok"));

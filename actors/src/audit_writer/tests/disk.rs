@@ -34,9 +34,9 @@ fn an_outage_refuses_intents_keeps_other_lines_and_ends_by_itself() {
         writer.record(ended("under way", "ok")).await.unwrap_err();
         writer.flush().await.unwrap_err();
 
-        let mut changes = folder.bulletin.subscribe();
+        let mut changes = folder.warnings.redraw.subscribe();
         drop(outage);
-        while !folder.bulletin.warnings().is_empty() {
+        while !folder.warnings.list().is_empty() {
             changes.changed().await.unwrap();
         }
     });

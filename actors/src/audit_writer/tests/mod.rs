@@ -22,9 +22,9 @@ use super::read::Follower;
 use super::retention::Budget;
 use super::verify::{Fault, Report, verify};
 use super::{AuditWriter, FILE_NAME, files};
-use crate::bulletin::Bulletin;
 use crate::clock::Clock;
 use crate::scenarios::harness::paused_system;
+use crate::warnings::Warnings;
 
 /// Rotates about every ten lines, and thins after forty.
 const SMALL: Budget = Budget { file_bytes: 3000, whole_bytes: 12_000, kept_bytes: 9000 };
@@ -32,7 +32,7 @@ const SMALL: Budget = Budget { file_bytes: 3000, whole_bytes: 12_000, kept_bytes
 struct Folder {
     temporary: TempDir,
     budget: Budget,
-    bulletin: Bulletin,
+    warnings: Warnings,
 }
 
 struct Writer(actix::Addr<AuditWriter>);
@@ -43,7 +43,7 @@ impl Folder {
     }
 
     fn within(budget: Budget) -> Self {
-        Self { temporary: TempDir::new().unwrap(), budget, bulletin: Bulletin::default() }
+        Self { temporary: TempDir::new().unwrap(), budget, warnings: Warnings::default() }
     }
 
     fn path(&self) -> &Path {
@@ -58,8 +58,8 @@ impl Folder {
     fn run<T>(&self, work: impl AsyncFnOnce(Writer) -> T) -> T {
         // The same bytes in every run, which the seeded properties need.
         let clock = Clock::new(|| "2030-01-01T00:00:00.123Z".parse().unwrap());
-        let bulletin = self.bulletin.clone();
-        let writer = AuditWriter::open_within(self.budget, self.path(), clock, bulletin).unwrap();
+        let warnings = self.warnings.clone();
+        let writer = AuditWriter::open_within(self.budget, self.path(), clock, warnings).unwrap();
         paused_system().block_on(async {
             work(Writer(AuditWriter::create(|_: &mut Context<_>| writer))).await
         })
@@ -92,7 +92,7 @@ impl Folder {
     }
 
     fn warns(&self, words: &str) -> bool {
-        self.bulletin.warnings().iter().any(|warning| warning.contains(words))
+        self.warnings.list().iter().any(|warning| warning.contains(words))
     }
 
     #[track_caller]

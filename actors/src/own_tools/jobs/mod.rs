@@ -17,6 +17,7 @@ use xivmcp_messages::{Refusal, refuse};
 use self::wait::Wait;
 use self::wait_until_arrived::WaitUntilArrived;
 use super::{Entry, OwnCall, OwnTool, Spec, entry};
+use crate::port::Port;
 
 /// AI apps give up on a call after about a minute.
 const LONGEST_WAIT: Duration = Duration::from_secs(50);
@@ -99,7 +100,7 @@ impl OwnTool for StartJob {
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
         let Self { name, steps } = self;
         let start = scheduler::StartJob { owner: call.asker, name, steps: specs(steps) };
-        call.services.scheduler.send(start).await?.map(answer)
+        call.ports.scheduler.send(start).await?.map(answer)
     }
 }
 
@@ -119,7 +120,7 @@ impl OwnTool for ListJobs {
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
         let mut jobs =
-            call.services.scheduler.send(scheduler::ListJobs { by: call.asker.into() }).await?;
+            call.ports.scheduler.send(scheduler::ListJobs { by: call.asker.into() }).await?;
         let (all, mut finished) = (jobs.len(), 0..self.finished.unwrap_or(FINISHED_LISTED));
         jobs.retain(|job| !job.state.is_finished() || finished.next().is_some());
         Ok(match all - jobs.len() {
@@ -146,10 +147,10 @@ impl OwnTool for GetJob {
     );
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let (id, scheduler) = (self.id.as_str(), &call.services.scheduler);
+        let (id, scheduler) = (self.id.as_str(), &call.ports.scheduler);
         if let Some(seconds) = self.wait_seconds {
             // Or this very call would be handed over, as one more job to wait for.
-            let handover = call.services.settings.handover_after;
+            let handover = call.ports.env.settings.handover_after;
             let margin = (handover / 3).min(Duration::from_secs(5));
             let wanted = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
             let at_most = wanted.min(handover - margin).min(LONGEST_WAIT);
@@ -205,7 +206,7 @@ impl OwnTool for UpdateJob {
         };
         let update =
             scheduler::UpdateJob { id: self.id.as_str().into(), update, resume: self.resume };
-        call.services.scheduler.send(update).await?.map(answer)
+        call.ports.scheduler.send(update).await?.map(answer)
     }
 }
 
@@ -222,7 +223,7 @@ macro_rules! control_tool {
             async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
                 let (id, by) = (self.id.as_str().into(), Controller::from(call.asker));
                 let request = ControlJob { id, by, control: JobControl::$control };
-                call.services.scheduler.send(request).await?.map(answer)
+                call.ports.scheduler.send(request).await?.map(answer)
             }
         }
     };

@@ -13,6 +13,7 @@ use xivmcp_messages::{Refusal, refusal, refuse, text};
 use super::spec;
 use crate::clock;
 use crate::own_tools::{OwnCall, OwnTool, Spec};
+use crate::port::Port;
 
 const LONGEST_DAYS: u64 = 30;
 const LONGEST: Duration = Duration::from_secs(LONGEST_DAYS * 24 * 60 * 60);
@@ -73,11 +74,11 @@ impl Wait {
 
 /// A length of time is measured on the steady clock. The wall clock only carries it over a pause.
 async fn wait_for(length: Duration, call: &OwnCall) -> Result<Timestamp, Refusal> {
-    let (now, begun) = (call.services.clock.now(), tokio::time::Instant::now());
+    let (now, begun) = (call.ports.env.clock.now(), tokio::time::Instant::now());
     let mut deadline = clock::after(now, length);
     if let Some(step) = &call.step {
         let keep = KeepDeadline { job: step.job.id.clone(), deadline };
-        deadline = call.services.scheduler.send(keep).await?;
+        deadline = call.ports.scheduler.send(keep).await?;
     }
     call.reporter.progress(None, &format!("Waiting until {deadline:.0}."));
     tokio::time::sleep_until(begun + between(now, deadline).min(length)).await;
@@ -85,7 +86,7 @@ async fn wait_for(length: Duration, call: &OwnCall) -> Result<Timestamp, Refusal
 }
 
 async fn wait_until(deadline: Timestamp, call: &OwnCall) -> Result<Timestamp, Refusal> {
-    let left = || between(call.services.clock.now(), deadline);
+    let left = || between(call.ports.env.clock.now(), deadline);
     within_limit(left())?;
     call.reporter.progress(None, &format!("Waiting until {deadline:.0}."));
     while !left().is_zero() {

@@ -61,9 +61,9 @@ impl WaitUntilArrived {
 
     async fn wait(self, call: &OwnCall) -> Result<Value, Refusal> {
         let radius = self.radius()?;
-        let mut game = call.services.game.state();
+        let mut game = call.ports.game.state();
         let breaks = game.borrow().breaks;
-        let (zone, spot) = self.goal(&call.services.game).await?;
+        let (zone, spot) = self.goal(&call.ports.game).await?;
         let place =
             spot.map(|Position { x, y }| format!(" at ({x:.1}, {y:.1})")).unwrap_or_default();
         call.reporter

@@ -18,10 +18,10 @@ pub(super) use self::goal::{find_flag, find_zone, is_in, on_the_map};
 use self::route::{Leg, Scene};
 pub(crate) use self::trip::CurrentTrip;
 use self::trip::Trip;
+use super::Ports;
 use super::errand::{ask, if_able, in_game};
 use super::game_data::rounded;
 use super::{Entry, OwnCall, OwnTool, Spec, entry};
-use crate::services::Services;
 
 const HELPERS: &[Helper] = &[
     Helper {
@@ -84,10 +84,10 @@ impl OwnTool for NavigateTo {
     }
 
     /// If this cannot be worked out, the trip will fail for the same cause, or refuse to pay.
-    async fn also_needs(&self, services: &Services) -> Capabilities {
+    async fn also_needs(&self, ports: &Ports) -> Capabilities {
         let first_leg = async {
-            let goal = Goal::of(self, &services.game).await?;
-            goal.next_leg(&Scene::look(&services.game, &goal).await?)
+            let goal = Goal::of(self, &ports.game).await?;
+            goal.next_leg(&Scene::look(&ports.game, &goal).await?)
         };
         match first_leg.await {
             Ok(Some(Leg::Teleport { aetheryte, .. })) if aetheryte.cost > 0 => {
@@ -98,8 +98,8 @@ impl OwnTool for NavigateTo {
     }
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let link = &call.services.game;
-        let (stop, _current) = call.services.own_tools.trip.begin()?;
+        let link = &call.ports.game;
+        let (stop, _current) = call.trip.begin()?;
         let mut trip = Trip::new(&call, &call.cancel.unless(in_game(link)).await??);
         let travel = async { trip.travel(&Goal::of(&self, link).await?).await };
         let arrived = call.cancel.unless(stop.unless(travel)).await.flatten().flatten();
@@ -126,8 +126,8 @@ impl OwnTool for StopNavigation {
     };
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let link = &call.services.game;
-        let mut stopped = call.cancel.unless(call.services.own_tools.trip.stop()).await?;
+        let link = &call.ports.game;
+        let mut stopped = call.cancel.unless(call.trip.stop()).await?;
         // Another plugin may have set the helpers going.
         stopped |= ask(link, &GetTravel {}).await?.is_some_and(|travel| travel.under_way);
         if_able(link.request(&StopTravel {}).await)?;
@@ -159,7 +159,7 @@ impl OwnTool for SetMapFlag {
     }
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let (link, position) = (&call.services.game, on_the_map(self.x, self.y)?);
+        let (link, position) = (&call.ports.game, on_the_map(self.x, self.y)?);
         let zone = call.cancel.unless(find_zone(link, self.zone.as_deref())).await??.place;
         link.request(&SetFlag { zone_id: zone.id, position }).await?;
         Ok(json!({ "zone": zone, "x": self.x, "y": self.y }))

@@ -30,7 +30,7 @@ const SPOT_RANGE_YALMS: f64 = 3.0;
 const SAME_FLAG: f64 = 0.05;
 
 /// The one trip that is under way, so that `stop_navigation` can reach it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct CurrentTrip(watch::Sender<Option<Cancellation>>);
 
 /// The trip is the current one until this is dropped.

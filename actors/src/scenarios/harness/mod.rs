@@ -93,7 +93,7 @@ impl Rig {
 
     /// Ends every actor without warning, as `kill -9` does. Links close.
     pub async fn kill(&self) {
-        self.core.services().ended.cancel();
+        self.core.tree.wiring.env.ended.cancel();
         settle().await;
     }
 
@@ -353,11 +353,11 @@ panics!(
 
 impl Rig {
     pub async fn panic_actor_of(&self, plugin: &str, peer: &Peer) {
-        let seat = xivmcp_messages::actor::gate::Seat {
+        let session = xivmcp_messages::actor::gate::PluginSession {
             plugin: plugin.parse().unwrap(),
             link: peer.link.id(),
         };
-        self.core.services().plugins.actor(&seat).unwrap().do_send(Panic);
+        self.core.tree.wiring.plugin_actors.actor(&session).unwrap().do_send(Panic);
         settle().await;
     }
 }

@@ -69,25 +69,6 @@ fn after_a_kill_jobs_are_paused_and_only_the_cut_off_step_runs_again() {
 }
 
 #[test]
-fn a_panic_of_the_scheduler_or_the_mutex_is_like_a_kill() {
-    for of_mutex in [false, true] {
-        scenario(async |rig| {
-            let (_game, first) = farm(rig).await;
-            let job = Job::start(rig, steps(&["farm_dig"])).await;
-            first.pending().await;
-            match of_mutex {
-                true => rig.core.services().mutex.do_send(Panic),
-                false => rig.core.services().scheduler.do_send(Panic),
-            }
-            pass(10.0).await;
-            let (_game, farm) = farm(rig).await;
-            assert_eq!(job.outline(rig).await, "paused: interrupted");
-            assert!(!rig.asks(&farm, "farm_dig").await);
-        });
-    }
-}
-
-#[test]
 fn an_orderly_stop_keeps_the_result_that_came_while_it_waited() {
     scenario(async |rig| {
         let (_game, farm) = farm(rig).await;

@@ -95,7 +95,9 @@ fn filters(ctx: &RenderContext) -> Node {
 /// The table, or why the log cannot be read; nothing if there are no lines.
 fn lines(ctx: &RenderContext, plugin: Option<&PluginId>) -> Option<Node> {
     match ctx.logs.get(&plugin.cloned())? {
-        Err(why) => Some(notice(Tone::Danger, "The log cannot be read", vec![text(why.message())])),
+        Err(why) => {
+            Some(notice(Tone::Danger, "The log cannot be read", vec![text(&why.message())]))
+        }
         Ok(page) if page.lines.is_empty() => None,
         Ok(page) => {
             let rows = page.lines.iter().map(|line| entry(ctx, line)).collect();

@@ -26,7 +26,7 @@ fn lines_of(lines: &[Value], call: &Invocation) -> usize {
 }
 
 async fn turn(rig: &Rig) -> TurnStatus {
-    rig.core.services().mutex.send(InspectTurn {}).await.unwrap()
+    rig.core.tree.wiring.mutex.send(InspectTurn {}).await.unwrap()
 }
 
 impl World {

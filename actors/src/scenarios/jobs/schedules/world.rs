@@ -111,10 +111,9 @@ impl World {
                 self.reconnect(rig).await;
             }
             Round::SchedulerPanics => {
-                rig.core.services().scheduler.do_send(Panic);
+                rig.core.tree.wiring.scheduler.do_send(Panic);
                 // Long enough that the panics never add up to the host giving up.
                 pass(300.0).await;
-                self.reconnect(rig).await;
             }
             Round::PluginPanics(plugin) => {
                 rig.panic_actor_of(PLUGINS[plugin], &self.plugins[plugin]).await;

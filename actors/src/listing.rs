@@ -13,7 +13,8 @@ pub(crate) fn listed(tool: &Tool) -> ListedTool {
         (None, _) => words,
         (Some(plugin), None) => text::attributed(plugin, &words),
         (Some(plugin), Some(start)) => {
-            format!("{}… [cut at 1,500 characters]", text::attributed(plugin, start))
+            let limit = text::count(DESCRIPTION_CHARS, "character");
+            format!("{}… [cut at {limit}]", text::attributed(plugin, start))
         }
     };
     ListedTool {

@@ -5,21 +5,21 @@ use std::time::Duration;
 
 use serde_json::Value;
 use tokio::time::Instant;
-use xivmcp_messages::actor::plugin::Ending;
+use xivmcp_messages::actor::plugin::InvokeOutcome;
 use xivmcp_messages::call::{Outcome, Words};
 use xivmcp_messages::ids::{CallId, PluginId, ToolName};
 use xivmcp_messages::limits::{INVOKE_ANSWER, RESULT_BYTES, RESULT_CHARS};
 use xivmcp_messages::wire::RpcError;
 use xivmcp_messages::{Refusal, refusal, text};
 
-pub(super) struct Flights {
+pub(super) struct RunningCalls {
     plugin: PluginId,
     cancel_grace: Duration,
-    flights: HashMap<CallId, Flight>,
+    calls: HashMap<CallId, RunningCall>,
     commands: Vec<Command>,
 }
 
-struct Flight {
+struct RunningCall {
     tool: ToolName,
     is_step: bool,
     /// The `Invoke` request that is still unanswered.
@@ -31,15 +31,15 @@ struct Flight {
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Command {
-    End(CallId, Ending),
+    End(CallId, InvokeOutcome),
     SendCancel(CallId),
     /// The call stays in flight until the supervisor restarts the actor.
     ReportIgnoredCancel(ToolName),
 }
 
-impl Flights {
+impl RunningCalls {
     pub fn new(plugin: PluginId, cancel_grace: Duration) -> Self {
-        Self { plugin, cancel_grace, flights: HashMap::new(), commands: Vec::new() }
+        Self { plugin, cancel_grace, calls: HashMap::new(), commands: Vec::new() }
     }
 
     pub fn take_commands(&mut self) -> Vec<Command> {
@@ -54,10 +54,11 @@ impl Flights {
         request: u64,
         now: Instant,
     ) {
-        let (awaiting, answer_by) = (Some(request), Some(now + INVOKE_ANSWER));
-        self.flights.insert(
+        let awaiting = Some(request);
+        let answer_by = Some(now + INVOKE_ANSWER);
+        self.calls.insert(
             call,
-            Flight { tool, is_step, awaiting, answer_by, cancelled: None, grace_ends: None },
+            RunningCall { tool, is_step, awaiting, answer_by, cancelled: None, grace_ends: None },
         );
     }
 
@@ -80,7 +81,7 @@ impl Flights {
                     self.plugin
                 );
                 self.commands.push(Command::SendCancel(call.clone()));
-                return self.end(&call, Ending::Ended(Outcome::Failed(garbled.into())));
+                return self.end(&call, InvokeOutcome::Ended(Outcome::Failed(garbled.into())));
             }
         };
         self.ended(&call, outcome).ok();
@@ -94,23 +95,25 @@ impl Flights {
         );
         // The answer may have been "pending", so the tool may still be at work.
         self.commands.push(Command::SendCancel(call.clone()));
-        self.end(&call, Ending::Ended(Outcome::Failed(lost.into())));
+        self.end(&call, InvokeOutcome::Ended(Outcome::Failed(lost.into())));
     }
 
     fn stop_awaiting(&mut self, request: u64) -> Option<CallId> {
-        let mut flights = self.flights.iter_mut();
-        let (call, flight) = flights.find(|(_, flight)| flight.awaiting == Some(request))?;
-        (flight.awaiting, flight.answer_by) = (None, None);
+        let mut calls = self.calls.iter_mut();
+        let (call, running) = calls.find(|(_, running)| running.awaiting == Some(request))?;
+        running.awaiting = None;
+        running.answer_by = None;
         Some(call.clone())
     }
 
     pub fn ended(&mut self, call: &CallId, outcome: Result<Value, String>) -> Result<(), Refusal> {
-        let flight = self.flights.get(call).ok_or_else(|| no_such_call(call))?;
-        let (outcome, receipt) = match (outcome, &flight.cancelled) {
+        let running = self.calls.get(call).ok_or_else(|| Refusal::NoSuchCall(call.clone()))?;
+        let (outcome, receipt) = match (outcome, &running.cancelled) {
             (Ok(result), _) if result.to_string().len() > RESULT_BYTES => {
                 let too_large = refusal!(
-                    "{} ran, but its result is over the limit of 256 KiB. Ask it for less.",
-                    flight.tool
+                    "{} ran, but its result is over the limit of {}. Ask it for less.",
+                    running.tool,
+                    text::size(RESULT_BYTES)
                 );
                 (Outcome::Failed(too_large.clone().into()), Err(too_large))
             }
@@ -121,53 +124,49 @@ impl Flights {
                 (Outcome::Failed(Words { by: Some(self.plugin.clone()), text }), Ok(()))
             }
         };
-        self.end(call, Ending::Ended(outcome));
+        self.end(call, InvokeOutcome::Ended(outcome));
         receipt
     }
 
     pub fn cancel(&mut self, call: &CallId, reason: Refusal, now: Instant) {
-        if let Some(flight) = self.flights.get_mut(call) {
-            flight.cancelled = Some(reason);
-            flight.grace_ends = Some(now + self.cancel_grace);
+        if let Some(running) = self.calls.get_mut(call) {
+            running.cancelled = Some(reason);
+            running.grace_ends = Some(now + self.cancel_grace);
             // Silence does not show that a step has stopped, so it keeps the turn through its grace.
-            flight.answer_by.take_if(|_| flight.is_step);
+            running.answer_by.take_if(|_| running.is_step);
             self.commands.push(Command::SendCancel(call.clone()));
         }
     }
 
     pub fn tick(&mut self, now: Instant) {
-        self.flights.retain(|call, flight| {
-            if flight.answer_by.is_some_and(|deadline| deadline <= now) {
-                if flight.cancelled.is_none() {
+        self.calls.retain(|call, running| {
+            if running.answer_by.is_some_and(|deadline| deadline <= now) {
+                if running.cancelled.is_none() {
                     self.commands.push(Command::SendCancel(call.clone()));
                 }
-                self.commands.push(Command::End(call.clone(), Ending::Unanswered));
+                self.commands.push(Command::End(call.clone(), InvokeOutcome::Unanswered));
                 return false;
             }
             true
         });
         // One report is enough, since the restart ends every call.
-        let overdue = |flight: &&Flight| flight.grace_ends.is_some_and(|deadline| deadline <= now);
-        if let Some(flight) = self.flights.values().find(overdue) {
-            self.commands.push(Command::ReportIgnoredCancel(flight.tool.clone()));
-            self.flights.values_mut().for_each(|flight| flight.grace_ends = None);
+        let overdue =
+            |running: &&RunningCall| running.grace_ends.is_some_and(|deadline| deadline <= now);
+        if let Some(running) = self.calls.values().find(overdue) {
+            self.commands.push(Command::ReportIgnoredCancel(running.tool.clone()));
+            self.calls.values_mut().for_each(|running| running.grace_ends = None);
         }
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
-        let deadlines = |flight: &Flight| [flight.answer_by, flight.grace_ends];
-        self.flights.values().flat_map(deadlines).flatten().min()
+        let deadlines = |running: &RunningCall| [running.answer_by, running.grace_ends];
+        self.calls.values().flat_map(deadlines).flatten().min()
     }
 
-    fn end(&mut self, call: &CallId, ending: Ending) {
-        self.flights.remove(call);
-        self.commands.push(Command::End(call.clone(), ending));
+    fn end(&mut self, call: &CallId, outcome: InvokeOutcome) {
+        self.calls.remove(call);
+        self.commands.push(Command::End(call.clone(), outcome));
     }
-}
-
-/// Also the answer about another plugin's call, so that none can learn of them.
-pub(crate) fn no_such_call(call: &CallId) -> Refusal {
-    refusal!("You have no running call {}. It may have ended already.", text::quoted(call.as_str()))
 }
 
 #[cfg(test)]
@@ -177,13 +176,17 @@ mod tests {
     use super::*;
 
     fn endings(answer: Value) -> Vec<String> {
-        let mut flights = Flights::new("Farm".parse().unwrap(), Duration::from_secs(120));
-        flights.invoked("c".into(), "farm_go".parse().unwrap(), false, 1, Instant::now());
-        flights.answered(1, Ok(answer));
-        flights.answered(1, Ok(json!({"result": "again"})));
-        let told = flights.take_commands().into_iter().filter_map(|command| match command {
-            Command::End(_, Ending::Ended(Outcome::Done(result))) => Some(result.to_string()),
-            Command::End(_, Ending::Ended(outcome)) => outcome.error().map(|words| words.text),
+        let mut calls = RunningCalls::new("Farm".parse().unwrap(), Duration::from_secs(120));
+        calls.invoked("c".into(), "farm_go".parse().unwrap(), false, 1, Instant::now());
+        calls.answered(1, Ok(answer));
+        calls.answered(1, Ok(json!({"result": "again"})));
+        let told = calls.take_commands().into_iter().filter_map(|command| match command {
+            Command::End(_, InvokeOutcome::Ended(Outcome::Done(result))) => {
+                Some(result.to_string())
+            }
+            Command::End(_, InvokeOutcome::Ended(outcome)) => {
+                outcome.error().map(|words| words.text)
+            }
             _ => None,
         });
         told.collect()

@@ -1,0 +1,38 @@
+//! What every part of the actors is given. None of it leads to another actor.
+
+use std::path::PathBuf;
+
+use tokio_util::sync::CancellationToken;
+use xivmcp_messages::settings::Settings;
+
+use crate::clock::Clock;
+use crate::warnings::{Redraw, Warnings};
+
+#[derive(Clone)]
+pub(crate) struct Environment {
+    pub data_dir: PathBuf,
+    pub settings: Settings,
+    pub clock: Clock,
+    pub warnings: Warnings,
+    pub redraw: Redraw,
+    /// Cancelled when the host ends, which ends every actor, call and link at once.
+    pub ended: CancellationToken,
+}
+
+impl Environment {
+    /// Runs a task until the host ends, at the latest.
+    pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        tokio::spawn(self.until_ended(task));
+    }
+
+    pub fn until_ended<F: Future>(&self, task: F) -> impl Future<Output = ()> + use<F> {
+        let ended = self.ended.clone();
+        async move {
+            tokio::select! {
+                biased;
+                () = ended.cancelled() => {}
+                _ = task => {}
+            }
+        }
+    }
+}

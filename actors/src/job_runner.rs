@@ -1,0 +1,132 @@
+//! The task that runs one job's steps. It holds the job's turn, and asks the scheduler what is next.
+
+use std::panic::AssertUnwindSafe;
+use std::pin::pin;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use tracing::{Instrument, info_span};
+use xivmcp_messages::actor::acting_mutex::Turn;
+use xivmcp_messages::actor::gate::CheckSteps;
+use xivmcp_messages::actor::scheduler::AdoptCall;
+use xivmcp_messages::call::{CallReply, CallRequest, JobTicket, Outcome, Reports};
+use xivmcp_messages::capability::Capability;
+use xivmcp_messages::ids::{CallId, JobId};
+
+use xivmcp_messages::refusal;
+
+use crate::call;
+use crate::port::{Port, port};
+use crate::scheduler::{Advance, Heard, News, Next, RunJob, RunnerPort};
+
+pub(crate) struct Ports {
+    pub call: call::Ports,
+    pub gate: GatePort,
+}
+
+port!(GatePort: CheckSteps);
+
+/// The task counts as a call, so that a stopping host waits until its step's end is stored.
+pub(crate) fn spawn(ports: Arc<Ports>, RunJob { job, scheduler, adopted }: RunJob) {
+    let span = info_span!(parent: None, "job", job = %job.id, asker = %job.owner);
+    let runner = Runner { ports: ports.clone(), scheduler, job };
+    let task = async move {
+        match adopted {
+            Some(call) => runner.follow_adopted(call).await,
+            None => runner.run_steps().await,
+        }
+    };
+    ports.call.env.spawn(ports.call.calls.track_future(task.instrument(span)));
+}
+
+struct Runner {
+    ports: Arc<Ports>,
+    /// Leads to the scheduler that started this task, and to none that is built after it.
+    scheduler: RunnerPort,
+    job: JobTicket,
+}
+
+impl Runner {
+    fn id(&self) -> JobId {
+        self.job.id.clone()
+    }
+
+    async fn run_steps(&self) {
+        let mut turn = None;
+        let mut ended: Option<CallReply> = None;
+        loop {
+            let went_well = matches!(ended, Some(CallReply { outcome: Outcome::Done(_), .. }));
+            let advance = self.scheduler.send(Advance { job: self.id(), ended });
+            let Ok(Next { step, saved }) = advance.await else { return };
+            if !went_well || step.is_none() {
+                turn = None;
+            }
+            let saved = saved.await;
+            let Some((request, reports)) = step else { return };
+            if let Err(trouble) = saved {
+                request.cancel.cancel(trouble);
+            }
+            ended = Some(self.follow(reports, self.run_step(request, &mut turn)).await);
+        }
+    }
+
+    async fn follow_adopted(&self, AdoptCall { call, tool, reports, reply, .. }: AdoptCall) {
+        self.note_login(tool).await;
+        let reply = reply.map(|reply| reply.unwrap_or_else(|_| broken(call)));
+        let ended = Some(self.follow(reports, reply).await);
+        if let Ok(next) = self.scheduler.send(Advance { job: self.id(), ended }).await {
+            next.saved.await.ok();
+        }
+    }
+
+    async fn run_step(&self, request: CallRequest, turn: &mut Option<Turn>) -> CallReply {
+        self.note_login(request.tool.to_string()).await;
+        let id = request.id.clone();
+        if let Some(reason) = request.cancel.reason() {
+            return without_tool(id, Outcome::Cancelled(reason));
+        }
+        let running = AssertUnwindSafe(call::run(&self.ports.call, request, turn)).catch_unwind();
+        running.await.unwrap_or_else(|_| broken(id))
+    }
+
+    async fn note_login(&self, tool: String) {
+        let check = CheckSteps { owner: self.job.owner.clone(), tools: vec![tool] };
+        let tools = self.ports.gate.send(check).await.unwrap_or_default();
+        if tools.iter().flatten().any(|tool| tool.capabilities.contains(Capability::Login)) {
+            self.scheduler.do_send(Heard { job: self.id(), news: News::DeclaresLogin });
+        }
+    }
+
+    /// Passes on what a call reports, up to its end.
+    async fn follow(
+        &self,
+        mut reports: Reports,
+        call: impl Future<Output = CallReply>,
+    ) -> CallReply {
+        let tell = |line| self.scheduler.send(Heard { job: self.id(), news: News::Line(line) });
+        let mut call = pin!(call);
+        let reply = loop {
+            tokio::select! {
+                biased;
+                reply = &mut call => break reply,
+                Ok(()) = reports.stage.changed() => self.ports.call.env.redraw.request(),
+                Some(line) = reports.lines.recv() => drop(tell(line).await),
+            }
+        };
+        reports.lines.close();
+        while let Ok(line) = reports.lines.try_recv() {
+            tell(line).await.ok();
+        }
+        reply
+    }
+}
+
+fn without_tool(id: CallId, outcome: Outcome) -> CallReply {
+    CallReply { id, plugin: None, outcome, flagged: Vec::new() }
+}
+
+fn broken(id: CallId) -> CallReply {
+    let problem =
+        refusal!("xivmcp broke during the call, so its outcome is unknown. Please report this.");
+    without_tool(id, Outcome::Failed(problem.into()))
+}

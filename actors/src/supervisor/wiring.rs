@@ -1,0 +1,119 @@
+//! Which actor stands behind each port.
+
+use std::sync::Arc;
+
+use actix::Addr;
+use tokio::sync::watch;
+use tokio_util::task::TaskTracker;
+
+use super::actor::{self, Supervisor};
+use crate::acting_mutex::ActingMutex;
+use crate::audit_writer::AuditWriter;
+use crate::connected_plugins::ConnectedPlugins;
+use crate::environment::Environment;
+use crate::game_link::GameLink;
+use crate::gate::{self, Gate};
+use crate::observer::{self, Observer};
+use crate::own_tools::{self, OwnTools};
+use crate::plugin::Directory;
+use crate::scheduler::{self, Scheduler};
+use crate::{call, connection, job_runner};
+
+/// All that outlives the actors: their addresses, and the links to the game and the plugins.
+pub(crate) struct Wiring {
+    pub audit: Addr<AuditWriter>,
+    pub observer: Addr<Observer>,
+    pub mutex: Addr<ActingMutex>,
+    pub gate: Addr<Gate>,
+    pub supervisor: Addr<Supervisor>,
+    pub scheduler: Addr<Scheduler>,
+    pub env: Environment,
+    pub game: GameLink,
+    pub plugins: ConnectedPlugins,
+    pub plugin_actors: Directory,
+    pub own_tools: Arc<OwnTools>,
+    /// Signals that the assistant's list of tools has changed.
+    pub tool_changes: watch::Sender<()>,
+    /// The calls and steps under way, which a stopping host waits for.
+    pub calls: TaskTracker,
+}
+
+impl Wiring {
+    pub(super) fn observer_ports(&self) -> observer::Ports {
+        observer::Ports {
+            gate: (&self.gate).into(),
+            supervisor: (&self.supervisor).into(),
+            audit: (&self.audit).into(),
+            game: self.game.state_writer(),
+        }
+    }
+
+    pub(super) fn gate_ports(&self) -> gate::Ports {
+        gate::Ports {
+            observer: (&self.observer).into(),
+            supervisor: (&self.supervisor).into(),
+            scheduler: (&self.scheduler).into(),
+            audit: (&self.audit).into(),
+            game: self.game.state(),
+            plugins: self.plugins.clone(),
+            tool_changes: self.tool_changes.clone(),
+        }
+    }
+
+    pub(super) fn supervisor_ports(&self) -> actor::Ports {
+        actor::Ports {
+            gate: (&self.gate).into(),
+            scheduler: (&self.scheduler).into(),
+            audit: (&self.audit).into(),
+            game: self.game.clone(),
+            plugins: self.plugins.clone(),
+        }
+    }
+
+    pub(super) fn scheduler_ports(&self) -> scheduler::Ports {
+        let runner = job_runner::Ports { call: self.call_ports(), gate: (&self.gate).into() };
+        let runner = Arc::new(runner);
+        scheduler::Ports {
+            gate: (&self.gate).into(),
+            audit: (&self.audit).into(),
+            game: self.game.state(),
+            plugins: self.plugins.clone(),
+            start_runner: Box::new(move |run| job_runner::spawn(runner.clone(), run)),
+        }
+    }
+
+    pub fn call_ports(&self) -> call::Ports {
+        let own_tool_ports = own_tools::Ports {
+            gate: (&self.gate).into(),
+            scheduler: (&self.scheduler).into(),
+            game: self.game.clone(),
+            env: self.env.clone(),
+        };
+        call::Ports {
+            gate: (&self.gate).into(),
+            mutex: (&self.mutex).into(),
+            observer: (&self.observer).into(),
+            scheduler: (&self.scheduler).into(),
+            supervisor: self.supervisor.clone().recipient(),
+            audit: (&self.audit).into(),
+            game: self.game.clone(),
+            plugin_actors: self.plugin_actors.clone(),
+            own_tools: self.own_tools.clone(),
+            own_tool_ports: Arc::new(own_tool_ports),
+            calls: self.calls.clone(),
+            env: self.env.clone(),
+        }
+    }
+
+    pub fn connection_ports(&self) -> connection::Ports {
+        connection::Ports {
+            gate: (&self.gate).into(),
+            observer: self.observer.clone().recipient(),
+            scheduler: (&self.scheduler).into(),
+            supervisor: (&self.supervisor).into(),
+            game: self.game.clone(),
+            plugins: self.plugins.clone(),
+            plugin_actors: self.plugin_actors.clone(),
+        }
+    }
+}
