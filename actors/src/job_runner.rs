@@ -1,4 +1,4 @@
-//! The task that runs one job's steps. It holds the job's turn, and asks the scheduler what is next.
+//! The task that runs one job's steps. It keeps the job's turn, and asks the scheduler what is next.
 
 use std::panic::AssertUnwindSafe;
 use std::pin::pin;
@@ -11,13 +11,13 @@ use xivmcp_messages::actor::gate::CheckSteps;
 use xivmcp_messages::actor::scheduler::AdoptCall;
 use xivmcp_messages::call::{CallReply, CallRequest, JobTicket, Outcome, Reports};
 use xivmcp_messages::capability::Capability;
-use xivmcp_messages::ids::{CallId, JobId};
+use xivmcp_messages::ids::CallId;
 
 use xivmcp_messages::refusal;
 
 use crate::call;
 use crate::port::{Port, port};
-use crate::scheduler::{Advance, Heard, News, Next, RunJob, RunnerPort};
+use crate::scheduler::{Advance, NextStep, ReportStep, RunJob, RunnerPort, StepReport};
 
 pub(crate) struct Ports {
     pub call: call::Ports,
@@ -47,8 +47,12 @@ struct Runner {
 }
 
 impl Runner {
-    fn id(&self) -> JobId {
-        self.job.id.clone()
+    async fn advance(&self, ended: Option<CallReply>) -> Option<NextStep> {
+        self.scheduler.send(Advance { job: self.job.id.clone(), ended }).await.ok()
+    }
+
+    fn report(&self, report: StepReport) -> ReportStep {
+        ReportStep { job: self.job.id.clone(), report }
     }
 
     async fn run_steps(&self) {
@@ -56,44 +60,44 @@ impl Runner {
         let mut ended: Option<CallReply> = None;
         loop {
             let went_well = matches!(ended, Some(CallReply { outcome: Outcome::Done(_), .. }));
-            let advance = self.scheduler.send(Advance { job: self.id(), ended });
-            let Ok(Next { step, saved }) = advance.await else { return };
-            if !went_well || step.is_none() {
+            let Some(NextStep { call, stored }) = self.advance(ended).await else { return };
+            // The turn is kept only from a step that went well to the next.
+            if !went_well || call.is_none() {
                 turn = None;
             }
-            let saved = saved.await;
-            let Some((request, reports)) = step else { return };
-            if let Err(trouble) = saved {
-                request.cancel.cancel(trouble);
+            let stored = stored.await;
+            let Some((request, reports)) = call else { return };
+            if let Err(failure) = stored {
+                request.cancel.cancel(failure);
             }
             ended = Some(self.follow(reports, self.run_step(request, &mut turn)).await);
         }
     }
 
     async fn follow_adopted(&self, AdoptCall { call, tool, reports, reply, .. }: AdoptCall) {
-        self.note_login(tool).await;
-        let reply = reply.map(|reply| reply.unwrap_or_else(|_| broken(call)));
+        self.report_if_login(tool).await;
+        let reply = reply.map(|reply| reply.unwrap_or_else(|_| failed_by_panic(call)));
         let ended = Some(self.follow(reports, reply).await);
-        if let Ok(next) = self.scheduler.send(Advance { job: self.id(), ended }).await {
-            next.saved.await.ok();
+        if let Some(next) = self.advance(ended).await {
+            next.stored.await.ok();
         }
     }
 
     async fn run_step(&self, request: CallRequest, turn: &mut Option<Turn>) -> CallReply {
-        self.note_login(request.tool.to_string()).await;
+        self.report_if_login(request.tool.to_string()).await;
         let id = request.id.clone();
         if let Some(reason) = request.cancel.reason() {
             return without_tool(id, Outcome::Cancelled(reason));
         }
         let running = AssertUnwindSafe(call::run(&self.ports.call, request, turn)).catch_unwind();
-        running.await.unwrap_or_else(|_| broken(id))
+        running.await.unwrap_or_else(|_| failed_by_panic(id))
     }
 
-    async fn note_login(&self, tool: String) {
+    async fn report_if_login(&self, tool: String) {
         let check = CheckSteps { owner: self.job.owner.clone(), tools: vec![tool] };
         let tools = self.ports.gate.send(check).await.unwrap_or_default();
         if tools.iter().flatten().any(|tool| tool.capabilities.contains(Capability::Login)) {
-            self.scheduler.do_send(Heard { job: self.id(), news: News::DeclaresLogin });
+            self.scheduler.do_send(self.report(StepReport::DeclaresLogin));
         }
     }
 
@@ -103,13 +107,16 @@ impl Runner {
         mut reports: Reports,
         call: impl Future<Output = CallReply>,
     ) -> CallReply {
-        let tell = |line| self.scheduler.send(Heard { job: self.id(), news: News::Line(line) });
+        let tell = |line| self.scheduler.send(self.report(StepReport::Progress(line)));
         let mut call = pin!(call);
         let reply = loop {
             tokio::select! {
                 biased;
                 reply = &mut call => break reply,
-                Ok(()) = reports.stage.changed() => self.ports.call.env.redraw.request(),
+                Ok(()) = reports.stage.changed() => {
+                    let stage = *reports.stage.borrow();
+                    self.scheduler.do_send(self.report(StepReport::Reached(stage)));
+                }
                 Some(line) = reports.lines.recv() => drop(tell(line).await),
             }
         };
@@ -125,7 +132,7 @@ fn without_tool(id: CallId, outcome: Outcome) -> CallReply {
     CallReply { id, plugin: None, outcome, flagged: Vec::new() }
 }
 
-fn broken(id: CallId) -> CallReply {
+fn failed_by_panic(id: CallId) -> CallReply {
     let problem =
         refusal!("xivmcp broke during the call, so its outcome is unknown. Please report this.");
     without_tool(id, Outcome::Failed(problem.into()))

@@ -8,7 +8,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Take};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::line::{Links, MAX_BYTES};
+use super::line::{ChainLinks, MAX_BYTES};
 use crate::storage;
 
 pub const LIVE: &str = "audit.jsonl";
@@ -34,7 +34,9 @@ pub fn name(path: &Path) -> String {
 /// A file that is no longer appended to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Archive {
+    /// It has only evidence.
     pub kept: bool,
+    /// The `seq` of its first line.
     pub first: u64,
     pub bytes: u64,
 }
@@ -55,8 +57,8 @@ impl Archive {
         folder.join(self.name())
     }
 
-    pub fn open(&self, folder: &Path) -> io::Result<Part> {
-        Ok(Part { first: Some(self.first), ..Part::open(&self.path(folder), self.kept)? })
+    pub fn open(&self, folder: &Path) -> io::Result<LogFile> {
+        Ok(LogFile { first: Some(self.first), ..LogFile::open(&self.path(folder), self.kept)? })
     }
 }
 
@@ -76,13 +78,13 @@ pub fn archives(folder: &Path) -> io::Result<Vec<Archive>> {
 }
 
 /// Opens the files of the log as they were at one moment, oldest first.
-pub fn snapshot(folder: &Path) -> io::Result<Vec<Part>> {
+pub fn snapshot(folder: &Path) -> io::Result<Vec<LogFile>> {
     let mut tries_left = 20;
     loop {
         let listed = archives(folder)?;
         let opened: io::Result<Vec<_>> =
             listed.iter().map(|archive| archive.open(folder)).collect();
-        let live = if_there(Part::open(&folder.join(LIVE), false))?;
+        let live = if_there(LogFile::open(&folder.join(LIVE), false))?;
         let is_rotating = !listed.is_empty() && live.as_ref().is_none_or(|live| live.bytes == 0);
         if tries_left == 0 || (!is_rotating && archives(folder)? == listed) {
             return Ok(opened?.into_iter().chain(live).collect());
@@ -93,7 +95,7 @@ pub fn snapshot(folder: &Path) -> io::Result<Vec<Part>> {
 }
 
 /// One file, as long as it was when it was opened.
-pub struct Part {
+pub struct LogFile {
     file: File,
     pub name: String,
     pub bytes: u64,
@@ -102,7 +104,7 @@ pub struct Part {
     pub first: Option<u64>,
 }
 
-impl Part {
+impl LogFile {
     pub fn open(path: &Path, kept: bool) -> io::Result<Self> {
         let file = storage::patiently(|| File::open(path))?;
         Ok(Self { bytes: file.metadata()?.len(), file, name: name(path), kept, first: None })
@@ -155,9 +157,10 @@ pub fn split(block: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
 }
 
 pub fn seq_of(line: &[u8]) -> Option<u64> {
-    Links::of(line).ok().map(|links| links.seq)
+    ChainLinks::of(line).ok().map(|links| links.seq)
 }
 
+/// Reads a file line by line.
 pub struct Lines<'a> {
     reader: BufReader<Take<&'a File>>,
     offset: u64,
@@ -165,6 +168,7 @@ pub struct Lines<'a> {
     buffer: Vec<u8>,
 }
 
+/// A line that is not parsed.
 pub struct RawLine<'a> {
     /// Without its line end.
     pub bytes: &'a [u8],

@@ -41,7 +41,7 @@ pub fn hash(bytes: &[u8]) -> String {
 /// What has been removed to bound the disk use.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Removed {
+pub struct RemovedLines {
     /// Up to this `seq`, only evidence is left.
     pub thinned_through: u64,
     /// Up to this `seq`, nothing is left.
@@ -51,42 +51,50 @@ pub struct Removed {
 /// What the first line of a later file says of the files before it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Carried {
+pub struct CarriedOver {
     /// The hash of the newest line of evidence.
     pub last_kept: String,
-    pub removed: Removed,
+    pub removed: RemovedLines,
 }
 
-/// A line that waits for its place in the chain.
+/// A line that is not yet written, and so has no `seq` or hash.
 #[derive(Debug, Clone)]
-pub struct Draft {
+pub struct NewLine {
     pub time: Timestamp,
     pub entry: AuditEntry,
-    pub role: Role,
+    pub kind: LineKind,
 }
 
+/// What a line is to the chain and to retention.
 #[derive(Debug, Clone)]
-pub enum Role {
+pub enum LineKind {
+    /// It is removed first when the log grows too large.
     Routine,
     /// It outlasts the routine lines around it.
     Evidence,
     /// It begins a file.
-    Heading(Carried),
+    Header(CarriedOver),
     /// It repeats an open intent, so that a start need read only the newest file.
     StillRunning,
 }
 
-impl Draft {
+impl NewLine {
+    /// Rounds the time to milliseconds, which keeps lines short.
+    pub fn new(time: Timestamp, entry: AuditEntry, kind: LineKind) -> Self {
+        let time = Timestamp::from_millisecond(time.as_millisecond()).unwrap_or(time);
+        Self { time, entry, kind }
+    }
+
     /// Evidence about the log itself.
     pub fn note(time: Timestamp, detail: impl Into<String>) -> Self {
-        Self { time, entry: AuditEntry::new(AuditKind::Note, detail), role: Role::Evidence }
+        Self::new(time, AuditEntry::new(AuditKind::Note, detail), LineKind::Evidence)
     }
 }
 
 /// A line as it is written.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Written<'a> {
+pub struct StoredLine<'a> {
     pub v: u32,
     pub seq: u64,
     pub time: Timestamp,
@@ -96,7 +104,7 @@ pub struct Written<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub prev_kept: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub carried: Option<&'a Carried>,
+    pub carried: Option<&'a CarriedOver>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub running: bool,
 }
@@ -104,7 +112,7 @@ pub struct Written<'a> {
 /// The fields that tie a line to others. Reading only these is several times faster.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Links<'a> {
+pub struct ChainLinks<'a> {
     v: u32,
     pub seq: u64,
     #[serde(borrow)]
@@ -113,12 +121,12 @@ pub struct Links<'a> {
     pub call_id: Option<&'a str>,
     /// Set on evidence: the hash of the evidence before it.
     pub prev_kept: Option<&'a str>,
-    pub carried: Option<Carried>,
+    pub carried: Option<CarriedOver>,
     #[serde(default)]
     pub running: bool,
 }
 
-impl<'a> Links<'a> {
+impl<'a> ChainLinks<'a> {
     pub fn of(bytes: &'a [u8]) -> serde_json::Result<Self> {
         let text = str::from_utf8(bytes).map_err(serde_json::Error::custom)?;
         let links: Self = serde_json::from_str(text)?;

@@ -7,67 +7,68 @@ use std::time::Duration;
 
 use xivmcp_messages::text::grouped;
 
-use super::chain::Tip;
+use super::chain::ChainHead;
 use super::files::{self, Archive, LIVE, LOCK};
-use super::line::Draft;
-use super::recovery::{self, Recovered};
-use super::retention::{Budget, Plan};
+use super::line::NewLine;
+use super::recovery::{self, LogState};
+use super::retention::{RemovalPlan, SizeLimits};
 use crate::clock::Clock;
 use crate::storage;
 use crate::warnings::Warnings;
 
 const NEXT: &str = "audit.next";
 
-pub struct Log {
-    folder: PathBuf,
-    budget: Budget,
-    clock: Clock,
-    warnings: Warnings,
-    state: Recovered,
+/// The live file, and the lock that makes this its only writer.
+pub struct AuditLog {
+    pub folder: PathBuf,
+    limits: SizeLimits,
+    pub clock: Clock,
+    pub warnings: Warnings,
+    state: LogState,
     /// Open only while lines are coming.
     file: Option<File>,
     synced: bool,
     _lock: File,
 }
 
-impl Log {
+impl AuditLog {
     pub fn open(
         folder: &Path,
-        budget: Budget,
+        limits: SizeLimits,
         clock: Clock,
         warnings: Warnings,
     ) -> io::Result<Self> {
         let _lock = lock(&folder.join(LOCK))?;
         let state = recovery::recover(folder, clock.now(), &warnings)?;
         let folder = folder.to_owned();
-        Ok(Self { folder, budget, clock, warnings, state, file: None, synced: true, _lock })
+        Ok(Self { folder, limits, clock, warnings, state, file: None, synced: true, _lock })
     }
 
     pub fn path(&self) -> PathBuf {
         self.folder.join(LIVE)
     }
 
-    pub fn unknown_ends(&self) -> impl Iterator<Item = Draft> {
-        self.state.chain.unknown_ends(self.clock.now())
+    pub fn unknown_ends(&self) -> Vec<NewLine> {
+        self.state.chain.unknown_ends(self.clock.now()).collect()
     }
 
-    /// Hands all of `drafts` to the operating system, or none. Returns whether the log grew.
-    pub fn append(&mut self, drafts: &[Draft]) -> io::Result<bool> {
-        let seq = self.state.chain.tip.seq;
+    /// Hands all of `lines` to the operating system, or none. Returns whether the log grew.
+    pub fn append(&mut self, lines: &[NewLine]) -> io::Result<bool> {
+        let seq = self.state.chain.head.seq;
         let mut file = self.take_file()?;
-        if !drafts.is_empty() && self.state.bytes >= self.budget.file_bytes {
+        if !lines.is_empty() && self.state.bytes >= self.limits.file_bytes {
             self.rotate(file)?;
             file = self.take_file()?;
         }
-        if self.state.bytes == 0 && self.state.chain.tip.seq > 0 {
-            let heading = self.state.chain.heading(self.clock.now(), self.state.chain.removed);
-            self.write(&mut file, &heading)?;
+        if self.state.bytes == 0 && self.state.chain.head.seq > 0 {
+            let header = self.state.chain.header(self.clock.now(), self.state.chain.removed);
+            self.write(&mut file, &header)?;
         }
         self.write(&mut file, &self.state.notes.clone())?;
         self.state.notes.clear();
-        self.write(&mut file, drafts)?;
+        self.write(&mut file, lines)?;
         self.file = Some(file);
-        Ok(self.state.chain.tip.seq != seq)
+        Ok(self.state.chain.head.seq != seq)
     }
 
     /// On return, everything that was appended survives a power cut.
@@ -81,34 +82,30 @@ impl Log {
         Ok(())
     }
 
-    pub fn is_synced(&self) -> bool {
-        self.synced
-    }
-
     pub fn close(&mut self) {
         self.file = None;
     }
 
-    fn write(&mut self, file: &mut File, drafts: &[Draft]) -> io::Result<()> {
-        if drafts.is_empty() {
+    fn write(&mut self, file: &mut File, lines: &[NewLine]) -> io::Result<()> {
+        if lines.is_empty() {
             return Ok(());
         }
-        let (bytes, tip) = self.state.chain.encode(drafts)?;
+        let (bytes, head) = self.state.chain.encode(lines)?;
         self.synced = false;
         if let Err(error) = file.write_all(&bytes) {
             self.state.torn = file.set_len(self.state.bytes).is_err();
             return Err(error);
         }
-        self.commit(drafts, bytes.len(), tip);
+        self.commit(lines, bytes.len(), head);
         Ok(())
     }
 
-    fn commit(&mut self, drafts: &[Draft], bytes: usize, tip: Tip) {
+    fn commit(&mut self, lines: &[NewLine], bytes: usize, head: ChainHead) {
         if self.state.bytes == 0 {
-            self.state.first = self.state.chain.tip.seq + 1;
+            self.state.first = self.state.chain.head.seq + 1;
         }
         self.state.bytes += bytes as u64;
-        self.state.chain.commit(drafts, tip);
+        self.state.chain.commit(lines, head);
     }
 
     /// The live file, placed at the end of its last whole line.
@@ -122,7 +119,7 @@ impl Log {
         let found = files::if_there(fs::metadata(&path))?.map(|metadata| metadata.len());
         let length = found.unwrap_or(0);
         if length < self.state.bytes || (length > self.state.bytes && !self.state.torn) {
-            self.recover_from_meddling()?;
+            self.recover_from_outside_change()?;
         }
         let mut options = storage::private_options();
         let mut file = storage::patiently(|| options.write(true).create(true).open(&path))?;
@@ -137,18 +134,18 @@ impl Log {
         Ok(file)
     }
 
-    fn recover_from_meddling(&mut self) -> io::Result<()> {
+    fn recover_from_outside_change(&mut self) -> io::Result<()> {
         let now = self.clock.now();
         let found = recovery::recover(&self.folder, now, &self.warnings)?;
         let expected = std::mem::replace(&mut self.state, found);
         let detail = format!(
             "Another program changed or removed {LIVE} while the host ran. Its last line had been {}.",
-            grouped(expected.chain.tip.seq)
+            grouped(expected.chain.head.seq)
         );
         self.warnings.warn("audit log changed", &detail);
-        self.state.chain.open = expected.chain.open;
+        self.state.chain.open_intents = expected.chain.open_intents;
         self.state.notes.extend(expected.notes);
-        self.state.notes.push(Draft::note(now, detail));
+        self.state.notes.push(NewLine::note(now, detail));
         Ok(())
     }
 
@@ -160,20 +157,20 @@ impl Log {
         let archive = Archive { kept: false, first: self.state.first, bytes: self.state.bytes };
         let mut archives = files::archives(&self.folder)?;
         archives.push(archive);
-        let plan = Plan::new(&archives, self.budget, self.state.chain.removed);
+        let plan = RemovalPlan::new(&archives, self.limits, self.state.chain.removed);
 
         // All that needs disk space comes first, so that a full disk leaves the live file in place.
-        let heading = self.state.chain.heading(self.clock.now(), plan.removed);
-        let (bytes, tip) = self.state.chain.encode(&heading)?;
+        let header = self.state.chain.header(self.clock.now(), plan.removed);
+        let (bytes, head) = self.state.chain.encode(&header)?;
         storage::replace(&next, &bytes)?;
         storage::patiently(|| fs::rename(&live, archive.path(&self.folder)))?;
         self.state.bytes = 0;
         storage::patiently(|| fs::rename(&next, &live))?;
-        self.commit(&heading, bytes.len(), tip);
+        self.commit(&header, bytes.len(), head);
         storage::sync_parent(&live)?;
 
-        // The archives may outgrow the budget only until the next rotation has tried again.
-        match plan.carry_out(&self.folder, self.budget) {
+        // The archives may outgrow their limit only until the next rotation has tried again.
+        match plan.carry_out(&self.folder, self.limits) {
             Ok(()) => self.warnings.clear("audit archives"),
             Err(error) => self.warnings.warn(
                 "audit archives",
@@ -184,7 +181,7 @@ impl Log {
     }
 }
 
-/// Waits out the last batch of the writer that a panic has just ended.
+/// Takes the lock file. After a panic, the writer before this one may need a moment to let go.
 fn lock(path: &Path) -> io::Result<File> {
     let file = match files::if_there(File::open(path))? {
         Some(file) => file,

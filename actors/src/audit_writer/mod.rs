@@ -1,21 +1,21 @@
 //! The audit writer: the one actor that appends to `audit.jsonl`.
 //!
-//! The actor only trims and queues lines. A blocking task takes them to the disk in batches and
-//! answers the senders itself. [`read`], [`verify`] and [`parse`] need no running host.
+//! The actor only trims and queues lines. The write-behind queue takes them to the disk and
+//! answers the senders. [`read`], [`verify`] and [`parse`] need no running host.
 
 mod chain;
 mod files;
 mod line;
 mod log;
-mod queue;
+mod pending;
 pub mod read;
 mod recovery;
 mod retention;
-mod scribe;
 #[cfg(test)]
 mod tests;
 mod trim;
 pub mod verify;
+mod writer;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -25,72 +25,90 @@ use std::time::Duration;
 use actix::dev::{MessageResponse, OneshotSender};
 use actix::prelude::*;
 use tokio::sync::{Semaphore, oneshot};
+use tokio_util::task::TaskTracker;
 use xivmcp_messages::actor::audit_writer::{Durability, FlushAudit, ReadAudit, Record};
-use xivmcp_messages::audit::{AuditEntry, AuditPage};
+use xivmcp_messages::audit::AuditPage;
 use xivmcp_messages::{Refusal, refusal};
 
 pub use self::files::{LIVE as FILE_NAME, was_begun};
+use self::line::NewLine;
 pub use self::line::parse;
-use self::log::Log;
-use self::queue::Waiter;
+use self::log::AuditLog;
+use self::pending::PendingLines;
 use self::read::Pager;
-use self::retention::Budget;
-use self::scribe::Scribe;
+use self::retention::SizeLimits;
+use self::writer::LineWriter;
 use crate::clock::Clock;
+use crate::storage::write_behind::{Disk, Waiter, WriteBehind};
 use crate::warnings::Warnings;
 
-/// How long after a write the log is synced, and how often a failing disk is tried again.
-const REST_AFTER: Duration = Duration::from_secs(1);
+/// How long a line that nobody needs synced may stay unsynced.
+const SYNC_AFTER: Duration = Duration::from_secs(1);
 const READS_AT_ONCE: usize = 2;
 
 pub struct AuditWriter {
     folder: PathBuf,
-    scribe: Arc<Scribe>,
+    queue: Arc<WriteBehind<LineWriter>>,
     pager: Arc<Pager>,
     reads: Arc<Semaphore>,
-    rest_is_planned: bool,
+    sync_is_planned: bool,
 }
 
 impl AuditWriter {
-    /// Mends what the last run left, and closes its open intents. Blocks.
+    /// Repairs what the last run left, and ends its open intents. Blocks.
     ///
     /// A folder has one writer at a time, so this waits a moment for an earlier one to be dropped.
-    pub fn open(data_dir: &Path, clock: Clock, warnings: Warnings) -> io::Result<Self> {
-        Self::open_within(Budget::default(), data_dir, clock, warnings)
-    }
-
-    /// Takes over from a writer that died. Open intents stay open, since their calls still run.
-    pub(crate) fn reopen(folder: &Path, clock: Clock, warnings: Warnings) -> io::Result<Self> {
-        let log = Log::open(folder, Budget::default(), clock.clone(), warnings.clone())?;
-        Ok(Self::new(folder, Scribe::start(log, Vec::new(), clock, warnings)))
-    }
-
-    fn open_within(
-        budget: Budget,
+    pub fn open(
         folder: &Path,
         clock: Clock,
         warnings: Warnings,
+        tasks: TaskTracker,
     ) -> io::Result<Self> {
-        let log = Log::open(folder, budget, clock.clone(), warnings.clone())?;
-        let unknown_ends = log.unknown_ends().collect();
-        Ok(Self::new(folder, Scribe::start(log, unknown_ends, clock, warnings)))
+        let log = AuditLog::open(folder, SizeLimits::default(), clock, warnings)?;
+        Ok(Self::new(log.unknown_ends(), log, tasks))
     }
 
-    fn new(folder: &Path, scribe: Scribe) -> Self {
+    /// Takes over from a writer that died. Open intents stay open, since their calls still run.
+    pub(crate) fn reopen(
+        folder: &Path,
+        clock: Clock,
+        warnings: Warnings,
+        tasks: TaskTracker,
+    ) -> io::Result<Self> {
+        let log = AuditLog::open(folder, SizeLimits::default(), clock, warnings)?;
+        Ok(Self::new(Vec::new(), log, tasks))
+    }
+
+    fn new(first_lines: Vec<NewLine>, log: AuditLog, tasks: TaskTracker) -> Self {
+        let folder = log.folder.clone();
+        let pending = PendingLines::new(first_lines, log.clock.clone());
+        let disk = Disk::new(tasks, log.warnings.clone(), "audit log");
+        let queue = WriteBehind::new(LineWriter::new(log), pending, disk);
+        // A disk that takes no lines does not stop the start: the host can still read and refuse.
+        queue.flush_blocking();
         Self {
-            folder: folder.to_owned(),
-            scribe: Arc::new(scribe),
+            folder,
+            queue,
             pager: Arc::default(),
             reads: Arc::new(Semaphore::new(READS_AT_ONCE)),
-            rest_is_planned: false,
+            sync_is_planned: false,
         }
     }
 
-    fn plan_rest(&mut self, context: &mut Context<Self>) {
-        if !std::mem::replace(&mut self.rest_is_planned, true) {
-            context.run_later(REST_AFTER, |writer, context| {
-                writer.rest_is_planned = false;
-                submit(&writer.scribe, None, Waiter::nobody(Durability::Synced), context);
+    /// Starts writing the pending lines, and sees to it that they are synced now or soon.
+    fn flush(&mut self, durability: Durability, ctx: &mut Context<Self>) {
+        match durability {
+            Durability::Synced => self.queue.pending(PendingLines::request_sync),
+            Durability::Written => self.plan_sync(ctx),
+        }
+        self.queue.flush(ctx);
+    }
+
+    fn plan_sync(&mut self, ctx: &mut Context<Self>) {
+        if !std::mem::replace(&mut self.sync_is_planned, true) {
+            ctx.run_later(SYNC_AFTER, |writer, ctx| {
+                writer.sync_is_planned = false;
+                writer.flush(Durability::Synced, ctx);
             });
         }
     }
@@ -99,81 +117,59 @@ impl AuditWriter {
 impl Actor for AuditWriter {
     type Context = Context<Self>;
 
-    fn started(&mut self, context: &mut Context<Self>) {
-        self.plan_rest(context);
+    /// Tries again whatever [`open`](Self::open) could not write.
+    fn started(&mut self, ctx: &mut Context<Self>) {
+        self.plan_sync(ctx);
     }
 }
 
-/// Queues a line, or only a waiter, and starts the blocking task unless it is at work.
-fn submit(
-    scribe: &Arc<Scribe>,
-    entry: Option<AuditEntry>,
-    waiter: Waiter,
-    context: &mut Context<AuditWriter>,
-) {
-    if !scribe.accept(entry, waiter) {
-        return;
-    }
-    let scribe = Arc::clone(scribe);
-    let task = tokio::task::spawn_blocking(move || scribe.drain());
-    context.spawn(fut::wrap_future(task).map(|ended, writer: &mut AuditWriter, context| {
-        match ended.map_err(tokio::task::JoinError::try_into_panic) {
-            Ok(scribe::Left::AtRest) => {}
-            Ok(scribe::Left::Unsynced) => writer.plan_rest(context),
-            // The task's panic is the actor's, so that the supervisor rebuilds it from the disk.
-            Err(Ok(panic)) => std::panic::resume_unwind(panic),
-            Err(Err(_runtime_is_ending)) => context.stop(),
-        }
-    }));
-}
-
-/// Hands the sender's reply channel to the blocking task, which saves a task for each line.
-pub struct Submission {
-    scribe: Arc<Scribe>,
-    entry: Option<AuditEntry>,
+/// A response that hands the sender's reply channel to the queue, which saves a task for each line.
+pub struct WhenStored {
+    /// Or why the line was not queued.
+    queue: Result<Arc<WriteBehind<LineWriter>>, Refusal>,
     durability: Durability,
 }
 
-impl<M: Message<Result = Result<(), Refusal>>> MessageResponse<AuditWriter, M> for Submission {
-    fn handle(self, context: &mut Context<AuditWriter>, reply: Option<OneshotSender<M::Result>>) {
-        submit(&self.scribe, self.entry, Waiter { durability: self.durability, reply }, context);
+impl<M: Message<Result = Result<(), Refusal>>> MessageResponse<AuditWriter, M> for WhenStored {
+    fn handle(self, _: &mut Context<AuditWriter>, reply: Option<OneshotSender<M::Result>>) {
+        let Some(reply) = reply else { return };
+        match self.queue {
+            Ok(queue) => queue.wait(Waiter { durability: self.durability, reply }),
+            Err(refusal) => drop(reply.send(Err(refusal))),
+        }
     }
 }
 
 impl Handler<Record> for AuditWriter {
-    type Result = Submission;
+    type Result = WhenStored;
 
-    fn handle(
-        &mut self,
-        Record { entry, durability }: Record,
-        _: &mut Context<Self>,
-    ) -> Submission {
-        Submission { scribe: Arc::clone(&self.scribe), entry: Some(entry), durability }
+    fn handle(&mut self, record: Record, ctx: &mut Context<Self>) -> WhenStored {
+        let Record { entry, durability } = record;
+        let entry = trim::entry(entry);
+        let queued = self.queue.pending(|pending| pending.push(entry));
+        self.flush(durability, ctx);
+        WhenStored { queue: queued.map(|()| self.queue.clone()), durability }
     }
 }
 
 impl Handler<FlushAudit> for AuditWriter {
-    type Result = Submission;
+    type Result = WhenStored;
 
-    fn handle(&mut self, _: FlushAudit, _: &mut Context<Self>) -> Submission {
-        Submission { scribe: Arc::clone(&self.scribe), entry: None, durability: Durability::Synced }
+    fn handle(&mut self, _: FlushAudit, ctx: &mut Context<Self>) -> WhenStored {
+        self.flush(Durability::Synced, ctx);
+        WhenStored { queue: Ok(self.queue.clone()), durability: Durability::Synced }
     }
 }
 
 impl Handler<ReadAudit> for AuditWriter {
     type Result = ResponseFuture<Result<AuditPage, Refusal>>;
 
-    fn handle(
-        &mut self,
-        ReadAudit { query }: ReadAudit,
-        context: &mut Context<Self>,
-    ) -> Self::Result {
+    fn handle(&mut self, ReadAudit { query }: ReadAudit, _: &mut Context<Self>) -> Self::Result {
         let (reply, written) = oneshot::channel();
-        if self.scribe.is_draining() {
-            let waiter = Waiter { durability: Durability::Written, reply: Some(reply) };
-            submit(&self.scribe, None, waiter, context);
-        }
-        let (folder, pager, reads) = (self.folder.clone(), self.pager.clone(), self.reads.clone());
+        self.queue.wait(Waiter { durability: Durability::Written, reply });
+        let folder = self.folder.clone();
+        let pager = self.pager.clone();
+        let reads = self.reads.clone();
         Box::pin(async move {
             // Earlier lines are shown if they can be written; if not, the rest still is.
             drop(written.await);

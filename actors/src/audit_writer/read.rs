@@ -8,14 +8,14 @@ use dashmap::DashSet;
 use memchr::memmem::Finder;
 use xivmcp_messages::audit::{AuditLine, AuditPage, AuditQuery};
 
-use super::files::{self, Part, seq_of};
+use super::files::{self, LogFile, seq_of};
 use super::line;
 
 const PAGE_LINES: usize = 1000;
 const REMEMBERED_MISSES: usize = 8192;
 
 /// A line that a query matched.
-pub struct Found<'a> {
+pub struct MatchedLine<'a> {
     pub line: AuditLine,
     /// As it is stored, without its line end.
     pub bytes: &'a [u8],
@@ -50,14 +50,14 @@ impl Pager {
     ) -> io::Result<()> {
         let search = Search::new(query);
         let mut before = query.before.unwrap_or(u64::MAX);
-        for part in files::snapshot(folder)?.iter().rev() {
-            let key = (part.name.clone(), part.bytes, search.words.clone());
-            if part.first.is_some_and(|first| first >= before) || self.misses.contains(&key) {
+        for file in files::snapshot(folder)?.iter().rev() {
+            let key = (file.name.clone(), file.bytes, search.words.clone());
+            if file.first.is_some_and(|first| first >= before) || self.misses.contains(&key) {
                 continue;
             }
-            let mut is_miss = part.first.is_some();
-            for index in part.blocks().rev() {
-                let block = part.block(index)?;
+            let mut is_miss = file.first.is_some();
+            for index in file.blocks().rev() {
+                let block = file.block(index)?;
                 if files::split(&block).find_map(seq_of).is_some_and(|first| first >= before) {
                     is_miss = false;
                     continue;
@@ -88,7 +88,7 @@ impl Pager {
     }
 }
 
-/// Reads matching lines oldest first, and on each later turn those that have come since.
+/// Reads matching lines oldest first, and on each later read those that have come since.
 pub struct Follower {
     folder: PathBuf,
     query: AuditQuery,
@@ -108,9 +108,12 @@ impl Follower {
         Ok(Self { folder: folder.to_owned(), query, next, unreadable: 0 })
     }
 
-    pub fn read_on(&mut self, mut visit: impl FnMut(Found) -> io::Result<()>) -> io::Result<()> {
-        let parts = files::snapshot(&self.folder)?;
-        let Some(live) = parts.last() else { return Ok(()) };
+    pub fn read_new(
+        &mut self,
+        mut visit: impl FnMut(MatchedLine) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let log_files = files::snapshot(&self.folder)?;
+        let Some(live) = log_files.last() else { return Ok(()) };
         match live.last_seq()? {
             Some(last) if last + 1 == self.next => return Ok(()),
             // The file was set aside, and a new one counts again from an earlier line.
@@ -118,27 +121,27 @@ impl Follower {
             _ => {}
         }
         let search = Search::new(&self.query);
-        let whole_from = parts.iter().find(|part| !part.kept).and_then(|part| part.first);
+        let whole_from = log_files.iter().find(|file| !file.kept).and_then(|file| file.first);
         let start =
-            parts.iter().rposition(|part| part.first.is_some_and(|first| first <= self.next));
-        for part in &parts[start.unwrap_or(0)..] {
-            let end = whole_from.filter(|_| part.kept).unwrap_or(u64::MAX);
+            log_files.iter().rposition(|file| file.first.is_some_and(|first| first <= self.next));
+        for file in &log_files[start.unwrap_or(0)..] {
+            let end = whole_from.filter(|_| file.kept).unwrap_or(u64::MAX);
             let wanted = self.next..end.min(self.query.before.unwrap_or(u64::MAX));
-            for index in block_of(part, self.next)?..part.blocks().end {
-                let block = part.block(index)?;
+            for index in block_of(file, self.next)?..file.blocks().end {
+                let block = file.block(index)?;
                 for range in search.candidates(&block) {
                     let bytes = block[range].trim_ascii_end();
                     match line::parse(bytes) {
                         Ok(line) if wanted.contains(&line.seq) && search.matches(&line) => {
-                            visit(Found { line, bytes })?;
+                            visit(MatchedLine { line, bytes })?;
                         }
                         Ok(_) => {}
                         Err(_) => self.unreadable += 1,
                     }
                 }
             }
-            if !part.kept {
-                self.next = self.next.max(part.last_seq()?.map_or(0, |last| last + 1));
+            if !file.kept {
+                self.next = self.next.max(file.last_seq()?.map_or(0, |last| last + 1));
             }
         }
         Ok(())
@@ -146,10 +149,10 @@ impl Follower {
 }
 
 /// The last block that begins no later than line `seq`.
-fn block_of(part: &Part, seq: u64) -> io::Result<u64> {
-    if seq_of(&part.first_line()?).is_some_and(|first| first < seq) {
-        for index in part.blocks().rev() {
-            if files::split(&part.block(index)?).find_map(seq_of).is_some_and(|first| first <= seq)
+fn block_of(file: &LogFile, seq: u64) -> io::Result<u64> {
+    if seq_of(&file.first_line()?).is_some_and(|first| first < seq) {
+        for index in file.blocks().rev() {
+            if files::split(&file.block(index)?).find_map(seq_of).is_some_and(|first| first <= seq)
             {
                 return Ok(index);
             }

@@ -6,8 +6,8 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::chain::Chain;
-use super::files::{self, Archive, LIVE, Part};
-use super::line::{Draft, GENESIS, Links, MAX_BYTES, OPENING};
+use super::files::{self, Archive, LIVE, LogFile};
+use super::line::{ChainLinks, GENESIS, MAX_BYTES, NewLine, OPENING};
 use crate::storage;
 use crate::warnings::Warnings;
 
@@ -15,8 +15,9 @@ use crate::warnings::Warnings;
 const READ_WHOLE_BYTES: u64 = 32 << 20;
 const READ_END_BYTES: u64 = 8 << 20;
 
+/// Where the log ends, which is all that it takes to go on with it.
 #[derive(Default)]
-pub struct Recovered {
+pub struct LogState {
     pub chain: Chain,
     /// The `seq` of the live file's first line.
     pub first: u64,
@@ -25,28 +26,31 @@ pub struct Recovered {
     /// After them comes part of a write, to be cut off.
     pub torn: bool,
     /// What was found, to be written before any other line.
-    pub notes: Vec<Draft>,
+    pub notes: Vec<NewLine>,
 }
 
 /// Changes nothing on the disk, except to set aside a live file that cannot be continued.
-pub fn recover(folder: &Path, now: Timestamp, warnings: &Warnings) -> io::Result<Recovered> {
+pub fn recover(folder: &Path, now: Timestamp, warnings: &Warnings) -> io::Result<LogState> {
     let path = folder.join(LIVE);
     let archives = files::archives(folder)?;
-    let live = files::if_there(Part::open(&path, false))?;
-    let mut found = Replay::of(live.as_ref(), Chain::default())?;
+    let live = files::if_there(LogFile::open(&path, false))?;
+    let mut found = FileScan::of(live.as_ref(), Chain::default())?;
     if found.bytes > 0 && found.damage.is_none() && !found.continues(archives.last()) {
         found.damage = Some("its first lines are missing".to_owned());
     }
-    let mut state = Recovered::default();
+    let mut state = LogState::default();
     if found.damage.is_none() && found.bytes > 0 {
-        (state.chain, state.first, state.bytes) = (found.chain, found.first, found.bytes);
+        state.chain = found.chain;
+        state.first = found.first;
+        state.bytes = found.bytes;
     } else {
         state.chain = end_of_archives(folder, &archives)?;
     }
 
     if let Some(damage) = found.damage {
         // Whatever can still be read tells which calls never ended.
-        state.chain.open = Replay::of(live.as_ref(), state.chain.clone())?.chain.open;
+        state.chain.open_intents =
+            FileScan::of(live.as_ref(), state.chain.clone())?.chain.open_intents;
         drop(live);
         let (why, what) = match found.bytes {
             0 => ("foreign", "was not written by this version of xivmcp".to_owned()),
@@ -56,16 +60,16 @@ pub fn recover(folder: &Path, now: Timestamp, warnings: &Warnings) -> io::Result
         let detail =
             format!("{LIVE} {what}. It was set aside whole as {aside}, and a new one begun.");
         warnings.warn("audit log set aside", &detail);
-        state.notes.push(Draft::note(now, detail));
+        state.notes.push(NewLine::note(now, detail));
     } else if found.torn_bytes > 0 {
         state.torn = true;
         let detail = format!("An unfinished last line of {} bytes was dropped.", found.torn_bytes);
-        state.notes.push(Draft::note(now, detail));
+        state.notes.push(NewLine::note(now, detail));
     } else if found.bytes == 0 && !archives.is_empty() {
         let detail =
             format!("{LIVE} was missing or empty. The log goes on from the file before it.");
         warnings.warn("audit log missing", &detail);
-        state.notes.push(Draft::note(now, detail));
+        state.notes.push(NewLine::note(now, detail));
     }
     Ok(state)
 }
@@ -75,15 +79,15 @@ fn end_of_archives(folder: &Path, archives: &[Archive]) -> io::Result<Chain> {
     let (Some(oldest), Some(newest)) = (archives.first(), archives.last()) else {
         return Ok(Chain::default());
     };
-    let mut chain = Replay::of(Some(&newest.open(folder)?), Chain::default())?.chain;
+    let mut chain = FileScan::of(Some(&newest.open(folder)?), Chain::default())?.chain;
     // Even if nothing in it can be read, no later file may take its name.
-    chain.tip.seq = chain.tip.seq.max(newest.first);
-    // The lost file's heading told of the last removal, so now only the files can.
+    chain.head.seq = chain.head.seq.max(newest.first);
+    // The lost file's header told of the last removal, so now only the files can.
     let whole = archives.iter().find(|archive| !archive.kept);
     chain.removed.thinned_through =
-        whole.map_or(chain.tip.seq, |whole| whole.first.saturating_sub(1));
+        whole.map_or(chain.head.seq, |whole| whole.first.saturating_sub(1));
     let first = oldest.open(folder)?.first_line()?;
-    if oldest.kept && Links::of(&first).is_ok_and(|links| links.prev_kept != Some(GENESIS)) {
+    if oldest.kept && ChainLinks::of(&first).is_ok_and(|links| links.prev_kept != Some(GENESIS)) {
         chain.removed.dropped_through = oldest.first.saturating_sub(1);
     }
     Ok(chain)
@@ -91,10 +95,10 @@ fn end_of_archives(folder: &Path, archives: &[Archive]) -> io::Result<Chain> {
 
 /// What one file holds.
 #[derive(Default)]
-struct Replay {
+struct FileScan {
     chain: Chain,
     first: u64,
-    has_heading: bool,
+    has_header: bool,
     /// Where its last readable line ends.
     bytes: u64,
     torn_bytes: u64,
@@ -102,33 +106,34 @@ struct Replay {
     damage: Option<String>,
 }
 
-impl Replay {
-    fn of(part: Option<&Part>, chain: Chain) -> io::Result<Self> {
-        let mut replay = Self { chain, ..Self::default() };
-        let Some(part) = part else { return Ok(replay) };
-        if let Ok(links) = Links::of(&part.first_line()?) {
-            (replay.first, replay.has_heading) = (links.seq, links.carried.is_some());
+impl FileScan {
+    fn of(file: Option<&LogFile>, chain: Chain) -> io::Result<Self> {
+        let mut scan = Self { chain, ..Self::default() };
+        let Some(file) = file else { return Ok(scan) };
+        if let Ok(links) = ChainLinks::of(&file.first_line()?) {
+            scan.first = links.seq;
+            scan.has_header = links.carried.is_some();
         }
-        let start = if part.bytes > READ_WHOLE_BYTES { part.bytes - READ_END_BYTES } else { 0 };
-        let mut lines = part.lines(start)?;
+        let start = if file.bytes > READ_WHOLE_BYTES { file.bytes - READ_END_BYTES } else { 0 };
+        let mut lines = file.lines(start)?;
         while let Some(line) = lines.next()? {
-            if !line.whole && line.end == part.bytes && replay.could_be_torn(line.bytes) {
-                replay.torn_bytes = line.bytes.len() as u64;
+            if !line.whole && line.end == file.bytes && scan.could_be_torn(line.bytes) {
+                scan.torn_bytes = line.bytes.len() as u64;
                 break;
             }
-            let Some(links) = Links::of(line.bytes).ok().filter(|_| line.whole) else {
-                replay.damage.get_or_insert_with(|| format!("line {} cannot be read", line.number));
+            let Some(links) = ChainLinks::of(line.bytes).ok().filter(|_| line.whole) else {
+                scan.damage.get_or_insert_with(|| format!("line {} cannot be read", line.number));
                 continue;
             };
-            let tip = &replay.chain.tip;
-            if replay.bytes > 0 && (links.seq != tip.seq + 1 || links.prev != tip.hash) {
+            let head = &scan.chain.head;
+            if scan.bytes > 0 && (links.seq != head.seq + 1 || links.prev != head.hash) {
                 let damage = || format!("line {} does not follow the one before", line.number);
-                replay.damage.get_or_insert_with(damage);
+                scan.damage.get_or_insert_with(damage);
             }
-            replay.chain.replay(&links, line.bytes);
-            replay.bytes = line.end;
+            scan.chain.replay(&links, line.bytes);
+            scan.bytes = line.end;
         }
-        Ok(replay)
+        Ok(scan)
     }
 
     /// With no line before it, only its opening tells a torn write from another program's file.
@@ -139,8 +144,8 @@ impl Replay {
 
     fn continues(&self, newest: Option<&Archive>) -> bool {
         match newest {
-            Some(archive) => self.has_heading && self.first > archive.first,
-            None => self.has_heading || self.first <= 1,
+            Some(archive) => self.has_header && self.first > archive.first,
+            None => self.has_header || self.first <= 1,
         }
     }
 }

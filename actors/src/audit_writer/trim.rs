@@ -19,18 +19,18 @@ const SECRET_NAMES: [&str; 7] =
 
 pub fn entry(mut entry: AuditEntry) -> AuditEntry {
     for name in [&mut entry.tool, &mut entry.decision, &mut entry.outcome].into_iter().flatten() {
-        tidy(name, NAME_CHARS);
+        make_safe(name, NAME_CHARS);
     }
     if let Some(detail) = &mut entry.detail {
-        tidy(detail, DETAIL_CHARS);
+        make_safe(detail, DETAIL_CHARS);
     }
-    if let Some(safe) = entry.call_id.as_ref().and_then(|id| tidied(id.as_str(), NAME_CHARS)) {
+    if let Some(safe) = entry.call_id.as_ref().and_then(|id| made_safe(id.as_str(), NAME_CHARS)) {
         entry.call_id = Some(safe.as_str().into());
     }
-    if let Some(safe) = entry.job_id.as_ref().and_then(|id| tidied(id.as_str(), NAME_CHARS)) {
+    if let Some(safe) = entry.job_id.as_ref().and_then(|id| made_safe(id.as_str(), NAME_CHARS)) {
         entry.job_id = Some(safe.as_str().into());
     }
-    entry.args = entry.args.map(|args| Room(ARGS_BYTES).fit(args, 0));
+    entry.args = entry.args.map(|args| ArgsBudget(ARGS_BYTES).fit(args, 0));
     if let Some(effects) = &mut entry.effects {
         let left_out = fit_effects(effects);
         if left_out > 0 {
@@ -49,26 +49,26 @@ fn fit_effects(effects: &mut Vec<Effect>) -> usize {
         effects.sort_by_key(|effect| (effect.declared, effect.explained_by.is_some()));
         effects.truncate(EFFECTS);
     }
-    effects.iter_mut().for_each(|effect| tidy(&mut effect.detail, EFFECT_CHARS));
+    effects.iter_mut().for_each(|effect| make_safe(&mut effect.detail, EFFECT_CHARS));
     left_out
 }
 
-fn tidy(words: &mut String, max_chars: usize) {
-    if let Some(safe) = tidied(words, max_chars) {
+fn make_safe(words: &mut String, max_chars: usize) {
+    if let Some(safe) = made_safe(words, max_chars) {
         *words = safe;
     }
 }
 
 /// `None` if the words can stay as they are, as nearly all can.
-fn tidied(words: &str, max_chars: usize) -> Option<String> {
+fn made_safe(words: &str, max_chars: usize) -> Option<String> {
     let fits = words.len() <= max_chars && !words.contains(text::is_unsafe);
     (!fits).then(|| text::line(&text::shorten(words, max_chars), max_chars))
 }
 
 /// How many more bytes of arguments fit. They keep their shape; `…` marks each cut.
-struct Room(usize);
+struct ArgsBudget(usize);
 
-impl Room {
+impl ArgsBudget {
     fn take(&mut self, bytes: usize) {
         self.0 = self.0.saturating_sub(bytes);
     }

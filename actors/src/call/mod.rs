@@ -17,7 +17,7 @@ use xivmcp_messages::actor::acting_mutex::{TakeDirectTurn, TakeStepTurn, Turn};
 use xivmcp_messages::actor::gate::{Admit, Admitted, AskPlayer, Decide, Decision, Finish};
 use xivmcp_messages::actor::observer::{BeginWatch, EndWatch};
 use xivmcp_messages::actor::plugin::InvokeOutcome;
-use xivmcp_messages::actor::scheduler::{AdoptCall, ClearStep};
+use xivmcp_messages::actor::scheduler::{AdoptCall, BeginInvoke};
 use xivmcp_messages::actor::supervisor::{Fault, ReportFault};
 use xivmcp_messages::call::{CallReply, CallRequest, Outcome, Stage};
 use xivmcp_messages::ids::CallId;
@@ -53,7 +53,7 @@ pub(crate) struct Ports {
 port!(GatePort: Admit, Decide, AskPlayer, Launch, Finish);
 port!(MutexPort: TakeDirectTurn, TakeStepTurn);
 port!(ObserverPort: BeginWatch, EndWatch);
-port!(SchedulerPort: ClearStep, AdoptCall);
+port!(SchedulerPort: BeginInvoke, AdoptCall);
 
 /// Late enough to spare quick calls, and early enough to be answered before `Invoke` is overdue.
 const PROBE_GAME_AFTER: Duration = Duration::from_secs(4);
@@ -115,7 +115,7 @@ impl Call<'_> {
         }
 
         if let Some(job) = request.job().cloned() {
-            ports.scheduler.send(ClearStep { job }).await??;
+            ports.scheduler.send(BeginInvoke { job }).await??;
         }
         if *acts {
             self.check_linked()?;

@@ -26,7 +26,6 @@ pub(crate) mod store;
 mod version;
 mod views;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use actix::prelude::*;
@@ -67,9 +66,7 @@ port!(SchedulerPort: PauseJobs, DisownJobs);
 pub(crate) struct Gate {
     ports: Ports,
     env: Environment,
-    disk: TaskTracker,
     policy: Policy,
-    folder: PathBuf,
     saver: Saver,
     alarm: Alarm,
 }
@@ -111,15 +108,8 @@ impl Gate {
             .commands
             .extract_if(loaded.., |command| matches!(command, Command::Audit(_)))
             .count();
-        Self {
-            ports,
-            env,
-            disk,
-            policy,
-            folder: stored.folder,
-            saver: Saver::default(),
-            alarm: Alarm::default(),
-        }
+        let saver = Saver::new(stored.folder, disk, env.warnings.clone());
+        Self { ports, env, policy, saver, alarm: Alarm::default() }
     }
 
     fn apply<T>(

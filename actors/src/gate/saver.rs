@@ -1,29 +1,36 @@
-//! Gathers changed decisions into one write at a time, and keeps trying when the disk refuses.
+//! Takes changed decisions to the disk, through the write-behind queue.
 
-use std::collections::BTreeSet;
-use std::io;
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use actix::prelude::*;
-use tokio::sync::oneshot;
+use tokio_util::task::TaskTracker;
 use xivmcp_messages::{Refusal, refusal};
 
 use super::Gate;
-use super::store::{self, Key};
+use super::store::{self, Key, Write};
+use crate::storage::write_behind::{Disk, Pending, Waiter, WriteBehind, WriteError, Writer};
+use crate::warnings::Warnings;
 
-const RETRY_AFTER: Duration = Duration::from_secs(1);
 /// A plugin registers its tools one by one, and nobody waits for that to be stored.
 const GATHER_FOR: Duration = Duration::from_millis(200);
-const TOPIC: &str = "decisions";
 
-type Waiter = oneshot::Sender<Result<(), Refusal>>;
-
-#[derive(Default)]
 pub(super) struct Saver {
+    /// The files whose decisions have changed since they were last queued.
     pub dirty: BTreeSet<Key>,
-    waiters: Vec<Waiter>,
-    writing: bool,
-    planned: bool,
+    queue: Arc<WriteBehind<DecisionFiles>>,
+    save_is_planned: bool,
+}
+
+impl Saver {
+    pub fn new(folder: PathBuf, tasks: TaskTracker, warnings: Warnings) -> Self {
+        let disk = Disk::new(tasks, warnings, "decisions");
+        let queue = WriteBehind::new(DecisionFiles { folder }, Writes::new(), disk);
+        Self { dirty: BTreeSet::new(), queue, save_is_planned: false }
+    }
 }
 
 impl Gate {
@@ -32,69 +39,58 @@ impl Gate {
         &mut self,
         ctx: &mut Context<Self>,
     ) -> impl Future<Output = Result<(), Refusal>> + use<> {
-        let (waiter, stored) = oneshot::channel();
-        self.saver.waiters.push(waiter);
         self.save_now(ctx);
-        async move { stored.await.unwrap_or_else(|_| Err(MailboxError::Closed.into())) }
+        self.saver.queue.stored()
     }
 
     pub(super) fn save_soon(&mut self, ctx: &mut Context<Self>) {
-        self.save_after(GATHER_FOR, ctx);
-    }
-
-    fn save_after(&mut self, wait: Duration, ctx: &mut Context<Self>) {
-        if !self.saver.dirty.is_empty() && !std::mem::replace(&mut self.saver.planned, true) {
-            ctx.run_later(wait, |gate, ctx| {
-                gate.saver.planned = false;
+        if !self.saver.dirty.is_empty() && !mem::replace(&mut self.saver.save_is_planned, true) {
+            ctx.run_later(GATHER_FOR, |gate, ctx| {
+                gate.saver.save_is_planned = false;
                 gate.save_now(ctx);
             });
         }
     }
 
     pub(super) fn save_now(&mut self, ctx: &mut Context<Self>) {
-        if self.saver.writing {
-            return;
-        }
-        let keys = std::mem::take(&mut self.saver.dirty);
-        let waiters = std::mem::take(&mut self.saver.waiters);
-        if keys.is_empty() {
-            return waiters.into_iter().for_each(|waiter| drop(waiter.send(Ok(()))));
-        }
-        self.saver.writing = true;
-        let writes = keys.iter().map(|key| self.policy.to_write(key)).collect();
-        let folder = self.folder.clone();
-        let saving = self.disk.spawn_blocking(move || store::save(&folder, writes));
-        ctx.spawn(saving.into_actor(self).map(|saved, gate, ctx| {
-            gate.saved(saved.unwrap_or_else(|panic| Err(panic.into())), keys, waiters, ctx);
-        }));
+        let dirty = mem::take(&mut self.saver.dirty).into_iter();
+        let mut writes = dirty.map(|key| (key.clone(), self.policy.to_write(&key))).collect();
+        // All at once, so that a running task never takes some of them without the others.
+        self.saver.queue.pending(|pending| pending.append(&mut writes));
+        self.saver.queue.flush(ctx);
+    }
+}
+
+/// The newest content of each changed file.
+type Writes = BTreeMap<Key, Write>;
+
+impl Pending for Writes {
+    type Batch = Self;
+
+    fn take(&mut self) -> Option<Self> {
+        (!self.is_empty()).then(|| mem::take(self))
     }
 
-    fn saved(
-        &mut self,
-        outcome: io::Result<()>,
-        keys: BTreeSet<Key>,
-        waiters: Vec<Waiter>,
-        ctx: &mut Context<Self>,
-    ) {
-        self.saver.writing = false;
-        let outcome = outcome.map_err(|error| {
-            refusal!(
+    fn put_back(&mut self, batch: Self) {
+        let mut newer = mem::replace(self, batch);
+        self.append(&mut newer);
+    }
+}
+
+struct DecisionFiles {
+    folder: PathBuf,
+}
+
+impl Writer for DecisionFiles {
+    type Pending = Writes;
+
+    fn write(&mut self, writes: &mut Writes, _: &mut Vec<Waiter>) -> Result<(), WriteError> {
+        store::save(&self.folder, writes.values()).map_err(|error| {
+            let refusal = refusal!(
                 "Decisions cannot be stored ({}). They hold until xivmcp stops, and it keeps trying. Free some disk space, or make the data folder writable.",
                 error.kind()
-            )
-        });
-        match &outcome {
-            Ok(()) => self.env.warnings.clear(TOPIC),
-            Err(problem) => {
-                self.env.warnings.warn(TOPIC, problem.message());
-                self.saver.dirty.extend(keys);
-            }
-        }
-        waiters.into_iter().for_each(|waiter| drop(waiter.send(outcome.clone())));
-        if self.saver.waiters.is_empty() {
-            self.save_after(if outcome.is_ok() { GATHER_FOR } else { RETRY_AFTER }, ctx);
-        } else {
-            self.save_now(ctx);
-        }
+            );
+            WriteError { warning: refusal.to_string(), refusal }
+        })
     }
 }

@@ -107,11 +107,14 @@ pub(crate) fn check(data_dir: &Path) -> Vec<String> {
 }
 
 /// On return every write is on the disk.
-pub(super) fn save(folder: &Path, writes: Vec<Write>) -> io::Result<()> {
+pub(super) fn save<'a>(
+    folder: &Path,
+    writes: impl IntoIterator<Item = &'a Write>,
+) -> io::Result<()> {
     writes.into_iter().try_for_each(|write| match write {
-        Write::Host(record) => write_file(&folder.join(HOST_FILE), &record),
-        Write::Plugin(record) => write_file(&plugin_path(folder, &record.plugin), &record),
-        Write::Remove(plugin) => storage::remove(&plugin_path(folder, &plugin)),
+        Write::Host(record) => write_file(&folder.join(HOST_FILE), record),
+        Write::Plugin(record) => write_file(&plugin_path(folder, &record.plugin), record),
+        Write::Remove(plugin) => storage::remove(&plugin_path(folder, plugin)),
     })
 }
 

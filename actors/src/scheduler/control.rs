@@ -1,24 +1,24 @@
 //! Who may do what to a job, and the events that follow from it.
 
 use xivmcp_messages::ids::Asker;
-use xivmcp_messages::job::{Controller, JobControl, JobState, StepSpec, StepState};
+use xivmcp_messages::job::{Controller, JobState, StepSpec, StepState};
 use xivmcp_messages::{Refusal, refuse};
 
-use super::event::{Event, Hold};
+use super::event::{Event, PauseKind};
 use super::job::Job;
-use super::plan::{self, Tools};
+use super::steps::{self, ToolChecks};
 
 const WINDING_DOWN: &str = "The step is still winding down. Try again once it has stopped.";
 
-/// A pause or a cancel, which need nobody's leave.
-pub(super) fn stop(job: &Job, by: &Controller, control: JobControl) -> Result<Vec<Event>, Refusal> {
-    if control == JobControl::Cancel && job.state() == JobState::Cancelled {
+pub(super) fn cancel(job: &Job, reason: &str) -> Result<Vec<Event>, Refusal> {
+    if job.state() == JobState::Cancelled {
         return Ok(Vec::new());
     }
-    if control == JobControl::Cancel {
-        check_open(job)?;
-        return Ok(vec![Event::Cancelled(format!("{} cancelled it.", name_of(by)))]);
-    }
+    check_not_ended(job)?;
+    Ok(vec![Event::Cancelled(reason.to_owned())])
+}
+
+pub(super) fn pause(job: &Job, by: &Controller) -> Result<Vec<Event>, Refusal> {
     check_changeable(job)?;
     if job.state() == JobState::Pending {
         refuse!(
@@ -26,12 +26,12 @@ pub(super) fn stop(job: &Job, by: &Controller, control: JobControl) -> Result<Ve
         );
     }
     // A second pause counts only if it makes resuming harder.
-    let stands = match job.hold() {
-        Some(Hold::Player) => true,
-        Some(Hold::Open) => *by != Controller::Player,
-        Some(Hold::Suspension | Hold::Disk) | None => false,
+    let is_paused_enough = match job.pause_kind() {
+        Some(PauseKind::Player) => true,
+        Some(PauseKind::Ordinary) => *by != Controller::Player,
+        Some(PauseKind::Suspension | PauseKind::Disk) | None => false,
     };
-    Ok(if stands { Vec::new() } else { vec![pause_by(by)] })
+    Ok(if is_paused_enough { Vec::new() } else { vec![pause_by(by)] })
 }
 
 /// What sets a job going again or changes its course.
@@ -43,23 +43,23 @@ pub(super) enum Change {
     ReplaceRemaining(Vec<StepSpec>),
 }
 
-/// What the gate and the game allow at this moment.
-pub(super) struct Leave {
-    pub to_run: Result<(), Refusal>,
+/// What the gate allows at this moment, to a job that is to start, resume or get new steps.
+pub(super) struct GateChecks {
+    pub may_run: Result<(), Refusal>,
     /// For each new step.
-    pub tools: Tools,
+    pub tools: ToolChecks,
 }
 
-/// All of the change or none of it.
+/// The events that make the whole change.
 ///
-/// Without a word on `resume`, a change that gets the job past a failed step also resumes it.
+/// If `resume` is `None`, a change that gets the job past a failed step also resumes it.
 pub(super) fn change(
     job: &Job,
     winds_down: bool,
     by: &Controller,
     change: Change,
     resume: Option<bool>,
-    leave: Leave,
+    checks: GateChecks,
 ) -> Result<Vec<Event>, Refusal> {
     check_changeable(job)?;
     let pending = job.state() == JobState::Pending;
@@ -76,27 +76,27 @@ pub(super) fn change(
             )
         }
         Change::Resume => None,
-        Change::Retry => Some(check_stuck(job, by).map(|()| Event::Retried)?),
-        Change::Skip => Some(check_stuck(job, by).map(|()| Event::Skipped)?),
+        Change::Retry => Some(check_may_retry_or_skip(job, by).map(|()| Event::Retried)?),
+        Change::Skip => Some(check_may_retry_or_skip(job, by).map(|()| Event::Skipped)?),
         Change::Append(specs) if specs.is_empty() => {
             refuse!("There is nothing to append. Give steps.")
         }
-        Change::Append(specs) => Some(replace(job, job.total, specs, &leave.tools)?),
+        Change::Append(specs) => Some(replace(job, job.total, specs, &checks.tools)?),
         Change::ReplaceRemaining(_) if winds_down && job.first_remaining() > job.cursor => {
             refuse!("{WINDING_DOWN}")
         }
         Change::ReplaceRemaining(specs) => {
-            Some(replace(job, job.first_remaining(), specs, &leave.tools)?)
+            Some(replace(job, job.first_remaining(), specs, &checks.tools)?)
         }
     };
     let stopped = job.pause.is_some() || (pending && unblocks);
     if stopped && resume {
-        if job.hold() == Some(Hold::Player) && *by != Controller::Player {
+        if job.pause_kind() == Some(PauseKind::Player) && *by != Controller::Player {
             refuse!(
                 "The player paused this job, so only the player can resume it, in /xivmcp → Jobs."
             );
         }
-        leave.to_run?;
+        checks.may_run?;
     }
     // First, since the change itself may complete the job.
     let first = match (job.pause.is_some(), resume) {
@@ -107,17 +107,22 @@ pub(super) fn change(
     Ok(first.into_iter().chain(event).collect())
 }
 
-fn replace(job: &Job, from: usize, specs: Vec<StepSpec>, tools: &Tools) -> Result<Event, Refusal> {
+fn replace(
+    job: &Job,
+    from: usize,
+    specs: Vec<StepSpec>,
+    tools: &ToolChecks,
+) -> Result<Event, Refusal> {
     if let Asker::Plugin(plugin) = &job.ticket.owner {
         refuse!(
             "This job is {plugin}'s, so its steps cannot be changed. Retry, skip or cancel it, or start a job of your own."
         );
     }
     let earlier = job.steps.get(..from).unwrap_or_default();
-    Ok(Event::StepsReplaced { from, steps: plan::check(earlier, specs, tools)? })
+    Ok(Event::StepsReplaced { from, steps: steps::check(earlier, specs, tools)? })
 }
 
-fn check_open(job: &Job) -> Result<(), Refusal> {
+fn check_not_ended(job: &Job) -> Result<(), Refusal> {
     if job.end.is_some() {
         refuse!("The job is already {}. Start a new one to do more.", job.state().id());
     }
@@ -125,14 +130,14 @@ fn check_open(job: &Job) -> Result<(), Refusal> {
 }
 
 fn check_changeable(job: &Job) -> Result<(), Refusal> {
-    check_open(job)?;
+    check_not_ended(job)?;
     if job.handed_over {
         refuse!("This job is a direct call that was handed over. Wait for it, or cancel it.");
     }
     Ok(())
 }
 
-fn check_stuck(job: &Job, by: &Controller) -> Result<(), Refusal> {
+fn check_may_retry_or_skip(job: &Job, by: &Controller) -> Result<(), Refusal> {
     if let Controller::Plugin(_) = by {
         refuse!("A plugin cannot retry or skip a step. The player or the assistant can.");
     }
@@ -149,8 +154,8 @@ fn check_stuck(job: &Job, by: &Controller) -> Result<(), Refusal> {
 }
 
 fn pause_by(by: &Controller) -> Event {
-    let hold = if *by == Controller::Player { Hold::Player } else { Hold::Open };
-    Event::paused(hold, format!("{} paused it.", name_of(by)))
+    let kind = if *by == Controller::Player { PauseKind::Player } else { PauseKind::Ordinary };
+    Event::paused(kind, format!("{} paused it.", name_of(by)))
 }
 
 pub(super) fn name_of(by: &Controller) -> &str {

@@ -10,8 +10,9 @@ use xivmcp_messages::effect::Effect;
 use xivmcp_messages::ids::{Asker, CallId, JobId, PluginId};
 use xivmcp_messages::job::Step;
 
+/// One line of a journal.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Entry {
+pub(super) struct JournalEntry {
     pub at: Timestamp,
     pub event: Event,
 }
@@ -19,16 +20,20 @@ pub(super) struct Entry {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Event {
-    Created(Charter),
+    Created(JobSpec),
     /// With no character, the job will belong to the next that logs in.
-    Bound(Option<Character>),
+    #[serde(rename = "bound")]
+    CharacterBound(Option<Character>),
     StepStarted(CallId),
-    /// It waits for nothing more. Until this, its tool has heard nothing of it.
-    StepCleared,
+    /// The step's tool is about to be invoked. Until this, it has heard nothing of the step.
+    #[serde(rename = "step_cleared")]
+    InvokeBegun,
     DeadlineSet(Timestamp),
-    Said(Words),
+    #[serde(rename = "said")]
+    Progress(Words),
     StepEnded {
-        ending: Ending,
+        #[serde(rename = "ending")]
+        outcome: StepOutcome,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         flagged: Vec<Effect>,
     },
@@ -36,7 +41,7 @@ pub(super) enum Event {
     Resumed,
     Retried,
     Skipped,
-    /// The steps from this index on give way to these.
+    /// The steps from this index on are replaced by these.
     StepsReplaced {
         from: usize,
         steps: Vec<Arc<Step>>,
@@ -50,7 +55,7 @@ pub(super) enum Event {
 
 /// What a job starts with.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Charter {
+pub(super) struct JobSpec {
     pub id: JobId,
     pub name: Arc<str>,
     pub owner: Asker,
@@ -68,7 +73,7 @@ pub(super) struct Character {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Ending {
+pub(super) enum StepOutcome {
     Done(StepResult),
     Failed(Words),
     Interrupted(Words),
@@ -86,16 +91,18 @@ pub(super) struct StepResult {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Pause {
-    pub hold: Hold,
+    #[serde(rename = "hold")]
+    pub kind: PauseKind,
     pub reason: String,
 }
 
-/// What it takes to end a pause.
+/// Who or what can end a pause.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Hold {
+pub(super) enum PauseKind {
     /// Anyone who may control the job resumes it.
-    Open,
+    #[serde(rename = "open")]
+    Ordinary,
     /// Only the player resumes it.
     Player,
     /// Lifting its plugin's suspension can resume it too.
@@ -105,7 +112,7 @@ pub(super) enum Hold {
 }
 
 impl Event {
-    pub fn paused(hold: Hold, reason: impl Into<String>) -> Self {
-        Self::Paused(Pause { hold, reason: reason.into() })
+    pub fn paused(kind: PauseKind, reason: impl Into<String>) -> Self {
+        Self::Paused(Pause { kind, reason: reason.into() })
     }
 }

@@ -10,7 +10,9 @@ use xivmcp_messages::ids::CallId;
 use xivmcp_messages::job::{Controller, JobState, Step, StepState};
 use xivmcp_messages::limits::JOB_LOG_LINES;
 
-use super::event::{Character, Charter, Ending, Entry, Event, Hold, Pause, StepResult};
+use super::event::{
+    Character, Event, JobSpec, JournalEntry, Pause, PauseKind, StepOutcome, StepResult,
+};
 
 const CUT_OFF: &str = "was cut off, with an unknown outcome";
 const UNKNOWN_OUTCOME: &str = "xivmcp ended while this step ran, so its outcome is unknown.";
@@ -28,21 +30,22 @@ pub(super) struct Job {
     pub created: Timestamp,
     pub updated: Timestamp,
     pub pause: Option<Pause>,
-    pub end: Option<End>,
+    pub end: Option<JobEnd>,
     /// The steps before this index are done or skipped, and it never goes down.
     pub cursor: usize,
-    /// Outlasts `steps`, which a finished job sheds.
+    /// The number of steps, also once [`Job::drop_details`] has emptied `steps`.
     pub total: usize,
     pub steps: Vec<StepRecord>,
     pub log: VecDeque<Words>,
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct End {
+pub(super) struct JobEnd {
     pub state: JobState,
     pub reason: Option<Words>,
 }
 
+/// A step, and how it has gone so far.
 #[derive(Debug, Clone)]
 pub(super) struct StepRecord {
     pub step: Arc<Step>,
@@ -54,7 +57,7 @@ pub(super) struct StepRecord {
     pub error: Option<Words>,
     pub flagged: Vec<Effect>,
     /// The running attempt may have reached its tool.
-    pub cleared: bool,
+    pub invoke_begun: bool,
     pub outcome_unknown: bool,
     /// When a `wait` ends, however often it is started again.
     pub deadline: Option<Timestamp>,
@@ -71,13 +74,13 @@ impl StepRecord {
             result: None,
             error: None,
             flagged: Vec::new(),
-            cleared: false,
+            invoke_begun: false,
             outcome_unknown: false,
             deadline: None,
         }
     }
 
-    /// Whether its id is a mere name. Any other could be a plugin's way to get a sentence in.
+    /// Whether its id is a short name, too short to carry a plugin's instructions to the assistant.
     pub fn has_plain_id(&self) -> bool {
         let id = &self.step.id;
         id.len() <= 24 && id.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
@@ -85,8 +88,8 @@ impl StepRecord {
 }
 
 impl Job {
-    pub fn new(charter: Charter, at: Timestamp) -> Self {
-        let Charter { id, name, owner, order, handed_over, steps } = charter;
+    pub fn new(spec: JobSpec, at: Timestamp) -> Self {
+        let JobSpec { id, name, owner, order, handed_over, steps } = spec;
         Self {
             ticket: JobTicket { id, name, owner, order },
             handed_over,
@@ -118,8 +121,17 @@ impl Job {
         matches!(self.state(), JobState::Queued | JobState::Running)
     }
 
-    pub fn hold(&self) -> Option<Hold> {
-        self.pause.as_ref().map(|pause| pause.hold)
+    /// Whether it is active, or will be again as soon as its journal can be written.
+    pub fn would_go_on(&self) -> bool {
+        self.is_active() || self.pause_kind() == Some(PauseKind::Disk)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.end.is_some()
+    }
+
+    pub fn pause_kind(&self) -> Option<PauseKind> {
+        self.pause.as_ref().map(|pause| pause.kind)
     }
 
     pub fn current(&self) -> Option<&StepRecord> {
@@ -135,9 +147,10 @@ impl Job {
         self.step_state() == Some(StepState::Running)
     }
 
-    /// The index of the first step that is neither over nor with its tool.
+    /// The index of the first step that is not over and whose tool has not been invoked.
     pub fn first_remaining(&self) -> usize {
-        self.cursor + usize::from(self.step_runs() && self.current().is_some_and(|it| it.cleared))
+        self.cursor
+            + usize::from(self.step_runs() && self.current().is_some_and(|it| it.invoke_begun))
     }
 
     /// The current step, for a sentence of the host's.
@@ -157,24 +170,20 @@ impl Job {
         }
     }
 
-    /// Whether [`Event::Recovered`] has anything to do.
-    pub fn was_cut_off(&self) -> bool {
-        self.is_active() || self.step_runs() || self.hold() == Some(Hold::Disk)
-    }
-
-    /// Frees what only a close look needs, if the job is over. The journal still has it.
-    pub fn shed(&mut self) {
+    /// Frees the steps and the log of a job that is over. The journal still has them.
+    pub fn drop_details(&mut self) {
         if self.end.is_some() && !self.step_runs() {
-            (self.steps, self.log) = Default::default();
+            self.steps = Vec::new();
+            self.log = VecDeque::new();
         }
     }
 
-    pub fn is_shed(&self) -> bool {
-        self.steps.len() < self.total
+    pub fn has_details(&self) -> bool {
+        self.steps.len() == self.total
     }
 
     /// Changes nothing if the event does not fit.
-    pub fn apply(&mut self, Entry { at, event }: Entry) -> Result<(), OutOfOrder> {
+    pub fn apply(&mut self, JournalEntry { at, event }: JournalEntry) -> Result<(), OutOfOrder> {
         if !self.admits(&event) {
             return Err(OutOfOrder);
         }
@@ -184,20 +193,23 @@ impl Job {
                 self.disowned = true;
                 return Ok(());
             }
-            Event::Bound(character) => self.character = character,
+            Event::CharacterBound(character) => self.character = character,
             Event::StepStarted(call) => {
                 let record = self.move_step(StepState::Running, "started", at)?;
                 record.attempts = record.attempts.saturating_add(1);
-                (record.call, record.error, record.cleared) = (Some(call), None, false);
+                record.call = Some(call);
+                record.error = None;
+                record.invoke_begun = false;
                 record.flagged.clear();
             }
-            Event::StepCleared => {
+            Event::InvokeBegun => {
                 let record = self.current_mut()?;
-                (record.cleared, record.outcome_unknown) = (true, false);
+                record.invoke_begun = true;
+                record.outcome_unknown = false;
             }
             Event::DeadlineSet(deadline) => self.current_mut()?.deadline = Some(deadline),
-            Event::Said(words) => self.log(words),
-            Event::StepEnded { ending, flagged } => self.end_step(ending, flagged, at)?,
+            Event::Progress(words) => self.log(words),
+            Event::StepEnded { outcome, flagged } => self.end_step(outcome, flagged, at)?,
             Event::Paused(pause) => {
                 self.note(format!("Paused: {}", pause.reason));
                 self.pause = Some(pause);
@@ -217,7 +229,7 @@ impl Job {
                 self.steps.extend(steps.into_iter().map(|step| StepRecord::new(step, at)));
                 self.total = self.steps.len();
             }
-            Event::Cancelled(reason) => self.finish(JobState::Cancelled, Some(host(reason))),
+            Event::Cancelled(reason) => self.finish(JobState::Cancelled, Some(host_words(reason))),
             Event::Recovered => self.recover(at)?,
         }
         if self.cursor == self.total {
@@ -231,10 +243,10 @@ impl Job {
         let open = self.end.is_none();
         match event {
             Event::Created(_) => false,
-            Event::Disowned | Event::Recovered | Event::Said(_) => true,
-            Event::Bound(_) | Event::Cancelled(_) => open,
+            Event::Disowned | Event::Recovered | Event::Progress(_) => true,
+            Event::CharacterBound(_) | Event::Cancelled(_) => open,
             Event::StepStarted(_) => self.state() == JobState::Queued,
-            Event::StepCleared | Event::DeadlineSet(_) | Event::StepEnded { .. } => {
+            Event::InvokeBegun | Event::DeadlineSet(_) | Event::StepEnded { .. } => {
                 self.step_runs()
             }
             Event::Paused(_) => open && !self.handed_over,
@@ -253,7 +265,7 @@ impl Job {
 
     fn end_step(
         &mut self,
-        ending: Ending,
+        outcome: StepOutcome,
         flagged: Vec<Effect>,
         at: Timestamp,
     ) -> Result<(), OutOfOrder> {
@@ -261,17 +273,17 @@ impl Job {
             self.note(format!("Flagged as undeclared: {}.", effect::details(&flagged)));
         }
         self.current_mut()?.flagged = flagged;
-        let (step_state, verb, job_state, error) = match ending {
-            Ending::Done(result) => {
+        let (step_state, verb, job_state, error) = match outcome {
+            StepOutcome::Done(result) => {
                 self.move_step(StepState::Done, "is done", at)?.result = Some(result);
                 self.cursor += 1;
                 return Ok(());
             }
-            Ending::Failed(error) => (StepState::Failed, "failed", JobState::Failed, error),
-            Ending::Interrupted(error) => {
+            StepOutcome::Failed(error) => (StepState::Failed, "failed", JobState::Failed, error),
+            StepOutcome::Interrupted(error) => {
                 (StepState::Interrupted, "was stopped", JobState::Cancelled, error)
             }
-            Ending::CutOff(error) => {
+            StepOutcome::CutOff(error) => {
                 self.current_mut()?.outcome_unknown = true;
                 (StepState::Interrupted, CUT_OFF, JobState::Cancelled, error)
             }
@@ -287,27 +299,29 @@ impl Job {
     }
 
     fn recover(&mut self, at: Timestamp) -> Result<(), OutOfOrder> {
-        let goes_on = self.is_active() || self.hold() == Some(Hold::Disk);
+        let goes_on = self.would_go_on();
         if self.first_remaining() > self.cursor {
             let record = self.move_step(StepState::Interrupted, CUT_OFF, at)?;
-            (record.error, record.outcome_unknown) = (Some(host(UNKNOWN_OUTCOME)), true);
+            record.error = Some(host_words(UNKNOWN_OUTCOME));
+            record.outcome_unknown = true;
         } else if self.step_runs() {
             self.move_step(StepState::Interrupted, "was stopped before it ran", at)?;
         }
         if self.handed_over {
-            self.finish(JobState::Failed, Some(host(UNKNOWN_OUTCOME)));
+            self.finish(JobState::Failed, Some(host_words(UNKNOWN_OUTCOME)));
         } else if goes_on {
             let reason = "xivmcp was restarted.".to_owned();
-            self.pause = Some(Pause { hold: Hold::Open, reason });
+            self.pause = Some(Pause { kind: PauseKind::Ordinary, reason });
         }
         Ok(())
     }
 
-    /// The first end stands.
+    /// Ends the job, unless it has ended already.
     fn finish(&mut self, state: JobState, reason: Option<Words>) {
         if self.end.is_none() {
             self.note(format!("The job is {}.", state.id()));
-            (self.end, self.pause) = (Some(End { state, reason }), None);
+            self.end = Some(JobEnd { state, reason });
+            self.pause = None;
         }
     }
 
@@ -323,12 +337,13 @@ impl Job {
     ) -> Result<&mut StepRecord, OutOfOrder> {
         self.note(format!("{} {verb}.", self.step_title().ok_or(OutOfOrder)?));
         let record = self.current_mut()?;
-        (record.state, record.since) = (state, at);
+        record.state = state;
+        record.since = at;
         Ok(record)
     }
 
     fn note(&mut self, line: impl Into<String>) {
-        self.log(host(line));
+        self.log(host_words(line));
     }
 
     fn log(&mut self, words: Words) {
@@ -339,6 +354,6 @@ impl Job {
     }
 }
 
-fn host(text: impl Into<String>) -> Words {
+fn host_words(text: impl Into<String>) -> Words {
     Words { by: None, text: text.into() }
 }

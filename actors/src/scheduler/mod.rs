@@ -1,23 +1,19 @@
 //! The job scheduler.
 //!
-//! [`control`] and [`plan`] decide what may happen to a job, [`job`] applies the resulting events,
-//! and [`journal`] stores them. The actor only carries that out: every change goes through
-//! [`Scheduler::commit`], and nothing is run or answered before it is on the disk.
+//! [`machine`] holds the rules. It asks [`control`] and [`steps`] what may happen to a job, [`job`]
+//! applies the resulting events, and [`journal`] encodes them. This actor passes events in and
+//! carries commands out, and runs or answers nothing before it is on the disk.
 
-mod backlog;
-mod character;
 mod control;
 mod event;
+mod handlers;
 mod job;
 pub mod journal;
-mod pausing;
+mod machine;
 pub mod placeholder;
-mod plan;
-mod requests;
 mod retention;
 mod runner;
-mod saving;
-mod slot;
+mod steps;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -25,31 +21,39 @@ mod view;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
 use actix::prelude::*;
+use futures_util::future::{OptionFuture, join_all};
+use tokio::sync::{oneshot, watch};
 use tokio_util::task::TaskTracker;
+use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::gate::{CheckSteps, DropJobApproval, MayRunJobs};
-use xivmcp_messages::audit::{AuditEntry, AuditKind};
-use xivmcp_messages::call::JobTicket;
-use xivmcp_messages::ids::JobId;
-use xivmcp_messages::job::JobState;
-use xivmcp_messages::refusal;
+use xivmcp_messages::actor::scheduler::AdoptCall;
+use xivmcp_messages::call::{Cancellation, JobTicket};
+use xivmcp_messages::game::Game;
+use xivmcp_messages::ids::{Asker, JobId};
+use xivmcp_messages::wire::plugin::Notice;
 
-use self::character::Sight;
-use self::event::Event;
-use self::job::Job;
-pub(crate) use self::runner::{Advance, Heard, News, Next, RunJob, RunnerPort};
-use self::slot::Slot;
-pub(crate) use self::store::{Stored, check, load};
-use crate::alarm::Alarm;
+use self::control::GateChecks;
+use self::event::PauseKind;
+pub(crate) use self::machine::StepReport;
+use self::machine::{CharacterState, Command, GateQuery, Machine};
+pub(crate) use self::runner::{Advance, NextStep, ReportStep, RunJob, RunnerPort};
+use self::store::{JournalFile, StoredJobs, UnwrittenBytes};
+pub(crate) use self::store::{check, load};
 use crate::connected_plugins::ConnectedPlugins;
 use crate::environment::Environment;
 use crate::port::{AuditPort, Port, port};
+use crate::storage::write_behind::{Disk, WriteBehind};
+
+const REMOVE_OLD_JOBS_EVERY: Duration = Duration::from_secs(60 * 60);
 
 pub(crate) struct Ports {
     pub gate: GatePort,
     pub audit: AuditPort,
-    pub game: tokio::sync::watch::Receiver<xivmcp_messages::game::Game>,
+    pub game: watch::Receiver<Game>,
     pub plugins: ConnectedPlugins,
     pub start_runner: Box<dyn Fn(RunJob)>,
 }
@@ -59,115 +63,164 @@ port!(GatePort: CheckSteps, MayRunJobs, DropJobApproval);
 pub(crate) struct Scheduler {
     ports: Ports,
     env: Environment,
-    disk: TaskTracker,
+    machine: Machine,
     folder: PathBuf,
-    slots: HashMap<JobId, Slot>,
-    next_order: u64,
-    /// The game, as the jobs last had it.
-    sight: Sight,
-    /// Counts the orders to halt jobs. What the gate said before the last of them is stale.
-    halts: u64,
-    /// The host is stopping, so nothing starts any more.
-    stopping: bool,
-    alarm: Alarm,
+    disk: Disk,
+    /// For each job that has changed since the start.
+    channels: HashMap<JobId, JobChannels>,
+}
+
+/// What the machine's commands about one job act on.
+struct JobChannels {
+    journal: Arc<WriteBehind<JournalFile>>,
+    /// Cancels the call of the newest step.
+    cancel_step: Cancellation,
+    /// Dropped when the job ends or needs attention.
+    watchers: Vec<oneshot::Sender<()>>,
 }
 
 impl Scheduler {
-    pub fn new(
-        Stored { folder, slots }: Stored,
-        ports: Ports,
-        env: Environment,
-        disk: TaskTracker,
-    ) -> Self {
-        let sight = Sight::before(&ports.game.borrow());
+    pub fn new(stored: StoredJobs, ports: Ports, env: Environment, tasks: TaskTracker) -> Self {
+        let game = CharacterState::of(&ports.game.borrow());
         Self {
-            folder,
-            next_order: slots.iter().map(|slot| slot.job.ticket.order).max().unwrap_or(0) + 1,
-            slots: slots.into_iter().map(|slot| (slot.job.ticket.id.clone(), slot)).collect(),
-            sight,
-            halts: 0,
-            stopping: false,
-            alarm: Alarm::default(),
+            machine: Machine::new(stored.jobs, game, env.settings.settle, env.clock.both()),
+            folder: stored.folder,
+            disk: Disk::new(tasks, env.warnings.clone(), "job storage"),
+            channels: HashMap::new(),
             ports,
             env,
-            disk,
         }
     }
 
-    /// The jobs that `wanted` picks, oldest first.
-    fn select(&self, wanted: impl Fn(&Slot) -> bool) -> Vec<JobId> {
-        let mut found: Vec<_> = self.slots.values().filter(|slot| wanted(slot)).collect();
-        found.sort_by_key(|slot| slot.job.ticket.order);
-        found.into_iter().map(|slot| slot.job.ticket.id.clone()).collect()
+    /// Passes an event to the machine, and carries out its commands.
+    fn apply<T>(&mut self, ctx: &mut Context<Self>, event: impl FnOnce(&mut Machine) -> T) -> T {
+        // The game comes first, since the news of a change may still be on its way.
+        let game = CharacterState::of(&self.ports.game.borrow());
+        let (answer, commands) = self.machine.handle(self.env.clock.both(), |machine| {
+            machine.follow_game(game);
+            event(machine)
+        });
+        for command in commands {
+            self.carry_out(command, ctx);
+        }
+        answer
     }
 
-    /// Applies events to a job, and sets going whatever its new state calls for.
-    fn commit(
+    /// Like [`apply`](Self::apply), for an event that needs the gate's answer to `query`.
+    fn apply_with_checks<T: 'static>(
         &mut self,
-        id: &JobId,
-        events: impl IntoIterator<Item = Event>,
-        ctx: &mut Context<Self>,
-    ) {
-        let Some(slot) = self.slots.get_mut(id) else { return };
-        let was_open = slot.job.end.is_none();
-        let at = self.env.clock.now();
-        events.into_iter().for_each(|event| slot.record(at, event));
-        self.reconcile(id, was_open, ctx);
+        query: GateQuery,
+        event: impl FnOnce(&mut Machine, GateChecks) -> T + 'static,
+    ) -> ResponseActFuture<Self, T> {
+        let asking = ask_gate(self.ports.gate.clone(), query.clone());
+        Box::pin(asking.into_actor(self).then(move |checks, this, ctx| {
+            if this.machine.is_outdated(&query) {
+                let query = this.machine.gate_query(query.owner, query.tools);
+                return this.apply_with_checks(query, event);
+            }
+            Box::pin(fut::ready(this.apply(ctx, |machine| event(machine, checks))))
+        }))
     }
 
-    /// Brings the job's step, the gate and the disk in line with its state.
-    fn reconcile(&mut self, id: &JobId, was_open: bool, ctx: &mut Context<Self>) {
-        let Some(slot) = self.slots.get_mut(id) else { return };
-        let job = &slot.job;
-        if let Some(replaced) = slot.attempt.take_if(|_| !job.step_runs()) {
-            replaced.cancel.cancel(refusal!("Its step was replaced."));
-        }
-        if !job.is_active() {
-            slot.watchers.clear();
-            if let Some(attempt) = slot.attempt.as_mut().filter(|attempt| !attempt.stopped) {
-                attempt.stopped = true;
-                attempt.cancel.cancel(refusal!("Its job was {}.", job.state().id()));
+    fn carry_out(&mut self, command: Command, ctx: &mut Context<Self>) {
+        match command {
+            Command::Append { job, offset, bytes } => self.append(job, offset, bytes, ctx),
+            Command::Delete(job) => self.delete(&job, ctx),
+            Command::StartRunner(job) => self.start_runner(job, None, ctx),
+            Command::CancelStep { job, reason } => {
+                if let Some(channels) = self.channels.get(&job) {
+                    channels.cancel_step.cancel(reason);
+                }
             }
-        } else if !slot.has_runner {
-            slot.has_runner = true;
-            let scheduler = (&ctx.address()).into();
-            (self.ports.start_runner)(RunJob { job: job.ticket.clone(), scheduler, adopted: None });
-        }
-        if was_open && job.end.is_some() {
-            self.ports.gate.do_send(DropJobApproval { job: id.clone() });
-            if job.state() != JobState::Cancelled {
-                let outcome = if job.state() == JobState::Completed { "ok" } else { "failed" };
-                let entry = audit_line(job, "end", &format!("It ended as {}.", job.state().id()));
-                self.ports.audit.note(AuditEntry { outcome: Some(outcome.to_owned()), ..entry });
+            Command::WakeWatchers(job) => {
+                if let Some(channels) = self.channels.get_mut(&job) {
+                    channels.watchers.clear();
+                }
             }
+            Command::ResumeAfterOutage { job, owner } => {
+                ctx.spawn(self.resume_by_itself(job, owner, PauseKind::Disk));
+            }
+            Command::DropApproval(job) => self.ports.gate.do_send(DropJobApproval { job }),
+            Command::NotifyOwner { plugin, job } => {
+                self.ports.plugins.notify(&plugin, Notice::JobChanged { job });
+            }
+            Command::Audit(entry) => self.ports.audit.note(*entry),
+            Command::Redraw => self.env.redraw.request(),
         }
-        self.env.redraw.request();
-        self.save(id, ctx);
     }
 
-    /// Commits what somebody did to a job, with its audit line.
-    fn commit_control(
+    fn append(&mut self, job: JobId, offset: u64, bytes: Vec<u8>, ctx: &mut Context<Self>) {
+        let channels = self.channels.entry(job.clone()).or_insert_with(|| {
+            let file = JournalFile(store::path_of(&self.folder, &job));
+            let unwritten = UnwrittenBytes { offset, bytes: Vec::new() };
+            JobChannels {
+                journal: WriteBehind::new(file, unwritten, self.disk.clone()),
+                cancel_step: Cancellation::default(),
+                watchers: Vec::new(),
+            }
+        });
+        channels.journal.pending(|unwritten| unwritten.bytes.extend(bytes));
+        channels.journal.flush_then(ctx, move |this, outcome, ctx| {
+            let Some(channels) = this.channels.get(&job) else { return };
+            let stored_bytes = channels.journal.pending(|unwritten| unwritten.offset);
+            this.apply(ctx, |machine| match outcome {
+                Ok(()) => machine.journal_written(&job),
+                Err(refusal) => machine.journal_failed(&job, stored_bytes, refusal),
+            });
+        });
+    }
+
+    fn delete(&mut self, job: &JobId, ctx: &mut Context<Self>) {
+        // A retry may be writing the file just now.
+        let written = self.stored(job);
+        self.channels.remove(job);
+        let path = store::path_of(&self.folder, job);
+        ctx.spawn(written.into_actor(self).map(|_, this, _| {
+            this.disk.tasks.spawn_blocking(move || store::delete(&path));
+        }));
+    }
+
+    fn start_runner(&self, job: JobTicket, adopted: Option<AdoptCall>, ctx: &Context<Self>) {
+        (self.ports.start_runner)(RunJob { job, scheduler: (&ctx.address()).into(), adopted });
+    }
+
+    /// Ends a pause whose cause is gone, if the job may run. Resolves once that is stored.
+    fn resume_by_itself(
         &mut self,
-        id: &JobId,
-        events: Vec<Event>,
-        (decision, detail): (&str, &str),
-        ctx: &mut Context<Self>,
-    ) {
-        if let Some(slot) = self.slots.get(id).filter(|_| !events.is_empty()) {
-            self.ports.audit.note(audit_line(&slot.job, decision, detail));
-            self.commit(id, events, ctx);
-        }
+        job: JobId,
+        owner: Asker,
+        kind: PauseKind,
+    ) -> impl ActorFuture<Self, Output = ()> + use<> {
+        let query = self.machine.gate_query(owner, Vec::new());
+        self.apply_with_checks(query, move |machine, checks| {
+            machine.resume_by_itself(&job, kind, checks);
+        })
+        .then(|(), this, _| fut::wrap_future(this.when_all_stored(())))
+    }
+
+    /// Resolves once all that has happened to the job is on the disk, or cannot be put there.
+    fn stored(&self, job: &JobId) -> impl Future<Output = Result<(), Refusal>> + Send + use<> {
+        let stored = OptionFuture::from(self.channels.get(job).map(|it| it.journal.stored()));
+        async { stored.await.unwrap_or(Ok(())) }
+    }
+
+    /// Gives `reply` once every write that is under way has ended, well or not.
+    fn when_all_stored<T: 'static>(&self, reply: T) -> ResponseFuture<T> {
+        let stored = join_all(self.machine.being_written().iter().map(|job| self.stored(job)));
+        Box::pin(async {
+            stored.await;
+            reply
+        })
     }
 }
 
-fn audit_line(job: &Job, decision: &str, detail: &str) -> AuditEntry {
-    let JobTicket { id, name, owner, .. } = &job.ticket;
-    tracing::debug!(job = %id, asker = %owner, decision, "{detail}");
-    AuditEntry {
-        job_id: Some(id.clone()),
-        plugin: owner.plugin().cloned(),
-        asker: Some(owner.clone()),
-        ..AuditEntry::new(AuditKind::Job, format!("Job \"{name}\": {detail}")).decided(decision)
+async fn ask_gate(gate: GatePort, GateQuery { owner, tools, .. }: GateQuery) -> GateChecks {
+    let count = tools.len();
+    let tools = gate.send(CheckSteps { owner: owner.clone(), tools }).await;
+    let may_run = gate.send(MayRunJobs { owner }).await;
+    GateChecks {
+        tools: tools.unwrap_or_else(|gone| vec![Err(gone.into()); count]),
+        may_run: may_run.unwrap_or_else(|gone| Err(gone.into())),
     }
 }
 
@@ -175,16 +228,25 @@ impl Actor for Scheduler {
     type Context = Context<Self>;
 
     fn started(&mut self, ctx: &mut Context<Self>) {
-        character::watch(self, ctx);
-        self.keep_house(ctx);
+        self.apply(ctx, Machine::remove_old_jobs);
+        ctx.run_interval(REMOVE_OLD_JOBS_EVERY, |this, ctx| {
+            this.apply(ctx, Machine::remove_old_jobs);
+        });
+        let changes = futures_util::stream::unfold(self.ports.game.clone(), |mut game| async {
+            game.changed().await.ok().map(|()| ((), game))
+        });
+        // Every event begins with a look at the game, so an empty one is enough.
+        let each =
+            fut::wrap_stream(changes).map(|(), this: &mut Self, ctx| this.apply(ctx, |_| ()));
+        ctx.spawn(each.finish());
     }
 }
 
 /// No step goes on without the scheduler that would store its end.
 impl Drop for Scheduler {
     fn drop(&mut self) {
-        for attempt in self.slots.values().filter_map(|slot| slot.attempt.as_ref()) {
-            attempt.cancel.cancel(xivmcp_messages::Refusal::HostRestarted);
+        for channels in self.channels.values() {
+            channels.cancel_step.cancel(Refusal::HostRestarted);
         }
     }
 }

@@ -83,46 +83,51 @@ pub(super) fn folded(text: &str) -> impl Iterator<Item = char> {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Unfilled {
+pub enum PlaceholderError {
     #[error("{placeholder} has nothing to read, since that step gave no result.")]
     NoResult { placeholder: String },
     /// `holds` repeats words of that step's result.
     #[error("{placeholder} is missing from the result: {parent} {holds}.")]
     Missing { placeholder: String, step: String, parent: String, holds: String },
-    #[error("With their placeholders filled in, the arguments pass the limit of 1 MiB.")]
+    #[error(
+        "With their placeholders filled in, the arguments pass the limit of {}.",
+        text::size(MESSAGE_BYTES)
+    )]
     TooLarge,
     #[error("With their placeholders filled in, the arguments nest deeper than {MAX_DEPTH}.")]
     TooDeep,
     #[error("Too many keys differ from the result's in letter case. Write them as it does.")]
-    TooLoose,
+    TooManyCaseMismatches,
 }
 
-/// The arguments with every placeholder filled in. What one brings is never expanded again.
+/// The arguments with every placeholder filled in. A filled-in value is never expanded again.
 pub fn expand<'r>(
     args: &Value,
     result_of: &dyn Fn(&str) -> Option<&'r Value>,
-) -> Result<Value, Unfilled> {
-    let mut expansion = Expansion { result_of, room: MAX_BYTES, search: SEARCH_BYTES };
+) -> Result<Value, PlaceholderError> {
+    let mut expansion =
+        Expansion { result_of, bytes_left: MAX_BYTES, search_bytes_left: SEARCH_BYTES };
     let expanded = expansion.value(args)?;
     if depth(&expanded) > MAX_DEPTH {
-        return Err(Unfilled::TooDeep);
+        return Err(PlaceholderError::TooDeep);
     }
     if expanded.to_string().len() > MAX_BYTES {
-        return Err(Unfilled::TooLarge);
+        return Err(PlaceholderError::TooLarge);
     }
     Ok(expanded)
 }
 
+/// The filling in of one step's arguments.
 struct Expansion<'a, 'r> {
     result_of: &'a dyn Fn(&str) -> Option<&'r Value>,
-    /// Counted down as values are brought, so that too much is never built.
-    room: usize,
-    /// Counted down likewise, so that no step holds up the host.
-    search: usize,
+    /// How many more bytes may be filled in, so that too much is never built.
+    bytes_left: usize,
+    /// How many more bytes of keys may be searched, so that no step stalls the host.
+    search_bytes_left: usize,
 }
 
 impl<'r> Expansion<'_, 'r> {
-    fn value(&mut self, value: &Value) -> Result<Value, Unfilled> {
+    fn value(&mut self, value: &Value) -> Result<Value, PlaceholderError> {
         match value {
             Value::String(text) => self.text(text),
             Value::Array(items) => items.iter().map(|item| self.value(item)).collect(),
@@ -133,16 +138,16 @@ impl<'r> Expansion<'_, 'r> {
         }
     }
 
-    fn text(&mut self, text: &str) -> Result<Value, Unfilled> {
+    fn text(&mut self, text: &str) -> Result<Value, PlaceholderError> {
         let pieces = parse(text);
         if let [Piece::Placeholder(whole)] = pieces[..] {
-            return self.bring(whole).cloned();
+            return self.look_up(whole).cloned();
         }
         let mut spliced = String::new();
         for piece in pieces {
             match piece {
                 Piece::Text(text) => spliced.push_str(text),
-                Piece::Placeholder(placeholder) => match self.bring(placeholder)? {
+                Piece::Placeholder(placeholder) => match self.look_up(placeholder)? {
                     Value::String(text) => spliced.push_str(text),
                     other => spliced.push_str(&other.to_string()),
                 },
@@ -151,14 +156,14 @@ impl<'r> Expansion<'_, 'r> {
         Ok(spliced.into())
     }
 
-    fn bring(&mut self, placeholder: Placeholder<'_>) -> Result<&'r Value, Unfilled> {
+    fn look_up(&mut self, placeholder: Placeholder<'_>) -> Result<&'r Value, PlaceholderError> {
         let step = placeholder.step();
         let mut value = (self.result_of)(step)
-            .ok_or_else(|| Unfilled::NoResult { placeholder: placeholder.to_string() })?;
+            .ok_or_else(|| PlaceholderError::NoResult { placeholder: placeholder.to_string() })?;
         for (reached, segment) in placeholder.path().enumerate() {
             value = self.child(value, segment)?.ok_or_else(|| {
                 let parent: Vec<_> = placeholder.0.split('.').take(reached + 1).collect();
-                Unfilled::Missing {
+                PlaceholderError::Missing {
                     placeholder: placeholder.to_string(),
                     step: step.to_owned(),
                     parent: text::line(&parent.join("."), 120),
@@ -167,12 +172,16 @@ impl<'r> Expansion<'_, 'r> {
             })?;
         }
         let size = value.as_str().map_or_else(|| value.to_string().len(), str::len);
-        self.room = self.room.checked_sub(size).ok_or(Unfilled::TooLarge)?;
+        self.bytes_left = self.bytes_left.checked_sub(size).ok_or(PlaceholderError::TooLarge)?;
         Ok(value)
     }
 
     /// A key matches in any letter case, and an exact match wins.
-    fn child(&mut self, value: &'r Value, segment: &str) -> Result<Option<&'r Value>, Unfilled> {
+    fn child(
+        &mut self,
+        value: &'r Value,
+        segment: &str,
+    ) -> Result<Option<&'r Value>, PlaceholderError> {
         let fields = match value {
             Value::Object(fields) if !fields.contains_key(segment) => fields,
             Value::Array(items) => {
@@ -181,7 +190,10 @@ impl<'r> Expansion<'_, 'r> {
             other => return Ok(other.get(segment)),
         };
         for (key, field) in fields {
-            self.search = self.search.checked_sub(1 + key.len()).ok_or(Unfilled::TooLoose)?;
+            self.search_bytes_left = self
+                .search_bytes_left
+                .checked_sub(1 + key.len())
+                .ok_or(PlaceholderError::TooManyCaseMismatches)?;
             if folded(key).eq(folded(segment)) {
                 return Ok(Some(field));
             }

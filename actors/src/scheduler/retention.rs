@@ -1,4 +1,4 @@
-//! Which finished jobs are let go.
+//! Which finished jobs are removed.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -11,18 +11,21 @@ use crate::clock;
 
 const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
-pub(super) struct Finished<'a> {
+pub(super) struct FinishedJob<'a> {
     pub id: &'a JobId,
     pub owner: &'a Asker,
     pub ended: Timestamp,
     pub bytes: u64,
 }
 
-type Weight = fn(&Finished<'_>) -> u64;
+type Weight = fn(&FinishedJob<'_>) -> u64;
 
-/// Those past seven days. Then, while too much is kept, the oldest of whoever keeps the most, so
-/// that one owner's flood never pushes out another's jobs.
-pub(super) fn surplus<'a>(jobs: impl Iterator<Item = Finished<'a>>, now: Timestamp) -> Vec<JobId> {
+/// The jobs to remove: those past seven days. Then, while too much is kept, the oldest of the
+/// owner who keeps the most, so that one owner's flood never pushes out another's jobs.
+pub(super) fn surplus<'a>(
+    jobs: impl Iterator<Item = FinishedJob<'a>>,
+    now: Timestamp,
+) -> Vec<JobId> {
     let (mut gone, mut kept): (Vec<_>, Vec<_>) =
         jobs.partition(|job| clock::after(job.ended, KEPT_FOR) < now);
     let bounds: [(Weight, usize); 2] =

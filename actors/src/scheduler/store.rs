@@ -2,74 +2,70 @@
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, Seek, SeekFrom, Write};
+use std::mem;
 use std::path::{Path, PathBuf};
 
 use xivmcp_messages::ids::JobId;
+use xivmcp_messages::limits::JOURNAL_BYTES;
+use xivmcp_messages::refusal;
 
-use super::backlog::FULL_BYTES;
-use super::event::Event;
 use super::job::Job;
-use super::journal::{self, Tail, Unreadable};
-use super::slot::Slot;
-use crate::clock::Clock;
+use super::journal::{self, JournalError, JournalTail};
 use crate::storage;
+use crate::storage::write_behind::{Pending, Waiter, WriteError, Writer};
 use crate::warnings::Warnings;
 
 const FOLDER: &str = "jobs";
 const EXTENSION: &str = "jsonl";
 /// A journal can pass its limit only by what it takes to end a step and stop the job.
-const MAX_FILE_BYTES: u64 = 2 * FULL_BYTES;
+const MAX_FILE_BYTES: u64 = 2 * JOURNAL_BYTES as u64;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum ReadError {
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error(transparent)]
-    Content(#[from] Unreadable),
+    Content(#[from] JournalError),
     #[error("it holds another job than its name says")]
     Misnamed,
 }
 
 impl ReadError {
-    /// As opposed to a file that another day, or another version, may well read.
+    /// Whether the file itself is bad. Otherwise a later try or a later version may read it.
     pub fn is_damage(&self) -> bool {
         match self {
             Self::Io(error) => error.kind() == io::ErrorKind::FileTooLarge,
-            Self::Content(content) => matches!(content, Unreadable::Damaged(_)),
+            Self::Content(content) => matches!(content, JournalError::Damaged(_)),
             Self::Misnamed => true,
         }
     }
 }
 
 /// The jobs that were on the disk at the start.
-pub(crate) struct Stored {
+pub(crate) struct StoredJobs {
     pub(super) folder: PathBuf,
-    pub(super) slots: Vec<Slot>,
+    pub(super) jobs: Vec<(Job, JournalTail)>,
 }
 
-/// Reads every journal, and pauses what was under way. An unreadable one costs that job alone.
-pub(crate) fn load(data_dir: &Path, clock: &Clock, warnings: &Warnings) -> io::Result<Stored> {
+/// Reads every journal. An unreadable one costs that job alone.
+pub(crate) fn load(data_dir: &Path, warnings: &Warnings) -> io::Result<StoredJobs> {
     let folder = data_dir.join(FOLDER);
     fs::create_dir_all(&folder)?;
     storage::sync_parent(&folder)?;
     storage::sweep(&folder)?;
-    let mut slots = Vec::new();
+    let mut jobs = Vec::new();
     let mut losses = Vec::new();
     for path in journals(&folder)? {
         match read(&path) {
             Ok((mut job, tail)) => {
-                job.shed();
-                let mut slot = Slot::stored(job, tail);
-                if slot.job.was_cut_off() {
-                    slot.record(clock.now(), Event::Recovered);
-                }
-                slots.push(slot);
+                job.drop_details();
+                jobs.push((job, tail));
             }
-            Err(error) => losses.push(give_up(&path, &error)),
+            Err(error) => losses.push(set_aside_if_damaged(&path, &error)),
         }
     }
-    report(&losses, warnings);
-    Ok(Stored { folder, slots })
+    warn_of(&losses, warnings);
+    Ok(StoredJobs { folder, jobs })
 }
 
 /// What is wrong with the journals, a line for each. It changes nothing.
@@ -88,12 +84,21 @@ fn journals(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(paths.filter(|path| path.extension().is_some_and(|it| it == EXTENSION)).collect())
 }
 
-/// `id` must be one that the scheduler holds, never one from outside.
+/// `id` must be that of a job of the scheduler, never one from outside.
 pub(super) fn path_of(folder: &Path, id: &JobId) -> PathBuf {
     folder.join(format!("{id}.{EXTENSION}"))
 }
 
-pub(super) fn read(path: &Path) -> Result<(Job, Tail), ReadError> {
+/// Reads the journal of a finished job. One that is damaged is set aside and reported.
+pub(super) fn read_again(path: &Path, warnings: &Warnings) -> Result<Job, ReadError> {
+    read(path).map(|(job, _)| job).inspect_err(|error| {
+        if error.is_damage() {
+            warn_of(&[set_aside_if_damaged(path, error)], warnings);
+        }
+    })
+}
+
+fn read(path: &Path) -> Result<(Job, JournalTail), ReadError> {
     let (job, tail) = journal::replay(&storage::read(path, MAX_FILE_BYTES)?)?;
     if path.file_stem().is_none_or(|stem| stem != job.ticket.id.as_str()) {
         return Err(ReadError::Misnamed);
@@ -102,7 +107,7 @@ pub(super) fn read(path: &Path) -> Result<(Job, Tail), ReadError> {
 }
 
 /// Sets a damaged journal aside, and says what became of an unreadable one.
-pub(super) fn give_up(path: &Path, error: &ReadError) -> String {
+fn set_aside_if_damaged(path: &Path, error: &ReadError) -> String {
     let fate = match error.is_damage().then(|| storage::set_aside(path, "damaged")) {
         Some(Ok(aside)) => format!("It was set aside as {}.", aside.display()),
         _ => format!("It stays untouched at {}.", path.display()),
@@ -113,7 +118,7 @@ pub(super) fn give_up(path: &Path, error: &ReadError) -> String {
     loss
 }
 
-pub(super) fn report(losses: &[String], warnings: &Warnings) {
+fn warn_of(losses: &[String], warnings: &Warnings) {
     const NAMED: usize = 3;
     if losses.is_empty() {
         return;
@@ -125,8 +130,53 @@ pub(super) fn report(losses: &[String], warnings: &Warnings) {
     warnings.warn("job journals", warning + " Start such a job again if you still need it.");
 }
 
+pub(super) fn delete(path: &Path) {
+    if let Err(error) = storage::remove(path) {
+        tracing::warn!(path = %path.display(), %error, "an old journal stays");
+    }
+}
+
+/// The end of a journal that is not yet written, and where in the file it begins.
+pub(super) struct UnwrittenBytes {
+    pub offset: u64,
+    pub bytes: Vec<u8>,
+}
+
+impl Pending for UnwrittenBytes {
+    type Batch = Self;
+
+    fn take(&mut self) -> Option<Self> {
+        let rest = Self { offset: self.offset + self.bytes.len() as u64, bytes: Vec::new() };
+        (!self.bytes.is_empty()).then(|| mem::replace(self, rest))
+    }
+
+    fn put_back(&mut self, batch: Self) {
+        let newer = mem::replace(self, batch);
+        self.bytes.extend(newer.bytes);
+    }
+}
+
+pub(super) struct JournalFile(pub PathBuf);
+
+impl Writer for JournalFile {
+    type Pending = UnwrittenBytes;
+
+    fn write(&mut self, batch: &mut UnwrittenBytes, _: &mut Vec<Waiter>) -> Result<(), WriteError> {
+        let Self(path) = self;
+        append(path, batch.offset, &batch.bytes).map_err(|error| WriteError {
+            refusal: refusal!(
+                "The job cannot be stored: {error}. Free some space for xivmcp's data folder, or make it writable."
+            ),
+            warning: format!(
+                "Jobs cannot be stored in {}, so they are paused. Free some space there, or make it writable.",
+                path.parent().unwrap_or(path).display()
+            ),
+        })
+    }
+}
+
 /// Puts `bytes` after the first `stored` bytes of a journal. On return they are on the disk.
-pub(super) fn append(path: &Path, stored: u64, bytes: &[u8]) -> io::Result<()> {
+fn append(path: &Path, stored: u64, bytes: &[u8]) -> io::Result<()> {
     if stored == 0 {
         return storage::replace(path, bytes);
     }

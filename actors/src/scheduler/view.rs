@@ -1,37 +1,36 @@
 //! A job as one viewer sees it. For the assistant, each plugin's words are marked as its own.
 
 use serde_json::Value;
-use xivmcp_messages::call::{Stage, Words};
+use xivmcp_messages::call::{Stage, Words, cut_result};
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::job::{Controller, CurrentStep, JobState, JobView, StepState, StepView};
 use xivmcp_messages::limits::{RESULT_BYTES, RESULT_CHARS};
 use xivmcp_messages::text;
 
-use super::event::Hold;
+use super::event::PauseKind;
 use super::job::{Job, StepRecord};
-use xivmcp_messages::call::cut_result;
 
 /// How many bytes of results and arguments a view holds in all, so that it fits one message.
-const ROOM_BYTES: usize = 2 * RESULT_BYTES;
+const BUDGET_BYTES: usize = 2 * RESULT_BYTES;
 const LEFT_OUT: &str = "[left out: the job is too large to show whole]";
 /// What a list shows of an error.
 const BRIEF_CHARS: usize = 500;
 
 /// What the step that is under way does just now. It is never stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Activity {
+pub(super) enum StepActivity {
     At(Stage),
     WindingDown,
 }
 
 /// Without steps and log.
-pub(super) fn summary(job: &Job, activity: Option<Activity>, viewer: &Controller) -> JobView {
+pub(super) fn summary(job: &Job, activity: Option<StepActivity>, viewer: &Controller) -> JobView {
     let owner = job.ticket.owner.plugin();
     let in_line = waits_for_turn(job, activity);
     let current = job.current().filter(|_| job.end.is_none() || job.step_runs());
     JobView {
         id: job.ticket.id.clone(),
-        name: said(owner, &job.ticket.name, viewer),
+        name: attributed(owner, &job.ticket.name, viewer),
         owner: job.ticket.owner.clone(),
         state: if in_line { JobState::Queued } else { job.state() },
         reason: reason(job, activity, viewer),
@@ -47,27 +46,30 @@ pub(super) fn summary(job: &Job, activity: Option<Activity>, viewer: &Controller
         }),
         created: job.created,
         updated: job.updated,
-        paused_by_suspension: owner.filter(|_| job.hold() == Some(Hold::Suspension)).cloned(),
+        paused_by_suspension: owner
+            .filter(|_| job.pause_kind() == Some(PauseKind::Suspension))
+            .cloned(),
         handed_over: job.handed_over,
         steps: None,
         log: None,
     }
 }
 
-pub(super) fn whole(job: &Job, activity: Option<Activity>, viewer: &Controller) -> JobView {
-    // Where room is short, results come before arguments, and later results before earlier ones.
-    let mut room = Room { bytes: ROOM_BYTES, viewer };
-    let mut steps: Vec<_> = job.steps.iter().rev().map(|it| outcome(it, &mut room)).collect();
+pub(super) fn whole(job: &Job, activity: Option<StepActivity>, viewer: &Controller) -> JobView {
+    // Where the budget is short, results come before arguments, and later results before earlier ones.
+    let mut budget = ViewBudget { bytes: BUDGET_BYTES, viewer };
+    let mut steps: Vec<_> =
+        job.steps.iter().rev().map(|it| step_outcome(it, &mut budget)).collect();
     steps.reverse();
     let owner = job.ticket.owner.plugin();
     for (view, record) in steps.iter_mut().zip(&job.steps) {
         view.id = id_of(record, owner, viewer);
-        view.note = record.step.note.as_ref().map(|note| room.words(owner, note));
+        view.note = record.step.note.as_ref().map(|note| budget.words(owner, note));
         view.args = match owner {
             Some(_) if *viewer == Controller::Assistant => {
-                room.words(owner, &record.step.args.to_string()).into()
+                budget.words(owner, &record.step.args.to_string()).into()
             }
-            _ => room.value(&record.step.args.to_string()).unwrap_or_else(Value::from),
+            _ => budget.value(&record.step.args.to_string()).unwrap_or_else(Value::from),
         };
     }
     if let Some(view) = steps.get_mut(job.cursor).filter(|_| waits_for_turn(job, activity)) {
@@ -78,9 +80,9 @@ pub(super) fn whole(job: &Job, activity: Option<Activity>, viewer: &Controller) 
 }
 
 /// A step without what its author wrote: its id, note and arguments.
-fn outcome(record: &StepRecord, room: &mut Room<'_>) -> StepView {
-    let error = record.error.as_ref().map(|error| room.words(error.by.as_ref(), &error.text));
-    let result = record.result.as_ref().map_or(Ok(Value::Null), |it| room.value(it.json.get()));
+fn step_outcome(record: &StepRecord, budget: &mut ViewBudget<'_>) -> StepView {
+    let error = record.error.as_ref().map(|error| budget.words(error.by.as_ref(), &error.text));
+    let result = record.result.as_ref().map_or(Ok(Value::Null), |it| budget.value(it.json.get()));
     StepView {
         id: String::new(),
         tool: record.step.tool.clone(),
@@ -98,12 +100,13 @@ fn outcome(record: &StepRecord, room: &mut Room<'_>) -> StepView {
     }
 }
 
-struct Room<'a> {
+/// How many more bytes of results and arguments fit a view.
+struct ViewBudget<'a> {
     bytes: usize,
     viewer: &'a Controller,
 }
 
-impl Room<'_> {
+impl ViewBudget<'_> {
     fn take(&mut self, text: &str) -> bool {
         let shown = text::cut(text, RESULT_CHARS).filter(|_| *self.viewer == Controller::Assistant);
         self.bytes.checked_sub(shown.unwrap_or(text).len()).map(|left| self.bytes = left).is_some()
@@ -119,16 +122,16 @@ impl Room<'_> {
 
     fn words(&mut self, by: Option<&PluginId>, words: &str) -> String {
         let words = text::shorten(words, RESULT_CHARS);
-        if self.take(&words) { said(by, &words, self.viewer) } else { LEFT_OUT.to_owned() }
+        if self.take(&words) { attributed(by, &words, self.viewer) } else { LEFT_OUT.to_owned() }
     }
 }
 
-fn waits_for_turn(job: &Job, activity: Option<Activity>) -> bool {
-    job.is_active() && activity == Some(Activity::At(Stage::AwaitingTurn))
+fn waits_for_turn(job: &Job, activity: Option<StepActivity>) -> bool {
+    job.is_active() && activity == Some(StepActivity::At(Stage::AwaitingTurn))
 }
 
 /// A plugin's words come last, since their mark covers all that follows it.
-fn reason(job: &Job, activity: Option<Activity>, viewer: &Controller) -> Option<String> {
+fn reason(job: &Job, activity: Option<StepActivity>, viewer: &Controller) -> Option<String> {
     if let Some(end) = &job.end {
         return end.reason.as_ref().map(|reason| brief(reason, viewer));
     }
@@ -141,9 +144,9 @@ fn reason(job: &Job, activity: Option<Activity>, viewer: &Controller) -> Option<
         ));
     }
     let of_step = match activity {
-        Some(Activity::WindingDown) => Some("is still winding down"),
-        Some(Activity::At(Stage::AwaitingAnswer)) => Some("waits for the player's answer"),
-        Some(Activity::At(Stage::AwaitingTurn)) => Some("waits for its turn to act"),
+        Some(StepActivity::WindingDown) => Some("is still winding down"),
+        Some(StepActivity::At(Stage::AwaitingAnswer)) => Some("waits for the player's answer"),
+        Some(StepActivity::At(Stage::AwaitingTurn)) => Some("waits for its turn to act"),
         None if current.outcome_unknown => Some("has an unknown outcome; resuming runs it again"),
         _ => None,
     };
@@ -153,14 +156,14 @@ fn reason(job: &Job, activity: Option<Activity>, viewer: &Controller) -> Option<
 }
 
 fn id_of(record: &StepRecord, owner: Option<&PluginId>, viewer: &Controller) -> String {
-    said(owner.filter(|_| !record.has_plain_id()), &record.step.id, viewer)
+    attributed(owner.filter(|_| !record.has_plain_id()), &record.step.id, viewer)
 }
 
 fn brief(words: &Words, viewer: &Controller) -> String {
-    said(words.by.as_ref(), &text::shorten(&words.text, BRIEF_CHARS), viewer)
+    attributed(words.by.as_ref(), &text::shorten(&words.text, BRIEF_CHARS), viewer)
 }
 
-fn said(by: Option<&PluginId>, words: &str, viewer: &Controller) -> String {
+fn attributed(by: Option<&PluginId>, words: &str, viewer: &Controller) -> String {
     match by {
         Some(plugin) if *viewer == Controller::Assistant => text::attributed(plugin, words),
         _ => words.to_owned(),

@@ -201,9 +201,9 @@ async fn load<T: Send + 'static>(
 impl Child for AuditWriter {
     const NAME: CoreActor = CoreActor::AuditWriter;
 
-    async fn build(wiring: &Wiring, _: TaskTracker, is_rebuild: bool) -> io::Result<Self> {
+    async fn build(wiring: &Wiring, work: TaskTracker, is_rebuild: bool) -> io::Result<Self> {
         let open = if is_rebuild { Self::reopen } else { Self::open };
-        load(&wiring.env, move |env| open(&env.data_dir, env.clock, env.warnings)).await
+        load(&wiring.env, move |env| open(&env.data_dir, env.clock, env.warnings, work)).await
     }
 }
 
@@ -246,7 +246,7 @@ impl Child for Scheduler {
     const NAME: CoreActor = CoreActor::Scheduler;
 
     async fn build(wiring: &Wiring, work: TaskTracker, _: bool) -> io::Result<Self> {
-        let read = |env: Environment| scheduler::load(&env.data_dir, &env.clock, &env.warnings);
+        let read = |env: Environment| scheduler::load(&env.data_dir, &env.warnings);
         let stored = load(&wiring.env, read).await?;
         Ok(Self::new(stored, wiring.scheduler_ports(), wiring.env.clone(), work))
     }

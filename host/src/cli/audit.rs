@@ -6,8 +6,8 @@ use anyhow::{Context, ensure};
 use clap::builder::PossibleValuesParser;
 use serde_json::{Value, json};
 use strum::VariantNames;
-use xivmcp_actors::audit_writer::read::{Follower, Found};
-use xivmcp_actors::audit_writer::verify::{Report, verify};
+use xivmcp_actors::audit_writer::read::{Follower, MatchedLine};
+use xivmcp_actors::audit_writer::verify::{Verification, verify};
 use xivmcp_actors::audit_writer::was_begun;
 use xivmcp_messages::audit::{AuditEntry, AuditKind, AuditLine, AuditQuery};
 use xivmcp_messages::effect::details;
@@ -102,7 +102,7 @@ impl Args {
         let mut out = show::stdout();
         let mut printed = 0;
         loop {
-            follower.read_on(|Found { line, bytes }| {
+            follower.read_new(|MatchedLine { line, bytes }| {
                 printed += 1;
                 match self.json {
                     true => writeln!(out, "{}", show::escaped(&String::from_utf8_lossy(bytes))),
@@ -168,7 +168,7 @@ fn shown_args(entry: &AuditEntry) -> Option<&Value> {
     entry.args.as_ref().filter(|args| args.as_object().is_none_or(|fields| !fields.is_empty()))
 }
 
-fn print_report(report: &Report, as_json: bool) -> anyhow::Result<ExitCode> {
+fn print_report(report: &Verification, as_json: bool) -> anyhow::Result<ExitCode> {
     let is_intact = report.broken.is_none();
     let mut fields = json!(report);
     fields["ok"] = is_intact.into();
@@ -180,7 +180,7 @@ fn print_report(report: &Report, as_json: bool) -> anyhow::Result<ExitCode> {
     Ok(printed.map(|()| ExitCode::SUCCESS)?)
 }
 
-fn verdict(report: &Report) -> String {
+fn verdict(report: &Verification) -> String {
     let lines = count(report.lines, "line");
     let mut sentences = vec![match &report.broken {
         Some(broken) => format!("{} {broken}.", cell("The chain is broken:", BAD)),

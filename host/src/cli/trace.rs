@@ -61,7 +61,7 @@ fn audit_lines(data_dir: &DataDir, id: &str) -> std::io::Result<Vec<AuditLine>> 
         false => AuditQuery { call: Some(id.into()), ..AuditQuery::default() },
     };
     let mut lines = Vec::new();
-    Follower::new(data_dir.path(), query)?.read_on(|found| {
+    Follower::new(data_dir.path(), query)?.read_new(|found| {
         lines.push(found.line);
         Ok(())
     })?;

@@ -40,7 +40,7 @@ pub enum JobUpdate {
     Retry,
     Skip,
     Append(Vec<StepSpec>),
-    /// Replaces every step that is neither over nor with its tool.
+    /// Replaces every step that is not over and whose tool has not been invoked.
     ReplaceRemaining(Vec<StepSpec>),
 }
 
@@ -52,11 +52,11 @@ message! {
 message! {
     /// The running step has its answer and its turn. Answered once a restart would know that its
     /// tool may have been invoked, and refused if the step was stopped or replaced.
-    ClearStep { job: JobId } -> Result<(), Refusal>
+    BeginInvoke { job: JobId } -> Result<(), Refusal>
 }
 
 message! {
-    /// Gives the running step this deadline, unless an earlier attempt set one. Answers which holds.
+    /// Gives the running step this deadline, unless an earlier attempt set one. Answers which applies.
     KeepDeadline { job: JobId, deadline: Timestamp } -> Timestamp
 }
 

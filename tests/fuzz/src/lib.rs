@@ -97,6 +97,7 @@ pub fn audit_log(bytes: &[u8]) {
     std::fs::write(folder.path().join(audit_writer::FILE_NAME), bytes).unwrap();
     let is_whole = || audit_writer::verify::verify(folder.path()).unwrap().broken.is_none();
     let was_whole = is_whole();
-    drop(AuditWriter::open(folder.path(), Clock::system(), Warnings::default()).unwrap());
+    let tasks = Default::default();
+    drop(AuditWriter::open(folder.path(), Clock::system(), Warnings::default(), tasks).unwrap());
     assert!(is_whole() || !was_whole);
 }

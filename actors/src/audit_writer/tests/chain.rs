@@ -86,18 +86,18 @@ fn the_largest_entry_still_fits_a_line_and_keeps_its_undeclared_change() {
 #[test]
 fn verify_names_the_first_edited_removed_or_reordered_line() {
     type Edit = fn(&mut Vec<String>);
-    let cases: [(Edit, Fault, u64); 11] = [
-        (|lines| lines[2] = lines[2].replace("Potion", "Elixir"), Fault::Edited, 3),
-        (|lines| lines[0].push(' '), Fault::Edited, 1),
-        (|lines| lines[2] = lines[2].replace(r#""prev":""#, r#""prev":"f"#), Fault::Edited, 3),
-        (|lines| lines[2] = lines[2].replace(r#""seq":3"#, r#""seq":9"#), Fault::Edited, 3),
-        (|lines| lines[1..3].iter_mut().for_each(|line| line.push(' ')), Fault::Edited, 2),
-        (|lines| drop(lines.remove(3)), Fault::Removed, 4),
-        (|lines| drop(lines.drain(..2)), Fault::Removed, 1),
-        (|lines| lines.swap(1, 4), Fault::Reordered, 2),
-        (|lines| lines.swap(0, 1), Fault::Reordered, 1),
-        (|lines| lines.insert(3, lines[1].clone()), Fault::Inserted, 4),
-        (|lines| lines[5] = "{}".to_owned(), Fault::Unreadable, 6),
+    let cases: [(Edit, BreakKind, u64); 11] = [
+        (|lines| lines[2] = lines[2].replace("Potion", "Elixir"), BreakKind::Edited, 3),
+        (|lines| lines[0].push(' '), BreakKind::Edited, 1),
+        (|lines| lines[2] = lines[2].replace(r#""prev":""#, r#""prev":"f"#), BreakKind::Edited, 3),
+        (|lines| lines[2] = lines[2].replace(r#""seq":3"#, r#""seq":9"#), BreakKind::Edited, 3),
+        (|lines| lines[1..3].iter_mut().for_each(|line| line.push(' ')), BreakKind::Edited, 2),
+        (|lines| drop(lines.remove(3)), BreakKind::Removed, 4),
+        (|lines| drop(lines.drain(..2)), BreakKind::Removed, 1),
+        (|lines| lines.swap(1, 4), BreakKind::Reordered, 2),
+        (|lines| lines.swap(0, 1), BreakKind::Reordered, 1),
+        (|lines| lines.insert(3, lines[1].clone()), BreakKind::Inserted, 4),
+        (|lines| lines[5] = "{}".to_owned(), BreakKind::Unreadable, 6),
     ];
     for (case, (edit, fault, seq)) in cases.into_iter().enumerate() {
         let folder = Folder::new();
@@ -118,14 +118,14 @@ fn verify_misses_no_file_and_no_archives_last_line() {
             fs::read_to_string(&files[missing]).unwrap().lines().next().unwrap().as_bytes(),
         );
         fs::remove_file(&files[missing]).unwrap();
-        assert_eq!(folder.first_break(), Some((Fault::Removed, first.unwrap())));
+        assert_eq!(folder.first_break(), Some((BreakKind::Removed, first.unwrap())));
     }
     let folder = Folder::within(SMALL);
     folder.write(refusals(25));
     let archive = folder.archives(false).remove(0);
     edit_lines(&archive, |lines| lines.last_mut().unwrap().push(' '));
     let broken = verify(folder.path()).unwrap().broken.unwrap();
-    assert_eq!((broken.fault, broken.file), (Fault::Edited, files::name(&archive)));
+    assert_eq!((broken.kind, broken.file), (BreakKind::Edited, files::name(&archive)));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A log that cannot be written, or that is changed under the writer.
 
-use super::super::queue::{ALL_LINES, ROUTINE_LINES};
+use super::super::pending::{ALL_LINES, ROUTINE_LINES};
 use super::*;
 
 /// Puts a folder in the live file's place, which stops root too, until it is dropped.

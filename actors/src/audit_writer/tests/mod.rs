@@ -18,20 +18,21 @@ use xivmcp_messages::actor::audit_writer::{Durability, FlushAudit, ReadAudit, Re
 use xivmcp_messages::audit::{AuditEntry, AuditKind, AuditLine, AuditPage, AuditQuery};
 use xivmcp_messages::ids::Asker;
 
+use super::log::AuditLog;
 use super::read::Follower;
-use super::retention::Budget;
-use super::verify::{Fault, Report, verify};
+use super::retention::SizeLimits;
+use super::verify::{BreakKind, Verification, verify};
 use super::{AuditWriter, FILE_NAME, files};
 use crate::clock::Clock;
 use crate::scenarios::harness::paused_system;
 use crate::warnings::Warnings;
 
 /// Rotates about every ten lines, and thins after forty.
-const SMALL: Budget = Budget { file_bytes: 3000, whole_bytes: 12_000, kept_bytes: 9000 };
+const SMALL: SizeLimits = SizeLimits { file_bytes: 3000, whole_bytes: 12_000, kept_bytes: 9000 };
 
 struct Folder {
     temporary: TempDir,
-    budget: Budget,
+    limits: SizeLimits,
     warnings: Warnings,
 }
 
@@ -39,11 +40,11 @@ struct Writer(actix::Addr<AuditWriter>);
 
 impl Folder {
     fn new() -> Self {
-        Self::within(Budget::default())
+        Self::within(SizeLimits::default())
     }
 
-    fn within(budget: Budget) -> Self {
-        Self { temporary: TempDir::new().unwrap(), budget, warnings: Warnings::default() }
+    fn within(limits: SizeLimits) -> Self {
+        Self { temporary: TempDir::new().unwrap(), limits, warnings: Warnings::default() }
     }
 
     fn path(&self) -> &Path {
@@ -59,7 +60,8 @@ impl Folder {
         // The same bytes in every run, which the seeded properties need.
         let clock = Clock::new(|| "2030-01-01T00:00:00.123Z".parse().unwrap());
         let warnings = self.warnings.clone();
-        let writer = AuditWriter::open_within(self.budget, self.path(), clock, warnings).unwrap();
+        let log = AuditLog::open(self.path(), self.limits, clock, warnings).unwrap();
+        let writer = AuditWriter::new(log.unknown_ends(), log, Default::default());
         paused_system().block_on(async {
             work(Writer(AuditWriter::create(|_: &mut Context<_>| writer))).await
         })
@@ -78,7 +80,7 @@ impl Folder {
     }
 
     fn lines(&self) -> Vec<AuditLine> {
-        read_on(&mut Follower::new(self.path(), AuditQuery::default()).unwrap())
+        read_new(&mut Follower::new(self.path(), AuditQuery::default()).unwrap())
     }
 
     fn calls(&self, kind: AuditKind) -> Vec<String> {
@@ -96,14 +98,14 @@ impl Folder {
     }
 
     #[track_caller]
-    fn assert_intact(&self) -> Report {
+    fn assert_intact(&self) -> Verification {
         let report = verify(self.path()).unwrap();
         assert_eq!(report.broken, None);
         report
     }
 
-    fn first_break(&self) -> Option<(Fault, u64)> {
-        verify(self.path()).unwrap().broken.map(|broken| (broken.fault, broken.seq))
+    fn first_break(&self) -> Option<(BreakKind, u64)> {
+        verify(self.path()).unwrap().broken.map(|broken| (broken.kind, broken.seq))
     }
 
     fn archives(&self, kept: bool) -> Vec<PathBuf> {
@@ -135,13 +137,13 @@ impl Writer {
     }
 }
 
-fn read_on(follower: &mut Follower) -> Vec<AuditLine> {
+fn read_new(follower: &mut Follower) -> Vec<AuditLine> {
     let mut lines = Vec::new();
-    let keep = |found: super::read::Found| {
+    let keep = |found: super::read::MatchedLine| {
         lines.push(found.line);
         Ok(())
     };
-    follower.read_on(keep).unwrap();
+    follower.read_new(keep).unwrap();
     lines
 }
 

@@ -42,7 +42,7 @@ proptest! {
 
     #[test]
     fn every_intent_ends_exactly_once_and_the_chain_holds(runs in runs()) {
-        let folder = Folder::within(Budget { kept_bytes: u64::MAX, ..SMALL });
+        let folder = Folder::within(SizeLimits { kept_bytes: u64::MAX, ..SMALL });
         let mut intents = BTreeSet::new();
         for (events, is_torn) in runs {
             let (mut entries, mut open) = (Vec::new(), Vec::new());

@@ -8,7 +8,7 @@ fn seqs(lines: &[AuditLine]) -> Vec<u64> {
 
 #[test]
 fn pages_lead_through_every_line_newest_first_across_blocks_and_files() {
-    let folder = Folder::within(Budget { file_bytes: 300_000, ..Budget::default() });
+    let folder = Folder::within(SizeLimits { file_bytes: 300_000, ..SizeLimits::default() });
     let paged = folder.run(async |writer| {
         refusals(3000).for_each(|entry| writer.note(entry));
         let (mut paged, mut before) = (Vec::new(), None);
@@ -30,7 +30,7 @@ fn pages_lead_through_every_line_newest_first_across_blocks_and_files() {
 
 #[test]
 fn each_filter_matches_its_field_and_not_the_same_words_elsewhere() {
-    let folder = Folder::within(Budget { whole_bytes: u64::MAX, ..SMALL });
+    let folder = Folder::within(SizeLimits { whole_bytes: u64::MAX, ..SMALL });
     let decoy =
         json!({"plugin": "Rare", "flagged": true, "is": ["lift", "rare_tool", "job-1", "mine"]});
     let wanted = [
@@ -60,7 +60,7 @@ fn each_filter_matches_its_field_and_not_the_same_words_elsewhere() {
             let page = writer.page(query.clone()).await;
             assert!(seqs(&page.lines).iter().rev().eq(expected), "{query:?}");
             let mut follower = Follower::new(folder.path(), query.clone()).unwrap();
-            assert_eq!(&seqs(&read_on(&mut follower)), expected, "{query:?}");
+            assert_eq!(&seqs(&read_new(&mut follower)), expected, "{query:?}");
         }
     });
 }
@@ -71,10 +71,10 @@ fn a_follower_starts_at_the_newest_lines_and_sees_each_later_one_once() {
     folder.write(refusals(5));
     let newest_two = AuditQuery { limit: 2, ..AuditQuery::default() };
     let mut follower = Follower::new(folder.path(), newest_two).unwrap();
-    let mut seen = seqs(&read_on(&mut follower));
+    let mut seen = seqs(&read_new(&mut follower));
     for count in [0, 1, 25, 0, 3] {
         folder.write(refusals(count));
-        seen.extend(seqs(&read_on(&mut follower)));
+        seen.extend(seqs(&read_new(&mut follower)));
     }
     assert_eq!(seen, Vec::from_iter(4..=folder.assert_intact().last_seq));
 }
@@ -85,7 +85,7 @@ fn a_follower_counts_what_it_cannot_read_and_goes_on_in_a_new_file() {
     folder.write(refusals(5));
     edit_lines(&folder.live(), |lines| lines[1].truncate(5));
     let mut follower = Follower::new(folder.path(), AuditQuery::default()).unwrap();
-    assert_eq!((seqs(&read_on(&mut follower)), follower.unreadable), (vec![1, 3, 4, 5], 1));
+    assert_eq!((seqs(&read_new(&mut follower)), follower.unreadable), (vec![1, 3, 4, 5], 1));
     folder.write(refusals(1));
-    assert_eq!(seqs(&read_on(&mut follower)), [1, 2]);
+    assert_eq!(seqs(&read_new(&mut follower)), [1, 2]);
 }

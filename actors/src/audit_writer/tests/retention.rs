@@ -61,7 +61,10 @@ fn evidence_is_still_protected_once_the_lines_around_it_are_gone() {
         ];
         for edit in edits {
             edit_lines(kept, edit);
-            assert_eq!(folder.first_break().map(|(fault, _)| fault), Some(Fault::EvidenceChanged));
+            assert_eq!(
+                folder.first_break().map(|(fault, _)| fault),
+                Some(BreakKind::EvidenceChanged)
+            );
             fs::write(kept, &original).unwrap();
         }
     }
@@ -101,5 +104,5 @@ fn the_default_budget_holds_a_million_ordinary_lines() {
         effects: Some(Vec::new()),
         ..ended(xivmcp_messages::ids::CallId::random().as_str(), "ok")
     }]);
-    assert!(bytes_used(&folder) * 1_000_000 < Budget::default().whole_bytes);
+    assert!(bytes_used(&folder) * 1_000_000 < SizeLimits::default().whole_bytes);
 }

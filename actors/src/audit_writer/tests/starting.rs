@@ -64,7 +64,7 @@ fn a_damaged_file_is_set_aside_and_the_chain_goes_on_from_the_archives() {
     let edits: [fn(&mut Vec<String>); 3] =
         [|lines| lines[1].truncate(9), |lines| lines[1].push(' '), |lines| drop(lines.remove(0))];
     for edit in edits {
-        let folder = Folder::within(Budget { file_bytes: 4000, ..SMALL });
+        let folder = Folder::within(SizeLimits { file_bytes: 4000, ..SMALL });
         folder.run(async |writer| {
             writer.record(flagged("early")).await.unwrap();
             while folder.archives(true).is_empty() {

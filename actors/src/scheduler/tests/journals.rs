@@ -10,9 +10,9 @@ use xivmcp_messages::ids::Asker;
 use xivmcp_messages::job::{Controller, JobView, Step};
 
 use super::seeded;
-use crate::scheduler::event::{Charter, Ending, Entry, Event, Hold, StepResult};
+use crate::scheduler::event::{Event, JobSpec, JournalEntry, PauseKind, StepOutcome, StepResult};
 use crate::scheduler::job::Job;
-use crate::scheduler::journal::{Tail, Unreadable, parse, replay};
+use crate::scheduler::journal::{JournalError, JournalTail, parse, replay};
 use crate::scheduler::view;
 
 fn steps(count: usize) -> Vec<Arc<Step>> {
@@ -23,17 +23,17 @@ fn steps(count: usize) -> Vec<Arc<Step>> {
 
 fn any_event() -> impl Strategy<Value = Event> {
     let words = || "(?s).{0,8}".prop_map(|text| Words { by: "Farm".parse().ok(), text });
-    let ended = |ending| Event::StepEnded { ending, flagged: Vec::new() };
+    let ended = |outcome| Event::StepEnded { outcome, flagged: Vec::new() };
     let result = |text| StepResult { json: to_raw_value(&json!([text])).unwrap().into(), by: None };
     prop_oneof![
         12 => Just(Event::StepStarted("call-1".into())),
-        6 => "(?s).{0,8}".prop_map(move |text| ended(Ending::Done(result(text)))),
-        3 => words().prop_map(move |words| ended(Ending::Failed(words))),
-        3 => words().prop_map(move |words| ended(Ending::Interrupted(words))),
-        3 => words().prop_map(Event::Said),
+        6 => "(?s).{0,8}".prop_map(move |text| ended(StepOutcome::Done(result(text)))),
+        3 => words().prop_map(move |words| ended(StepOutcome::Failed(words))),
+        3 => words().prop_map(move |words| ended(StepOutcome::Interrupted(words))),
+        3 => words().prop_map(Event::Progress),
         3 => (0..8usize, 0..3usize).prop_map(|(from, n)| Event::StepsReplaced { from, steps: steps(n) }),
-        2 => Just(Event::paused(Hold::Player, "Paused.")),
-        6 => Just(Event::StepCleared),
+        2 => Just(Event::paused(PauseKind::Player, "Paused.")),
+        6 => Just(Event::InvokeBegun),
         6 => Just(Event::Resumed),
         3 => Just(Event::Retried),
         3 => Just(Event::Skipped),
@@ -50,7 +50,7 @@ struct History {
 
 /// Offers the job each event, and writes down those that it takes.
 fn live(events: Vec<Event>) -> History {
-    let charter = Charter {
+    let spec = JobSpec {
         id: "job-1".into(),
         name: "Dig".into(),
         owner: Asker::Assistant,
@@ -59,12 +59,14 @@ fn live(events: Vec<Event>) -> History {
         steps: steps(6),
     };
     let shown = |job: &Job| view::whole(job, None, &Controller::Player);
-    let mut job = Job::new(charter.clone(), Timestamp::UNIX_EPOCH);
-    let (mut tail, mut bytes) = (Tail::default(), Vec::new());
-    tail.append(&Entry { at: job.created, event: Event::Created(charter) }, &mut bytes).unwrap();
+    let mut job = Job::new(spec.clone(), Timestamp::UNIX_EPOCH);
+    let (mut tail, mut bytes) = (JournalTail::default(), Vec::new());
+    tail.append(&JournalEntry { at: job.created, event: Event::Created(spec) }, &mut bytes)
+        .unwrap();
     let mut states = vec![(bytes.len(), shown(&job))];
     for (second, event) in (1..).zip(events) {
-        let (before, entry) = (shown(&job), Entry { at: Timestamp::constant(second, 0), event });
+        let (before, entry) =
+            (shown(&job), JournalEntry { at: Timestamp::constant(second, 0), event });
         if job.apply(entry.clone()).is_err() {
             assert_eq!(shown(&job), before, "an event that does not fit changes nothing");
             continue;
@@ -114,17 +116,17 @@ proptest! {
     #[test]
     fn noise_is_never_a_job(noise: Vec<u8>) {
         let bytes = [b"{\"v\":1}\n", &noise[..]].concat();
-        prop_assert_eq!(parse(&bytes), Err(Unreadable::Damaged(2)));
+        prop_assert_eq!(parse(&bytes), Err(JournalError::Damaged(2)));
     }
 }
 
 #[test]
 fn a_removed_repeated_or_moved_line_is_named() {
-    let said = |text: &str| Event::Said(Words { by: None, text: text.into() });
+    let said = |text: &str| Event::Progress(Words { by: None, text: text.into() });
     let History { bytes, .. } = live(vec![said("a"), said("b"), said("c")]);
     let lines: Vec<_> = bytes.split_inclusive(|&byte| byte == b'\n').collect();
     for (order, damaged) in [(&[0, 1, 2, 4][..], 4), (&[0, 1, 2, 2, 3], 4), (&[0, 1, 3, 2], 3)] {
         let bytes: Vec<_> = order.iter().flat_map(|&line| lines[line]).copied().collect();
-        assert_eq!(parse(&bytes), Err(Unreadable::Damaged(damaged)), "{order:?}");
+        assert_eq!(parse(&bytes), Err(JournalError::Damaged(damaged)), "{order:?}");
     }
 }

@@ -1,6 +1,7 @@
-//! The scheduler's plain parts. The rules as a whole are tried in `scenarios::jobs`.
+//! The scheduler's machine and its parts. `scenarios::jobs` tries them with the other actors.
 
 mod journals;
+mod machine;
 mod placeholders;
 mod retention;
 

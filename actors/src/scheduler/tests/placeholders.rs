@@ -2,9 +2,9 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::seeded;
-use crate::scheduler::placeholder::{Piece, Unfilled, expand, parse};
+use crate::scheduler::placeholder::{Piece, PlaceholderError, expand, parse};
 
-fn fill(args: Value, result: &Value) -> Result<Value, Unfilled> {
+fn fill(args: Value, result: &Value) -> Result<Value, PlaceholderError> {
     expand(&args, &|step| (step == "scan").then_some(result))
 }
 
@@ -68,11 +68,11 @@ fn a_missing_path_says_what_is_there() {
 fn expansion_is_bounded_in_size_and_depth() {
     let large = json!("x".repeat(250_000));
     assert!(fill(json!(vec!["{{scan}}"; 4]), &large).is_ok());
-    assert_eq!(fill(json!(vec!["{{scan}}"; 5]), &large), Err(Unfilled::TooLarge));
-    assert_eq!(fill(json!("{{scan}}".repeat(100_000)), &large), Err(Unfilled::TooLarge));
+    assert_eq!(fill(json!(vec!["{{scan}}"; 5]), &large), Err(PlaceholderError::TooLarge));
+    assert_eq!(fill(json!("{{scan}}".repeat(100_000)), &large), Err(PlaceholderError::TooLarge));
     let deep = (0..61).fold(json!(1), |inner, _| json!([inner]));
     assert!(fill(json!(["{{scan}}"]), &deep).is_ok());
-    assert_eq!(fill(json!([["{{scan}}"]]), &deep), Err(Unfilled::TooDeep));
+    assert_eq!(fill(json!([["{{scan}}"]]), &deep), Err(PlaceholderError::TooDeep));
 }
 
 #[test]
@@ -80,7 +80,10 @@ fn the_search_for_keys_in_another_case_is_bounded() {
     let wide: Value = (0..15_000).map(|n| (format!("k{n}"), n)).collect();
     assert!(fill(json!(vec!["{{scan.k14999}}"; 1500]), &wide).is_ok());
     assert_eq!(fill(json!("{{scan.K14999}}"), &wide), Ok(json!(14_999)));
-    assert_eq!(fill(json!(vec!["{{scan.K14999}}"; 1500]), &wide), Err(Unfilled::TooLoose));
+    assert_eq!(
+        fill(json!(vec!["{{scan.K14999}}"; 1500]), &wide),
+        Err(PlaceholderError::TooManyCaseMismatches)
+    );
 }
 
 fn any_json() -> impl Strategy<Value = Value> {

@@ -2,7 +2,7 @@ use jiff::Timestamp;
 use xivmcp_messages::ids::{Asker, JobId};
 use xivmcp_messages::limits::{FINISHED_JOBS, FINISHED_JOBS_BYTES};
 
-use crate::scheduler::retention::{Finished, surplus};
+use crate::scheduler::retention::{FinishedJob, surplus};
 
 /// Which go, by index, of jobs that ended a second apart, given as owner and bytes.
 fn gone(jobs: &[(&str, usize)]) -> Vec<String> {
@@ -11,7 +11,7 @@ fn gone(jobs: &[(&str, usize)]) -> Vec<String> {
     };
     let names: Vec<_> = jobs.iter().enumerate().map(named).collect();
     let finished = (0..).zip(names.iter().zip(jobs)).map(|(second, ((id, owner), (_, bytes)))| {
-        Finished { id, owner, ended: Timestamp::constant(second, 0), bytes: *bytes as u64 }
+        FinishedJob { id, owner, ended: Timestamp::constant(second, 0), bytes: *bytes as u64 }
     });
     surplus(finished, Timestamp::constant(10_000, 0)).iter().map(JobId::to_string).collect()
 }

@@ -1,4 +1,7 @@
-//! Files that must survive a kill. Everything here blocks, so actors call it in `spawn_blocking`.
+//! Files that must survive a kill. The functions here block, so actors write through a
+//! [`write_behind::WriteBehind`] queue.
+
+pub(crate) mod write_behind;
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Write};
@@ -76,16 +79,16 @@ pub fn sweep(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Tries again for some seconds while a Windows virus scanner holds the file.
+/// Tries again for some seconds while a Windows virus scanner has the file open.
 pub fn patiently<T>(mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     const ACCESS_DENIED: i32 = 5;
     const SHARING_VIOLATION: i32 = 32;
-    let held = |error: &io::Error| {
+    let is_locked = |error: &io::Error| {
         cfg!(windows) && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION))
     };
     for _ in 0..60 {
         match attempt() {
-            Err(error) if held(&error) => std::thread::sleep(Duration::from_millis(50)),
+            Err(error) if is_locked(&error) => std::thread::sleep(Duration::from_millis(50)),
             outcome => return outcome,
         }
     }

@@ -1,4 +1,4 @@
-//! The check of steps before they join a job, and their arguments when their turn comes.
+//! The check of steps before they join a job, and their arguments when they run.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -12,14 +12,15 @@ use xivmcp_messages::tool::Tool;
 use xivmcp_messages::{Refusal, refuse, text};
 
 use super::job::StepRecord;
-use super::placeholder::{self, Unfilled};
+use super::placeholder::{self, PlaceholderError};
 
 const ID_CHARS: usize = 64;
 const NOTE_CHARS: usize = 300;
 /// Keeps the list of problems well within one message.
 const PROBLEMS_BYTES: usize = 256 * 1024;
 
-pub(super) type Tools = Vec<Result<Arc<Tool>, Refusal>>;
+/// For each new step, its tool, or why the gate refuses it.
+pub(super) type ToolChecks = Vec<Result<Arc<Tool>, Refusal>>;
 
 pub(super) fn check_count(steps: usize) -> Result<(), Refusal> {
     if steps > STEPS_PER_JOB {
@@ -30,16 +31,14 @@ pub(super) fn check_count(steps: usize) -> Result<(), Refusal> {
 }
 
 /// The steps that are to follow `earlier`, or every problem with them.
-///
-/// `tools` holds the gate's word on each step's tool.
 pub(super) fn check(
     earlier: &[StepRecord],
     specs: Vec<StepSpec>,
-    tools: &Tools,
+    tools: &ToolChecks,
 ) -> Result<Vec<Arc<Step>>, Refusal> {
     check_count(earlier.len() + specs.len())?;
     let steps = with_ids(earlier, specs);
-    let mut ids = Ids::of(earlier);
+    let mut ids = StepIndex::of(earlier);
     let mut problems = Vec::new();
     for (number, (step, tool)) in (earlier.len() + 1..).zip(steps.iter().zip(tools)) {
         let title = format!("Step {number} ({})", text::line(&step.id, ID_CHARS));
@@ -52,12 +51,12 @@ pub(super) fn check(
 
 /// Finds a step's index by its id in any letter case. An exact match wins.
 #[derive(Default)]
-struct Ids<'a> {
+struct StepIndex<'a> {
     exact: HashMap<&'a str, usize>,
     folded: HashMap<String, usize>,
 }
 
-impl<'a> Ids<'a> {
+impl<'a> StepIndex<'a> {
     fn of(records: &'a [StepRecord]) -> Self {
         let mut ids = Self::default();
         records.iter().for_each(|record| ids.insert(&record.step.id));
@@ -98,7 +97,11 @@ fn with_ids(earlier: &[StepRecord], specs: Vec<StepSpec>) -> Vec<Arc<Step>> {
         .collect()
 }
 
-fn problems_of(step: &Step, tool: &Result<Arc<Tool>, Refusal>, earlier: &Ids<'_>) -> Vec<String> {
+fn problems_of(
+    step: &Step,
+    tool: &Result<Arc<Tool>, Refusal>,
+    earlier: &StepIndex<'_>,
+) -> Vec<String> {
     let mut problems = Vec::new();
     let unfit = |c: char| ".{}".contains(c) || text::is_unsafe(c);
     if step.id.chars().count() > ID_CHARS || step.id.contains(unfit) {
@@ -150,7 +153,7 @@ pub(super) fn arguments(
     if placeholders.is_empty() {
         return Ok(step.args.clone());
     }
-    let ids = Ids::of(earlier);
+    let ids = StepIndex::of(earlier);
     let result_at = |index: usize| earlier.get(index)?.result.as_ref();
     let mut results = HashMap::new();
     for index in placeholders.iter().filter_map(|placeholder| ids.find(placeholder.step())) {
@@ -158,13 +161,13 @@ pub(super) fn arguments(
         results.entry(index).or_insert_with(parsed);
     }
     let result_of = |id: &str| results.get(&ids.find(id)?)?.as_ref();
-    placeholder::expand(&step.args, &result_of).map_err(|unfilled| {
-        let by = match &unfilled {
-            Unfilled::Missing { step, .. } => {
+    placeholder::expand(&step.args, &result_of).map_err(|error| {
+        let by = match &error {
+            PlaceholderError::Missing { step, .. } => {
                 ids.find(step).and_then(|at| result_at(at)?.by.as_ref())
             }
             _ => None,
         };
-        Words { by: by.or(author).cloned(), text: unfilled.to_string() }
+        Words { by: by.or(author).cloned(), text: error.to_string() }
     })
 }

@@ -1,0 +1,206 @@
+//! The scheduler's messages, each handed to the machine. No answer tells of more than is stored.
+
+use actix::prelude::*;
+use futures_util::FutureExt;
+use jiff::Timestamp;
+use tokio::sync::oneshot;
+use xivmcp_messages::actor::scheduler::*;
+use xivmcp_messages::ids::{Asker, JobId};
+use xivmcp_messages::job::{Controller, JobControl, JobView};
+use xivmcp_messages::{Refusal, refusal};
+
+use super::control::Change;
+use super::event::PauseKind;
+use super::{Scheduler, store, view};
+
+type JobResponse = ResponseActFuture<Scheduler, Result<JobView, Refusal>>;
+
+impl Scheduler {
+    fn change(
+        &mut self,
+        id: JobId,
+        by: Controller,
+        change: Change,
+        resume: Option<bool>,
+    ) -> JobResponse {
+        let query = match self.machine.query_to_change(&id, &by, &change) {
+            Ok(query) => query,
+            Err(refusal) => return Box::pin(fut::err(refusal)),
+        };
+        let changing = self.apply_with_checks(query, move |machine, checks| {
+            machine.change(&id, &by, change, resume, checks).map(|()| (id, by))
+        });
+        Box::pin(changing.and_then(|(id, by), this, _| this.show_changed(id, by)))
+    }
+
+    /// The job as a change has left it, once that is stored.
+    fn show_changed(&mut self, id: JobId, by: Controller) -> JobResponse {
+        let stored = self.stored(&id).into_actor(self).map_err(|failure, _, _| {
+            refusal!("That is in force, but a restart would lose it. {failure}")
+        });
+        let shown = self.show(id, by);
+        Box::pin(stored.and_then(|(), _, _| shown))
+    }
+
+    /// The job as it is now. A finished one is read back from its journal.
+    fn show(&mut self, id: JobId, by: Controller) -> JobResponse {
+        if let Some(shown) = self.machine.view(&id, &by).transpose() {
+            return Box::pin(fut::ready(shown));
+        }
+        let path = store::path_of(&self.folder, &id);
+        let warnings = self.env.warnings.clone();
+        let reading = self.disk.tasks.spawn_blocking(move || {
+            store::read_again(&path, &warnings).map(|job| view::whole(&job, None, &by))
+        });
+        Box::pin(reading.into_actor(self).map(move |read, this, ctx| {
+            read.map_err(|_| MailboxError::Closed)?.map_err(|error| {
+                if error.is_damage() {
+                    this.channels.remove(&id);
+                    this.apply(ctx, |machine| machine.journal_damaged(&id));
+                }
+                refusal!("The job's journal cannot be read: {error}. The audit log still lists its calls.")
+            })
+        }))
+    }
+}
+
+impl Handler<StartJob> for Scheduler {
+    type Result = JobResponse;
+
+    fn handle(&mut self, request: StartJob, _: &mut Context<Self>) -> JobResponse {
+        let query = match self.machine.query_to_start(&request) {
+            Ok(query) => query,
+            Err(refusal) => return Box::pin(fut::err(refusal)),
+        };
+        let starting = self.apply_with_checks(query, |machine, checks| {
+            machine.start(JobId::random(), request, checks)
+        });
+        Box::pin(
+            starting.and_then(|job, this, _| {
+                this.stored(&job.id).into_actor(this).map_ok(|(), _, _| job)
+            }),
+        )
+    }
+}
+
+impl Handler<GetJob> for Scheduler {
+    type Result = JobResponse;
+
+    fn handle(&mut self, GetJob { id, by }: GetJob, _: &mut Context<Self>) -> JobResponse {
+        let stored = self.stored(&id).into_actor(self);
+        let shown = self.show(id, by);
+        Box::pin(stored.then(|_, _, _| shown))
+    }
+}
+
+impl Handler<ListJobs> for Scheduler {
+    type Result = ResponseFuture<Vec<JobView>>;
+
+    fn handle(&mut self, ListJobs { by }: ListJobs, _: &mut Context<Self>) -> Self::Result {
+        self.when_all_stored(self.machine.list(&by))
+    }
+}
+
+impl Handler<ControlJob> for Scheduler {
+    type Result = JobResponse;
+
+    fn handle(&mut self, request: ControlJob, ctx: &mut Context<Self>) -> JobResponse {
+        let ControlJob { id, by, control } = request;
+        let stopped = match control {
+            JobControl::Resume => return self.change(id, by, Change::Resume, None),
+            JobControl::Retry => return self.change(id, by, Change::Retry, None),
+            JobControl::Skip => return self.change(id, by, Change::Skip, None),
+            JobControl::Pause => self.apply(ctx, |machine| machine.pause(&id, &by)),
+            JobControl::Cancel => self.apply(ctx, |machine| machine.cancel(&id, &by)),
+        };
+        match stopped {
+            Ok(()) => self.show_changed(id, by),
+            Err(refusal) => Box::pin(fut::err(refusal)),
+        }
+    }
+}
+
+impl Handler<UpdateJob> for Scheduler {
+    type Result = JobResponse;
+
+    fn handle(&mut self, request: UpdateJob, _: &mut Context<Self>) -> JobResponse {
+        let change = match request.update {
+            JobUpdate::Retry => Change::Retry,
+            JobUpdate::Skip => Change::Skip,
+            JobUpdate::Append(steps) => Change::Append(steps),
+            JobUpdate::ReplaceRemaining(steps) => Change::ReplaceRemaining(steps),
+        };
+        self.change(request.id, Controller::Assistant, change, request.resume)
+    }
+}
+
+impl Handler<AwaitJob> for Scheduler {
+    type Result = ResponseFuture<()>;
+
+    fn handle(&mut self, request: AwaitJob, _: &mut Context<Self>) -> Self::Result {
+        let AwaitJob { id, at_most } = request;
+        let (watcher, stopped) = oneshot::channel::<()>();
+        if let Some(channels) = self.channels.get_mut(&id).filter(|_| self.machine.is_active(&id)) {
+            channels.watchers.retain(|watcher| !watcher.is_closed());
+            channels.watchers.push(watcher);
+        }
+        Box::pin(tokio::time::timeout(at_most, stopped).map(drop))
+    }
+}
+
+impl Handler<BeginInvoke> for Scheduler {
+    type Result = ResponseFuture<Result<(), Refusal>>;
+
+    fn handle(
+        &mut self,
+        BeginInvoke { job }: BeginInvoke,
+        ctx: &mut Context<Self>,
+    ) -> Self::Result {
+        match self.apply(ctx, |machine| machine.begin_invoke(&job)) {
+            Ok(()) => Box::pin(self.stored(&job)),
+            Err(refusal) => Box::pin(fut::err(refusal)),
+        }
+    }
+}
+
+impl Handler<KeepDeadline> for Scheduler {
+    type Result = ResponseFuture<Timestamp>;
+
+    fn handle(&mut self, request: KeepDeadline, ctx: &mut Context<Self>) -> Self::Result {
+        let KeepDeadline { job, deadline } = request;
+        let deadline = self.apply(ctx, |machine| machine.keep_deadline(&job, deadline));
+        Box::pin(self.stored(&job).map(move |_| deadline))
+    }
+}
+
+impl Handler<PauseJobs> for Scheduler {
+    type Result = ResponseFuture<()>;
+
+    fn handle(&mut self, request: PauseJobs, ctx: &mut Context<Self>) -> Self::Result {
+        self.apply(ctx, |machine| machine.pause_many(&request.cause, &request.reason));
+        self.when_all_stored(())
+    }
+}
+
+impl Handler<ResumeAfterLift> for Scheduler {
+    type Result = ResponseActFuture<Self, ()>;
+
+    fn handle(&mut self, request: ResumeAfterLift, _: &mut Context<Self>) -> Self::Result {
+        let jobs = futures_util::stream::iter(self.machine.paused_by_suspension(&request.plugin));
+        let owner = Asker::Plugin(request.plugin);
+        // One after the other, so that the oldest is first to ask for the turn.
+        let each = fut::wrap_stream(jobs).then(move |job, this: &mut Self, _| {
+            this.resume_by_itself(job, owner.clone(), PauseKind::Suspension)
+        });
+        Box::pin(each.finish())
+    }
+}
+
+impl Handler<DisownJobs> for Scheduler {
+    type Result = ResponseFuture<()>;
+
+    fn handle(&mut self, request: DisownJobs, ctx: &mut Context<Self>) -> Self::Result {
+        self.apply(ctx, |machine| machine.disown(request.plugin));
+        self.when_all_stored(())
+    }
+}

@@ -1,0 +1,247 @@
+//! The scheduler's rules, as a plain state machine: no channels, no I/O and no clock of its own.
+//!
+//! Each event is a method, called inside [`Machine::handle`], which returns the [`Command`]s that
+//! follow. Every change to a job goes through [`Machine::update`].
+
+mod character;
+mod pausing;
+mod requests;
+mod running;
+mod storing;
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tokio::time::Instant;
+use xivmcp_messages::audit::{AuditEntry, AuditKind};
+use xivmcp_messages::call::JobTicket;
+use xivmcp_messages::ids::{Asker, JobId, PluginId};
+use xivmcp_messages::job::{JobState, JobView};
+use xivmcp_messages::{Refusal, refusal};
+
+pub(super) use self::character::CharacterState;
+pub(super) use self::requests::GateQuery;
+use self::running::Attempt;
+pub(super) use self::running::StepCall;
+pub(crate) use self::running::StepReport;
+use self::storing::WriteState;
+use super::event::{Event, JournalEntry};
+use super::job::Job;
+use super::journal::{Journal, JournalTail};
+use crate::clock::Now;
+
+/// What the actor is to do.
+#[derive(Debug)]
+pub(super) enum Command {
+    /// Write to the job's journal, and report with [`Machine::journal_written`].
+    Append {
+        job: JobId,
+        offset: u64,
+        bytes: Vec<u8>,
+    },
+    /// Remove the journal of a job that is gone.
+    Delete(JobId),
+    /// Start a task that calls [`Machine::advance`] until there is no step to run.
+    StartRunner(JobTicket),
+    CancelStep {
+        job: JobId,
+        reason: Refusal,
+    },
+    /// Answer those who wait for the job to end or to need attention.
+    WakeWatchers(JobId),
+    /// Ask the gate about the owner, and then call [`Machine::resume_by_itself`].
+    ResumeAfterOutage {
+        job: JobId,
+        owner: Asker,
+    },
+    /// The player's answer for the whole job no longer counts.
+    DropApproval(JobId),
+    NotifyOwner {
+        plugin: PluginId,
+        job: Box<JobView>,
+    },
+    Audit(Box<AuditEntry>),
+    Redraw,
+}
+
+/// What an audit line says was done to a job.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+enum Decision {
+    Start,
+    Refused,
+    Pause,
+    Resume,
+    Retry,
+    Skip,
+    Append,
+    ReplaceRemaining,
+    Cancel,
+    End,
+}
+
+pub(super) struct Machine {
+    jobs: HashMap<JobId, LiveJob>,
+    next_order: u64,
+    game: CharacterState,
+    /// How long after a login step a change of character still counts as its effect.
+    login_settle_time: Duration,
+    /// How often many jobs were stopped at once. It outdates what the gate said before.
+    mass_stops: u64,
+    host_is_stopping: bool,
+    now: Now,
+    commands: Vec<Command>,
+}
+
+/// A job, with all that is known of it only while the host runs.
+struct LiveJob {
+    job: Job,
+    journal: Journal,
+    write_state: WriteState,
+    /// A task runs its steps. There is never a second, so no two attempts overlap.
+    has_runner: bool,
+    attempt: Option<Attempt>,
+    /// Until then, a change of character is the late effect of its own step.
+    login_settles: Option<Instant>,
+}
+
+impl LiveJob {
+    fn new(job: Job, journal: Journal) -> Self {
+        Self {
+            job,
+            journal,
+            write_state: WriteState::Stored,
+            has_runner: false,
+            attempt: None,
+            login_settles: None,
+        }
+    }
+
+    /// Applies an event, and adds it to the journal.
+    fn record(&mut self, at: Timestamp, event: Event) {
+        let entry = JournalEntry { at, event };
+        if self.job.apply(entry.clone()).is_err() {
+            tracing::error!(job = %self.job.ticket.id, "an event did not fit its job, and was dropped");
+            return;
+        }
+        self.journal.add(entry, self.job.has_ended());
+    }
+}
+
+impl Machine {
+    /// Pauses the jobs that were under way when the last run ended. The commands that follow from
+    /// that come with the first event's.
+    pub fn new(
+        stored: Vec<(Job, JournalTail)>,
+        game: CharacterState,
+        login_settle_time: Duration,
+        now: Now,
+    ) -> Self {
+        let last_order = stored.iter().map(|(job, _)| job.ticket.order).max().unwrap_or(0);
+        let jobs = stored.into_iter().map(|(job, tail)| LiveJob::new(job, Journal::after(tail)));
+        let mut machine = Self {
+            jobs: jobs.map(|live| (live.job.ticket.id.clone(), live)).collect(),
+            next_order: last_order + 1,
+            // Whoever is logged in then counts as new, and is compared with each job's character.
+            game: CharacterState { character: None, ..game },
+            login_settle_time,
+            mass_stops: 0,
+            host_is_stopping: false,
+            now,
+            commands: Vec::new(),
+        };
+        for id in machine.select(|live| live.job.would_go_on() || live.job.step_runs()) {
+            machine.commit(&id, [Event::Recovered]);
+        }
+        machine
+    }
+
+    /// Takes an event at a time, and returns its answer and what is to be done.
+    pub fn handle<T>(&mut self, now: Now, event: impl FnOnce(&mut Self) -> T) -> (T, Vec<Command>) {
+        self.now = now;
+        let answer = event(self);
+        (answer, std::mem::take(&mut self.commands))
+    }
+
+    /// The jobs that `wanted` picks, oldest first.
+    fn select(&self, wanted: impl Fn(&LiveJob) -> bool) -> Vec<JobId> {
+        let mut found: Vec<_> = self.jobs.values().filter(|live| wanted(live)).collect();
+        found.sort_by_key(|live| live.job.ticket.order);
+        found.into_iter().map(|live| live.job.ticket.id.clone()).collect()
+    }
+
+    /// Changes a job, if it exists, and brings its step, the gate and the disk in line with that.
+    fn update<T>(&mut self, id: &JobId, change: impl FnOnce(&mut LiveJob, Now) -> T) -> Option<T> {
+        let live = self.jobs.get_mut(id)?;
+        let had_ended = live.job.has_ended();
+        let answer = change(live, self.now);
+        let commands = &mut self.commands;
+
+        commands.extend(live.take_append());
+        if live.attempt.take_if(|_| !live.job.step_runs()).is_some() {
+            let reason = refusal!("Its step was replaced.");
+            commands.push(Command::CancelStep { job: id.clone(), reason });
+        }
+        if !live.job.is_active() {
+            commands.push(Command::WakeWatchers(id.clone()));
+            if let Some(attempt) = live.attempt.as_mut().filter(|attempt| !attempt.stopped) {
+                attempt.stopped = true;
+                let reason = refusal!("Its job was {}.", live.job.state().id());
+                commands.push(Command::CancelStep { job: id.clone(), reason });
+            }
+        } else if !live.has_runner {
+            live.has_runner = true;
+            commands.push(Command::StartRunner(live.job.ticket.clone()));
+        }
+        if live.job.has_ended() && !had_ended {
+            commands.push(Command::DropApproval(id.clone()));
+            commands.extend(end_line(&live.job).map(Command::Audit));
+        }
+        commands.push(Command::Redraw);
+        Some(answer)
+    }
+
+    fn commit(&mut self, id: &JobId, events: impl IntoIterator<Item = Event>) {
+        self.update(id, |live, now| {
+            events.into_iter().for_each(|event| live.record(now.wall, event));
+        });
+    }
+
+    /// Commits the events, if there are any, with an audit line that says why.
+    fn commit_audited(&mut self, id: &JobId, events: Vec<Event>, decision: Decision, detail: &str) {
+        if !events.is_empty() {
+            self.audit(id, decision, detail);
+            self.commit(id, events);
+        }
+    }
+
+    fn audit(&mut self, id: &JobId, decision: Decision, detail: &str) {
+        let line = self.jobs.get(id).map(|live| audit_line(&live.job, decision, detail));
+        self.commands.extend(line.map(Command::Audit));
+    }
+}
+
+/// A cancelled job gets none, since its cancel has a line.
+fn end_line(job: &Job) -> Option<Box<AuditEntry>> {
+    let outcome = match job.state() {
+        JobState::Cancelled => return None,
+        JobState::Completed => "ok",
+        _ => "failed",
+    };
+    let mut line = audit_line(job, Decision::End, &format!("It ended as {}.", job.state().id()));
+    line.outcome = Some(outcome.to_owned());
+    Some(line)
+}
+
+fn audit_line(job: &Job, decision: Decision, detail: &str) -> Box<AuditEntry> {
+    let JobTicket { id, name, owner, .. } = &job.ticket;
+    tracing::debug!(job = %id, asker = %owner, ?decision, "{detail}");
+    Box::new(AuditEntry {
+        job_id: Some(id.clone()),
+        plugin: owner.plugin().cloned(),
+        asker: Some(owner.clone()),
+        ..AuditEntry::new(AuditKind::Job, format!("Job \"{name}\": {detail}"))
+            .decided(decision.into())
+    })
+}
