@@ -1,4 +1,4 @@
-//! The task that runs one job's steps. It keeps the job's turn, and asks the scheduler what is next.
+//! The task that runs one job's steps. It keeps the job's turn, and asks the scheduler what's next.
 
 use std::panic::AssertUnwindSafe;
 use std::pin::pin;

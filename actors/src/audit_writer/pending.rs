@@ -77,6 +77,7 @@ impl Pending for PendingLines {
             let lost = grouped(mem::take(&mut self.lost));
             let detail = format!("{lost} lines were lost, because the disk was full or too slow.");
             self.next.lines.push(NewLine::note(self.clock.now(), detail));
+            self.request_sync();
         }
         self.being_written = self.next.lines.len();
         (self.being_written > 0 || self.next.sync).then(|| mem::take(&mut self.next))
