@@ -10,7 +10,7 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use xivmcp_messages::actor::audit_writer::{FlushAudit, ReadAudit};
 use xivmcp_messages::actor::gate::{
-    Act, CancelCalls, CheckStorable, Expect, IsSuspended, ListTools, ShowDecisions,
+    Act, CancelCalls, CheckStorable, IsSuspended, ListTools, ReserveName, ShowGate,
 };
 use xivmcp_messages::actor::scheduler::{ControlJob, GetJob, ListJobs, PauseCause, PauseJobs};
 use xivmcp_messages::actor::supervisor::{Fault, ListPluginActors, ReportFault};
@@ -135,7 +135,7 @@ impl Core {
         // Taken first, since an actor that is being rebuilt answers only when it is back.
         let mut actors = self.tree.statuses();
         let (decisions, jobs, plugin_actors) = tokio::try_join!(
-            wiring.gate.send(ShowDecisions {}),
+            wiring.gate.send(ShowGate {}),
             wiring.scheduler.send(ListJobs { by: Controller::Player }),
             wiring.supervisor.send(ListPluginActors {}),
         )?;
@@ -209,7 +209,7 @@ impl Core {
 
     /// Reserves a plugin's name for a program that the host is about to start with this secret.
     pub async fn expect_program(&self, plugin: PluginId, secret: &str) -> Result<(), Refusal> {
-        self.tree.wiring.gate.send(Expect { plugin, identity: identity_of(secret) }).await?
+        self.tree.wiring.gate.send(ReserveName { plugin, identity: identity_of(secret) }).await?
     }
 
     /// Counts a started program's death as a fault, and returns when it may be started again.

@@ -9,7 +9,7 @@ use tracing::{Instrument, info_span};
 use xivmcp_messages::actor::acting_mutex::Turn;
 use xivmcp_messages::actor::gate::CheckSteps;
 use xivmcp_messages::actor::scheduler::AdoptCall;
-use xivmcp_messages::call::{CallReply, CallRequest, JobTicket, Outcome, Reports};
+use xivmcp_messages::call::{CallReply, CallRequest, JobInfo, Outcome, ProgressReceiver};
 use xivmcp_messages::capability::Capability;
 use xivmcp_messages::ids::CallId;
 
@@ -43,7 +43,7 @@ struct Runner {
     ports: Arc<Ports>,
     /// Leads to the scheduler that started this task, and to none that is built after it.
     scheduler: RunnerPort,
-    job: JobTicket,
+    job: JobInfo,
 }
 
 impl Runner {
@@ -104,7 +104,7 @@ impl Runner {
     /// Passes on what a call reports, up to its end.
     async fn follow(
         &self,
-        mut reports: Reports,
+        mut reports: ProgressReceiver,
         call: impl Future<Output = CallReply>,
     ) -> CallReply {
         let tell = |line| self.scheduler.send(self.report(StepReport::Progress(line)));

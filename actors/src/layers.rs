@@ -12,7 +12,7 @@ const LAYERS: [&[&str]; 5] = [
     &["call", "connection", "job_runner", "own_tools"],
     ACTORS,
     &[
-        "alarm",
+        "timer",
         "clock",
         "connected_plugins",
         "environment",

@@ -4,7 +4,6 @@
 //! Imports run one way, through the layers that `docs/architecture.md` lists.
 
 mod acting_mutex;
-mod alarm;
 pub mod audit_writer;
 mod call;
 pub mod clock;
@@ -29,6 +28,7 @@ pub mod scheduler;
 pub mod schema;
 pub mod storage;
 mod supervisor;
+mod timer;
 pub mod warnings;
 
 pub use self::clock::Clock;

@@ -4,8 +4,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::capability::Mode;
 use crate::effect::Effect;
 use crate::ids::{Asker, CallId, JobId, PluginId};
+use crate::question::Answer;
 
 #[derive(
     Debug,
@@ -45,6 +47,84 @@ pub enum AuditKind {
     Note,
 }
 
+/// What was decided, by the gate, the player or whoever controls a job.
+#[derive(Debug, Clone, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum AuditDecision {
+    /// What a setting was set to, or what it said to a call.
+    #[strum(transparent)]
+    Mode(Mode),
+    #[strum(transparent)]
+    Answer(Answer),
+
+    // About a call.
+    Refuse,
+    Remembered,
+    Spending,
+    Approve,
+    Withdrawn,
+    Timeout,
+
+    // About a plugin.
+    Enable,
+    KeepDisabled,
+    AcceptChanges,
+    Displaced,
+    Forget,
+    Lift,
+
+    // About a setting or a grant.
+    On,
+    Off,
+    FollowSections,
+    StopAll,
+    Release,
+    Revoke,
+    Granted,
+    Ended,
+
+    // About a job.
+    Start,
+    Refused,
+    Pause,
+    Resume,
+    Retry,
+    Skip,
+    Append,
+    ReplaceRemaining,
+    Cancel,
+    End,
+}
+
+/// How a call or a job ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum AuditOutcome {
+    Ok,
+    Failed,
+    Refused,
+    Cancelled,
+    Unknown,
+}
+
+impl AuditDecision {
+    pub fn switched(on: bool) -> Self {
+        if on { Self::On } else { Self::Off }
+    }
+}
+
+impl From<Mode> for AuditDecision {
+    fn from(mode: Mode) -> Self {
+        Self::Mode(mode)
+    }
+}
+
+impl From<Answer> for AuditDecision {
+    fn from(answer: Answer) -> Self {
+        Self::Answer(answer)
+    }
+}
+
 /// What happened. The audit writer adds its place in the chain.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -62,9 +142,10 @@ pub struct AuditEntry {
     pub job_id: Option<JobId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub args: Option<Value>,
+    /// An [`AuditDecision`]. It is kept as text, since a later release may have written another.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decision: Option<String>,
-    /// `ok`, `failed`, `refused`, `cancelled` or `unknown`.
+    /// An [`AuditOutcome`], likewise.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -89,8 +170,16 @@ impl AuditEntry {
         Self { plugin: Some(plugin.clone()), ..Self::new(kind, detail) }
     }
 
-    pub fn decided(self, decision: &str) -> Self {
-        Self { decision: Some(decision.to_owned()), ..self }
+    pub fn decided(self, decision: impl Into<AuditDecision>) -> Self {
+        Self { decision: Some(decision.into().to_string()), ..self }
+    }
+
+    pub fn was_decided(&self, decision: impl Into<AuditDecision>) -> bool {
+        self.decision == Some(decision.into().to_string())
+    }
+
+    pub fn was_refused(&self) -> bool {
+        self.outcome == Some(AuditOutcome::Refused.to_string())
     }
 
     /// Whether it is listed under this plugin: as the tool's, or as the one that asked.

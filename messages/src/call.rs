@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
+use crate::audit::{AuditEntry, AuditKind, AuditOutcome};
 use crate::effect::Effect;
-use crate::ids::{Asker, CallId, JobId, PluginId};
+use crate::ids::{Asker, CallId, JobId, PluginId, ToolName};
 use crate::job::Step;
 use crate::limits::RESULT_CHARS;
 use crate::{Refusal, text};
@@ -23,13 +24,13 @@ pub struct CallRequest {
     /// `None` for a direct call.
     pub step: Option<StepOrigin>,
     pub cancel: Cancellation,
-    pub reporter: Reporter,
+    pub reporter: ProgressSender,
 }
 
 impl CallRequest {
     /// A direct call by the assistant, and the means to follow it.
-    pub fn direct(tool: &str, args: Value) -> (Self, Reports) {
-        let (reporter, reports) = Reporter::new();
+    pub fn direct(tool: &str, args: Value) -> (Self, ProgressReceiver) {
+        let (reporter, reports) = ProgressSender::new();
         let request = Self {
             id: CallId::random(),
             tool: tool.into(),
@@ -47,10 +48,36 @@ impl CallRequest {
     }
 }
 
+/// A call that the gate admitted, as watches, questions and audit lines name it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct CallInfo {
+    pub id: CallId,
+    pub tool: ToolName,
+    /// `None` for an own tool.
+    pub plugin: Option<PluginId>,
+    pub asker: Asker,
+    pub job: Option<JobId>,
+    pub args: Arc<Value>,
+}
+
+impl CallInfo {
+    pub fn entry(&self, kind: AuditKind) -> AuditEntry {
+        AuditEntry {
+            kind,
+            plugin: self.plugin.clone(),
+            tool: Some(self.tool.to_string()),
+            asker: Some(self.asker.clone()),
+            call_id: Some(self.id.clone()),
+            job_id: self.job.clone(),
+            ..AuditEntry::default()
+        }
+    }
+}
+
 /// Where in a job a call comes from.
 #[derive(Debug, Clone)]
 pub struct StepOrigin {
-    pub job: JobTicket,
+    pub job: JobInfo,
     /// The step as it was written, placeholders and all.
     pub step: Arc<Step>,
     /// The steps that are still to run after it.
@@ -59,7 +86,7 @@ pub struct StepOrigin {
 
 /// Names a job to the other actors.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct JobTicket {
+pub struct JobInfo {
     pub id: JobId,
     pub name: Arc<str>,
     pub owner: Asker,
@@ -111,25 +138,25 @@ pub enum Stage {
 
 /// Tells whoever follows a call how it goes. It never waits: a flood of lines is dropped.
 #[derive(Debug, Clone)]
-pub struct Reporter {
+pub struct ProgressSender {
     stage: watch::Sender<Stage>,
-    lines: mpsc::Sender<Words>,
+    lines: mpsc::Sender<AttributedText>,
 }
 
 #[derive(Debug)]
-pub struct Reports {
+pub struct ProgressReceiver {
     pub stage: watch::Receiver<Stage>,
-    pub lines: mpsc::Receiver<Words>,
+    pub lines: mpsc::Receiver<AttributedText>,
 }
 
-impl Reporter {
+impl ProgressSender {
     const UNREAD_LINES: usize = 64;
     const LINE_CHARS: usize = 500;
 
-    pub fn new() -> (Self, Reports) {
+    pub fn new() -> (Self, ProgressReceiver) {
         let (stage, stages) = watch::channel(Stage::Checking);
         let (lines, unread) = mpsc::channel(Self::UNREAD_LINES);
-        (Self { stage, lines }, Reports { stage: stages, lines: unread })
+        (Self { stage, lines }, ProgressReceiver { stage: stages, lines: unread })
     }
 
     pub fn reached(&self, stage: Stage) {
@@ -138,26 +165,26 @@ impl Reporter {
 
     pub fn progress(&self, by: Option<PluginId>, line: &str) {
         if let Ok(slot) = self.lines.try_reserve() {
-            slot.send(Words { by, text: text::line(line, Self::LINE_CHARS) });
+            slot.send(AttributedText { by, text: text::line(line, Self::LINE_CHARS) });
         }
     }
 }
 
 /// Text that knows its author: a plugin, or else the host. `Display` writes it for the assistant.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Words {
+pub struct AttributedText {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub by: Option<PluginId>,
     pub text: String,
 }
 
-impl From<Refusal> for Words {
+impl From<Refusal> for AttributedText {
     fn from(refusal: Refusal) -> Self {
         Self { by: None, text: refusal.to_string() }
     }
 }
 
-impl fmt::Display for Words {
+impl fmt::Display for AttributedText {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.by {
             Some(plugin) => formatter.write_str(&text::attributed(plugin, &self.text)),
@@ -170,24 +197,23 @@ impl fmt::Display for Words {
 pub enum Outcome {
     /// The whole result. A tool that finishes in spite of a cancel has still finished.
     Done(Value),
-    Failed(Words),
+    Failed(AttributedText),
     /// The tool never heard of the call.
     Refused(Refusal),
     Cancelled(Refusal),
 }
 
 impl Outcome {
-    /// The word for it in audit lines and traces.
-    pub fn name(&self) -> &'static str {
+    pub fn audited(&self) -> AuditOutcome {
         match self {
-            Self::Done(_) => "ok",
-            Self::Failed(_) => "failed",
-            Self::Refused(_) => "refused",
-            Self::Cancelled(_) => "cancelled",
+            Self::Done(_) => AuditOutcome::Ok,
+            Self::Failed(_) => AuditOutcome::Failed,
+            Self::Refused(_) => AuditOutcome::Refused,
+            Self::Cancelled(_) => AuditOutcome::Cancelled,
         }
     }
 
-    pub fn error(&self) -> Option<Words> {
+    pub fn error(&self) -> Option<AttributedText> {
         match self {
             Self::Done(_) => None,
             Self::Failed(words) => Some(words.clone()),

@@ -33,6 +33,8 @@ pub type Capabilities = EnumSet<Capability>;
 /// All that a read-only tool does.
 pub const READING: Capabilities = enum_set!(Capability::ReadGame);
 
+pub const SPENDING: Capabilities = enum_set!(Capability::SpendGil | Capability::SpendCurrency);
+
 /// A capability as it is shown and listed.
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct CapabilityInfo {
@@ -64,6 +66,11 @@ impl Capability {
         };
         let default = if self == Self::ReadGame { Mode::Allow } else { Mode::Ask };
         CapabilityInfo { id, risk, title, description, default }
+    }
+
+    /// The one that it takes to spend a currency, or with `None` gil.
+    pub fn to_spend(currency_id: Option<&String>) -> Self {
+        currency_id.map_or(Self::SpendGil, |_| Self::SpendCurrency)
     }
 
     pub fn id(self) -> &'static str {
@@ -106,8 +113,11 @@ pub enum Risk {
 }
 
 /// Ordered by strictness: of two modes, `max` is the one that wins.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Mode {
     Allow,
     Ask,

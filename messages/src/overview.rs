@@ -21,7 +21,7 @@ pub struct Overview {
     pub now: Timestamp,
     pub game: Game,
     #[serde(flatten)]
-    pub decisions: Decisions,
+    pub decisions: GateView,
     /// Newest first, without steps and logs.
     pub jobs: Vec<JobView>,
     pub actors: Vec<ActorStatus>,
@@ -32,7 +32,7 @@ pub struct Overview {
 /// The gate's part of the overview.
 #[derive(Debug, Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Decisions {
+pub struct GateView {
     pub plugins: Vec<PluginView>,
     pub modules: Vec<ModuleView>,
     /// Oldest first.
@@ -158,6 +158,13 @@ pub struct RememberedAnswer {
     pub capabilities: Capabilities,
     /// Otherwise it ends with the session.
     pub always: bool,
+}
+
+impl RememberedAnswer {
+    /// The plugin that asked, and the one whose tool it is.
+    pub fn plugins(&self) -> impl Iterator<Item = &PluginId> {
+        self.asker.plugin().into_iter().chain(&self.plugin)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

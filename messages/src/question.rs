@@ -56,8 +56,9 @@ pub struct LaterStep {
     pub capabilities: Capabilities,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Answer {
     Once,
     Session,
@@ -72,19 +73,6 @@ pub enum Answer {
 impl Answer {
     pub fn is_no(self) -> bool {
         matches!(self, Self::Decline | Self::NotMe)
-    }
-
-    pub fn id(self) -> &'static str {
-        match self {
-            Self::Once => "once",
-            Self::Session => "session",
-            Self::Always => "always",
-            Self::Job => "job",
-            Self::Decline => "decline",
-            Self::Me => "me",
-            Self::MeForCall => "me_for_call",
-            Self::NotMe => "not_me",
-        }
     }
 }
 

@@ -44,6 +44,8 @@ pub enum Refusal {
         "The player did not answer about {0} in time, so it counts as declined. Try again when they are there."
     )]
     NotAnswered(ToolName),
+    #[error("The question was withdrawn. Call the tool again.")]
+    Withdrawn,
     #[error("The player disabled {0}.")]
     Disabled(PluginId),
     #[error("The player chose to forget {0}.")]

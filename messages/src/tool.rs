@@ -21,7 +21,7 @@ pub struct Tool {
     pub name: ToolName,
     pub provider: Provider,
     pub wording: Wording,
-    pub conduct: Conduct,
+    pub kind: ToolKind,
     /// What it declares beyond reading.
     pub capabilities: Capabilities,
     /// A hint to the assistant, and nothing more.
@@ -31,7 +31,7 @@ pub struct Tool {
 
 impl Tool {
     pub fn read_only(&self) -> bool {
-        self.conduct == Conduct::Reads
+        self.kind == ToolKind::Reads
     }
 
     pub fn plugin(&self) -> Option<&PluginId> {
@@ -57,30 +57,30 @@ pub fn deciding(declared: Capabilities) -> Capabilities {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Provider {
     Plugin(PluginId),
-    Host(OwnTraits),
+    Host(OwnToolInfo),
 }
 
 /// What only the host's own tools have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct OwnTraits {
+pub struct OwnToolInfo {
     pub module: Module,
-    pub step_of: StepOf,
+    pub usable_in: UsableIn,
     /// Capabilities that only some calls need, such as gil for a teleport.
     pub sometimes: Capabilities,
-    pub helpers: &'static [Helper],
+    pub helpers: &'static [HelperPlugin],
 }
 
 /// Whose jobs may use an own tool.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum StepOf {
-    Nobody,
-    Assistant,
-    Anyone,
+pub enum UsableIn {
+    NoJob,
+    AssistantJobs,
+    AnyJob,
 }
 
 /// A Dalamud plugin that an own tool works with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Helper {
+pub struct HelperPlugin {
     pub plugin: &'static str,
     pub name: &'static str,
     pub repo: &'static str,
@@ -90,7 +90,7 @@ pub struct Helper {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Conduct {
+pub enum ToolKind {
     Reads,
     /// Changes what the host is doing, or stops something. Needs neither the game nor the turn.
     Manages,
@@ -115,7 +115,7 @@ impl PartialEq for Wording {
 
 /// A tool's input schema, ready to judge arguments.
 pub trait ArgumentRules: fmt::Debug + Send + Sync {
-    /// The arguments that will run: mended where the schema leaves no doubt, then validated.
+    /// The arguments that will run: coerced where the schema leaves no doubt, then validated.
     fn accept(&self, args: Value) -> Result<Args, Refusal>;
 
     /// Why a job step's arguments cannot fit, whatever its placeholders bring.

@@ -8,7 +8,7 @@ use actix::dev::{MessageResponse, OneshotSender};
 use actix::prelude::*;
 use tokio_util::task::TaskTracker;
 use xivmcp_messages::actor::acting_mutex::{InspectTurn, TakeDirectTurn, TakeStepTurn, Turn};
-use xivmcp_messages::call::{JobTicket, Words};
+use xivmcp_messages::call::{AttributedText, JobInfo};
 use xivmcp_messages::{Refusal, refusal, text};
 
 use self::turns::{Holder, Turns, Waiter};
@@ -54,8 +54,8 @@ impl ActingMutex {
 }
 
 /// The name comes last, since the mark on a plugin's words covers all that follows it.
-fn busy(job: &JobTicket) -> Refusal {
-    let name = Words { by: job.owner.plugin().cloned(), text: text::quoted(&job.name) };
+fn busy(job: &JobInfo) -> Refusal {
+    let name = AttributedText { by: job.owner.plugin().cloned(), text: text::quoted(&job.name) };
     refusal!(
         "The job {} is acting, and only one thing acts at a time. Wait for it with get_job, or stop it with pause_job if it still runs, and call again. The job's name: {name}",
         job.id
@@ -80,7 +80,7 @@ impl Handler<TakeStepTurn> for ActingMutex {
 }
 
 /// Puts the request's own reply channel in the queue, which so can tell when the asker has left.
-pub struct Enqueue(JobTicket);
+pub struct Enqueue(JobInfo);
 
 impl MessageResponse<ActingMutex, TakeStepTurn> for Enqueue {
     fn handle(self, context: &mut Context<ActingMutex>, reply: Option<Reply>) {

@@ -13,7 +13,7 @@ fn id(order: u64) -> JobId {
 impl Mutex {
     fn step(&self, order: u64) -> Request<ActingMutex, TakeStepTurn> {
         let owner = Asker::Plugin("Farm".parse().unwrap());
-        let job = JobTicket { id: id(order), name: "Mine ore".into(), owner, order };
+        let job = JobInfo { id: id(order), name: "Mine ore".into(), owner, order };
         self.0.send(TakeStepTurn { job })
     }
 

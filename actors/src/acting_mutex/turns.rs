@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use xivmcp_messages::actor::acting_mutex::TurnStatus;
-use xivmcp_messages::call::JobTicket;
+use xivmcp_messages::call::JobInfo;
 
 /// The way back to a job that waits for the turn.
 pub(super) trait Waiter {
@@ -19,10 +19,10 @@ pub(super) enum Holder {
 
 /// Either one job acts, or any number of direct calls do.
 pub(super) struct Turns<W> {
-    job: Option<JobTicket>,
+    job: Option<JobInfo>,
     direct_calls: usize,
     /// Oldest job first.
-    waiting: VecDeque<(JobTicket, W)>,
+    waiting: VecDeque<(JobInfo, W)>,
 }
 
 impl<W> Default for Turns<W> {
@@ -35,7 +35,7 @@ impl<W: Waiter> Turns<W> {
     /// Admits a direct call, or names the job in its way.
     ///
     /// Waiting jobs are no obstacle: the call may be the one that stops what they wait for.
-    pub fn take_direct(&mut self) -> Result<(), &JobTicket> {
+    pub fn take_direct(&mut self) -> Result<(), &JobInfo> {
         if let Some(job) = &self.job {
             return Err(job);
         }
@@ -43,7 +43,7 @@ impl<W: Waiter> Turns<W> {
         Ok(())
     }
 
-    pub fn enqueue(&mut self, job: JobTicket, waiter: W) {
+    pub fn enqueue(&mut self, job: JobInfo, waiter: W) {
         self.waiting.retain(|(_, waiter)| !waiter.has_left());
         let place = self.waiting.partition_point(|(other, _)| other.order <= job.order);
         self.waiting.insert(place, (job, waiter));

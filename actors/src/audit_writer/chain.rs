@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use xivmcp_messages::audit::{AuditEntry, AuditKind};
+use xivmcp_messages::audit::{AuditEntry, AuditKind, AuditOutcome};
 use xivmcp_messages::ids::CallId;
 use xivmcp_messages::text::grouped;
 
@@ -125,7 +125,7 @@ impl Chain {
             time,
             entry: AuditEntry {
                 kind: AuditKind::Call,
-                outcome: Some("unknown".to_owned()),
+                outcome: Some(AuditOutcome::Unknown.to_string()),
                 observed: Some(false),
                 detail: Some(WHY.to_owned()),
                 ..intent.clone()

@@ -6,7 +6,8 @@
 use std::io;
 use std::path::Path;
 
-use xivmcp_messages::audit::{AuditEntry, AuditKind};
+use xivmcp_messages::audit::{AuditDecision, AuditEntry, AuditKind};
+use xivmcp_messages::capability::Mode;
 
 use super::files::{self, Archive};
 use super::line::{ChainLinks, RemovedLines};
@@ -33,14 +34,16 @@ impl Default for SizeLimits {
 /// player's permission, may count. `acted` is set for the end of a call that had an intent.
 pub fn is_evidence(entry: &AuditEntry, acted: bool) -> bool {
     use AuditKind as K;
-    let refused = entry.outcome.as_deref() == Some("refused");
+    let refused = entry.was_refused();
     let changed_the_game = entry.effects.iter().flatten().any(|seen| seen.explained_by.is_none());
     entry.flagged == Some(true)
         || match entry.kind {
             K::Call => changed_the_game || (acted && entry.plugin.is_some() && !refused),
             K::Intent | K::Registration | K::Job => false,
             // A plugin can bring about any number of denials and timeouts.
-            K::Answer => !matches!(entry.decision.as_deref(), Some("deny" | "timeout")),
+            K::Answer => {
+                !entry.was_decided(Mode::Deny) && !entry.was_decided(AuditDecision::Timeout)
+            }
             K::Flag | K::Consent | K::Setting | K::Spending => true,
             K::Suspension | K::Lift | K::Restart | K::Note => true,
         }

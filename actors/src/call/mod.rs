@@ -107,10 +107,10 @@ impl Call<'_> {
                     *turn = None;
                     self.ask(*acts, record).await?;
                 }
-                Decision::Go(_) if *acts && turn.is_none() => {
+                Decision::Allow(_) if *acts && turn.is_none() => {
                     *turn = Some(self.take_turn().instrument(info_span!("turn")).await?);
                 }
-                Decision::Go(_) => break,
+                Decision::Allow(_) => break,
             }
         }
 
@@ -132,7 +132,7 @@ impl Call<'_> {
         let watched = needs_watch && synced.is_ok();
         if watched {
             ports.observer.do_send(BeginWatch {
-                subject: permit.call().clone(),
+                call: permit.call().clone(),
                 declared: permit.declared(),
                 acts: *acts,
                 meter: permit.meter().cloned(),
@@ -175,7 +175,7 @@ impl Call<'_> {
         }
         request.reporter.reached(Stage::AwaitingAnswer);
         let answer = ports.gate.send(AskPlayer { call: request.id.clone() });
-        record.asked(&request.cancel, async { request.cancel.unless(answer).await?? }).await?;
+        record.asked(async { request.cancel.unless(answer).await?? }).await?;
         request.reporter.reached(Stage::Checking);
         Ok(())
     }

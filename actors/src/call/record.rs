@@ -8,12 +8,14 @@ use tokio::time::Instant;
 use tracing::field::{Empty, display};
 use tracing::{Instrument, Span, info_span};
 use xivmcp_messages::actor::audit_writer::Durability;
-use xivmcp_messages::actor::gate::{Admission, Admitted, Asked, Decision};
+use xivmcp_messages::actor::gate::{Admission, Admitted, AllowedBy, AskOutcome, Decision};
 use xivmcp_messages::actor::observer::Findings;
-use xivmcp_messages::audit::{AuditEntry, AuditKind};
-use xivmcp_messages::call::{CallReply, CallRequest, Cancellation, Outcome};
+use xivmcp_messages::audit::{AuditDecision, AuditEntry, AuditKind};
+use xivmcp_messages::call::{CallReply, CallRequest, Outcome};
+use xivmcp_messages::capability::Mode;
 use xivmcp_messages::effect::Effect;
 use xivmcp_messages::ids::{Asker, CallId};
+use xivmcp_messages::question::Answer;
 use xivmcp_messages::{Refusal, text};
 
 use crate::port::AuditPort;
@@ -78,7 +80,7 @@ impl CallRecord {
         self.span.record("plugin", self.entry.plugin.as_ref().map(display));
         match &admission.outcome {
             Ok(admitted) => self.args = admitted.args.clone(),
-            Err(_) => self.decision("refuse"),
+            Err(_) => self.entry.decision = Some(AuditDecision::Refuse.to_string()),
         }
         admission.outcome
     }
@@ -89,37 +91,37 @@ impl CallRecord {
     ) -> Result<Decision, Refusal> {
         let span = info_span!("decide", decision = Empty);
         let decision = decision.instrument(span.clone()).await?;
-        let word = match decision {
-            Ok(Decision::Go(grounds)) => grounds,
-            Ok(Decision::Ask) => "ask",
-            Err(_) => "deny",
+        let audited = match &decision {
+            Ok(Decision::Allow(AllowedBy::Setting)) => Mode::Allow.into(),
+            Ok(Decision::Allow(AllowedBy::Remembered)) => AuditDecision::Remembered,
+            Ok(Decision::Allow(AllowedBy::SpendingApproval(_))) => AuditDecision::Spending,
+            Ok(Decision::Allow(AllowedBy::Answer(answer))) => (*answer).into(),
+            Ok(Decision::Ask) => Mode::Ask.into(),
+            Err(_) => Mode::Deny.into(),
         };
-        span.record("decision", word);
-        self.decision(word);
+        self.note_decision(audited, &span);
         decision
     }
 
     pub async fn asked(
         &mut self,
-        cancel: &Cancellation,
-        answer: impl Future<Output = Result<Asked, Refusal>>,
+        answer: impl Future<Output = Result<AskOutcome, Refusal>>,
     ) -> Result<(), Refusal> {
         self.unremarkable = false;
         let span = info_span!("ask", decision = Empty);
         let answer = answer.instrument(span.clone()).await;
-        let word = match answer {
-            Ok(Asked::Approved) => "approve",
-            Ok(Asked::Overtaken) => "withdrawn",
-            Err(_) if cancel.reason().is_some() => "withdrawn",
-            Err(_) => "decline",
+        let audited = match answer {
+            Ok(AskOutcome::Approved) => AuditDecision::Approve,
+            Ok(AskOutcome::Overtaken) | Err(Refusal::Cancelled(_)) => AuditDecision::Withdrawn,
+            Err(_) => Answer::Decline.into(),
         };
-        span.record("decision", word);
-        self.decision(word);
+        self.note_decision(audited, &span);
         answer.map(drop)
     }
 
-    fn decision(&mut self, word: &str) {
-        self.entry.decision = Some(word.to_owned());
+    fn note_decision(&mut self, decision: AuditDecision, span: &Span) {
+        span.record("decision", display(&decision));
+        self.entry.decision = Some(decision.to_string());
     }
 
     pub async fn write_intent(&self, audit: &AuditPort) -> Result<(), Refusal> {
@@ -138,12 +140,12 @@ impl CallRecord {
     pub async fn write(self, audit: &AuditPort, outcome: Outcome) -> CallReply {
         let Self { id, mut entry, args, span, started, flagged, unremarkable } = self;
         span.record("decision", entry.decision.as_deref());
-        span.record("outcome", outcome.name());
+        span.record("outcome", display(outcome.audited()));
         let plugin = entry.plugin.clone();
         if !unremarkable || matches!(outcome, Outcome::Refused(_)) {
             entry.kind = AuditKind::Call;
             entry.args = Some(Arc::unwrap_or_clone(args));
-            entry.outcome = Some(outcome.name().to_owned());
+            entry.outcome = Some(outcome.audited().to_string());
             entry.duration_ms = started.elapsed().as_millis().try_into().ok();
             entry.flagged = Some(!flagged.is_empty());
             entry.detail = outcome.error().map(|words| text::line(&words.text, DETAIL_CHARS));

@@ -11,8 +11,8 @@ use subtle::ConstantTimeEq;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use xivmcp_messages::actor::gate::{
-    AskMidCall, Connect, Declare, Disconnect, GetApprovalState, GetPermission, GetStatus, Identity,
-    PluginSession, Register, Unregister,
+    AskMidCall, Connect, Disconnect, GetApprovalState, GetPermission, GetStatus, Identity,
+    PluginSession, Register, SetDependencies, Unregister,
 };
 use xivmcp_messages::actor::observer::{GameEvent, GameReport};
 use xivmcp_messages::actor::plugin::{AnswerLost, Answered};
@@ -40,7 +40,7 @@ pub(crate) struct Ports {
     pub plugin_actors: Directory,
 }
 
-port!(GatePort: Connect, Disconnect, Register, Unregister, Declare, GetStatus, GetPermission, AskMidCall, GetApprovalState);
+port!(GatePort: Connect, Disconnect, Register, Unregister, SetDependencies, GetStatus, GetPermission, AskMidCall, GetApprovalState);
 port!(SchedulerPort: StartJob, GetJob, ListJobs, ControlJob);
 port!(SupervisorPort: StartPlugin, StopPlugin);
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::gate::{
-    AskMidCall, Declare, GetApprovalState, GetPermission, GetStatus, PluginSession, Register,
-    Unregister,
+    AskMidCall, GetApprovalState, GetPermission, GetStatus, PluginSession, Register,
+    SetDependencies, Unregister,
 };
-use xivmcp_messages::actor::plugin::{EndCall, TouchCall};
+use xivmcp_messages::actor::plugin::{CheckRunning, EndCall};
 use xivmcp_messages::actor::scheduler::{ControlJob, GetJob, ListJobs, StartJob};
 use xivmcp_messages::capability::{Capabilities, Capability};
 use xivmcp_messages::ids::Asker;
@@ -103,7 +103,7 @@ async fn call(
         }
         "DeclareDependencies" => {
             let wire::DeclareDependencies { tools } = read_params(method, params)?;
-            let declare = Declare { session: session.clone(), tools: tools.clone() };
+            let declare = SetDependencies { session: session.clone(), tools: tools.clone() };
             let dependencies = gate.send(declare).await??;
             ports.plugins.update(&session, |plugin| plugin.dependencies = tools);
             json!({"dependencies": dependencies})
@@ -111,7 +111,7 @@ async fn call(
         "RequestApproval" => {
             let wire::RequestApproval { call_id: call, capability, summary } =
                 read_params(method, params)?;
-            actor.send(TouchCall { call: call.clone(), progress: None }).await??;
+            actor.send(CheckRunning { call: call.clone(), progress: None }).await??;
             json!(
                 gate.send(AskMidCall { session, call, capability: capability.parse()?, summary })
                     .await??
@@ -123,7 +123,7 @@ async fn call(
         }
         "ReportProgress" => {
             let wire::ReportProgress { call_id: call, text } = read_params(method, params)?;
-            actor.send(TouchCall { call, progress: Some(text) }).await??;
+            actor.send(CheckRunning { call, progress: Some(text) }).await??;
             json!({})
         }
         "CompleteCall" => {

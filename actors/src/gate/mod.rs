@@ -1,52 +1,50 @@
 //! The gate: it holds the player's decisions, and no call passes without its permit.
 //!
-//! [`policy::Policy`] is the state machine. This actor gives it the time, carries out its
-//! commands, and holds each answer back until what it promises is on the disk.
+//! Its state is four machines, [`registry`], [`grants`], [`questions`] and [`calls`], and
+//! [`decision::decide`] is a pure function of them. [`events`] takes each event through them. This
+//! actor gives them the time, carries out their commands, and holds each answer back until what it
+//! promises is on the disk.
 
-mod actions;
 mod calls;
-mod card;
-mod declaration;
+mod commands;
+mod decision;
 mod dependencies;
-mod doubts;
+mod events;
+mod grants;
 mod handlers;
-mod identity;
-mod mid_call;
-mod permissions;
 mod permit;
-mod policy;
 mod questions;
-mod records;
-mod registration;
-mod remembered;
+mod registry;
 mod saver;
-mod spending;
-mod steps;
 pub(crate) mod store;
-mod version;
 mod views;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use actix::prelude::*;
-use tokio::sync::watch;
+use tokio::sync::{oneshot, watch};
 use tokio_util::task::TaskTracker;
 use xivmcp_messages::Refusal;
-use xivmcp_messages::actor::observer::{CloseCases, Inform};
+use xivmcp_messages::actor::gate::AskOutcome;
+use xivmcp_messages::actor::observer::{StopJudging, UpdateWatch};
 use xivmcp_messages::actor::scheduler::{DisownJobs, PauseCause, PauseJobs};
 use xivmcp_messages::actor::supervisor::{Lifted, Suspend};
 use xivmcp_messages::game::Game;
+use xivmcp_messages::ids::CallId;
+use xivmcp_messages::overview::SpendingApproval;
 use xivmcp_messages::tool::Tool;
 
-pub(crate) use self::declaration::declared_tool;
+use self::commands::{Command, Commands};
+use self::events::{Machines, Transition};
 pub(crate) use self::permit::{Launch, Permit};
-use self::policy::{Command, Policy};
+pub use self::registry::Version;
+pub(crate) use self::registry::declared_tool;
 use self::saver::Saver;
-pub use self::version::Version;
-use crate::alarm::{Alarm, Alarmed};
 use crate::connected_plugins::ConnectedPlugins;
 use crate::environment::Environment;
 use crate::port::{AuditPort, PendingReplies, Port, port};
+use crate::timer::{HasTimer, Timer};
 
 pub(crate) struct Ports {
     pub observer: ObserverPort,
@@ -59,117 +57,150 @@ pub(crate) struct Ports {
     pub tool_changes: watch::Sender<()>,
 }
 
-port!(ObserverPort: Inform, CloseCases);
+port!(ObserverPort: UpdateWatch, StopJudging);
 port!(SupervisorPort: Suspend, Lifted);
 port!(SchedulerPort: PauseJobs, DisownJobs);
+
+/// The way back to each call that waits for the player.
+type Waiting<T> = HashMap<CallId, oneshot::Sender<Result<T, Refusal>>>;
 
 pub(crate) struct Gate {
     ports: Ports,
     env: Environment,
-    policy: Policy,
+    machines: Machines,
+    /// What loading led to, to be carried out once the actor runs.
+    first_commands: Commands,
+    asking: Waiting<AskOutcome>,
+    asking_to_spend: Waiting<SpendingApproval>,
     saver: Saver,
-    alarm: Alarm,
+    timer: Timer,
 }
 
 impl Actor for Gate {
     type Context = Context<Self>;
 
     fn started(&mut self, ctx: &mut Context<Self>) {
-        self.ring(ctx);
+        let commands = std::mem::take(&mut self.first_commands);
+        self.carry_out(commands, ctx);
+        for plugin in self.ports.plugins.all() {
+            let link = plugin.link.clone();
+            if self.apply(ctx, |gate| gate.take_over(plugin)).0.is_err() {
+                link.close();
+            }
+        }
+        self.on_timer(ctx);
     }
 }
 
 impl Gate {
     pub fn new(
-        stored: store::Stored,
+        stored: store::StoredDecisions,
         own_tools: Vec<Arc<Tool>>,
         ports: Ports,
         env: Environment,
         disk: TaskTracker,
     ) -> Self {
-        let (settings, game) = (env.settings.clone(), ports.game.clone());
-        let mut policy =
-            Policy::new(stored.host, stored.plugins, settings, own_tools, game, env.clock.both());
-        let loaded = policy.commands.len();
-        for plugin in ports.plugins.all() {
-            let session = plugin.hello.session.clone();
-            let restored = policy.connect(plugin.hello).and_then(|_| {
-                plugin
-                    .tools
-                    .into_values()
-                    .try_for_each(|tool| policy.register(&session, tool).map(drop))?;
-                policy.declare(&session, plugin.dependencies)
-            });
-            if restored.is_err() {
-                plugin.link.close();
-            }
+        let store::StoredDecisions { folder, host, plugins } = stored;
+        let mut first_commands = Commands::default();
+        Self {
+            machines: Machines::new(
+                host,
+                plugins,
+                own_tools,
+                &env.settings,
+                env.clock.both(),
+                &mut first_commands,
+            ),
+            first_commands,
+            saver: Saver::new(folder, disk, env.warnings.clone()),
+            ports,
+            env,
+            asking: HashMap::new(),
+            asking_to_spend: HashMap::new(),
+            timer: Timer::default(),
         }
-        policy
-            .commands
-            .extract_if(loaded.., |command| matches!(command, Command::Audit(_)))
-            .count();
-        let saver = Saver::new(stored.folder, disk, env.warnings.clone());
-        Self { ports, env, policy, saver, alarm: Alarm::default() }
     }
 
     fn apply<T>(
         &mut self,
         ctx: &mut Context<Self>,
-        event: impl FnOnce(&mut Policy) -> T,
+        event: impl FnOnce(&mut Transition) -> T,
     ) -> (T, PendingReplies) {
-        self.policy.now = self.env.clock.both();
-        let reply = event(&mut self.policy);
-        let mut replies = PendingReplies::default();
-        if !self.policy.commands.is_empty() {
-            for command in std::mem::take(&mut self.policy.commands) {
-                self.carry_out(command, &mut replies);
-            }
-            self.env.redraw.request();
-            self.save_soon(ctx);
-            self.ring_by(self.policy.next_deadline(), ctx);
-        }
-        (reply, replies)
+        let mut commands = Commands::default();
+        let now = self.env.clock.both();
+        let reply =
+            event(&mut self.machines.transition(&self.ports.game.borrow(), now, &mut commands));
+        (reply, self.carry_out(commands, ctx))
     }
 
-    fn carry_out(&mut self, command: Command, replies: &mut PendingReplies) {
-        let ports = &self.ports;
-        match command {
-            Command::Audit(entry) => ports.audit.note(*entry),
-            Command::Store(key) => drop(self.saver.dirty.insert(key)),
-            Command::Notify(plugin, notice) => ports.plugins.notify(&plugin, notice),
-            Command::Redraw => {}
-            Command::ToolsChanged => ports.tool_changes.send_replace(()),
-            Command::Inform(call, news) => replies.add(ports.observer.send(Inform { call, news })),
-            Command::CloseCases(plugin) => ports.observer.do_send(CloseCases { plugin }),
-            Command::Suspend(plugin, suspension) => {
-                replies.add(ports.supervisor.send(Suspend { plugin, suspension }));
-            }
-            Command::Lifted { plugin, resume_jobs } => {
-                replies.add(ports.supervisor.send(Lifted { plugin, resume_jobs }));
-            }
-            Command::DisownJobs(plugin) => replies.add(ports.scheduler.send(DisownJobs { plugin })),
-            Command::PauseAllJobs(reason) => {
-                let (cause, reason) = (PauseCause::StopEverything, reason.to_string());
-                replies.add(ports.scheduler.send(PauseJobs { cause, reason }));
+    fn carry_out(
+        &mut self,
+        Commands(commands): Commands,
+        ctx: &mut Context<Self>,
+    ) -> PendingReplies {
+        let mut replies = PendingReplies::default();
+        if commands.is_empty() {
+            return replies;
+        }
+        let Ports { observer, supervisor, scheduler, audit, plugins, tool_changes, .. } =
+            &self.ports;
+        for command in commands {
+            match command {
+                Command::Audit(entry) => audit.note(*entry),
+                Command::Store(key) => drop(self.saver.dirty.insert(key)),
+                Command::Notify(plugin, notice) => plugins.notify(&plugin, notice),
+                Command::Redraw => {}
+                Command::ToolsChanged => tool_changes.send_replace(()),
+                Command::EndAsking(call, outcome) => reply(&mut self.asking, &call, outcome),
+                Command::EndAskingToSpend(call, outcome) => {
+                    reply(&mut self.asking_to_spend, &call, outcome)
+                }
+                Command::UpdateWatch(call, update) => {
+                    replies.add(observer.send(UpdateWatch { call, update }))
+                }
+                Command::StopJudging(plugin) => observer.do_send(StopJudging { plugin }),
+                Command::Suspend(plugin, suspension) => {
+                    replies.add(supervisor.send(Suspend { plugin, suspension }))
+                }
+                Command::Lifted { plugin, resume_jobs } => {
+                    replies.add(supervisor.send(Lifted { plugin, resume_jobs }))
+                }
+                Command::DisownJobs(plugin) => replies.add(scheduler.send(DisownJobs { plugin })),
+                Command::PauseAllJobs => {
+                    let reason = Refusal::Stopped.to_string();
+                    replies.add(
+                        scheduler.send(PauseJobs { cause: PauseCause::StopEverything, reason }),
+                    );
+                }
             }
         }
+        self.env.redraw.request();
+        self.save_soon(ctx);
+        self.wake_by(self.machines.next_deadline(), ctx);
+        replies
+    }
+}
+
+fn reply<T>(waiting: &mut Waiting<T>, call: &CallId, outcome: Result<T, Refusal>) {
+    if let Some(waiter) = waiting.remove(call) {
+        waiter.send(outcome).ok();
     }
 }
 
 /// No call goes on without the gate that could stop it.
 impl Drop for Gate {
     fn drop(&mut self) {
-        self.policy.calls.values().for_each(|call| call.cancel.cancel(Refusal::HostRestarted));
+        self.machines.calls().cancel(|_| true, &Refusal::HostRestarted);
     }
 }
 
-impl Alarmed for Gate {
-    fn alarm(&mut self) -> &mut Alarm {
-        &mut self.alarm
+impl HasTimer for Gate {
+    fn timer(&mut self) -> &mut Timer {
+        &mut self.timer
     }
 
-    fn ring(&mut self, ctx: &mut Context<Self>) {
-        self.apply(ctx, Policy::tick);
-        self.ring_by(self.policy.next_deadline(), ctx);
+    fn on_timer(&mut self, ctx: &mut Context<Self>) {
+        self.apply(ctx, |gate| gate.tick());
+        self.wake_by(self.machines.next_deadline(), ctx);
     }
 }

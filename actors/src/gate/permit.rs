@@ -2,22 +2,23 @@
 
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::gate::PluginSession;
-use xivmcp_messages::actor::observer::{Meter, Subject};
+use xivmcp_messages::actor::observer::Meter;
+use xivmcp_messages::call::CallInfo;
 use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::ids::CallId;
 
 /// Only the gate can make one, and invoking a tool uses it up.
 #[derive(Debug)]
 pub(crate) struct Permit {
-    pub(super) subject: Subject,
+    pub(super) call: CallInfo,
     pub(super) session: Option<PluginSession>,
     pub(super) declared: Capabilities,
     pub(super) meter: Option<Meter>,
 }
 
 impl Permit {
-    pub fn call(&self) -> &Subject {
-        &self.subject
+    pub fn call(&self) -> &CallInfo {
+        &self.call
     }
 
     /// The connection whose tool was checked; `None` for an own tool.

@@ -54,7 +54,7 @@ impl Gate {
 
     pub(super) fn save_now(&mut self, ctx: &mut Context<Self>) {
         let dirty = mem::take(&mut self.saver.dirty).into_iter();
-        let mut writes = dirty.map(|key| (key.clone(), self.policy.to_write(&key))).collect();
+        let mut writes = dirty.map(|key| (key.clone(), self.machines.to_write(&key))).collect();
         // All at once, so that a running task never takes some of them without the others.
         self.saver.queue.pending(|pending| pending.append(&mut writes));
         self.saver.queue.flush(ctx);

@@ -8,8 +8,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use xivmcp_messages::ids::PluginId;
+use xivmcp_messages::overview::RememberedAnswer;
 
-use super::records::{HostRecord, PluginRecord};
+use super::grants::{HostModes, PluginModes, StoredApproval};
+use super::questions::StoredQuestion;
+use super::registry::PluginRecord;
 use crate::storage;
 use crate::warnings::Warnings;
 
@@ -21,15 +24,35 @@ const MAX_FILE_BYTES: u64 = 256 * 1024 * 1024;
 
 /// Which file. The host's sorts first, so grants are gone from the disk before their plugin is.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Key {
+pub enum Key {
     Host,
     Plugin(PluginId),
 }
 
-pub(super) enum Write {
-    Host(HostRecord),
-    Plugin(Box<PluginRecord>),
+pub enum Write {
+    Host(HostFile),
+    Plugin(Box<PluginFile>),
     Remove(PluginId),
+}
+
+/// The decisions that belong to no one plugin.
+#[derive(Default, Serialize, Deserialize)]
+pub struct HostFile {
+    #[serde(flatten)]
+    pub modes: HostModes,
+    pub remembered: Vec<RememberedAnswer>,
+    pub spending: Vec<StoredApproval>,
+}
+
+/// What each machine stores about one plugin.
+#[derive(Serialize)]
+pub struct PluginFile {
+    #[serde(flatten)]
+    pub record: PluginRecord,
+    #[serde(flatten)]
+    pub modes: PluginModes,
+    #[serde(rename = "doubts")]
+    pub questions: Vec<StoredQuestion>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -38,19 +61,25 @@ struct Versioned<T> {
     decisions: T,
 }
 
-pub(crate) struct Stored {
+pub(crate) struct StoredDecisions {
     pub(super) folder: PathBuf,
-    pub(super) host: HostRecord,
-    pub(super) plugins: Vec<PluginRecord>,
+    pub(super) host: HostFile,
+    pub(super) plugins: Vec<PluginFile>,
 }
 
-enum Unreadable {
+enum LoadError {
     Damaged(String),
     /// Not the file's fault, so it stays where it is and the host does not start.
     Fatal(io::Error),
 }
 
-pub(crate) fn load(data_dir: &Path, warnings: &Warnings) -> io::Result<Stored> {
+impl From<serde_json::Error> for LoadError {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Damaged(error.to_string())
+    }
+}
+
+pub(crate) fn load(data_dir: &Path, warnings: &Warnings) -> io::Result<StoredDecisions> {
     let folder = data_dir.join(FOLDER);
     fs::create_dir_all(&folder)?;
     storage::sweep(&folder)?;
@@ -64,32 +93,32 @@ pub(crate) fn load(data_dir: &Path, warnings: &Warnings) -> io::Result<Stored> {
         io::Result::Ok(())
     };
 
+    let all_ask = || HostFile { modes: HostModes::all_ask(), ..HostFile::default() };
     let host_path = folder.join(HOST_FILE);
     let host = match read(&host_path) {
         Ok(host) => host,
-        Err(Unreadable::Fatal(error)) if error.kind() == io::ErrorKind::NotFound => {
+        Err(LoadError::Fatal(error)) if error.kind() == io::ErrorKind::NotFound => {
             // One that was set aside may have denied anything, and nothing was decided since.
             let was_damaged = host_path.with_added_extension("damaged").exists();
-            if was_damaged { HostRecord::wary() } else { HostRecord::default() }
+            if was_damaged { all_ask() } else { HostFile::default() }
         }
-        Err(Unreadable::Fatal(error)) => return Err(error),
-        Err(Unreadable::Damaged(damage)) => {
+        Err(LoadError::Fatal(error)) => return Err(error),
+        Err(LoadError::Damaged(damage)) => {
             set_aside(&host_path, damage, "Every module asks now; set them again in /xivmcp.")?;
-
-            HostRecord::wary()
+            all_ask()
         }
     };
     let mut plugins = Vec::new();
     for path in plugin_files(&folder)? {
         match read_plugin(&folder, &path) {
             Ok(record) => plugins.push(record),
-            Err(Unreadable::Fatal(error)) => return Err(error),
-            Err(Unreadable::Damaged(damage)) => {
+            Err(LoadError::Fatal(error)) => return Err(error),
+            Err(LoadError::Damaged(damage)) => {
                 set_aside(&path, damage, "That plugin needs your consent again.")?;
             }
         }
     }
-    Ok(Stored { folder, host, plugins })
+    Ok(StoredDecisions { folder, host, plugins })
 }
 
 /// What is wrong with the stored decisions. It changes nothing.
@@ -98,12 +127,12 @@ pub(crate) fn check(data_dir: &Path) -> Vec<String> {
     let host = folder.join(HOST_FILE);
     let plugins = plugin_files(&folder).unwrap_or_default().into_iter();
     let readings = plugins.map(|path| (read_plugin(&folder, &path).err(), path));
-    let problem = |(unreadable, path): (Option<Unreadable>, PathBuf)| match unreadable? {
-        Unreadable::Fatal(error) if error.kind() == io::ErrorKind::NotFound => None,
-        Unreadable::Fatal(error) => Some(format!("{} cannot be read: {error}", path.display())),
-        Unreadable::Damaged(damage) => Some(format!("{} is damaged: {damage}", path.display())),
+    let problem = |(error, path): (Option<LoadError>, PathBuf)| match error? {
+        LoadError::Fatal(error) if error.kind() == io::ErrorKind::NotFound => None,
+        LoadError::Fatal(error) => Some(format!("{} cannot be read: {error}", path.display())),
+        LoadError::Damaged(damage) => Some(format!("{} is damaged: {damage}", path.display())),
     };
-    readings.chain([(read::<HostRecord>(&host).err(), host)]).filter_map(problem).collect()
+    readings.chain([(read::<HostFile>(&host).err(), host)]).filter_map(problem).collect()
 }
 
 /// On return every write is on the disk.
@@ -113,7 +142,7 @@ pub(super) fn save<'a>(
 ) -> io::Result<()> {
     writes.into_iter().try_for_each(|write| match write {
         Write::Host(record) => write_file(&folder.join(HOST_FILE), record),
-        Write::Plugin(record) => write_file(&plugin_path(folder, &record.plugin), record),
+        Write::Plugin(file) => write_file(&plugin_path(folder, &file.record.plugin), file),
         Write::Remove(plugin) => storage::remove(&plugin_path(folder, plugin)),
     })
 }
@@ -134,26 +163,34 @@ fn plugin_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-fn read_plugin(folder: &Path, path: &Path) -> Result<PluginRecord, Unreadable> {
-    let record: PluginRecord = read(path)?;
-    if record.identity.is_none() || plugin_path(folder, &record.plugin) != path {
-        return Err(Unreadable::Damaged("it does not say whose it is".to_owned()));
+fn read_plugin(folder: &Path, path: &Path) -> Result<PluginFile, LoadError> {
+    #[derive(Deserialize)]
+    struct Rest {
+        #[serde(flatten)]
+        modes: PluginModes,
+        doubts: Vec<StoredQuestion>,
     }
-    Ok(record)
+    // Read in two parts, since a flattened record could not keep its schemas as text.
+    let text: Box<RawValue> = read(path)?;
+    let record: PluginRecord = serde_json::from_str(text.get())?;
+    let Rest { modes, doubts: questions } = serde_json::from_str(text.get())?;
+    if record.identity.is_none() || plugin_path(folder, &record.plugin) != path {
+        return Err(LoadError::Damaged("it does not say whose it is".to_owned()));
+    }
+    Ok(PluginFile { record, modes, questions })
 }
 
-fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Unreadable> {
+fn read<T: DeserializeOwned>(path: &Path) -> Result<T, LoadError> {
     let bytes = storage::read(path, MAX_FILE_BYTES).map_err(|error| match error.kind() {
-        io::ErrorKind::FileTooLarge => Unreadable::Damaged("it is too large".to_owned()),
-        _ => Unreadable::Fatal(error),
+        io::ErrorKind::FileTooLarge => LoadError::Damaged("it is too large".to_owned()),
+        _ => LoadError::Fatal(error),
     })?;
-    let damaged = |error: serde_json::Error| Unreadable::Damaged(error.to_string());
-    let file: Versioned<&RawValue> = serde_json::from_slice(&bytes).map_err(damaged)?;
+    let file: Versioned<&RawValue> = serde_json::from_slice(&bytes)?;
     if file.format > FORMAT {
         let newer = format!("{} was written by a newer xivmcp. Update xivmcp", path.display());
-        return Err(Unreadable::Fatal(io::Error::other(newer)));
+        return Err(LoadError::Fatal(io::Error::other(newer)));
     }
-    serde_json::from_str(file.decisions.get()).map_err(damaged)
+    Ok(serde_json::from_str(file.decisions.get())?)
 }
 
 fn write_file(path: &Path, decisions: &impl Serialize) -> io::Result<()> {

@@ -62,11 +62,11 @@ pub(super) fn merge(game: &mut Game, update: StateUpdate) -> Vec<Change> {
     game.position = update.position.or(game.position);
     merge_place(&mut game.zone, update.zone, &mut changes);
     merge_place(&mut game.world, update.world, &mut changes);
-    if let Some(spent) = fall(game.gil, update.gil) {
+    if let Some(spent) = decrease(game.gil, update.gil) {
         changes.push(Change::new(EffectKind::SpentGil, "gil", spent));
     }
     game.gil = update.gil.or(game.gil);
-    if let Some(sent) = fall(update.chat_sent, game.chat_sent) {
+    if let Some(sent) = decrease(update.chat_sent, game.chat_sent) {
         changes.push(Change::new(EffectKind::ChatSent, "chat message", sent));
     }
     game.chat_sent = update.chat_sent.or(game.chat_sent);
@@ -98,7 +98,7 @@ pub(super) fn item_total(game: &Game) -> Option<u64> {
     Some(items.values().fold(0, |total: u64, item| total.saturating_add(item.count)))
 }
 
-fn fall(from: Option<u64>, to: Option<u64>) -> Option<u64> {
+fn decrease(from: Option<u64>, to: Option<u64>) -> Option<u64> {
     from?.checked_sub(to?).filter(|amount| *amount > 0)
 }
 
@@ -127,7 +127,7 @@ fn merge_holdings(
             Some(old) if holding.name.is_empty() => old.name.clone(),
             _ => name_or_id(&holding.name, &id),
         };
-        if let Some(lost) = fall(old.map(|old| old.count), Some(holding.count)) {
+        if let Some(lost) = decrease(old.map(|old| old.count), Some(holding.count)) {
             let currency_id = (kind == EffectKind::SpentCurrency).then(|| id.clone());
             changes.push(Change { currency_id, ..Change::new(kind, &holding.name, lost) });
         }

@@ -1,25 +1,25 @@
 //! The observer: it follows the game, and reports to the supervisor what no call declared.
 
 mod diff;
-mod ledger;
-mod lookout;
+mod totals;
 mod watch;
+mod watches;
 
 use actix::prelude::*;
 use tokio::time::Instant;
 use xivmcp_messages::actor::gate::{AskWasItYou, InstalledChanged, Metered};
 use xivmcp_messages::actor::observer::{
-    BeginWatch, CloseCases, EndWatch, Findings, GameEvent, GameReport, Inform,
+    BeginWatch, EndWatch, Findings, GameEvent, GameReport, StopJudging, UpdateWatch,
 };
 use xivmcp_messages::actor::supervisor::{RestartWhenIdle, Suspend};
 use xivmcp_messages::effect::details;
 use xivmcp_messages::game::Game;
 use xivmcp_messages::overview::Suspension;
 
-use self::lookout::{Command, Lookout};
-use crate::alarm::{Alarm, Alarmed};
+use self::watches::{Command, Watches};
 use crate::environment::Environment;
 use crate::port::{AuditPort, PendingReplies, Port, port};
+use crate::timer::{HasTimer, Timer};
 
 pub(crate) struct Ports {
     pub gate: GatePort,
@@ -35,8 +35,8 @@ port!(SupervisorPort: Suspend, RestartWhenIdle);
 pub(crate) struct Observer {
     ports: Ports,
     env: Environment,
-    lookout: Lookout,
-    alarm: Alarm,
+    watches: Watches,
+    timer: Timer,
 }
 
 impl Actor for Observer {
@@ -45,25 +45,25 @@ impl Actor for Observer {
 
 impl Observer {
     pub fn new(ports: Ports, env: Environment) -> Self {
-        let lookout = Lookout::new(env.settings.clone(), &ports.game.borrow());
-        Self { ports, env, lookout, alarm: Alarm::default() }
+        let watches = Watches::new(env.settings.clone(), &ports.game.borrow());
+        Self { ports, env, watches, timer: Timer::default() }
     }
 
     fn conclude(&mut self, ctx: &mut Context<Self>) -> PendingReplies {
         let ports = &self.ports;
         let mut replies = PendingReplies::default();
-        for command in self.lookout.conclude(Instant::now()) {
+        for command in self.watches.conclude(Instant::now()) {
             match command {
                 Command::Audit(entry) => ports.audit.note(*entry),
-                Command::Ask { subject, kind, summary } => {
-                    ports.gate.do_send(AskWasItYou { subject, kind, summary });
+                Command::Ask { call, kind, summary } => {
+                    ports.gate.do_send(AskWasItYou { call, kind, summary });
                 }
-                Command::Suspend { subject, offence, effects } => {
-                    let Some(plugin) = subject.plugin else { continue };
+                Command::Suspend { call, cause, effects } => {
+                    let Some(plugin) = call.plugin else { continue };
                     let suspension = Suspension {
-                        reason: format!("{} {offence} ({}).", subject.tool, details(&effects)),
+                        reason: format!("{} {cause} ({}).", call.tool, details(&effects)),
                         since: self.env.clock.now(),
-                        call_id: Some(subject.call),
+                        call_id: Some(call.id),
                         effects,
                     };
                     replies.add(ports.supervisor.send(Suspend { plugin, suspension }));
@@ -74,17 +74,17 @@ impl Observer {
                 }
             }
         }
-        self.ring_by(self.lookout.next_deadline(), ctx);
+        self.wake_by(self.watches.next_deadline(), ctx);
         replies
     }
 }
 
-impl Alarmed for Observer {
-    fn alarm(&mut self) -> &mut Alarm {
-        &mut self.alarm
+impl HasTimer for Observer {
+    fn timer(&mut self) -> &mut Timer {
+        &mut self.timer
     }
 
-    fn ring(&mut self, ctx: &mut Context<Self>) {
+    fn on_timer(&mut self, ctx: &mut Context<Self>) {
         self.conclude(ctx);
     }
 }
@@ -94,7 +94,7 @@ impl Handler<GameEvent> for Observer {
 
     fn handle(&mut self, GameEvent { report }: GameEvent, ctx: &mut Context<Self>) {
         let installed = matches!(report, GameReport::Installed(_) | GameReport::Unlinked);
-        self.ports.game.send_modify(|game| self.lookout.report(report, game, Instant::now()));
+        self.ports.game.send_modify(|game| self.watches.report(report, game, Instant::now()));
         if installed {
             self.ports.gate.do_send(InstalledChanged {});
         }
@@ -107,7 +107,7 @@ impl Handler<BeginWatch> for Observer {
     type Result = ();
 
     fn handle(&mut self, message: BeginWatch, _: &mut Context<Self>) {
-        self.lookout.begin(message, &self.ports.game.borrow(), Instant::now());
+        self.watches.begin(message, &self.ports.game.borrow(), Instant::now());
     }
 }
 
@@ -115,25 +115,29 @@ impl Handler<EndWatch> for Observer {
     type Result = ResponseFuture<Findings>;
 
     fn handle(&mut self, message: EndWatch, ctx: &mut Context<Self>) -> Self::Result {
-        let findings = self.lookout.end(&message.call, message.synced, Instant::now());
+        let findings = self.watches.end(&message.call, message.synced, Instant::now());
         self.conclude(ctx).then(findings)
     }
 }
 
-impl Handler<Inform> for Observer {
+impl Handler<UpdateWatch> for Observer {
     type Result = ResponseFuture<()>;
 
-    fn handle(&mut self, Inform { call, news }: Inform, ctx: &mut Context<Self>) -> Self::Result {
-        self.lookout.inform(&call, news, Instant::now());
+    fn handle(
+        &mut self,
+        UpdateWatch { call, update }: UpdateWatch,
+        ctx: &mut Context<Self>,
+    ) -> Self::Result {
+        self.watches.update(&call, update, Instant::now());
         self.conclude(ctx).then(())
     }
 }
 
-impl Handler<CloseCases> for Observer {
+impl Handler<StopJudging> for Observer {
     type Result = ();
 
-    fn handle(&mut self, CloseCases { plugin }: CloseCases, ctx: &mut Context<Self>) {
-        self.lookout.close_cases(&plugin);
+    fn handle(&mut self, StopJudging { plugin }: StopJudging, ctx: &mut Context<Self>) {
+        self.watches.stop_judging(&plugin);
         self.conclude(ctx);
     }
 }

@@ -5,11 +5,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use xivmcp_messages::Refusal;
-use xivmcp_messages::actor::gate::ShowDecisions;
+use xivmcp_messages::actor::gate::ShowGate;
 use xivmcp_messages::game::{Holding, Holdings, InstalledPlugin};
 use xivmcp_messages::overview::PluginView;
 use xivmcp_messages::text::line;
-use xivmcp_messages::tool::{Conduct, Module, OwnTraits, StepOf};
+use xivmcp_messages::tool::{Module, OwnToolInfo, ToolKind, UsableIn};
 use xivmcp_messages::wire::abilities::{GetFlag, GetNearby};
 use xivmcp_messages::wire::game::SyncAtOnce;
 
@@ -30,10 +30,10 @@ pub(super) fn tools() -> Vec<Entry> {
     ]
 }
 
-const fn reading(name: &'static str, step_of: StepOf, description: &'static str) -> Spec {
+const fn reading(name: &'static str, usable_in: UsableIn, description: &'static str) -> Spec {
     let traits =
-        OwnTraits { module: Module::GameData, step_of, sometimes: enum_set!(), helpers: &[] };
-    Spec { name, description, conduct: Conduct::Reads, capabilities: EnumSet::empty(), traits }
+        OwnToolInfo { module: Module::GameData, usable_in, sometimes: enum_set!(), helpers: &[] };
+    Spec { name, description, kind: ToolKind::Reads, capabilities: EnumSet::empty(), traits }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -42,7 +42,7 @@ struct GetGameStatus {}
 impl OwnTool for GetGameStatus {
     const SPEC: Spec = reading(
         "get_game_status",
-        StepOf::Anyone,
+        UsableIn::AnyJob,
         "Whether the game is connected, whether it is the practice game, and who is logged in where. \
          Start here when another tool cannot reach the game.",
     );
@@ -75,7 +75,7 @@ struct GetPosition {}
 impl OwnTool for GetPosition {
     const SPEC: Spec = reading(
         "get_position",
-        StepOf::Anyone,
+        UsableIn::AnyJob,
         "The character's zone and map coordinates, the map flag, and the nearby objects that \
          navigate_to can go to by name.",
     );
@@ -114,7 +114,7 @@ struct GetCurrencies {}
 impl OwnTool for GetCurrencies {
     const SPEC: Spec = reading(
         "get_currencies",
-        StepOf::Anyone,
+        UsableIn::AnyJob,
         "The character's gil and other currencies, such as tomestones.",
     );
 
@@ -134,7 +134,7 @@ struct GetInventory {
 impl OwnTool for GetInventory {
     const SPEC: Spec = reading(
         "get_inventory",
-        StepOf::Anyone,
+        UsableIn::AnyJob,
         "The items that the character carries or wears, with counts. Not what retainers hold.",
     );
 
@@ -162,14 +162,14 @@ struct ListPlugins {}
 impl OwnTool for ListPlugins {
     const SPEC: Spec = reading(
         "list_plugins",
-        StepOf::Assistant,
+        UsableIn::AssistantJobs,
         "The installed plugins, with versions and whether each is loaded. For the tools that they \
          offer, use list_plugin_tools.",
     );
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
         let mut plugins = call.ports.game.state().borrow().installed.clone();
-        let cards = call.ports.gate.send(ShowDecisions {}).await?.plugins;
+        let cards = call.ports.gate.send(ShowGate {}).await?.plugins;
         for PluginView { plugin, name, version, .. } in cards.into_iter().filter(|it| it.connected)
         {
             plugins.retain(|installed| !installed.plugin.eq_ignore_ascii_case(plugin.as_str()));

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use xivmcp_messages::capability::Capability;
 use xivmcp_messages::game::Game;
 use xivmcp_messages::text::{grouped, line, quoted};
-use xivmcp_messages::tool::{Conduct, Module, OwnTraits, StepOf};
+use xivmcp_messages::tool::{Module, OwnToolInfo, ToolKind, UsableIn};
 use xivmcp_messages::wire::abilities::{
     BELL_REACH_YALMS, GetNearby, GetRetainer, ListItem, Listing, ObjectKind,
 };
@@ -49,11 +49,11 @@ impl OwnTool for SellItem {
         description: "Lists a carried item on the market board through a retainer. If the game link \
                       cannot, the player is told what to list and the call waits until the listing \
                       is seen. Requires standing at a summoning bell: use navigate_to first.",
-        conduct: Conduct::Acts,
+        kind: ToolKind::Acts,
         capabilities: enum_set!(Capability::GameUi | Capability::TradeItems),
-        traits: OwnTraits {
+        traits: OwnToolInfo {
             module: Module::Market,
-            step_of: StepOf::Anyone,
+            usable_in: UsableIn::AnyJob,
             sometimes: enum_set!(),
             helpers: &[],
         },

@@ -19,16 +19,14 @@ use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use xivmcp_messages::actor::gate::{
-    AskToSpend, ListSpending, ListTools, RevokeSpending, ShowDecisions,
-};
+use xivmcp_messages::actor::gate::{AskToSpend, ListSpending, ListTools, RevokeSpending, ShowGate};
 use xivmcp_messages::actor::scheduler::{
     AwaitJob, ControlJob, GetJob, KeepDeadline, ListJobs, StartJob, UpdateJob,
 };
-use xivmcp_messages::call::{CallRequest, Cancellation, Outcome, Reporter, StepOrigin};
+use xivmcp_messages::call::{CallRequest, Cancellation, Outcome, ProgressSender, StepOrigin};
 use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::ids::{Asker, CallId};
-use xivmcp_messages::tool::{Conduct, OwnTraits, Provider, Tool, Wording};
+use xivmcp_messages::tool::{OwnToolInfo, Provider, Tool, ToolKind, Wording};
 use xivmcp_messages::{Refusal, refusal};
 
 use self::arguments::{Check, OwnArguments};
@@ -45,7 +43,7 @@ pub(crate) struct Ports {
     pub env: Environment,
 }
 
-port!(GatePort: ListTools, ShowDecisions, AskToSpend, ListSpending, RevokeSpending);
+port!(GatePort: ListTools, ShowGate, AskToSpend, ListSpending, RevokeSpending);
 port!(SchedulerPort: StartJob, ListJobs, GetJob, AwaitJob, UpdateJob, ControlJob, KeepDeadline);
 
 /// An own tool. The type is its arguments, and the comments on its fields are the schema's prose.
@@ -69,9 +67,9 @@ trait OwnTool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
 struct Spec {
     name: &'static str,
     description: &'static str,
-    conduct: Conduct,
+    kind: ToolKind,
     capabilities: Capabilities,
-    traits: OwnTraits,
+    traits: OwnToolInfo,
 }
 
 struct OwnCall {
@@ -83,7 +81,7 @@ struct OwnCall {
     /// All that the gate has let this call do.
     granted: Capabilities,
     cancel: Cancellation,
-    reporter: Reporter,
+    reporter: ProgressSender,
 }
 
 struct Entry {
@@ -146,7 +144,7 @@ impl OwnTools {
                 name: spec.name.parse()?,
                 provider: Provider::Host(spec.traits),
                 wording: Wording { description: spec.description.into(), schema: schema.text() },
-                conduct: spec.conduct,
+                kind: spec.kind,
                 capabilities: spec.capabilities,
                 destructive: false,
                 arguments: Box::new(OwnArguments { schema, check: code.map(|code| code.check) }),

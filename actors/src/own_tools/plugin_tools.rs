@@ -6,16 +6,16 @@ use serde_json::{Map, Value, json};
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::gate::ListTools;
 use xivmcp_messages::capability::Capabilities;
-use xivmcp_messages::tool::{CALL_PLUGIN_TOOL, Conduct, Module, OwnTraits, StepOf, Tool};
+use xivmcp_messages::tool::{CALL_PLUGIN_TOOL, Module, OwnToolInfo, Tool, ToolKind, UsableIn};
 
 use super::{Entry, OwnCall, OwnTool, Spec, entry};
 use crate::listing::listed;
 use crate::port::Port;
 use crate::schema;
 
-const TRAITS: OwnTraits = OwnTraits {
+const TRAITS: OwnToolInfo = OwnToolInfo {
     module: Module::PluginTools,
-    step_of: StepOf::Nobody,
+    usable_in: UsableIn::NoJob,
     sometimes: Capabilities::empty(),
     helpers: &[],
 };
@@ -24,7 +24,7 @@ pub(super) fn tools() -> Vec<Entry> {
     let spec = Spec {
         name: CALL_PLUGIN_TOOL,
         description: "Calls a tool from list_plugin_tools that is missing from your own tool list. The player's rules apply as to a direct call.",
-        conduct: Conduct::Defers,
+        kind: ToolKind::Defers,
         capabilities: Capabilities::empty(),
         traits: TRAITS,
     };
@@ -38,7 +38,7 @@ impl OwnTool for ListPluginTools {
     const SPEC: Spec = Spec {
         name: "list_plugin_tools",
         description: "Lists the tools that enabled plugins offer right now, with their arguments. Use it when a tool seems missing, then call_plugin_tool.",
-        conduct: Conduct::Reads,
+        kind: ToolKind::Reads,
         capabilities: Capabilities::empty(),
         traits: TRAITS,
     };

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use serde_json::Value;
-use xivmcp_messages::tool::{Conduct, Module, Provider, StepOf, Tool};
+use xivmcp_messages::tool::{Module, Provider, Tool, ToolKind, UsableIn};
 
 use super::OwnTools;
 use crate::listing::listed;
@@ -43,21 +43,21 @@ fn page() -> Result<String, std::fmt::Error> {
 
 fn facts(tool: &Tool) -> String {
     let Provider::Host(traits) = &tool.provider else { panic!("{} is no own tool", tool.name) };
-    let conduct = match tool.conduct {
-        Conduct::Reads => "Follows Reading.",
-        Conduct::Manages => "Follows Changes, and needs no acting turn.",
-        Conduct::Defers => "Follows Changes, where Ask adds no second question.",
-        Conduct::Acts => "Follows Changes, and acts in the game.",
+    let kind = match tool.kind {
+        ToolKind::Reads => "Follows Reading.",
+        ToolKind::Manages => "Follows Changes, and needs no acting turn.",
+        ToolKind::Defers => "Follows Changes, where Ask adds no second question.",
+        ToolKind::Acts => "Follows Changes, and acts in the game.",
     };
     let always = tool.capabilities.iter().map(|it| format!("`{}`", it.id()));
     let sometimes = traits.sometimes.iter().map(|it| format!("`{}` when needed", it.id()));
     let uses = always.chain(sometimes).reduce(|all, one| format!("{all}, {one}"));
-    let step = match traits.step_of {
-        StepOf::Nobody => "Never a job's step.",
-        StepOf::Assistant => "A step of the assistant's jobs only.",
-        StepOf::Anyone => "A step of any job.",
+    let step = match traits.usable_in {
+        UsableIn::NoJob => "Never a job's step.",
+        UsableIn::AssistantJobs => "A step of the assistant's jobs only.",
+        UsableIn::AnyJob => "A step of any job.",
     };
-    format!("{conduct}{} {step}", uses.map(|uses| format!(" Uses {uses}.")).unwrap_or_default())
+    format!("{kind}{} {step}", uses.map(|uses| format!(" Uses {uses}.")).unwrap_or_default())
 }
 
 fn takes(schema: &Value) -> String {

@@ -8,14 +8,14 @@ use xivmcp_messages::actor::gate::{AskToSpend, ListSpending, RevokeSpending};
 use xivmcp_messages::call::Stage;
 use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::player::SpendingTerms;
-use xivmcp_messages::tool::{Conduct, Module, OwnTraits, StepOf};
+use xivmcp_messages::tool::{Module, OwnToolInfo, ToolKind, UsableIn};
 
 use super::{Entry, OwnCall, OwnTool, Spec, entry};
 use crate::port::Port;
 
-const TRAITS: OwnTraits = OwnTraits {
+const TRAITS: OwnToolInfo = OwnToolInfo {
     module: Module::Market,
-    step_of: StepOf::Assistant,
+    usable_in: UsableIn::AssistantJobs,
     sometimes: Capabilities::empty(),
     helpers: &[],
 };
@@ -38,7 +38,7 @@ impl OwnTool for RequestSpendingApproval {
     const SPEC: Spec = Spec {
         name: "request_spending_approval",
         description: "Asks the player for a budget, so that calls which spend within it need not ask each time. Use it before many purchases or a long job. Overspending ends it and cancels the call. Needs a character logged in.",
-        conduct: Conduct::Defers,
+        kind: ToolKind::Defers,
         capabilities: Capabilities::empty(),
         traits: TRAITS,
     };
@@ -60,7 +60,7 @@ impl OwnTool for ListApprovals {
     const SPEC: Spec = Spec {
         name: "list_approvals",
         description: "Lists the spending approvals in force, with what each has spent.",
-        conduct: Conduct::Reads,
+        kind: ToolKind::Reads,
         capabilities: Capabilities::empty(),
         traits: TRAITS,
     };
@@ -79,7 +79,7 @@ impl OwnTool for RevokeApproval {
     const SPEC: Spec = Spec {
         name: "revoke_approval",
         description: "Ends a spending approval from list_approvals that is no longer needed.",
-        conduct: Conduct::Manages,
+        kind: ToolKind::Manages,
         capabilities: Capabilities::empty(),
         traits: TRAITS,
     };

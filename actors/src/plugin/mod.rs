@@ -15,17 +15,17 @@ use tokio::sync::oneshot;
 use tokio::time::Instant;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::plugin::{
-    AnswerLost, Answered, CancelCall, EndCall, Invoke, InvokeOutcome, TouchCall,
+    AnswerLost, Answered, CancelCall, CheckRunning, EndCall, Invoke, InvokeOutcome,
 };
 use xivmcp_messages::actor::supervisor::{Fault, ReportFault};
-use xivmcp_messages::call::{Outcome, Reporter};
+use xivmcp_messages::call::{Outcome, ProgressSender};
 use xivmcp_messages::ids::{CallId, PluginId};
 use xivmcp_messages::wire::plugin::Notice;
 
 pub(crate) use self::directory::{Directory, PluginHandle};
 use self::running_calls::{Command, RunningCalls};
-use crate::alarm::{Alarm, Alarmed};
 use crate::link::Link;
+use crate::timer::{HasTimer, Timer};
 
 pub(crate) struct Ports {
     pub supervisor: Recipient<ReportFault>,
@@ -37,12 +37,12 @@ pub(crate) struct PluginActor {
     ports: Ports,
     running: RunningCalls,
     callers: HashMap<CallId, Caller>,
-    alarm: Alarm,
+    timer: Timer,
 }
 
 struct Caller {
     reply: oneshot::Sender<InvokeOutcome>,
-    reporter: Reporter,
+    reporter: ProgressSender,
     span: tracing::Span,
 }
 
@@ -53,7 +53,7 @@ impl Actor for PluginActor {
 impl PluginActor {
     pub fn new(plugin: PluginId, ports: Ports, cancel_grace: Duration) -> Self {
         let running = RunningCalls::new(plugin.clone(), cancel_grace);
-        Self { plugin, ports, running, callers: HashMap::new(), alarm: Alarm::default() }
+        Self { plugin, ports, running, callers: HashMap::new(), timer: Timer::default() }
     }
 
     fn apply<T>(
@@ -81,17 +81,17 @@ impl PluginActor {
                 }
             }
         }
-        self.ring_by(self.running.next_deadline(), ctx);
+        self.wake_by(self.running.next_deadline(), ctx);
         reply
     }
 }
 
-impl Alarmed for PluginActor {
-    fn alarm(&mut self) -> &mut Alarm {
-        &mut self.alarm
+impl HasTimer for PluginActor {
+    fn timer(&mut self) -> &mut Timer {
+        &mut self.timer
     }
 
-    fn ring(&mut self, ctx: &mut Context<Self>) {
+    fn on_timer(&mut self, ctx: &mut Context<Self>) {
         self.apply(ctx, |running| running.tick(Instant::now()));
     }
 }
@@ -147,10 +147,10 @@ impl Handler<EndCall> for PluginActor {
     }
 }
 
-impl Handler<TouchCall> for PluginActor {
+impl Handler<CheckRunning> for PluginActor {
     type Result = Result<(), Refusal>;
 
-    fn handle(&mut self, message: TouchCall, _: &mut Context<Self>) -> Self::Result {
+    fn handle(&mut self, message: CheckRunning, _: &mut Context<Self>) -> Self::Result {
         let caller = self.callers.get(&message.call).ok_or(Refusal::NoSuchCall(message.call))?;
         if let Some(line) = message.progress {
             caller.reporter.progress(Some(self.plugin.clone()), &line);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::time::Instant;
 use xivmcp_messages::actor::plugin::InvokeOutcome;
-use xivmcp_messages::call::{Outcome, Words};
+use xivmcp_messages::call::{AttributedText, Outcome};
 use xivmcp_messages::ids::{CallId, PluginId, ToolName};
 use xivmcp_messages::limits::{INVOKE_ANSWER, RESULT_BYTES, RESULT_CHARS};
 use xivmcp_messages::wire::RpcError;
@@ -121,7 +121,7 @@ impl RunningCalls {
             (Err(_), Some(reason)) => (Outcome::Cancelled(reason.clone()), Ok(())),
             (Err(message), None) => {
                 let text = text::shorten(&text::plain(&message), RESULT_CHARS).into_owned();
-                (Outcome::Failed(Words { by: Some(self.plugin.clone()), text }), Ok(()))
+                (Outcome::Failed(AttributedText { by: Some(self.plugin.clone()), text }), Ok(()))
             }
         };
         self.end(call, InvokeOutcome::Ended(outcome));

@@ -113,7 +113,7 @@ fn replace(
     specs: Vec<StepSpec>,
     tools: &ToolChecks,
 ) -> Result<Event, Refusal> {
-    if let Asker::Plugin(plugin) = &job.ticket.owner {
+    if let Asker::Plugin(plugin) = &job.info.owner {
         refuse!(
             "This job is {plugin}'s, so its steps cannot be changed. Retry, skip or cancel it, or start a job of your own."
         );

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use xivmcp_messages::call::Words;
+use xivmcp_messages::call::AttributedText;
 use xivmcp_messages::effect::Effect;
 use xivmcp_messages::ids::{Asker, CallId, JobId, PluginId};
 use xivmcp_messages::job::Step;
@@ -30,7 +30,7 @@ pub(super) enum Event {
     InvokeBegun,
     DeadlineSet(Timestamp),
     #[serde(rename = "said")]
-    Progress(Words),
+    Progress(AttributedText),
     StepEnded {
         #[serde(rename = "ending")]
         outcome: StepOutcome,
@@ -75,10 +75,10 @@ pub(super) struct Character {
 #[serde(rename_all = "snake_case")]
 pub(super) enum StepOutcome {
     Done(StepResult),
-    Failed(Words),
-    Interrupted(Words),
+    Failed(AttributedText),
+    Interrupted(AttributedText),
     /// It was asked to stop, and ended without saying that it had.
-    CutOff(Words),
+    CutOff(AttributedText),
 }
 
 /// A result stays text until it is read, a tenth the size of its parsed form.

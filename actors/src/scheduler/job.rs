@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use xivmcp_messages::call::{JobTicket, Words};
+use xivmcp_messages::call::{AttributedText, JobInfo};
 use xivmcp_messages::effect::{self, Effect};
 use xivmcp_messages::ids::CallId;
 use xivmcp_messages::job::{Controller, JobState, Step, StepState};
@@ -23,7 +23,7 @@ pub(super) struct OutOfOrder;
 
 #[derive(Debug, Clone)]
 pub(super) struct Job {
-    pub ticket: JobTicket,
+    pub info: JobInfo,
     pub handed_over: bool,
     pub disowned: bool,
     pub character: Option<Character>,
@@ -36,13 +36,13 @@ pub(super) struct Job {
     /// The number of steps, also once [`Job::drop_details`] has emptied `steps`.
     pub total: usize,
     pub steps: Vec<StepRecord>,
-    pub log: VecDeque<Words>,
+    pub log: VecDeque<AttributedText>,
 }
 
 #[derive(Debug, Clone)]
 pub(super) struct JobEnd {
     pub state: JobState,
-    pub reason: Option<Words>,
+    pub reason: Option<AttributedText>,
 }
 
 /// A step, and how it has gone so far.
@@ -54,7 +54,7 @@ pub(super) struct StepRecord {
     pub attempts: u32,
     pub call: Option<CallId>,
     pub result: Option<StepResult>,
-    pub error: Option<Words>,
+    pub error: Option<AttributedText>,
     pub flagged: Vec<Effect>,
     /// The running attempt may have reached its tool.
     pub invoke_begun: bool,
@@ -91,7 +91,7 @@ impl Job {
     pub fn new(spec: JobSpec, at: Timestamp) -> Self {
         let JobSpec { id, name, owner, order, handed_over, steps } = spec;
         Self {
-            ticket: JobTicket { id, name, owner, order },
+            info: JobInfo { id, name, owner, order },
             handed_over,
             disowned: false,
             character: None,
@@ -166,7 +166,7 @@ impl Job {
     pub fn is_visible_to(&self, viewer: &Controller) -> bool {
         match viewer {
             Controller::Player | Controller::Assistant => true,
-            Controller::Plugin(name) => !self.disowned && self.ticket.owner.plugin() == Some(name),
+            Controller::Plugin(name) => !self.disowned && self.info.owner.plugin() == Some(name),
         }
     }
 
@@ -317,7 +317,7 @@ impl Job {
     }
 
     /// Ends the job, unless it has ended already.
-    fn finish(&mut self, state: JobState, reason: Option<Words>) {
+    fn finish(&mut self, state: JobState, reason: Option<AttributedText>) {
         if self.end.is_none() {
             self.note(format!("The job is {}.", state.id()));
             self.end = Some(JobEnd { state, reason });
@@ -346,7 +346,7 @@ impl Job {
         self.log(host_words(line));
     }
 
-    fn log(&mut self, words: Words) {
+    fn log(&mut self, words: AttributedText) {
         if self.log.len() == JOB_LOG_LINES {
             self.log.pop_front();
         }
@@ -354,6 +354,6 @@ impl Job {
     }
 }
 
-fn host_words(text: impl Into<String>) -> Words {
-    Words { by: None, text: text.into() }
+fn host_words(text: impl Into<String>) -> AttributedText {
+    AttributedText { by: None, text: text.into() }
 }

@@ -31,7 +31,7 @@ use tokio_util::task::TaskTracker;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::gate::{CheckSteps, DropJobApproval, MayRunJobs};
 use xivmcp_messages::actor::scheduler::AdoptCall;
-use xivmcp_messages::call::{Cancellation, JobTicket};
+use xivmcp_messages::call::{Cancellation, JobInfo};
 use xivmcp_messages::game::Game;
 use xivmcp_messages::ids::{Asker, JobId};
 use xivmcp_messages::wire::plugin::Notice;
@@ -180,7 +180,7 @@ impl Scheduler {
         }));
     }
 
-    fn start_runner(&self, job: JobTicket, adopted: Option<AdoptCall>, ctx: &Context<Self>) {
+    fn start_runner(&self, job: JobInfo, adopted: Option<AdoptCall>, ctx: &Context<Self>) {
         (self.ports.start_runner)(RunJob { job, scheduler: (&ctx.address()).into(), adopted });
     }
 

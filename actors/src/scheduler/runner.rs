@@ -5,7 +5,9 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::scheduler::AdoptCall;
-use xivmcp_messages::call::{CallReply, CallRequest, Cancellation, JobTicket, Reporter, Reports};
+use xivmcp_messages::call::{
+    CallReply, CallRequest, Cancellation, JobInfo, ProgressReceiver, ProgressSender,
+};
 use xivmcp_messages::ids::{CallId, JobId};
 use xivmcp_messages::job::JobView;
 
@@ -17,7 +19,7 @@ port!(RunnerPort: Advance, ReportStep);
 
 /// Asks for a task that runs a job's steps, or follows the call that was handed over as this job.
 pub(crate) struct RunJob {
-    pub job: JobTicket,
+    pub job: JobInfo,
     pub scheduler: RunnerPort,
     pub adopted: Option<AdoptCall>,
 }
@@ -30,7 +32,7 @@ pub(crate) struct Advance {
 
 pub(crate) struct NextStep {
     /// Without one, the runner ends.
-    pub call: Option<(CallRequest, Reports)>,
+    pub call: Option<(CallRequest, ProgressReceiver)>,
     /// The call must not begin before this has succeeded.
     pub stored: BoxFuture<'static, Result<(), Refusal>>,
 }
@@ -55,7 +57,7 @@ impl Handler<Advance> for Scheduler {
         let id = CallId::random();
         let step = self.apply(ctx, |machine| machine.advance(&job, ended, id.clone()));
         let call = step.map(|StepCall { args, origin }| {
-            let (reporter, reports) = Reporter::new();
+            let (reporter, reports) = ProgressSender::new();
             let request = CallRequest {
                 id,
                 tool: origin.step.tool.as_str().into(),

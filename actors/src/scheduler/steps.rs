@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::Value;
-use xivmcp_messages::call::Words;
+use xivmcp_messages::call::AttributedText;
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::job::{Step, StepSpec};
 use xivmcp_messages::limits::STEPS_PER_JOB;
@@ -148,7 +148,7 @@ pub(super) fn arguments(
     step: &Step,
     earlier: &[StepRecord],
     author: Option<&PluginId>,
-) -> Result<Value, Words> {
+) -> Result<Value, AttributedText> {
     let placeholders = placeholder::find(&step.args);
     if placeholders.is_empty() {
         return Ok(step.args.clone());
@@ -168,6 +168,6 @@ pub(super) fn arguments(
             }
             _ => None,
         };
-        Words { by: by.or(author).cloned(), text: error.to_string() }
+        AttributedText { by: by.or(author).cloned(), text: error.to_string() }
     })
 }

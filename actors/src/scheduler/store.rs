@@ -100,7 +100,7 @@ pub(super) fn read_again(path: &Path, warnings: &Warnings) -> Result<Job, ReadEr
 
 fn read(path: &Path) -> Result<(Job, JournalTail), ReadError> {
     let (job, tail) = journal::replay(&storage::read(path, MAX_FILE_BYTES)?)?;
-    if path.file_stem().is_none_or(|stem| stem != job.ticket.id.as_str()) {
+    if path.file_stem().is_none_or(|stem| stem != job.info.id.as_str()) {
         return Err(ReadError::Misnamed);
     }
     Ok((job, tail))

@@ -1,7 +1,7 @@
 //! A job as one viewer sees it. For the assistant, each plugin's words are marked as its own.
 
 use serde_json::Value;
-use xivmcp_messages::call::{Stage, Words, cut_result};
+use xivmcp_messages::call::{AttributedText, Stage, cut_result};
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::job::{Controller, CurrentStep, JobState, JobView, StepState, StepView};
 use xivmcp_messages::limits::{RESULT_BYTES, RESULT_CHARS};
@@ -25,13 +25,13 @@ pub(super) enum StepActivity {
 
 /// Without steps and log.
 pub(super) fn summary(job: &Job, activity: Option<StepActivity>, viewer: &Controller) -> JobView {
-    let owner = job.ticket.owner.plugin();
+    let owner = job.info.owner.plugin();
     let in_line = waits_for_turn(job, activity);
     let current = job.current().filter(|_| job.end.is_none() || job.step_runs());
     JobView {
-        id: job.ticket.id.clone(),
-        name: attributed(owner, &job.ticket.name, viewer),
-        owner: job.ticket.owner.clone(),
+        id: job.info.id.clone(),
+        name: attributed(owner, &job.info.name, viewer),
+        owner: job.info.owner.clone(),
         state: if in_line { JobState::Queued } else { job.state() },
         reason: reason(job, activity, viewer),
         progress: format!("{}/{}", job.cursor, job.total),
@@ -61,7 +61,7 @@ pub(super) fn whole(job: &Job, activity: Option<StepActivity>, viewer: &Controll
     let mut steps: Vec<_> =
         job.steps.iter().rev().map(|it| step_outcome(it, &mut budget)).collect();
     steps.reverse();
-    let owner = job.ticket.owner.plugin();
+    let owner = job.info.owner.plugin();
     for (view, record) in steps.iter_mut().zip(&job.steps) {
         view.id = id_of(record, owner, viewer);
         view.note = record.step.note.as_ref().map(|note| budget.words(owner, note));
@@ -159,7 +159,7 @@ fn id_of(record: &StepRecord, owner: Option<&PluginId>, viewer: &Controller) -> 
     attributed(owner.filter(|_| !record.has_plain_id()), &record.step.id, viewer)
 }
 
-fn brief(words: &Words, viewer: &Controller) -> String {
+fn brief(words: &AttributedText, viewer: &Controller) -> String {
     attributed(words.by.as_ref(), &text::shorten(&words.text, BRIEF_CHARS), viewer)
 }
 

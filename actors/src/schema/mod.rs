@@ -4,10 +4,10 @@
 //! Nothing is ever fetched. Judging shares the actors' thread, so its work has a bound.
 
 mod admission;
+mod coerce;
 mod complaint;
 mod cost;
 mod listing;
-mod mend;
 mod own;
 mod shape;
 #[cfg(test)]
@@ -110,7 +110,7 @@ impl Judge {
         args: &mut Value,
         is_open: &dyn Fn(&str) -> bool,
     ) -> Result<Vec<String>, Refusal> {
-        let values = mend::arguments(&self.root, args, MAX_CHECKS / self.width, is_open)?;
+        let values = coerce::arguments(&self.root, args, MAX_CHECKS / self.width, is_open)?;
         match &*args {
             Value::Object(_) if self.validator.is_valid(args) => return Ok(Vec::new()),
             Value::Object(_) => {}

@@ -143,7 +143,7 @@ pub fn describe(AuditLine { seq, time, entry, .. }: &AuditLine) -> String {
     cells.extend(entry.outcome.as_deref().map(show::state));
     cells.extend(entry.duration_ms.map(|ms| cell(format!("{} ms", text::grouped(ms)), DIM)));
     cells.extend((entry.flagged == Some(true)).then(|| cell("FLAGGED", BAD)));
-    let ran = entry.outcome.as_deref() != Some("refused");
+    let ran = !entry.was_refused();
     cells.extend((entry.observed == Some(false) && ran).then(|| cell("unobserved", WARY)));
     cells.extend(entry.effects.iter().flatten().map(|seen| match &seen.explained_by {
         Some(other) => cell(format!("[{}, by {other}]", seen.detail), DIM),

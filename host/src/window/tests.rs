@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use xivmcp_messages::capability::{Capabilities, Capability, Mode};
 use xivmcp_messages::ids::{Asker, CallId, PluginId};
 use xivmcp_messages::overview::{
-    Addition, ConsentNotification, Decisions, Overview, PluginState, PluginView, Section, ToolView,
+    Addition, ConsentNotification, GateView, Overview, PluginState, PluginView, Section, ToolView,
 };
 use xivmcp_messages::question::{Answer, Question, QuestionKind};
 use xivmcp_messages::tool::Wording;
@@ -91,14 +91,14 @@ struct Renderer {
 }
 
 impl Renderer {
-    fn new(decisions: Decisions) -> Self {
+    fn new(decisions: GateView) -> Self {
         let (game, jobs, actors, warnings) = Default::default();
         let overview = Overview { now: NOW, game, decisions, jobs, actors, warnings };
         Self { overview, view: View::default() }
     }
 
     fn with(plugins: Vec<PluginView>) -> Self {
-        Self::new(Decisions { plugins, ..Decisions::default() })
+        Self::new(GateView { plugins, ..GateView::default() })
     }
 
     fn screen(&mut self) -> Value {
@@ -142,11 +142,11 @@ fn having<'a>(screen: &'a Value, field: &str, value: &str) -> Vec<&'a Value> {
 
 #[test]
 fn a_plugins_words_are_plain_wherever_they_stand_and_siblings_have_keys_of_their_own() {
-    let mut renderer = Renderer::new(Decisions {
+    let mut renderer = Renderer::new(GateView {
         plugins: vec![plugin("farm", 2, Capability::SpendGil | Capability::Combat, HOSTILE)],
         questions: vec![question("a", json!({ HOSTILE: HOSTILE }))],
         notifications: vec![ConsentNotification { id: "n".into(), plugins: vec![id("farm")] }],
-        ..Decisions::default()
+        ..GateView::default()
     });
     (0..3).for_each(|_| renderer.unfold());
     let screen = renderer.screen();
@@ -196,7 +196,7 @@ fn a_screen_fits_one_line_of_the_game_link_however_much_is_open() {
 fn long_arguments_come_in_parts_that_say_so_and_leave_nothing_out() {
     let args = json!({ "text": "鉄\u{200b}".repeat(5000), "price": 1 });
     let questions = vec![question("a", args.clone())];
-    let mut renderer = Renderer::new(Decisions { questions, ..Decisions::default() });
+    let mut renderer = Renderer::new(GateView { questions, ..GateView::default() });
     let mut read = String::new();
     for part in 1..=3 {
         let screen = renderer.screen();
@@ -212,7 +212,7 @@ fn long_arguments_come_in_parts_that_say_so_and_leave_nothing_out() {
 fn no_question_takes_the_place_of_one_that_the_player_did_not_answer() {
     let [first, second] = ["first", "second"].map(|id| question(id, json!({})));
     let mut renderer =
-        Renderer::new(Decisions { questions: vec![first.clone()], ..Decisions::default() });
+        Renderer::new(GateView { questions: vec![first.clone()], ..GateView::default() });
     assert_eq!(renderer.screen()["question"]["countdown"]["leftMs"], 100_000);
 
     renderer.overview.decisions.questions = vec![second.clone(), first];
@@ -235,7 +235,7 @@ fn one_notification_for_many_plugins_enables_none_of_them() {
         .into();
     let ids = plugins.iter().map(|plugin| plugin.plugin.clone()).collect();
     let notifications = vec![ConsentNotification { id: "n".into(), plugins: ids }];
-    let mut renderer = Renderer::new(Decisions { plugins, notifications, ..Decisions::default() });
+    let mut renderer = Renderer::new(GateView { plugins, notifications, ..GateView::default() });
     let notification = renderer.screen()["notifications"][0].take();
     assert_eq!(notification["text"], "aaa, bbb, ccc and 1 more.");
     assert_eq!(notification["buttons"].as_array().unwrap().len(), 1);

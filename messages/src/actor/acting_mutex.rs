@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::message;
 use crate::Refusal;
-use crate::call::JobTicket;
+use crate::call::JobInfo;
 use crate::ids::JobId;
 
 /// The right to act. Dropping it gives it back, so no way of ending a call can keep it.
@@ -39,7 +39,7 @@ message! {
 
 message! {
     /// For a job: answered when nothing else acts. Dropping the request leaves the queue.
-    TakeStepTurn { job: JobTicket } -> Result<Turn, Refusal>
+    TakeStepTurn { job: JobInfo } -> Result<Turn, Refusal>
 }
 
 message! {

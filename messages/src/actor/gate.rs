@@ -6,15 +6,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::message;
-use super::observer::Subject;
 use crate::Refusal;
-use crate::call::CallRequest;
+use crate::call::{CallInfo, CallRequest};
 use crate::capability::{Capabilities, Capability};
 use crate::effect::EffectKind;
 use crate::ids::{Asker, CallId, GrantId, JobId, LinkId, PluginId, QuestionId};
-use crate::overview::{Decisions, DependencyView, SpendingApproval, Suspension};
+use crate::overview::{DependencyView, GateView, SpendingApproval, Suspension};
 use crate::player::{Action, SpendingTerms, Surface};
-use crate::question::ApprovalState;
+use crate::question::{Answer, ApprovalState};
 use crate::tool::Tool;
 use crate::wire::plugin::{Approval, DependencySpec, Permission, Registered, Status};
 
@@ -48,7 +47,7 @@ message! {
 
 message! {
     /// Reserves a name for a program that the host is about to start.
-    Expect { plugin: PluginId, identity: Identity } -> Result<(), Refusal>
+    ReserveName { plugin: PluginId, identity: Identity } -> Result<(), Refusal>
 }
 
 message! {
@@ -65,7 +64,7 @@ message! {
 }
 
 message! {
-    Declare { session: PluginSession, tools: Vec<DependencySpec> } -> Result<Vec<DependencyView>, Refusal>
+    SetDependencies { session: PluginSession, tools: Vec<DependencySpec> } -> Result<Vec<DependencyView>, Refusal>
 }
 
 message! {
@@ -115,20 +114,28 @@ message! {
     Decide { call: CallId, extra: Capabilities } -> Result<Decision, Refusal>
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Decision {
-    /// With the grounds: `allow`, `remembered`, `spending`, or the player's answer.
-    Go(&'static str),
+    Allow(AllowedBy),
     Ask,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum AllowedBy {
+    /// All that the call needs is set to Allow.
+    Setting,
+    Remembered,
+    SpendingApproval(GrantId),
+    Answer(Answer),
 }
 
 message! {
     /// Answered when the call is worth deciding again, or with the player's no.
-    AskPlayer { call: CallId } -> Result<Asked, Refusal>
+    AskPlayer { call: CallId } -> Result<AskOutcome, Refusal>
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Asked {
+pub enum AskOutcome {
     Approved,
     /// Something changed that settles the call, one way or the other, without an answer.
     Overtaken,
@@ -173,11 +180,11 @@ message! {
 
 message! {
     /// What the observer measured under a spending approval.
-    Metered { approval: GrantId, reading: Reading } -> ()
+    Metered { approval: GrantId, reading: MeterReading } -> ()
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Reading {
+pub enum MeterReading {
     Left(u64),
     /// No call is measured against it any more.
     Closed,
@@ -190,7 +197,7 @@ pub enum Reading {
 
 message! {
     /// Opens the question for this call and kind of change, or brings its summary up to date.
-    AskWasItYou { subject: Subject, kind: EffectKind, summary: String } -> ()
+    AskWasItYou { call: CallInfo, kind: EffectKind, summary: String } -> ()
 }
 
 message! {
@@ -223,7 +230,7 @@ message! {
 }
 
 message! {
-    ShowDecisions {} -> Decisions
+    ShowGate {} -> GateView
 }
 
 message! {

@@ -7,7 +7,7 @@ use tokio::sync::oneshot;
 
 use super::message;
 use crate::Refusal;
-use crate::call::{Cancellation, Outcome, Reporter};
+use crate::call::{Cancellation, Outcome, ProgressSender};
 use crate::ids::{CallId, ToolName};
 use crate::wire::RpcError;
 
@@ -18,7 +18,7 @@ message! {
         args: Arc<Value>,
         is_step: bool,
         cancel: Cancellation,
-        reporter: Reporter,
+        reporter: ProgressSender,
         span: tracing::Span,
         reply: oneshot::Sender<InvokeOutcome>,
     } -> ()
@@ -52,5 +52,5 @@ message! {
 
 message! {
     /// Passes a progress line on, if there is one, and says whether the call is running.
-    TouchCall { call: CallId, progress: Option<String> } -> Result<(), Refusal>
+    CheckRunning { call: CallId, progress: Option<String> } -> Result<(), Refusal>
 }

@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 
 use super::message;
 use crate::Refusal;
-use crate::call::{CallReply, Cancellation, Reports};
+use crate::call::{CallReply, Cancellation, ProgressReceiver};
 use crate::ids::{Asker, CallId, JobId, PluginId};
 use crate::job::{Controller, JobControl, JobView, StepSpec};
 
@@ -67,7 +67,7 @@ message! {
         tool: String,
         args: Value,
         cancel: Cancellation,
-        reports: Reports,
+        reports: ProgressReceiver,
         reply: oneshot::Receiver<CallReply>,
     } -> JobView
 }

@@ -23,7 +23,8 @@ fn no_flood_of_routine_lines_pushes_evidence_out() {
             ended("read only", "ok"),
             AuditEntry::about(AuditKind::Registration, &plugin, "It registered."),
             AuditEntry::about(AuditKind::Job, &plugin, "It paused its job."),
-            AuditEntry::about(AuditKind::Answer, &plugin, "May I?").decided("deny"),
+            AuditEntry::about(AuditKind::Answer, &plugin, "May I?")
+                .decided(xivmcp_messages::capability::Mode::Deny),
             own(intent("started a job")),
             own(ended("started a job", "ok")),
         ]

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use xivmcp_messages::actor::scheduler::{self, AwaitJob, ControlJob, JobUpdate};
 use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::job::{Controller, JobControl, JobView, StepSpec};
-use xivmcp_messages::tool::{Args, Conduct, Module, OwnTraits, StepOf};
+use xivmcp_messages::tool::{Args, Module, OwnToolInfo, ToolKind, UsableIn};
 use xivmcp_messages::{Refusal, refuse};
 
 use self::wait::Wait;
@@ -44,13 +44,13 @@ pub(super) fn tools() -> Vec<Entry> {
 
 const fn spec(
     name: &'static str,
-    conduct: Conduct,
-    step_of: StepOf,
+    kind: ToolKind,
+    usable_in: UsableIn,
     description: &'static str,
 ) -> Spec {
     let none = Capabilities::empty();
-    let traits = OwnTraits { module: Module::Jobs, step_of, sometimes: none, helpers: &[] };
-    Spec { name, description, conduct, capabilities: none, traits }
+    let traits = OwnToolInfo { module: Module::Jobs, usable_in, sometimes: none, helpers: &[] };
+    Spec { name, description, kind, capabilities: none, traits }
 }
 
 /// Says first what the marks on the job's steps mean.
@@ -92,8 +92,8 @@ struct StartJob {
 impl OwnTool for StartJob {
     const SPEC: Spec = spec(
         "start_job",
-        Conduct::Manages,
-        StepOf::Nobody,
+        ToolKind::Manages,
+        UsableIn::NoJob,
         "Runs tools one after another in the background, for hours if need be, even with you gone. Use it for anything long or of several steps, then follow it with get_job. In args, \"{{stepId.path}}\" reads an earlier step's result, as in {{scan.rows.0.name}}. A bad job is refused whole, with every problem listed. Steps may ask the player. While one acts, other acting calls are refused. Job tools and call_plugin_tool cannot be steps: name the plugin's tool itself.",
     );
 
@@ -113,8 +113,8 @@ struct ListJobs {
 impl OwnTool for ListJobs {
     const SPEC: Spec = spec(
         "list_jobs",
-        Conduct::Reads,
-        StepOf::Nobody,
+        ToolKind::Reads,
+        UsableIn::NoJob,
         "Lists jobs, yours and plugins', newest first, with state and progress. Finished ones stay for seven days. get_job has steps and results.",
     );
 
@@ -141,8 +141,8 @@ struct GetJob {
 impl OwnTool for GetJob {
     const SPEC: Spec = spec(
         "get_job",
-        Conduct::Reads,
-        StepOf::Nobody,
+        ToolKind::Reads,
+        UsableIn::NoJob,
         "Shows a job's steps, results and log, and why it waits. Also follows a slow call that came back as a job. If it is pending, a step failed: use update_job. If paused: resume_job.",
     );
 
@@ -185,8 +185,8 @@ enum UpdateAction {
 impl OwnTool for UpdateJob {
     const SPEC: Spec = spec(
         "update_job",
-        Conduct::Manages,
-        StepOf::Nobody,
+        ToolKind::Manages,
+        UsableIn::NoJob,
         "Changes an unfinished job. retry and skip apply to its failed or interrupted step; read the error in get_job first. append adds steps. replace_remaining swaps every step that is neither over nor with its tool, so a failed or waiting one too. A plugin's job takes only retry and skip.",
     );
 
@@ -218,7 +218,7 @@ macro_rules! control_tool {
         }
 
         impl OwnTool for $tool {
-            const SPEC: Spec = spec($name, Conduct::Manages, StepOf::Nobody, $description);
+            const SPEC: Spec = spec($name, ToolKind::Manages, UsableIn::NoJob, $description);
 
             async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
                 let (id, by) = (self.id.as_str().into(), Controller::from(call.asker));

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use xivmcp_messages::actor::scheduler::KeepDeadline;
-use xivmcp_messages::tool::{Conduct, StepOf};
+use xivmcp_messages::tool::{ToolKind, UsableIn};
 use xivmcp_messages::{Refusal, refusal, refuse, text};
 
 use super::spec;
@@ -31,8 +31,8 @@ pub(super) struct Wait {
 impl OwnTool for Wait {
     const SPEC: Spec = spec(
         "wait",
-        Conduct::Reads,
-        StepOf::Anyone,
+        ToolKind::Reads,
+        UsableIn::AnyJob,
         "Waits for seconds or until a time; give one. Meant as a job's step, where it keeps its deadline over a pause or restart. To wait for a job, use get_job.",
     );
 

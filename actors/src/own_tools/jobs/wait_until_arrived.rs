@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use xivmcp_messages::game::{Game, Place, Position};
-use xivmcp_messages::tool::{Conduct, StepOf};
+use xivmcp_messages::tool::{ToolKind, UsableIn};
 use xivmcp_messages::wire::abilities::distance;
 use xivmcp_messages::{Refusal, refuse};
 
@@ -28,8 +28,8 @@ const DEFAULT_RADIUS: f64 = 0.5;
 impl OwnTool for WaitUntilArrived {
     const SPEC: Spec = spec(
         "wait_until_arrived",
-        Conduct::Reads,
-        StepOf::Anyone,
+        ToolKind::Reads,
+        UsableIn::AnyJob,
         "Waits until the character is at a place, without moving it: a zone, x and y, or with no arguments the map flag. Use it after set_map_flag when the player travels by hand; navigate_to waits by itself. Needs the game; fails if no flag is set.",
     );
 

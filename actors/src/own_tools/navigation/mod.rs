@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use xivmcp_messages::Refusal;
 use xivmcp_messages::capability::{Capabilities, Capability};
-use xivmcp_messages::tool::{Conduct, Helper, Module, OwnTraits, StepOf};
+use xivmcp_messages::tool::{HelperPlugin, Module, OwnToolInfo, ToolKind, UsableIn};
 use xivmcp_messages::wire::abilities::{GetTravel, SetFlag, StopTravel};
 
 use self::goal::Goal;
@@ -23,15 +23,15 @@ use super::errand::{ask, if_able, in_game};
 use super::game_data::rounded;
 use super::{Entry, OwnCall, OwnTool, Spec, entry};
 
-const HELPERS: &[Helper] = &[
-    Helper {
+const HELPERS: &[HelperPlugin] = &[
+    HelperPlugin {
         plugin: "vnavmesh",
         name: "vnavmesh",
         repo: "https://puni.sh/api/repository/veyn",
         needed: false,
         reason: "Walks for you. Without it, the spot is flagged on your map.",
     },
-    Helper {
+    HelperPlugin {
         plugin: "Lifestream",
         name: "Lifestream",
         repo: "https://raw.githubusercontent.com/NightmareXIV/MyDalamudPlugins/main/pluginmaster.json",
@@ -40,9 +40,9 @@ const HELPERS: &[Helper] = &[
     },
 ];
 
-const TRAITS: OwnTraits = OwnTraits {
+const TRAITS: OwnToolInfo = OwnToolInfo {
     module: Module::Navigation,
-    step_of: StepOf::Anyone,
+    usable_in: UsableIn::AnyJob,
     sometimes: enum_set!(),
     helpers: &[],
 };
@@ -70,9 +70,9 @@ impl OwnTool for NavigateTo {
                       shown the way and the call waits for them. Fails if the way is blocked or an \
                       object is out of sight (get_position lists those in sight). stop_navigation \
                       ends it.",
-        conduct: Conduct::Acts,
+        kind: ToolKind::Acts,
         capabilities: enum_set!(Capability::MoveCharacter),
-        traits: OwnTraits {
+        traits: OwnToolInfo {
             sometimes: enum_set!(Capability::SpendGil),
             helpers: HELPERS,
             ..TRAITS
@@ -120,7 +120,7 @@ impl OwnTool for StopNavigation {
         name: "stop_navigation",
         description: "Stops the character, and fails the navigate_to that is under way. To hold a \
                       whole job, use pause_job.",
-        conduct: Conduct::Manages,
+        kind: ToolKind::Manages,
         capabilities: enum_set!(Capability::MoveCharacter),
         traits: TRAITS,
     };
@@ -149,7 +149,7 @@ impl OwnTool for SetMapFlag {
         name: "set_map_flag",
         description: "Puts the flag on the player's map, without moving. Follow with navigate_to \
                       (destination flag), or with wait_until_arrived if the player goes by hand.",
-        conduct: Conduct::Acts,
+        kind: ToolKind::Acts,
         capabilities: enum_set!(Capability::GameUi),
         traits: TRAITS,
     };

@@ -4,7 +4,7 @@ use xivmcp_messages::game::Game;
 use xivmcp_messages::ids::JobId;
 use xivmcp_messages::{Refusal, refuse, text};
 
-use super::{Attempt, Decision, Machine};
+use super::{Attempt, AuditDecision, Machine};
 use crate::scheduler::event::{Character, Event, PauseKind};
 use crate::scheduler::job::Job;
 
@@ -67,7 +67,7 @@ impl Machine {
             Err(_) if live.job.handed_over => {
                 let reason = "Another character logged in.";
                 let events = vec![Event::Cancelled(reason.to_owned())];
-                self.commit_audited(id, events, Decision::Cancel, reason);
+                self.commit_audited(id, events, AuditDecision::Cancel, reason);
             }
             Err(refusal) => self.pause_if_going(id, PauseKind::Ordinary, &refusal.to_string()),
         }

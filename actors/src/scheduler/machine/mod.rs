@@ -14,8 +14,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use tokio::time::Instant;
-use xivmcp_messages::audit::{AuditEntry, AuditKind};
-use xivmcp_messages::call::JobTicket;
+use xivmcp_messages::audit::{AuditDecision, AuditEntry, AuditKind, AuditOutcome};
+use xivmcp_messages::call::JobInfo;
 use xivmcp_messages::ids::{Asker, JobId, PluginId};
 use xivmcp_messages::job::{JobState, JobView};
 use xivmcp_messages::{Refusal, refusal};
@@ -43,7 +43,7 @@ pub(super) enum Command {
     /// Remove the journal of a job that is gone.
     Delete(JobId),
     /// Start a task that calls [`Machine::advance`] until there is no step to run.
-    StartRunner(JobTicket),
+    StartRunner(JobInfo),
     CancelStep {
         job: JobId,
         reason: Refusal,
@@ -63,22 +63,6 @@ pub(super) enum Command {
     },
     Audit(Box<AuditEntry>),
     Redraw,
-}
-
-/// What an audit line says was done to a job.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-enum Decision {
-    Start,
-    Refused,
-    Pause,
-    Resume,
-    Retry,
-    Skip,
-    Append,
-    ReplaceRemaining,
-    Cancel,
-    End,
 }
 
 pub(super) struct Machine {
@@ -122,7 +106,7 @@ impl LiveJob {
     fn record(&mut self, at: Timestamp, event: Event) {
         let entry = JournalEntry { at, event };
         if self.job.apply(entry.clone()).is_err() {
-            tracing::error!(job = %self.job.ticket.id, "an event did not fit its job, and was dropped");
+            tracing::error!(job = %self.job.info.id, "an event did not fit its job, and was dropped");
             return;
         }
         self.journal.add(entry, self.job.has_ended());
@@ -138,10 +122,10 @@ impl Machine {
         login_settle_time: Duration,
         now: Now,
     ) -> Self {
-        let last_order = stored.iter().map(|(job, _)| job.ticket.order).max().unwrap_or(0);
+        let last_order = stored.iter().map(|(job, _)| job.info.order).max().unwrap_or(0);
         let jobs = stored.into_iter().map(|(job, tail)| LiveJob::new(job, Journal::after(tail)));
         let mut machine = Self {
-            jobs: jobs.map(|live| (live.job.ticket.id.clone(), live)).collect(),
+            jobs: jobs.map(|live| (live.job.info.id.clone(), live)).collect(),
             next_order: last_order + 1,
             // Whoever is logged in then counts as new, and is compared with each job's character.
             game: CharacterState { character: None, ..game },
@@ -167,8 +151,8 @@ impl Machine {
     /// The jobs that `wanted` picks, oldest first.
     fn select(&self, wanted: impl Fn(&LiveJob) -> bool) -> Vec<JobId> {
         let mut found: Vec<_> = self.jobs.values().filter(|live| wanted(live)).collect();
-        found.sort_by_key(|live| live.job.ticket.order);
-        found.into_iter().map(|live| live.job.ticket.id.clone()).collect()
+        found.sort_by_key(|live| live.job.info.order);
+        found.into_iter().map(|live| live.job.info.id.clone()).collect()
     }
 
     /// Changes a job, if it exists, and brings its step, the gate and the disk in line with that.
@@ -192,7 +176,7 @@ impl Machine {
             }
         } else if !live.has_runner {
             live.has_runner = true;
-            commands.push(Command::StartRunner(live.job.ticket.clone()));
+            commands.push(Command::StartRunner(live.job.info.clone()));
         }
         if live.job.has_ended() && !had_ended {
             commands.push(Command::DropApproval(id.clone()));
@@ -209,14 +193,20 @@ impl Machine {
     }
 
     /// Commits the events, if there are any, with an audit line that says why.
-    fn commit_audited(&mut self, id: &JobId, events: Vec<Event>, decision: Decision, detail: &str) {
+    fn commit_audited(
+        &mut self,
+        id: &JobId,
+        events: Vec<Event>,
+        decision: AuditDecision,
+        detail: &str,
+    ) {
         if !events.is_empty() {
             self.audit(id, decision, detail);
             self.commit(id, events);
         }
     }
 
-    fn audit(&mut self, id: &JobId, decision: Decision, detail: &str) {
+    fn audit(&mut self, id: &JobId, decision: AuditDecision, detail: &str) {
         let line = self.jobs.get(id).map(|live| audit_line(&live.job, decision, detail));
         self.commands.extend(line.map(Command::Audit));
     }
@@ -226,22 +216,22 @@ impl Machine {
 fn end_line(job: &Job) -> Option<Box<AuditEntry>> {
     let outcome = match job.state() {
         JobState::Cancelled => return None,
-        JobState::Completed => "ok",
-        _ => "failed",
+        JobState::Completed => AuditOutcome::Ok,
+        _ => AuditOutcome::Failed,
     };
-    let mut line = audit_line(job, Decision::End, &format!("It ended as {}.", job.state().id()));
-    line.outcome = Some(outcome.to_owned());
+    let mut line =
+        audit_line(job, AuditDecision::End, &format!("It ended as {}.", job.state().id()));
+    line.outcome = Some(outcome.to_string());
     Some(line)
 }
 
-fn audit_line(job: &Job, decision: Decision, detail: &str) -> Box<AuditEntry> {
-    let JobTicket { id, name, owner, .. } = &job.ticket;
-    tracing::debug!(job = %id, asker = %owner, ?decision, "{detail}");
+fn audit_line(job: &Job, decision: AuditDecision, detail: &str) -> Box<AuditEntry> {
+    let JobInfo { id, name, owner, .. } = &job.info;
+    tracing::debug!(job = %id, asker = %owner, %decision, "{detail}");
     Box::new(AuditEntry {
         job_id: Some(id.clone()),
         plugin: owner.plugin().cloned(),
         asker: Some(owner.clone()),
-        ..AuditEntry::new(AuditKind::Job, format!("Job \"{name}\": {detail}"))
-            .decided(decision.into())
+        ..AuditEntry::new(AuditKind::Job, format!("Job \"{name}\": {detail}")).decided(decision)
     })
 }

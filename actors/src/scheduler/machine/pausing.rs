@@ -6,7 +6,7 @@ use xivmcp_messages::ids::{JobId, PluginId};
 use xivmcp_messages::job::Controller;
 use xivmcp_messages::{Refusal, refuse};
 
-use super::{Decision, LiveJob, Machine, WriteState};
+use super::{AuditDecision, LiveJob, Machine, WriteState};
 use crate::scheduler::control::GateChecks;
 use crate::scheduler::event::{Event, PauseKind};
 use crate::scheduler::view::StepActivity;
@@ -24,7 +24,7 @@ impl Machine {
         };
         let ids = self.select(|live| match cause {
             PauseCause::StopEverything | PauseCause::HostStopping | PauseCause::ActorDied => true,
-            PauseCause::Suspended(plugin) => live.job.ticket.owner.plugin() == Some(plugin),
+            PauseCause::Suspended(plugin) => live.job.info.owner.plugin() == Some(plugin),
             // A job that was resumed while its own step wound down is next in line, too.
             PauseCause::MayStillBeActing => matches!(
                 live.activity(),
@@ -45,13 +45,13 @@ impl Machine {
 
     fn commit_pause(&mut self, id: &JobId, kind: PauseKind, reason: &str) {
         let events = vec![Event::paused(kind, reason)];
-        self.commit_audited(id, events, Decision::Pause, &format!("Paused. {reason}"));
+        self.commit_audited(id, events, AuditDecision::Pause, &format!("Paused. {reason}"));
     }
 
     /// Oldest first.
     pub fn paused_by_suspension(&self, plugin: &PluginId) -> Vec<JobId> {
         self.select(|LiveJob { job, .. }| {
-            job.ticket.owner.plugin() == Some(plugin)
+            job.info.owner.plugin() == Some(plugin)
                 && job.pause_kind() == Some(PauseKind::Suspension)
         })
     }
@@ -69,7 +69,7 @@ impl Machine {
             _ => "Resumed. The player lifted the suspension.",
         };
         match self.check_may_go_on(live, checks) {
-            Ok(()) => self.commit_audited(id, vec![Event::Resumed], Decision::Resume, detail),
+            Ok(()) => self.commit_audited(id, vec![Event::Resumed], AuditDecision::Resume, detail),
             Err(refusal) => self.commit_pause(id, PauseKind::Ordinary, &refusal.to_string()),
         }
     }
@@ -91,7 +91,7 @@ impl Machine {
         let owner = Controller::Plugin(plugin);
         for id in self.select(|live| live.job.is_visible_to(&owner) && !live.job.has_ended()) {
             let events = vec![Event::Disowned, Event::Cancelled(reason.clone())];
-            self.commit_audited(&id, events, Decision::Cancel, &reason);
+            self.commit_audited(&id, events, AuditDecision::Cancel, &reason);
         }
         for id in self.select(|live| live.job.is_visible_to(&owner)) {
             self.commit(&id, [Event::Disowned]);

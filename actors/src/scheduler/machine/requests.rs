@@ -9,7 +9,7 @@ use xivmcp_messages::job::{Controller, JobView, Step, StepSpec};
 use xivmcp_messages::limits::{FINISHED_JOBS, UNFINISHED_JOBS_PER_OWNER};
 use xivmcp_messages::{Refusal, refusal, refuse, text};
 
-use super::{Command, Decision, LiveJob, Machine, audit_line};
+use super::{AuditDecision, Command, LiveJob, Machine, audit_line};
 use crate::scheduler::control::{self, Change, GateChecks};
 use crate::scheduler::event::{Event, JobSpec};
 use crate::scheduler::job::Job;
@@ -52,8 +52,7 @@ impl Machine {
     ) -> Result<JobView, Refusal> {
         let StartJob { owner, name, steps } = request;
         self.check_not_stopping().and(checks.may_run)?;
-        let unfinished =
-            self.select(|live| !live.job.has_ended() && live.job.ticket.owner == owner);
+        let unfinished = self.select(|live| !live.job.has_ended() && live.job.info.owner == owner);
         if unfinished.len() >= UNFINISHED_JOBS_PER_OWNER {
             refuse!(
                 "One owner may have {UNFINISHED_JOBS_PER_OWNER} unfinished jobs, and that limit is reached. Let one finish, or cancel one."
@@ -91,21 +90,21 @@ impl Machine {
             true => "A slow call goes on as this job.".to_owned(),
             false => format!("Started, with {}.", text::count(job.total, "step")),
         };
-        self.commands.push(Command::Audit(audit_line(&job, Decision::Start, &detail)));
+        self.commands.push(Command::Audit(audit_line(&job, AuditDecision::Start, &detail)));
         self.jobs.entry(id).or_insert(LiveJob::new(job, Journal::begin(spec, self.now.wall)))
     }
 
     pub fn pause(&mut self, id: &JobId, by: &Controller) -> Result<(), Refusal> {
         let events = control::pause(&self.find(id, by)?.job, by)?;
         let detail = format!("{} paused it.", control::name_of(by));
-        self.commit_audited(id, events, Decision::Pause, &detail);
+        self.commit_audited(id, events, AuditDecision::Pause, &detail);
         Ok(())
     }
 
     pub fn cancel(&mut self, id: &JobId, by: &Controller) -> Result<(), Refusal> {
         let detail = format!("{} cancelled it.", control::name_of(by));
         let events = control::cancel(&self.find(id, by)?.job, &detail)?;
-        self.commit_audited(id, events, Decision::Cancel, &detail);
+        self.commit_audited(id, events, AuditDecision::Cancel, &detail);
         Ok(())
     }
 
@@ -115,7 +114,7 @@ impl Machine {
         by: &Controller,
         change: &Change,
     ) -> Result<GateQuery, Refusal> {
-        let owner = self.find(id, by)?.job.ticket.owner.clone();
+        let owner = self.find(id, by)?.job.info.owner.clone();
         // New steps for a plugin's job are refused, and must not leave sections on its card.
         let tools = match (change, &owner) {
             (Change::Append(steps) | Change::ReplaceRemaining(steps), Asker::Assistant) => {
@@ -136,11 +135,11 @@ impl Machine {
         mut checks: GateChecks,
     ) -> Result<(), Refusal> {
         let (decision, what) = match change {
-            Change::Resume => (Decision::Resume, "resumed it"),
-            Change::Retry => (Decision::Retry, "retried a step"),
-            Change::Skip => (Decision::Skip, "skipped a step"),
-            Change::Append(_) => (Decision::Append, "appended steps"),
-            Change::ReplaceRemaining(_) => (Decision::ReplaceRemaining, "replaced steps"),
+            Change::Resume => (AuditDecision::Resume, "resumed it"),
+            Change::Retry => (AuditDecision::Retry, "retried a step"),
+            Change::Skip => (AuditDecision::Skip, "skipped a step"),
+            Change::Append(_) => (AuditDecision::Append, "appended steps"),
+            Change::ReplaceRemaining(_) => (AuditDecision::ReplaceRemaining, "replaced steps"),
         };
         let live = self.find(id, by)?;
         checks.may_run =
@@ -148,7 +147,7 @@ impl Machine {
         let winds_down = live.activity() == Some(StepActivity::WindingDown);
         let events = control::change(&live.job, winds_down, by, change, resume, checks)?;
         live.check_storable()?;
-        if decision == Decision::ReplaceRemaining {
+        if decision == AuditDecision::ReplaceRemaining {
             // The player's answer was given for the steps as they were.
             self.commands.push(Command::DropApproval(id.clone()));
         }
@@ -165,7 +164,7 @@ impl Machine {
     /// Newest first, without steps and logs.
     pub fn list(&self, by: &Controller) -> Vec<JobView> {
         let mut jobs: Vec<_> = self.jobs.values().filter(|it| it.job.is_visible_to(by)).collect();
-        jobs.sort_by_key(|live| Reverse(live.job.ticket.order));
+        jobs.sort_by_key(|live| Reverse(live.job.info.order));
         let most = if let Controller::Plugin(_) = by { LISTED_TO_A_PLUGIN } else { FINISHED_JOBS };
         let mut finished = 0;
         jobs.retain(|live| {

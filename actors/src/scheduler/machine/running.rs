@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
-use xivmcp_messages::call::{CallReply, JobTicket, Outcome, Stage, StepOrigin, Words};
+use xivmcp_messages::call::{AttributedText, CallReply, JobInfo, Outcome, Stage, StepOrigin};
 use xivmcp_messages::ids::{Asker, CallId, JobId};
 use xivmcp_messages::job::{Controller, JobView, Step};
 use xivmcp_messages::{Refusal, refuse};
@@ -46,7 +46,7 @@ pub struct StepCall {
 #[derive(Debug)]
 pub enum StepReport {
     Reached(Stage),
-    Progress(Words),
+    Progress(AttributedText),
     /// Its tool may change the character.
     DeclaresLogin,
 }
@@ -122,7 +122,7 @@ impl Machine {
         tool: &str,
         args: Value,
         stage: Stage,
-    ) -> (JobTicket, JobView) {
+    ) -> (JobInfo, JobView) {
         let character = self.game.character.clone();
         let at = self.now.wall;
         let step = Step { id: "s1".to_owned(), tool: tool.to_owned(), args, note: None };
@@ -133,7 +133,7 @@ impl Machine {
         live.record(at, Event::StepStarted(call));
         // A direct call does not announce its invoke, so that may come at any time.
         live.record(at, Event::InvokeBegun);
-        let adopted = (live.job.ticket.clone(), live.whole(&Controller::Assistant));
+        let adopted = (live.job.info.clone(), live.whole(&Controller::Assistant));
         self.commit(&id, []);
         adopted
     }
@@ -155,10 +155,10 @@ impl LiveJob {
         }
         self.record(at, Event::StepStarted(call));
         let (earlier, rest) = self.job.steps.split_at(self.job.cursor);
-        match steps::arguments(&step, earlier, self.job.ticket.owner.plugin()) {
+        match steps::arguments(&step, earlier, self.job.info.owner.plugin()) {
             Ok(args) => {
                 let later = rest.iter().skip(1).map(|later| later.step.clone()).collect();
-                let origin = StepOrigin { job: self.job.ticket.clone(), step, later };
+                let origin = StepOrigin { job: self.job.info.clone(), step, later };
                 self.attempt = Some(Attempt::at(Stage::Checking));
                 Some(StepCall { args, origin })
             }

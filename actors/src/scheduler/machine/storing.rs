@@ -5,7 +5,7 @@ use xivmcp_messages::job::Controller;
 use xivmcp_messages::limits::JOURNAL_BYTES;
 use xivmcp_messages::{Refusal, refuse, text};
 
-use super::{Command, Decision, LiveJob, Machine};
+use super::{AuditDecision, Command, LiveJob, Machine};
 use crate::scheduler::event::PauseKind;
 use crate::scheduler::retention::{self, FinishedJob};
 use crate::scheduler::view;
@@ -26,7 +26,7 @@ impl LiveJob {
         if self.write_state == WriteState::Stored {
             self.write_state = WriteState::Writing;
         }
-        Some(Command::Append { job: self.job.ticket.id.clone(), offset, bytes })
+        Some(Command::Append { job: self.job.info.id.clone(), offset, bytes })
     }
 
     /// Refuses if the journal can take no more than the events that stop its job.
@@ -56,7 +56,7 @@ impl Machine {
         if std::mem::replace(&mut live.write_state, WriteState::Stored) == WriteState::Stored {
             return;
         }
-        let owner = live.job.ticket.owner.clone();
+        let owner = live.job.info.owner.clone();
         if let Some(plugin) = owner.plugin().filter(|_| !live.job.disowned).cloned() {
             let job =
                 view::summary(&live.job, live.activity(), &Controller::Plugin(plugin.clone()));
@@ -78,7 +78,7 @@ impl Machine {
         live.write_state = WriteState::Failed(refusal);
         if stored_bytes == 0 && !live.job.handed_over {
             // Its start is refused, so nobody ever learns of it.
-            self.audit(id, Decision::Refused, &reason);
+            self.audit(id, AuditDecision::Refused, &reason);
             self.remove(id.clone());
         } else if live.job.is_active() {
             self.pause_if_going(
@@ -100,8 +100,8 @@ impl Machine {
             live.job.has_ended() && !live.has_runner && live.write_state != WriteState::Writing
         };
         let finished = self.jobs.values().filter(is_at_rest).map(|live| FinishedJob {
-            id: &live.job.ticket.id,
-            owner: &live.job.ticket.owner,
+            id: &live.job.info.id,
+            owner: &live.job.info.owner,
             ended: live.job.updated,
             bytes: live.journal.length(),
         });

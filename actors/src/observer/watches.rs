@@ -1,23 +1,24 @@
-//! The observer's state machine: it lays each change of the game against all calls under watch.
+//! The observer's state machine: it finds which of the calls under watch explain each change.
 
 use std::collections::BTreeMap;
 
 use tokio::time::Instant;
-use xivmcp_messages::actor::gate::Reading;
-use xivmcp_messages::actor::observer::{BeginWatch, Findings, GameReport, Meter, News, Subject};
+use xivmcp_messages::actor::gate::MeterReading;
+use xivmcp_messages::actor::observer::{BeginWatch, Findings, GameReport, Meter, WatchUpdate};
 use xivmcp_messages::audit::AuditEntry;
+use xivmcp_messages::call::CallInfo;
 use xivmcp_messages::effect::{Effect, EffectKind};
 use xivmcp_messages::game::Game;
 use xivmcp_messages::ids::{CallId, GrantId, PluginId};
 use xivmcp_messages::settings::Settings;
 
 use super::diff::{self, Change};
-use super::ledger::Account;
-use super::watch::{Scene, Watch};
+use super::totals::Attribution;
+use super::watch::{Watch, WatchContext};
 
 const LINK_BROKE: &str = "the game link broke while spending was measured";
 
-pub(super) struct Lookout {
+pub(super) struct Watches {
     settings: Settings,
     /// Oldest first.
     watches: Vec<Watch>,
@@ -30,13 +31,13 @@ pub(super) struct Lookout {
 #[derive(Debug, PartialEq)]
 pub(super) enum Command {
     Audit(Box<AuditEntry>),
-    Ask { subject: Subject, kind: EffectKind, summary: String },
-    Suspend { subject: Subject, offence: &'static str, effects: Vec<Effect> },
+    Ask { call: CallInfo, kind: EffectKind, summary: String },
+    Suspend { call: CallInfo, cause: &'static str, effects: Vec<Effect> },
     Restart(PluginId),
-    Metered(GrantId, Reading),
+    Metered(GrantId, MeterReading),
 }
 
-impl Lookout {
+impl Watches {
     pub fn new(settings: Settings, game: &Game) -> Self {
         Self {
             settings,
@@ -48,8 +49,8 @@ impl Lookout {
     }
 
     pub fn begin(&mut self, message: BeginWatch, game: &Game, now: Instant) {
-        let BeginWatch { subject, declared, acts, meter } = message;
-        let mut watch = Watch::new(subject, declared, acts, self.item_total, now);
+        let BeginWatch { call, declared, acts, meter } = message;
+        let mut watch = Watch::new(call, declared, acts, self.item_total, now);
         watch.observed = game.linked;
         watch.meter = meter.map(|meter| self.install(meter));
         self.watches.push(watch);
@@ -62,72 +63,75 @@ impl Lookout {
                 self.break_unmeasured(meter, LINK_BROKE, now);
             }
         }
-        let (watches, scene) = self.split(now);
-        find(watches, call).map(|watch| watch.end(&scene)).unwrap_or_default()
+        let (watches, context) = self.split(now);
+        find(watches, call).map(|watch| watch.end(&context)).unwrap_or_default()
     }
 
     pub fn report(&mut self, report: GameReport, game: &mut Game, now: Instant) {
         match report {
-            GameReport::Linked { practice } => (game.linked, game.practice) = (true, practice),
+            GameReport::Linked { practice } => {
+                game.linked = true;
+                game.practice = practice;
+            }
             GameReport::Installed(installed) => game.installed = installed,
             GameReport::State(update) => {
                 for change in diff::merge(game, *update) {
-                    self.see(&change, now);
+                    self.attribute(&change, now);
                     self.measure(&change, now);
                 }
             }
-            GameReport::Gap => self.lose_sight(now),
+            GameReport::Gap => self.mark_unobserved(now),
             GameReport::Unlinked => {
                 *game = Game { breaks: game.breaks + 1, ..Game::default() };
-                self.lose_sight(now);
+                self.mark_unobserved(now);
             }
         }
         self.item_total = diff::item_total(game);
     }
 
-    pub fn inform(&mut self, call: &CallId, news: News, now: Instant) {
-        if let News::Metered(meter) = &news {
+    pub fn update(&mut self, call: &CallId, update: WatchUpdate, now: Instant) {
+        if let WatchUpdate::Metered(meter) = &update {
             self.install(meter.clone());
         }
         let item_total = self.item_total;
-        let (watches, mut scene) = self.split(now);
+        let (watches, mut context) = self.split(now);
         let Some(watch) = find(watches, call) else { return };
-        match news {
-            News::Denied(capability) => {
+        match update {
+            WatchUpdate::Denied(capability) => {
                 if watch.declared.remove(capability) {
-                    watch.offence = "did what it had not declared, or was refused";
+                    watch.cause = "did what it had not declared, or was refused";
                 }
             }
-            News::AskedForUndeclared(capability) => {
+            WatchUpdate::AskedForUndeclared(capability) => {
                 let what = format!("asked for {}", capability.title());
-                watch.flag(Change::new(EffectKind::UndeclaredRequest, what, 0), &mut scene);
+                watch.flag(Change::new(EffectKind::UndeclaredRequest, what, 0), &mut context);
             }
-            News::Metered(meter) => watch.meter = Some(meter.approval),
-            News::Unmetered => watch.meter = None,
-            News::Verdict(kind, answer) => {
-                watch.verdict(kind, answer, item_total, &mut scene);
+            WatchUpdate::Metered(meter) => watch.meter = Some(meter.approval),
+            WatchUpdate::Unmetered => watch.meter = None,
+            WatchUpdate::Answered(kind, answer) => {
+                watch.answered(kind, answer, item_total, &mut context);
             }
         }
     }
 
-    pub fn close_cases(&mut self, plugin: &PluginId) {
-        let of_plugin = |watch: &&mut Watch| watch.subject.plugin.as_ref() == Some(plugin);
-        self.watches.iter_mut().filter(of_plugin).for_each(Watch::close_case);
+    pub fn stop_judging(&mut self, plugin: &PluginId) {
+        let of_plugin = |watch: &&mut Watch| watch.call.plugin.as_ref() == Some(plugin);
+        self.watches.iter_mut().filter(of_plugin).for_each(Watch::stop_judging);
     }
 
     /// Judges every watch as it stands at `now`, and gives all that is to be done.
     pub fn conclude(&mut self, now: Instant) -> Vec<Command> {
-        let (watches, mut scene) = self.split(now);
-        watches.iter_mut().for_each(|watch| watch.judge(&mut scene));
+        let (watches, mut context) = self.split(now);
+        watches.iter_mut().for_each(|watch| watch.judge(&mut context));
         for watch in self.watches.extract_if(.., |watch| watch.is_done()) {
-            if watch.calls_for_restart() {
-                self.commands.extend(watch.subject.plugin.map(Command::Restart));
+            if watch.needs_restart() {
+                self.commands.extend(watch.call.plugin.map(Command::Restart));
             }
         }
         self.meters.retain(|approval, _| {
             let in_use = self.watches.iter().any(|watch| is_metered(watch, approval));
             if !in_use {
-                self.commands.push(Command::Metered(approval.clone(), Reading::Closed));
+                self.commands.push(Command::Metered(approval.clone(), MeterReading::Closed));
             }
             in_use
         });
@@ -138,16 +142,18 @@ impl Lookout {
         self.watches.iter().filter_map(Watch::next_deadline).min()
     }
 
-    fn see(&mut self, change: &Change, now: Instant) {
-        let (watches, mut scene) = self.split(now);
-        let explainer = (watches.iter().rev())
+    fn attribute(&mut self, change: &Change, now: Instant) {
+        let (watches, mut context) = self.split(now);
+        let explained_by = (watches.iter().rev())
             .find(|watch| watch.is_watched() && watch.explains(change.kind))
-            .map(|watch| watch.subject.call.clone());
+            .map(|watch| watch.call.id.clone());
         for watch in watches.iter_mut().filter(|watch| watch.is_watched()) {
-            match &explainer {
-                _ if watch.explains(change.kind) => watch.note(change.clone(), Account::Declared),
-                Some(other) => watch.note(change.clone(), Account::DeclaredBy(other.clone())),
-                None => watch.undeclared(change.clone(), &mut scene),
+            match &explained_by {
+                _ if watch.explains(change.kind) => {
+                    watch.note(change.clone(), Attribution::Declared)
+                }
+                Some(other) => watch.note(change.clone(), Attribution::DeclaredBy(other.clone())),
+                None => watch.undeclared(change.clone(), &mut context),
             }
         }
     }
@@ -165,7 +171,7 @@ impl Lookout {
             return;
         }
         for (approval, mut meter) in std::mem::take(&mut self.meters) {
-            let blameless = self.has_passed_on(&approval, change.kind);
+            let blameless = self.is_superseded(&approval, change.kind);
             let left = meter.left.checked_sub(change.amount);
             let why = match left {
                 _ if meter.currency_id != change.currency_id && blameless => None,
@@ -179,7 +185,7 @@ impl Lookout {
                 _ => {
                     meter.left = left.unwrap_or(0);
                     self.commands
-                        .push(Command::Metered(approval.clone(), Reading::Left(meter.left)));
+                        .push(Command::Metered(approval.clone(), MeterReading::Left(meter.left)));
                     None
                 }
             };
@@ -191,13 +197,13 @@ impl Lookout {
     }
 
     /// Whether the approval's calls have all ended, and a later call declared this kind of change.
-    fn has_passed_on(&self, approval: &GrantId, kind: EffectKind) -> bool {
+    fn is_superseded(&self, approval: &GrantId, kind: EffectKind) -> bool {
         let mut later = self.watches.iter().rev().take_while(|watch| !is_metered(watch, approval));
         later.any(|watch| watch.is_watched() && watch.explains(kind))
             && !self.watches.iter().any(|watch| watch.is_running() && is_metered(watch, approval))
     }
 
-    fn lose_sight(&mut self, now: Instant) {
+    fn mark_unobserved(&mut self, now: Instant) {
         self.watches.iter_mut().for_each(|watch| watch.observed = false);
         self.break_meters(LINK_BROKE, now);
     }
@@ -222,26 +228,29 @@ impl Lookout {
         is_to_blame: fn(&Watch) -> bool,
         now: Instant,
     ) {
-        let (watches, mut scene) = self.split(now);
+        let (watches, mut context) = self.split(now);
         let mut calls = Vec::new();
         for watch in watches.iter_mut().filter(|watch| is_metered(watch, &approval)) {
             watch.meter = None;
             if is_to_blame(watch) {
-                watch.offence = "could not be held to its spending approval";
-                watch.flag(Change::new(kind, &why, 0), &mut scene);
+                watch.cause = "could not be held to its spending approval";
+                watch.flag(Change::new(kind, &why, 0), &mut context);
             }
-            calls.push(watch.subject.call.clone());
+            calls.push(watch.call.id.clone());
         }
-        self.commands.push(Command::Metered(approval, Reading::Broken { calls, why }));
+        self.commands.push(Command::Metered(approval, MeterReading::Broken { calls, why }));
     }
 
-    fn split(&mut self, now: Instant) -> (&mut [Watch], Scene<'_>) {
-        (&mut self.watches, Scene { now, settings: &self.settings, commands: &mut self.commands })
+    fn split(&mut self, now: Instant) -> (&mut [Watch], WatchContext<'_>) {
+        (
+            &mut self.watches,
+            WatchContext { now, settings: &self.settings, commands: &mut self.commands },
+        )
     }
 }
 
 fn find<'a>(watches: &'a mut [Watch], call: &CallId) -> Option<&'a mut Watch> {
-    watches.iter_mut().rev().find(|watch| watch.subject.call == *call)
+    watches.iter_mut().rev().find(|watch| watch.call.id == *call)
 }
 
 fn is_metered(watch: &Watch, approval: &GrantId) -> bool {

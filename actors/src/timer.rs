@@ -4,27 +4,27 @@ use actix::{Actor, AsyncContext, Context, SpawnHandle};
 use tokio::time::Instant;
 
 #[derive(Default)]
-pub(crate) struct Alarm(Option<(Instant, SpawnHandle)>);
+pub(crate) struct Timer(Option<(Instant, SpawnHandle)>);
 
-pub(crate) trait Alarmed: Actor<Context = Context<Self>> {
-    fn alarm(&mut self) -> &mut Alarm;
+pub(crate) trait HasTimer: Actor<Context = Context<Self>> {
+    fn timer(&mut self) -> &mut Timer;
 
     /// May come early, so the machine checks its own deadlines.
-    fn ring(&mut self, ctx: &mut Context<Self>);
+    fn on_timer(&mut self, ctx: &mut Context<Self>);
 
-    /// Rings no later than `deadline`. An earlier alarm stands, which spares most calls a timer.
-    fn ring_by(&mut self, deadline: Option<Instant>, ctx: &mut Context<Self>) {
+    /// Wakes the actor no later than `deadline`. An earlier timer stands, which spares most calls a timer.
+    fn wake_by(&mut self, deadline: Option<Instant>, ctx: &mut Context<Self>) {
         let Some(deadline) = deadline else { return };
-        match self.alarm().0 {
+        match self.timer().0 {
             Some((set, _)) if set <= deadline => return,
             Some((_, handle)) => drop(ctx.cancel_future(handle)),
             None => {}
         }
         let wait = deadline.saturating_duration_since(Instant::now());
         let handle = ctx.run_later(wait, |actor, ctx| {
-            actor.alarm().0 = None;
-            actor.ring(ctx);
+            actor.timer().0 = None;
+            actor.on_timer(ctx);
         });
-        self.alarm().0 = Some((deadline, handle));
+        self.timer().0 = Some((deadline, handle));
     }
 }

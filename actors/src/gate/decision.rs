@@ -1,0 +1,219 @@
+//! The decision about a call: a pure function of the gate's machines, the game and the time.
+
+use std::sync::Arc;
+
+use xivmcp_messages::actor::gate::{AllowedBy, Decision};
+use xivmcp_messages::call::StepOrigin;
+use xivmcp_messages::capability::{Capabilities, Capability, Mode, SPENDING, always_asks};
+use xivmcp_messages::game::Game;
+use xivmcp_messages::ids::{Asker, GrantId, PluginId};
+use xivmcp_messages::job::Step;
+use xivmcp_messages::overview::SpendingApproval;
+use xivmcp_messages::question::{Answer, LaterStep};
+use xivmcp_messages::tool::{Access, Module, Provider, Tool, ToolKind, UsableIn, deciding};
+use xivmcp_messages::{Refusal, refuse};
+
+use super::calls::{AdmittedCall, Calls};
+use super::grants::Grants;
+use super::registry::Registry;
+use crate::clock::Now;
+
+/// All that a decision rests on. Nothing here can be changed through it.
+#[derive(Clone, Copy)]
+pub struct Facts<'a> {
+    pub registry: &'a Registry,
+    pub grants: &'a Grants,
+    pub calls: &'a Calls,
+    pub game: &'a Game,
+    pub now: Now,
+}
+
+/// Whether a call may run now, or the player must be asked, or why it is refused.
+pub fn decide(call: &AdmittedCall, facts: Facts) -> Result<Decision, Refusal> {
+    let tool = &call.tool;
+    facts.check_available(&call.info.asker, tool)?;
+    if facts.registry.acts(tool) || tool.kind == ToolKind::Defers {
+        facts.check_not_stopped()?;
+    }
+    let needed = facts.needed_by(call);
+    let at_ask = facts.at_ask(&call.info.asker, tool, needed)?;
+    let players_yes = |needed: Capabilities| match call.approved {
+        Some((answer, shown)) if deciding(needed).is_subset(shown) => Some(answer),
+        _ if always_asks(needed) || at_ask.is_empty() => None,
+        _ => {
+            facts.grants.remembered.covers_step(call.step.as_ref()?, needed).then_some(Answer::Job)
+        }
+    };
+    let allowed_by = match players_yes(needed) {
+        Some(answer) => Some(AllowedBy::Answer(answer)),
+        None if players_yes(needed - SPENDING).is_some()
+            && let Some(approval) = facts.approval_for(call, at_ask) =>
+        {
+            Some(AllowedBy::SpendingApproval(approval))
+        }
+        None if always_asks(needed) => None,
+        None => facts.standing_grant(call, at_ask),
+    };
+    Ok(allowed_by.map_or(Decision::Ask, Decision::Allow))
+}
+
+impl<'a> Facts<'a> {
+    /// Refuses what is hidden or suspended, and what a plugin that may not run asks for.
+    pub fn check_available(self, asker: &Asker, tool: &Tool) -> Result<(), Refusal> {
+        match &tool.provider {
+            Provider::Plugin(plugin) => self.registry.plugin(plugin)?.may_run()?,
+            Provider::Host(traits) => self.check_module_on(traits.module)?,
+        }
+        self.check_asker(asker)
+    }
+
+    pub fn check_asker(self, asker: &Asker) -> Result<(), Refusal> {
+        asker.plugin().map_or(Ok(()), |plugin| self.registry.plugin(plugin)?.may_run())
+    }
+
+    pub fn check_module_on(self, module: Module) -> Result<(), Refusal> {
+        if self.grants.modes.module(module).on { Ok(()) } else { Err(Refusal::ModuleOff(module)) }
+    }
+
+    pub fn check_not_stopped(self) -> Result<(), Refusal> {
+        if self.grants.modes.is_stopped() { Err(Refusal::Stopped) } else { Ok(()) }
+    }
+
+    /// All that a question about this call shows, and a yes covers.
+    pub fn needed_by(self, call: &AdmittedCall) -> Capabilities {
+        self.registry.acting_capabilities(&call.tool) | call.extra
+    }
+
+    /// Which of `capabilities` are at Ask. One that is at Deny refuses them all.
+    pub fn at_ask(
+        self,
+        asker: &Asker,
+        tool: &Tool,
+        capabilities: Capabilities,
+    ) -> Result<Capabilities, Refusal> {
+        let borrower = asker.plugin().filter(|plugin| tool.plugin() != Some(plugin));
+        let mut at_ask = Capabilities::empty();
+        for capability in deciding(capabilities) {
+            let mut asks = self.tool_asks(tool, capability)? && tool.kind != ToolKind::Defers;
+            if let Some(plugin) = borrower {
+                asks |= self.capability_asks(plugin, capability)?;
+            }
+            if asks {
+                at_ask |= capability;
+            }
+        }
+        Ok(at_ask)
+    }
+
+    fn tool_asks(self, tool: &Tool, capability: Capability) -> Result<bool, Refusal> {
+        let modes = &self.grants.modes;
+        let name = &tool.name;
+        match &tool.provider {
+            Provider::Plugin(plugin) => {
+                match modes.plugin_tool_mode(plugin, name, capability.into()) {
+                    Some(own) => asks(own, || Refusal::PluginToolDenied {
+                        plugin: plugin.clone(),
+                        tool: name.clone(),
+                    }),
+                    None => self.capability_asks(plugin, capability),
+                }
+            }
+            Provider::Host(traits) => match modes.own_tool_mode(name) {
+                Some(own) => asks(own, || Refusal::OwnToolDenied(name.clone())),
+                None => {
+                    let (module, access) = (traits.module, Access::of(tool));
+                    asks(modes.module_mode(module, access), || Refusal::ModuleDenied {
+                        module,
+                        access,
+                    })
+                }
+            },
+        }
+    }
+
+    fn capability_asks(self, plugin: &PluginId, capability: Capability) -> Result<bool, Refusal> {
+        let mode = self.grants.modes.capability_mode(plugin, capability);
+        asks(mode, || Refusal::CapabilityDenied { plugin: plugin.clone(), capability })
+    }
+
+    /// What answers for the capabilities at Ask without the player being asked again.
+    pub fn standing_grant(self, call: &AdmittedCall, at_ask: Capabilities) -> Option<AllowedBy> {
+        let open = at_ask - self.grants.remembered.covering(&call.info.asker, &call.tool);
+        if at_ask.is_empty() {
+            Some(AllowedBy::Setting)
+        } else if always_asks(at_ask) {
+            None
+        } else if open.is_empty() {
+            Some(AllowedBy::Remembered)
+        } else {
+            self.approval_for(call, at_ask)
+                .filter(|_| open.is_subset(SPENDING))
+                .map(AllowedBy::SpendingApproval)
+        }
+    }
+
+    /// A spending approval that answers for this call's spending, and that no other call uses.
+    pub fn approval_for(self, call: &AdmittedCall, at_ask: Capabilities) -> Option<GrantId> {
+        let is_free = |id: &&GrantId| match &call.spending {
+            Some(held) => held == *id,
+            None => self.calls.iter().all(|other| other.spending.as_ref() != Some(id)),
+        };
+        let fitting = self.approvals_for(&call.info.asker, &call.tool, at_ask);
+        fitting.map(|approval| &approval.id).find(is_free).cloned()
+    }
+
+    /// The approvals that answer for all the spending that is at Ask and not remembered.
+    fn approvals_for(
+        self,
+        asker: &Asker,
+        tool: &Tool,
+        at_ask: Capabilities,
+    ) -> impl Iterator<Item = &'a SpendingApproval> {
+        let spending = (at_ask - self.grants.remembered.covering(asker, tool)) & SPENDING;
+        self.grants.spending.iter().filter(move |approval| {
+            spending == Capability::to_spend(approval.currency_id.as_ref())
+                && approval.owner == *asker
+                && self.game.character.as_ref() == Some(&approval.character)
+                && (approval.tools.is_empty() || approval.tools.contains(&tool.name))
+                && approval.expires > self.now.wall
+        })
+    }
+
+    /// The later steps that would ask, as things stand. Destroying items is never approved ahead.
+    pub fn later_asking_steps(self, origin: &StepOrigin) -> Vec<LaterStep> {
+        let owner = &origin.job.owner;
+        let asking_step = |step: &Arc<Step>| {
+            let tool = self.registry.tool(&step.tool).ok()?;
+            let mut needed = self.registry.possible_capabilities(&tool);
+            let at_ask = self.at_ask(owner, &tool, needed).ok()?;
+            let mut open = at_ask - self.grants.remembered.covering(owner, &tool);
+            // Approving the job must not take its spending off the player's budget.
+            if self.approvals_for(owner, &tool, at_ask).next().is_some() {
+                needed -= SPENDING;
+                open -= SPENDING;
+            }
+            (!open.is_empty() && !always_asks(needed))
+                .then(|| LaterStep { step: step.clone(), capabilities: deciding(needed) })
+        };
+        origin.later.iter().filter_map(asking_step).collect()
+    }
+}
+
+fn asks(mode: Mode, denial: impl FnOnce() -> Refusal) -> Result<bool, Refusal> {
+    match mode {
+        Mode::Allow => Ok(false),
+        Mode::Ask => Ok(true),
+        Mode::Deny => Err(denial()),
+    }
+}
+
+pub fn check_usable_as_step(owner: &Asker, tool: &Tool) -> Result<(), Refusal> {
+    let Provider::Host(traits) = &tool.provider else { return Ok(()) };
+    match (traits.usable_in, owner) {
+        (UsableIn::AnyJob, _) | (UsableIn::AssistantJobs, Asker::Assistant) => Ok(()),
+        (UsableIn::NoJob, _) => refuse!("{} cannot be a step of a job. Leave it out.", tool.name),
+        (UsableIn::AssistantJobs, _) => {
+            refuse!("{} is not open to a plugin's jobs. Leave it out.", tool.name)
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Asking before a call, and what an answer, silence or a withdrawal of any question leads to.
+
+use xivmcp_messages::actor::gate::{AskOutcome, Decision};
+use xivmcp_messages::audit::{AuditDecision, AuditEntry, AuditKind};
+use xivmcp_messages::capability::{Capabilities, SPENDING, always_asks};
+use xivmcp_messages::ids::{CallId, QuestionId};
+use xivmcp_messages::question::{Answer, Question, QuestionJob, QuestionKind};
+use xivmcp_messages::tool::deciding;
+use xivmcp_messages::{Refusal, refuse};
+
+use super::Transition;
+use super::mid_call::MidCallOutcome;
+use crate::gate::commands::Command;
+use crate::gate::questions::{OpenQuestion, Purpose};
+
+impl Transition<'_> {
+    pub fn ask_before_call(&mut self, id: CallId) {
+        match self.question_before_call(&id) {
+            Ok(Some(question)) => {
+                self.state.questions.open(question, Purpose::BeforeCall, self.now, self.out)
+            }
+            settled => {
+                self.out.push(Command::EndAsking(id, settled.map(|_| AskOutcome::Overtaken)))
+            }
+        }
+    }
+
+    fn question_before_call(&mut self, id: &CallId) -> Result<Option<Question>, Refusal> {
+        if self.decide(id)? != Decision::Ask {
+            return Ok(None);
+        }
+        let facts = self.facts();
+        let call = facts.calls.get(id)?;
+        self.state.questions.check_room(&call.info.asker)?;
+        let mut needed = facts.needed_by(call);
+        let who = call.info.asker.plugin().map_or("The assistant", |plugin| plugin.as_str());
+        let mut summary = format!("{who} wants to run {}.", call.tool.name);
+        if facts.approval_for(call, facts.at_ask(&call.info.asker, &call.tool, needed)?).is_some() {
+            needed -= SPENDING;
+            summary += " What it spends comes out of your spending approval.";
+        }
+        let mut question =
+            self.state.questions.draft(&call.info, QuestionKind::Call, summary, self.now);
+        question.capabilities = if call.tool.read_only() { deciding(needed) } else { needed };
+        question.answers = answers_for(needed);
+        if let Some(origin) = &call.step {
+            let mut later_steps = Vec::new();
+            if !always_asks(needed) {
+                later_steps = facts.later_asking_steps(origin);
+                question.answers.insert(1, Answer::Job);
+            }
+            question.job = Some(QuestionJob {
+                id: origin.job.id.clone(),
+                name: origin.job.name.clone(),
+                later_steps,
+            });
+            question.expires = None;
+        }
+        Ok(Some(question))
+    }
+
+    pub(super) fn answer(&mut self, id: &QuestionId, answer: Answer) -> Result<(), Refusal> {
+        let is_live = |open: &&OpenQuestion| {
+            let call = self.state.calls.get(&open.question.call_id);
+            open.is_was_it_you() || call.is_ok_and(|call| call.cancel.reason().is_none())
+        };
+        let Some(open) =
+            self.state.questions.iter().find(|open| open.question.id == *id).filter(is_live)
+        else {
+            refuse!("That question is no longer open, so the answer changed nothing.");
+        };
+        if !open.question.answers.contains(&answer) {
+            let offered: Vec<_> = open.question.answers.iter().map(Answer::to_string).collect();
+            refuse!("That question does not take {answer}. Answer one of: {}.", offered.join(", "));
+        }
+        for open in self.state.questions.take(|open| open.question.id == *id, self.out) {
+            self.conclude(open, Some(answer));
+        }
+        Ok(())
+    }
+
+    pub(super) fn expire_questions(&mut self) {
+        for open in self.state.questions.take(|open| open.is_overdue(self.now), self.out) {
+            self.conclude(open, None);
+        }
+    }
+
+    pub(super) fn decline_all_questions(&mut self) {
+        for open in self.state.questions.take(|_| true, self.out) {
+            let no = open.question.answers.iter().copied().find(|answer| answer.is_no());
+            self.conclude(open, no);
+        }
+    }
+
+    /// Acts on an answer, or with `None` on silence.
+    fn conclude(&mut self, open: OpenQuestion, answer: Option<Answer>) {
+        let OpenQuestion { question, purpose, .. } = open;
+        let id = question.call_id.clone();
+        let call = self.state.calls.get(&id).ok();
+        let entry = AuditEntry::new(AuditKind::Answer, &question.summary);
+        self.out.audit(AuditEntry {
+            plugin: question.plugin.clone(),
+            tool: Some(question.tool.to_string()),
+            asker: Some(question.asker.clone()),
+            call_id: Some(id.clone()),
+            job_id: call.and_then(|call| call.info.job.clone()),
+            ..entry.decided(answer.map_or(AuditDecision::Timeout, Into::into))
+        });
+        let yes = match answer {
+            Some(answer) if !answer.is_no() => Ok(answer),
+            Some(_) => Err(Refusal::Declined(question.tool.clone())),
+            None => Err(Refusal::NotAnswered(question.tool.clone())),
+        };
+        if let Ok(answer) = yes {
+            let step = call.and_then(|call| call.step.as_ref());
+            self.state.grants.remembered.remember(&question, answer, step, self.out);
+        }
+        match purpose {
+            Purpose::BeforeCall => {
+                if let Ok(answer) = yes {
+                    let shown = deciding(question.capabilities);
+                    self.state.calls.update(&id, |call| call.approved = Some((answer, shown)));
+                }
+                self.out.push(Command::EndAsking(id, yes.map(|_| AskOutcome::Approved)));
+            }
+            Purpose::MidCall(capability) => {
+                let outcome = yes.map_or(MidCallOutcome::No, |_| MidCallOutcome::Yes);
+                self.end_mid_call(&question, capability, outcome);
+            }
+            Purpose::Spending(offer) => {
+                let granted =
+                    yes.and_then(|_| self.state.grants.spending.grant(offer, self.now, self.out));
+                self.out.push(Command::EndAskingToSpend(id, granted));
+            }
+            Purpose::WasItYou { kind, restored } => {
+                self.end_was_it_you(&question, kind, restored, answer)
+            }
+        }
+    }
+
+    /// "Was that you?" outlives its call, so that a plugin cannot escape it by ending.
+    pub(super) fn withdraw_questions_of(&mut self, call: &CallId) {
+        self.withdraw(|open| open.question.call_id == *call && !open.is_was_it_you());
+    }
+
+    pub(super) fn withdraw(&mut self, is_meant: impl Fn(&OpenQuestion) -> bool) {
+        for OpenQuestion { question, purpose, .. } in self.state.questions.take(is_meant, self.out)
+        {
+            let id = question.call_id.clone();
+            match purpose {
+                Purpose::BeforeCall => {
+                    self.out.push(Command::EndAsking(id, Err(Refusal::Withdrawn)))
+                }
+                Purpose::Spending(_) => {
+                    self.out.push(Command::EndAskingToSpend(id, Err(Refusal::Withdrawn)))
+                }
+                Purpose::MidCall(capability) => {
+                    self.end_mid_call(&question, capability, MidCallOutcome::CallEnding)
+                }
+                Purpose::WasItYou { .. } => {}
+            }
+        }
+    }
+}
+
+pub(super) fn answers_for(capabilities: Capabilities) -> Vec<Answer> {
+    if always_asks(capabilities) {
+        vec![Answer::Once, Answer::Decline]
+    } else {
+        vec![Answer::Once, Answer::Session, Answer::Always, Answer::Decline]
+    }
+}

@@ -1,0 +1,229 @@
+//! A call's way through the gate: admitted, decided again and again, launched, finished.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use xivmcp_messages::actor::gate::{
+    Admission, Admitted, AllowedBy, AskOutcome, Decision, PluginSession,
+};
+use xivmcp_messages::call::{CallInfo, CallRequest};
+use xivmcp_messages::capability::Capabilities;
+use xivmcp_messages::ids::{Asker, CallId, JobId};
+use xivmcp_messages::tool::{CALL_PLUGIN_TOOL, Tool};
+use xivmcp_messages::{Refusal, refusal, refuse};
+
+use super::Transition;
+use crate::gate::calls::AdmittedCall;
+use crate::gate::commands::Command;
+use crate::gate::decision::{self, check_usable_as_step};
+use crate::gate::dependencies;
+use crate::gate::permit::Permit;
+use crate::gate::questions::Purpose;
+
+impl Transition<'_> {
+    pub fn admit(&mut self, request: CallRequest) -> Admission {
+        let CallRequest { id, tool, args, asker, step, cancel, .. } = request;
+        let (tool, args) = match self.resolve(&asker, &tool, Arc::unwrap_or_clone(args)) {
+            Ok(resolved) => resolved,
+            Err(refusal) => {
+                let plugin = self.state.registry.holder(&tool).cloned();
+                return Admission { tool: None, plugin, outcome: Err(refusal) };
+            }
+        };
+        let plugin = tool.plugin().cloned();
+        let outcome = self.check_admissible(&asker, &tool, step.is_some(), args).map(|args| {
+            let job = step.as_ref().map(|step| step.job.id.clone());
+            let info = CallInfo {
+                id,
+                tool: tool.name.clone(),
+                plugin: plugin.clone(),
+                asker,
+                job,
+                args: args.clone(),
+            };
+            self.state.calls.insert(AdmittedCall::new(info, tool.clone(), step, cancel));
+            Admitted { tool: tool.clone(), args, acts: self.state.registry.acts(&tool) }
+        });
+        Admission { plugin, tool: Some(tool), outcome }
+    }
+
+    /// Looks through `call_plugin_tool` to the call that it carries.
+    fn resolve(
+        &self,
+        asker: &Asker,
+        name: &str,
+        args: Value,
+    ) -> Result<(Arc<Tool>, Value), Refusal> {
+        let tool = self.state.registry.tool(name)?;
+        if name != CALL_PLUGIN_TOOL || *asker != Asker::Assistant {
+            return Ok((tool, args));
+        }
+        self.facts().check_available(asker, &tool)?;
+        self.facts().at_ask(asker, &tool, tool.capabilities)?;
+        let mut carried = tool.arguments.accept(args)?;
+        let args = carried.remove("args").filter(Value::is_object).unwrap_or_else(|| json!({}));
+        let name = carried.get("tool").and_then(Value::as_str).unwrap_or_default();
+        let inner = self.state.registry.tool(name)?;
+        if inner.plugin().is_none() {
+            refuse!("{name} is not a plugin's tool. Call it directly.");
+        }
+        Ok((inner, args))
+    }
+
+    fn check_admissible(
+        &self,
+        asker: &Asker,
+        tool: &Tool,
+        is_step: bool,
+        args: Value,
+    ) -> Result<Arc<Value>, Refusal> {
+        self.state.calls.check_open()?;
+        if is_step {
+            check_usable_as_step(asker, tool)?;
+        }
+        self.facts().check_available(asker, tool)?;
+        if !is_step {
+            self.state.calls.check_room_for(tool)?;
+        }
+        let args = tool.arguments.accept(args).map_err(|misfit| match tool.plugin() {
+            Some(plugin) => refusal!("{misfit} The names and values quoted are the words of the third-party plugin {plugin}."),
+            None => misfit,
+        })?;
+        Ok(Arc::new(Value::Object(args)))
+    }
+
+    /// `extra` is what this call needs beyond its tool.
+    pub fn decide_with(&mut self, id: &CallId, extra: Capabilities) -> Result<Decision, Refusal> {
+        self.state.calls.update(id, |call| call.extra = extra);
+        self.decide(id)
+    }
+
+    /// Decides a call on its tool as it is now, and reserves the spending approval that it needs.
+    pub(super) fn decide(&mut self, id: &CallId) -> Result<Decision, Refusal> {
+        let tool = self.current_tool(self.state.calls.get(id)?)?;
+        self.state.calls.update(id, |call| {
+            call.tool = tool;
+            call.spending = None;
+        });
+        let decision = decision::decide(self.state.calls.get(id)?, self.facts())?;
+        if let Decision::Allow(AllowedBy::SpendingApproval(approval)) = &decision {
+            self.state.calls.update(id, |call| call.spending = Some(approval.clone()));
+        }
+        Ok(decision)
+    }
+
+    /// The call's tool as it is registered now, if the call still fits it.
+    fn current_tool(&self, call: &AdmittedCall) -> Result<Arc<Tool>, Refusal> {
+        if let Some(reason) = call.cancel.reason() {
+            return Err(reason);
+        }
+        let tool = self.state.registry.tool(call.tool.name.as_str())?;
+        let args = &*call.info.args;
+        let takes_the_same =
+            || tool.arguments.accept(args.clone()).is_ok_and(|now| Some(&now) == args.as_object());
+        let still_fits = Arc::ptr_eq(&tool, &call.tool)
+            || (tool.provider == call.tool.provider && takes_the_same());
+        if !still_fits {
+            refuse!("{} changed while the call waited. Look at it, and call it again.", tool.name);
+        }
+        Ok(tool)
+    }
+
+    pub fn launch(&mut self, id: &CallId) -> Result<Permit, Refusal> {
+        if self.decide(id)? == Decision::Ask {
+            refuse!("The player changed a setting just as the call was to start. Call it again.");
+        }
+        let call = self.state.calls.get(id)?;
+        if call.step.is_some() && call.tool.plugin().is_some() {
+            self.state.calls.check_room_for(&call.tool)?;
+        }
+        let session = call.tool.plugin().and_then(|plugin| {
+            let link = self.state.registry.plugin(plugin).ok()?.link()?;
+            Some(PluginSession { plugin: plugin.clone(), link })
+        });
+        let declared = call.tool.capabilities | call.extra;
+        let permit =
+            Permit { call: call.info.clone(), session, declared, meter: self.start_measuring(id) };
+        self.state.calls.update(id, |call| call.launched = true);
+        Ok(permit)
+    }
+
+    /// Says whether the call used a spending approval.
+    pub fn finish(&mut self, id: &CallId) -> bool {
+        self.withdraw_questions_of(id);
+        let Some(call) = self.state.calls.remove(id) else { return false };
+        if let Some(origin) = call.step.as_ref().filter(|_| call.launched) {
+            self.state.grants.remembered.use_up(origin);
+        }
+        let Some(approval) = call.spending else { return false };
+        if call.has_spent {
+            self.stop_measuring(&approval);
+        }
+        self.review_calls();
+        true
+    }
+
+    /// A change holds for calls that are still waiting, whether it stops them or lets them go.
+    pub(super) fn review_calls(&mut self) {
+        // Those with a question go first, oldest first, since they may vie for one spending approval.
+        let before_call =
+            self.state.questions.iter().filter(|open| matches!(open.purpose, Purpose::BeforeCall));
+        let asked: Vec<_> = before_call.map(|open| open.question.call_id.clone()).collect();
+        let unasked =
+            self.state.calls.iter().filter(|call| !call.launched && !asked.contains(&call.info.id));
+        let unasked: Vec<_> = unasked.map(|call| call.info.id.clone()).collect();
+        for id in asked {
+            if self.decide(&id) != Ok(Decision::Ask) {
+                self.state.questions.take(|open| open.is_before(&id), self.out);
+                self.out.push(Command::EndAsking(id, Ok(AskOutcome::Overtaken)));
+            }
+        }
+        for id in unasked {
+            if let Err(refusal) = self.decide(&id) {
+                self.cancel_calls(|call| call.info.id == id, &refusal);
+            }
+        }
+        self.review_mid_call_questions();
+    }
+
+    pub(super) fn cancel_calls(
+        &mut self,
+        is_meant: impl Fn(&AdmittedCall) -> bool,
+        reason: &Refusal,
+    ) {
+        for id in self.state.calls.cancel(is_meant, reason) {
+            self.withdraw_questions_of(&id);
+        }
+    }
+
+    pub fn cancel_all_calls(&mut self, reason: &Refusal, close: bool) {
+        if close {
+            self.state.calls.close();
+        }
+        self.cancel_calls(|_| true, reason);
+    }
+
+    pub fn may_run_jobs(&self, owner: &Asker) -> Result<(), Refusal> {
+        self.facts().check_not_stopped()?;
+        self.facts().check_asker(owner)
+    }
+
+    /// The tool, or why this owner's job cannot use it.
+    pub fn check_step(&mut self, owner: &Asker, name: &str) -> Result<Arc<Tool>, Refusal> {
+        if let Some(plugin) = owner.plugin() {
+            dependencies::check_available(self.facts(), plugin, name)?;
+        }
+        let tool = self.state.registry.tool(name)?;
+        check_usable_as_step(owner, &tool)?;
+        self.facts().check_available(owner, &tool)?;
+        if let Some(plugin) = owner.plugin() {
+            self.state.registry.note_use(plugin, &tool, self.out);
+        }
+        self.facts().at_ask(owner, &tool, self.state.registry.acting_capabilities(&tool))?;
+        Ok(tool)
+    }
+
+    pub fn drop_job_approval(&mut self, job: &JobId) {
+        self.state.grants.remembered.forget_job(job);
+    }
+}

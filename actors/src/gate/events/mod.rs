@@ -1,0 +1,143 @@
+//! How each event passes through the gate's machines. The files beside this one go by subject.
+
+mod actions;
+mod answers;
+mod calls;
+mod mid_call;
+mod plugins;
+mod spending;
+mod was_it_you;
+
+use std::sync::Arc;
+
+use tokio::time::Instant;
+use xivmcp_messages::game::Game;
+use xivmcp_messages::settings::Settings;
+use xivmcp_messages::tool::Tool;
+
+use super::calls::Calls;
+use super::commands::{Command, Commands};
+use super::decision::Facts;
+use super::grants::{Grants, Modes, RememberedAnswers, SpendingApprovals};
+use super::questions::Questions;
+use super::registry::Registry;
+use super::store::{HostFile, Key, PluginFile, Write};
+use crate::clock::Now;
+
+/// The gate's state: four machines, none of which knows another.
+pub struct Machines {
+    registry: Registry,
+    grants: Grants,
+    questions: Questions,
+    calls: Calls,
+    /// The Dalamud plugin started the host, so the browser grants only if the player lets it.
+    started_in_game: bool,
+}
+
+/// The machines while they take one event.
+pub struct Transition<'a> {
+    state: &'a mut Machines,
+    game: &'a Game,
+    now: Now,
+    out: &'a mut Commands,
+}
+
+impl Machines {
+    pub fn new(
+        host: HostFile,
+        plugins: Vec<PluginFile>,
+        own_tools: Vec<Arc<Tool>>,
+        settings: &Settings,
+        now: Now,
+        out: &mut Commands,
+    ) -> Self {
+        let modes = plugins.iter().map(|file| (file.record.plugin.clone(), file.modes.clone()));
+        let mut grants = Grants {
+            modes: Modes::new(host.modes, modes.collect()),
+            remembered: RememberedAnswers::new(host.remembered),
+            spending: SpendingApprovals::new(host.spending, now, out),
+        };
+        let mut questions = Questions::new(settings.approval_timeout);
+        for file in &plugins {
+            was_it_you::ask_again(&mut questions, file, now, out);
+        }
+        let records = plugins.into_iter().map(|file| file.record).collect();
+        let registry = Registry::new(own_tools, records, now.wall);
+        // A plugin whose own file was lost must not find its grants waiting.
+        grants.drop_those_of(|plugin| registry.plugin(plugin).is_err(), out);
+        Self {
+            registry,
+            grants,
+            questions,
+            calls: Calls::default(),
+            started_in_game: settings.started_in_game,
+        }
+    }
+
+    pub fn transition<'a>(
+        &'a mut self,
+        game: &'a Game,
+        now: Now,
+        out: &'a mut Commands,
+    ) -> Transition<'a> {
+        Transition { state: self, game, now, out }
+    }
+
+    pub fn calls(&self) -> &Calls {
+        &self.calls
+    }
+
+    pub fn next_deadline(&self) -> Option<Instant> {
+        [self.questions.next_deadline(), self.grants.spending.next_deadline()]
+            .into_iter()
+            .flatten()
+            .min()
+    }
+
+    pub fn to_write(&self, key: &Key) -> Write {
+        let Grants { modes, remembered, spending } = &self.grants;
+        match key {
+            Key::Host => Write::Host(HostFile {
+                modes: modes.of_host(),
+                remembered: remembered
+                    .all()
+                    .iter()
+                    .filter(|answer| answer.always)
+                    .cloned()
+                    .collect(),
+                spending: spending.stored(),
+            }),
+            Key::Plugin(id) => match self.registry.plugin(id) {
+                Ok(plugin) if plugin.record.identity.is_some() => {
+                    Write::Plugin(Box::new(PluginFile {
+                        record: plugin.record.clone(),
+                        modes: modes.of_plugin(id),
+                        questions: self.questions.stored_about(id),
+                    }))
+                }
+                _ => Write::Remove(id.clone()),
+            },
+        }
+    }
+}
+
+impl Transition<'_> {
+    pub fn facts(&self) -> Facts<'_> {
+        let Machines { registry, grants, calls, .. } = &*self.state;
+        Facts { registry, grants, calls, game: self.game, now: self.now }
+    }
+
+    pub fn tick(&mut self) {
+        self.expire_questions();
+        self.state.grants.spending.expire(self.now, self.out);
+    }
+
+    /// Follows a change that may bear on any plugin or waiting call.
+    pub fn review(&mut self) {
+        for (plugin, states) in super::dependencies::changed_states(self.facts()) {
+            self.state.registry.dependencies_changed(&plugin, states, self.out);
+        }
+        self.review_calls();
+        self.out.push(Command::Redraw);
+    }
+}

@@ -1,0 +1,209 @@
+//! Standing approvals to spend. The observer measures what is spent under them.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
+use xivmcp_messages::actor::observer::Meter;
+use xivmcp_messages::audit::{AuditDecision, AuditEntry, AuditKind};
+use xivmcp_messages::capability::Capability;
+use xivmcp_messages::game::Game;
+use xivmcp_messages::ids::{Asker, GrantId};
+use xivmcp_messages::limits::{SPENDING_APPROVALS, TOOLS_PER_PLUGIN};
+use xivmcp_messages::overview::SpendingApproval;
+use xivmcp_messages::player::SpendingTerms;
+use xivmcp_messages::{Refusal, refuse, text};
+
+use crate::clock::{self, Now};
+use crate::gate::commands::Commands;
+
+const MAX_MINUTES: u64 = 7 * 24 * 60;
+
+pub struct SpendingApprovals(Vec<StoredApproval>);
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct StoredApproval {
+    approval: SpendingApproval,
+    /// A call may have spent under it unseen. Found so at a start, the approval ends.
+    measuring: bool,
+    /// The wall clock can be set back, so the steady one bounds it too.
+    #[serde(skip)]
+    ends_by: Option<Instant>,
+}
+
+/// Terms that were checked against the game, for one owner and character.
+pub struct SpendingOffer {
+    owner: Asker,
+    character: String,
+    currency_id: Option<String>,
+    terms: SpendingTerms,
+}
+
+impl SpendingOffer {
+    pub fn new(owner: Asker, mut terms: SpendingTerms, game: &Game) -> Result<Self, Refusal> {
+        if terms.amount == 0 || !(1..=MAX_MINUTES).contains(&terms.minutes) {
+            refuse!("Give an amount of at least 1, and 1 to {MAX_MINUTES} minutes.");
+        }
+        if terms.tools.len() > TOOLS_PER_PLUGIN {
+            refuse!(
+                "An approval can name {TOOLS_PER_PLUGIN} tools at most. Name fewer, or none for any."
+            );
+        }
+        let Some(character) = game.character.clone().filter(|_| game.logged_in != Some(false))
+        else {
+            refuse!(
+                "A spending approval is for one character, and none is logged in. Log in first."
+            );
+        };
+        let wanted = terms.currency.trim().to_lowercase();
+        let held =
+            game.currencies.iter().flatten().map(|(id, held)| (Some(id), held.name.as_str()));
+        let held = std::iter::once((None, "gil")).chain(held);
+        let Some((id, name)) = held.clone().find(|(_, name)| name.to_lowercase() == wanted) else {
+            let names: Vec<_> = held.map(|(_, name)| name).collect();
+            refuse!(
+                "The character holds no {}. Use one of: {}.",
+                text::quoted(&terms.currency),
+                names.join(", ")
+            );
+        };
+        name.clone_into(&mut terms.currency);
+        Ok(Self { owner, character, currency_id: id.cloned(), terms })
+    }
+
+    pub fn capability(&self) -> Capability {
+        Capability::to_spend(self.currency_id.as_ref())
+    }
+
+    pub fn describe(&self) -> String {
+        let SpendingTerms { currency, amount, minutes, tools } = &self.terms;
+        let tools: Vec<_> = tools.iter().map(|tool| tool.as_str()).collect();
+        let with = if tools.is_empty() { "any tool".to_owned() } else { tools.join(", ") };
+        format!("up to {} {currency} in {minutes} minutes, with {with}", text::grouped(*amount))
+    }
+}
+
+impl SpendingApprovals {
+    /// Takes up the approvals that were stored.
+    pub fn new(stored: Vec<StoredApproval>, now: Now, out: &mut Commands) -> Self {
+        let mut approvals = Self(stored);
+        approvals.end_stored(|it| it.measuring, "xivmcp ended while spending was measured", out);
+        for stored in &mut approvals.0 {
+            let left = Duration::try_from(stored.approval.expires.duration_since(now.wall));
+            stored.ends_by =
+                Some(now.steady + left.unwrap_or_default().min(Duration::from_mins(MAX_MINUTES)));
+        }
+        approvals
+    }
+
+    pub fn stored(&self) -> Vec<StoredApproval> {
+        self.0.clone()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &SpendingApproval> {
+        self.0.iter().map(|stored| &stored.approval)
+    }
+
+    pub fn stands(&self, id: &GrantId) -> bool {
+        self.iter().any(|approval| approval.id == *id)
+    }
+
+    pub fn next_deadline(&self) -> Option<Instant> {
+        self.0.iter().filter_map(|stored| stored.ends_by).min()
+    }
+
+    pub fn grant(
+        &mut self,
+        offer: SpendingOffer,
+        now: Now,
+        out: &mut Commands,
+    ) -> Result<SpendingApproval, Refusal> {
+        if self.0.len() >= SPENDING_APPROVALS {
+            refuse!(
+                "{SPENDING_APPROVALS} spending approvals stand, which is the limit. Revoke one first."
+            );
+        }
+        changed(
+            &offer.owner,
+            AuditDecision::Granted,
+            format!("Approved: {}.", offer.describe()),
+            out,
+        );
+        let SpendingOffer { owner, character, currency_id, terms } = offer;
+        let lasts = Duration::from_mins(terms.minutes);
+        let approval = SpendingApproval {
+            id: GrantId::random(),
+            owner,
+            character,
+            currency: terms.currency,
+            currency_id,
+            amount: terms.amount,
+            spent: 0,
+            expires: clock::after(now.wall, lasts),
+            tools: terms.tools,
+        };
+        let ends_by = Some(now.steady + lasts);
+        self.0.push(StoredApproval { approval: approval.clone(), measuring: false, ends_by });
+        Ok(approval)
+    }
+
+    /// Notes whether a call may be spending under an approval, and gives its meter.
+    pub fn set_measuring(
+        &mut self,
+        id: &GrantId,
+        measuring: bool,
+        out: &mut Commands,
+    ) -> Option<Meter> {
+        let stored = self.0.iter_mut().find(|stored| stored.approval.id == *id)?;
+        stored.measuring = measuring;
+        out.store_host();
+        let SpendingApproval { currency_id, amount, spent, .. } = &stored.approval;
+        Some(Meter {
+            approval: id.clone(),
+            currency_id: currency_id.clone(),
+            left: amount.saturating_sub(*spent),
+        })
+    }
+
+    pub fn set_left(&mut self, id: &GrantId, left: u64, out: &mut Commands) {
+        for stored in self.0.iter_mut().filter(|stored| stored.approval.id == *id) {
+            stored.approval.spent = stored.approval.amount.saturating_sub(left);
+        }
+        self.end(|approval| approval.spent >= approval.amount, "it is used up", out);
+    }
+
+    pub fn expire(&mut self, now: Now, out: &mut Commands) {
+        let is_over = |stored: &StoredApproval| {
+            stored.approval.expires <= now.wall || stored.ends_by.is_some_and(|at| at <= now.steady)
+        };
+        self.end_stored(is_over, "its time is up", out);
+    }
+
+    pub fn end(
+        &mut self,
+        is_meant: impl Fn(&SpendingApproval) -> bool,
+        why: &str,
+        out: &mut Commands,
+    ) {
+        self.end_stored(|stored| is_meant(&stored.approval), why, out);
+    }
+
+    fn end_stored(
+        &mut self,
+        is_meant: impl Fn(&StoredApproval) -> bool,
+        why: &str,
+        out: &mut Commands,
+    ) {
+        for ended in self.0.extract_if(.., |stored| is_meant(stored)) {
+            let SpendingApproval { owner, spent, amount, currency, .. } = ended.approval;
+            let detail = format!("Ended with {spent} of {amount} {currency} spent: {why}.");
+            changed(&owner, AuditDecision::Ended, detail, out);
+        }
+    }
+}
+
+fn changed(owner: &Asker, decision: AuditDecision, detail: String, out: &mut Commands) {
+    let entry = AuditEntry::new(AuditKind::Spending, detail).decided(decision);
+    out.audit(AuditEntry { asker: Some(owner.clone()), ..entry });
+    out.store_host();
+}

@@ -1,0 +1,132 @@
+//! The registry: which plugins there are, what they offer, and what the player consented to.
+
+mod consent;
+mod declaration;
+mod identity;
+mod plugin;
+mod registration;
+mod version;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use xivmcp_messages::actor::gate::PluginSession;
+use xivmcp_messages::capability::Capabilities;
+use xivmcp_messages::ids::{PluginId, ToolName};
+use xivmcp_messages::tool::{Provider, Tool, ToolKind};
+use xivmcp_messages::{Refusal, refusal, text};
+
+pub use self::declaration::{declared_tool, name_warning};
+pub use self::plugin::{Plugin, PluginRecord, Switch};
+pub use self::registration::ToolChange;
+pub use self::version::Version;
+use super::commands::Commands;
+
+pub struct Registry {
+    own_tools: Vec<Arc<Tool>>,
+    plugins: BTreeMap<PluginId, Plugin>,
+    /// Who offers each plugin tool right now.
+    offered: HashMap<ToolName, PluginId>,
+    started: Timestamp,
+    ids_given: u64,
+}
+
+impl Registry {
+    pub fn new(own_tools: Vec<Arc<Tool>>, records: Vec<PluginRecord>, started: Timestamp) -> Self {
+        let (plugins, offered) = Default::default();
+        let mut registry = Self { own_tools, plugins, offered, started, ids_given: 0 };
+        for record in records {
+            registry.insert(record);
+        }
+        registry
+    }
+
+    fn insert(&mut self, record: PluginRecord) -> &mut Plugin {
+        let plugin = Plugin::new(record, self.new_id());
+        self.plugins.entry(plugin.id().clone()).insert_entry(plugin).into_mut()
+    }
+
+    /// An id for a registration or a notification, not used before, not even before a restart.
+    fn new_id(&mut self) -> String {
+        self.ids_given += 1;
+        format!("{:x}-{}", self.started.as_microsecond(), self.ids_given)
+    }
+
+    pub fn plugins(&self) -> impl Iterator<Item = &Plugin> {
+        self.plugins.values()
+    }
+
+    pub fn plugin(&self, id: &PluginId) -> Result<&Plugin, Refusal> {
+        self.plugins.get(id).ok_or_else(|| Refusal::NoSuchPlugin(id.clone()))
+    }
+
+    pub fn plugin_in(&self, session: &PluginSession) -> Result<&Plugin, Refusal> {
+        let plugin = self.plugins.get(&session.plugin);
+        plugin.filter(|plugin| plugin.link() == Some(session.link)).ok_or(Refusal::SessionEnded)
+    }
+
+    fn plugin_in_mut(&mut self, session: &PluginSession) -> Result<&mut Plugin, Refusal> {
+        self.plugin_in(session)?;
+        self.plugins.get_mut(&session.plugin).ok_or(Refusal::SessionEnded)
+    }
+
+    /// A plugin to store a decision about. The decision is about whoever is connected by that name.
+    pub fn decide_about(
+        &mut self,
+        id: &PluginId,
+        out: &mut Commands,
+    ) -> Result<&mut Plugin, Refusal> {
+        let plugin = self.plugins.get_mut(id).ok_or_else(|| Refusal::NoSuchPlugin(id.clone()))?;
+        plugin.record.identity = plugin.identity().cloned();
+        out.store_plugin(id);
+        Ok(plugin)
+    }
+
+    pub fn own_tools(&self) -> &[Arc<Tool>] {
+        &self.own_tools
+    }
+
+    pub fn own_tool(&self, name: &str) -> Option<&Arc<Tool>> {
+        self.own_tools.iter().find(|tool| tool.name.as_str() == name)
+    }
+
+    /// The tool of that name, hidden or not.
+    pub fn tool(&self, name: &str) -> Result<Arc<Tool>, Refusal> {
+        let offered = || self.plugins.get(self.offered.get(name)?)?.tools.get(name);
+        self.own_tool(name).or_else(offered).cloned().ok_or_else(|| match self.holder(name) {
+            Some(plugin) => refusal!(
+                "{name} is a tool of {plugin}, which does not offer it now. Try again once that plugin is loaded."
+            ),
+            None => refusal!(
+                "There is no tool {}. list_plugin_tools shows those that plugins offer now.",
+                text::quoted(name)
+            ),
+        })
+    }
+
+    /// The plugin that offers this name, or that is away and had consent for it.
+    pub fn holder(&self, name: &str) -> Option<&PluginId> {
+        let had_consent = |plugin: &&Plugin| plugin.record.consented.contains_key(name);
+        self.offered.get(name).or_else(|| self.plugins().find(had_consent).map(Plugin::id))
+    }
+
+    /// The acting capabilities that decide a tool.
+    pub fn acting_capabilities(&self, tool: &Tool) -> Capabilities {
+        let plugin = tool.plugin().and_then(|plugin| self.plugins.get(plugin));
+        plugin.map_or(tool.capabilities, |plugin| plugin.acting_capabilities(&tool.name))
+    }
+
+    /// All that any call of a tool may need.
+    pub fn possible_capabilities(&self, tool: &Tool) -> Capabilities {
+        match &tool.provider {
+            Provider::Host(traits) => tool.capabilities | traits.sometimes,
+            Provider::Plugin(_) => self.acting_capabilities(tool),
+        }
+    }
+
+    pub fn acts(&self, tool: &Tool) -> bool {
+        tool.kind == ToolKind::Acts
+            || (tool.plugin().is_some() && !self.acting_capabilities(tool).is_empty())
+    }
+}
