@@ -1,4 +1,4 @@
-//! Asking things of the game, over whichever link is there.
+//! Requests to the game, over the link that is attached at the time.
 
 use std::sync::Arc;
 
@@ -34,17 +34,18 @@ impl From<GameError> for Refusal {
     }
 }
 
-type Waiting = DashMap<u64, oneshot::Sender<Result<Value, RpcError>>>;
+type AnswerSender = oneshot::Sender<Result<Value, RpcError>>;
 
 #[derive(Clone)]
-struct Peer {
+struct AttachedGame {
     link: Link,
-    waiting: Arc<Waiting>,
+    /// The requests that wait for an answer, by id.
+    pending: Arc<DashMap<u64, AnswerSender>>,
 }
 
 #[derive(Clone, Default)]
 pub struct GameLink {
-    peer: watch::Sender<Option<Peer>>,
+    peer: watch::Sender<Option<AttachedGame>>,
     state: watch::Sender<Game>,
 }
 
@@ -62,8 +63,9 @@ impl GameLink {
         let peer = self.peer.borrow().clone().ok_or(GameError::NotLinked)?;
         let (reply, replied) = oneshot::channel();
         let id = peer.link.request(R::METHOD, json_of(request));
-        peer.waiting.insert(id, reply);
-        let _remove = RemoveOnDrop { waiting: &peer.waiting, id };
+        peer.pending.insert(id, reply);
+        // Also if the caller stops waiting.
+        scopeguard::defer! { peer.pending.remove(&id); }
         match tokio::time::timeout(GAME_ANSWER, replied).await {
             Err(_) => Err(GameError::NoAnswer),
             Ok(Err(_)) => Err(GameError::NotLinked),
@@ -87,7 +89,7 @@ impl GameLink {
         }
     }
 
-    /// For the observer alone, which is the one writer.
+    /// Only the observer may write the state.
     pub(crate) fn state_writer(&self) -> watch::Sender<Game> {
         self.state.clone()
     }
@@ -96,7 +98,7 @@ impl GameLink {
         if self.is_linked() {
             refuse!("A game is connected already. Close it, or give this one its own data folder.");
         }
-        self.peer.send_replace(Some(Peer { link, waiting: Arc::default() }));
+        self.peer.send_replace(Some(AttachedGame { link, pending: Arc::default() }));
         Ok(())
     }
 
@@ -104,27 +106,15 @@ impl GameLink {
     pub(crate) fn detach(&self, link: &Link) {
         self.peer.send_modify(|peer| {
             if let Some(peer) = peer.take_if(|peer| peer.link.id() == link.id()) {
-                peer.waiting.clear();
+                peer.pending.clear();
             }
         });
     }
 
     pub(crate) fn answered(&self, id: u64, outcome: Result<Value, RpcError>) {
-        let waiter = self.peer.borrow().as_ref().and_then(|peer| peer.waiting.remove(&id));
+        let waiter = self.peer.borrow().as_ref().and_then(|peer| peer.pending.remove(&id));
         if let Some((_, reply)) = waiter {
             reply.send(outcome).ok();
         }
-    }
-}
-
-/// Removes a request from the waiting ones, however its asker stops waiting.
-struct RemoveOnDrop<'a> {
-    waiting: &'a Waiting,
-    id: u64,
-}
-
-impl Drop for RemoveOnDrop<'_> {
-    fn drop(&mut self) {
-        self.waiting.remove(&self.id);
     }
 }

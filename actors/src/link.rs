@@ -1,4 +1,4 @@
-//! The way out to one IPC peer. Whoever holds the other end writes the frames to a socket.
+//! The queue of frames for one IPC peer. Whoever holds its receiver writes them to a socket.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -16,15 +16,16 @@ use xivmcp_messages::wire::{Frame, RpcError};
 const QUEUED_FRAMES: usize = 1024;
 /// Responses can be large and a peer can ask for any number, so few of them may wait at once.
 const QUEUED_RESPONSES: usize = 64;
-const READING_PATIENCE: Duration = Duration::from_secs(10);
+/// How long a response waits for a peer that is behind with its reading.
+const SLOW_PEER_TIMEOUT: Duration = Duration::from_secs(10);
 
 static NEXT_LINK: AtomicU64 = AtomicU64::new(1);
 
 /// A peer that stops reading is dropped, so that nobody ever waits for it.
 #[derive(Clone)]
-pub struct Link(Arc<Shared>);
+pub struct Link(Arc<LinkState>);
 
-struct Shared {
+struct LinkState {
     id: LinkId,
     frames: mpsc::WeakSender<Frame>,
     next_request: AtomicU64,
@@ -35,7 +36,7 @@ impl Link {
     /// The receiver ends once the link is closed and its frames are read.
     pub(crate) fn open(closed: CancellationToken) -> (Self, mpsc::Receiver<Frame>) {
         let (frames, outgoing) = mpsc::channel(QUEUED_FRAMES);
-        let link = Self(Arc::new(Shared {
+        let link = Self(Arc::new(LinkState {
             id: LinkId(NEXT_LINK.fetch_add(1, Ordering::Relaxed)),
             frames: frames.downgrade(),
             next_request: AtomicU64::new(1),
@@ -52,12 +53,12 @@ impl Link {
         self.0.id
     }
 
-    /// Waits while the peer is behind with its reading, which in turn stops it being read.
+    /// Waits while the peer is behind with its reading, and so holds up its further requests.
     pub async fn respond(&self, id: Value, outcome: Result<Value, RpcError>) {
-        let patience = Instant::now() + READING_PATIENCE;
+        let deadline = Instant::now() + SLOW_PEER_TIMEOUT;
         // Polled, since a waiter on the channel would take the room that requests must find.
         while self.queued() >= QUEUED_RESPONSES {
-            if Instant::now() >= patience {
+            if Instant::now() >= deadline {
                 return self.drop_peer();
             }
             tokio::time::sleep(Duration::from_millis(1)).await;

@@ -1,4 +1,4 @@
-//! The one timer of an actor whose state machine says when it next needs the time.
+//! A single timer for an actor, set to its state machine's next deadline.
 
 use actix::{Actor, AsyncContext, Context, SpawnHandle};
 use tokio::time::Instant;
@@ -12,7 +12,7 @@ pub(crate) trait HasTimer: Actor<Context = Context<Self>> {
     /// May come early, so the machine checks its own deadlines.
     fn on_timer(&mut self, ctx: &mut Context<Self>);
 
-    /// Wakes the actor no later than `deadline`. An earlier timer stands, which spares most calls a timer.
+    /// Wakes the actor no later than `deadline`. A timer that is set earlier is kept.
     fn wake_by(&mut self, deadline: Option<Instant>, ctx: &mut Context<Self>) {
         let Some(deadline) = deadline else { return };
         match self.timer().0 {

@@ -113,15 +113,15 @@ impl PartialEq for Wording {
     }
 }
 
-/// A tool's input schema, ready to judge arguments.
+/// A tool's input schema, ready to validate arguments.
 pub trait ArgumentRules: fmt::Debug + Send + Sync {
     /// The arguments that will run: coerced where the schema leaves no doubt, then validated.
     fn accept(&self, args: Value) -> Result<Args, Refusal>;
 
     /// Why a job step's arguments cannot fit, whatever its placeholders bring.
     ///
-    /// `is_open` says which strings hold a placeholder, and so may yet become any value.
-    fn problems(&self, args: &Value, is_open: &dyn Fn(&str) -> bool) -> Vec<String>;
+    /// `has_placeholder` says which strings hold a placeholder, and so may yet become any value.
+    fn problems(&self, args: &Value, has_placeholder: &dyn Fn(&str) -> bool) -> Vec<String>;
 }
 
 /// A group of own tools that the player switches and sets together.

@@ -4,28 +4,20 @@
 mod tests;
 mod turns;
 
-use actix::dev::{MessageResponse, OneshotSender};
+use actix::dev::MessageResponse;
 use actix::prelude::*;
 use tokio_util::task::TaskTracker;
 use xivmcp_messages::actor::acting_mutex::{InspectTurn, TakeDirectTurn, TakeStepTurn, Turn};
 use xivmcp_messages::call::{AttributedText, JobInfo};
 use xivmcp_messages::{Refusal, refusal, text};
 
-use self::turns::{Holder, Turns, Waiter};
-
-type Reply = OneshotSender<Result<Turn, Refusal>>;
-
-impl Waiter for Reply {
-    fn has_left(&self) -> bool {
-        self.is_closed()
-    }
-}
+use self::turns::{TurnHolder, TurnQueue, TurnSender};
 
 #[derive(Default)]
 pub struct ActingMutex {
-    turns: Turns<Reply>,
+    turns: TurnQueue,
     /// Counts the turns that are out. After a panic, the next mutex waits for them to come back.
-    given: TaskTracker,
+    outstanding: TaskTracker,
 }
 
 impl Actor for ActingMutex {
@@ -33,22 +25,22 @@ impl Actor for ActingMutex {
 }
 
 impl ActingMutex {
-    pub fn new(given: TaskTracker) -> Self {
-        Self { turns: Turns::default(), given }
+    pub fn new(outstanding: TaskTracker) -> Self {
+        Self { turns: TurnQueue::default(), outstanding }
     }
 
-    fn turn(&self, holder: Holder, context: &Context<Self>) -> Turn {
-        let (mutex, counted) = (context.address(), self.given.token());
+    fn turn(&self, holder: TurnHolder, context: &Context<Self>) -> Turn {
+        let (mutex, counted) = (context.address(), self.outstanding.token());
         Turn::new(move || {
-            mutex.do_send(Released(holder));
+            mutex.do_send(ReleaseTurn(holder));
             drop(counted);
         })
     }
 
-    fn pass_on(&mut self, context: &Context<Self>) {
+    fn grant_next(&mut self, context: &Context<Self>) {
         if let Some(waiter) = self.turns.grant() {
             // A turn that nobody receives is dropped, which gives it back.
-            drop(waiter.send(Ok(self.turn(Holder::Job, context))));
+            drop(waiter.send(Ok(self.turn(TurnHolder::Job, context))));
         }
     }
 }
@@ -67,28 +59,28 @@ impl Handler<TakeDirectTurn> for ActingMutex {
 
     fn handle(&mut self, _: TakeDirectTurn, context: &mut Context<Self>) -> Self::Result {
         self.turns.take_direct().map_err(busy)?;
-        Ok(self.turn(Holder::DirectCall, context))
+        Ok(self.turn(TurnHolder::DirectCall, context))
     }
 }
 
 impl Handler<TakeStepTurn> for ActingMutex {
-    type Result = Enqueue;
+    type Result = EnqueueJob;
 
-    fn handle(&mut self, request: TakeStepTurn, _: &mut Context<Self>) -> Enqueue {
-        Enqueue(request.job)
+    fn handle(&mut self, request: TakeStepTurn, _: &mut Context<Self>) -> EnqueueJob {
+        EnqueueJob(request.job)
     }
 }
 
-/// Puts the request's own reply channel in the queue, which so can tell when the asker has left.
-pub struct Enqueue(JobInfo);
+/// Queues the request's own reply channel, so that the queue can tell when a job stops waiting.
+pub struct EnqueueJob(JobInfo);
 
-impl MessageResponse<ActingMutex, TakeStepTurn> for Enqueue {
-    fn handle(self, context: &mut Context<ActingMutex>, reply: Option<Reply>) {
+impl MessageResponse<ActingMutex, TakeStepTurn> for EnqueueJob {
+    fn handle(self, context: &mut Context<ActingMutex>, reply: Option<TurnSender>) {
         let Some(reply) = reply else { return };
         // Ready at once, so the mailbox does not stall; `wait` only puts it before the next message.
         context.wait(fut::ready(()).map(|(), mutex: &mut ActingMutex, context| {
             mutex.turns.enqueue(self.0, reply);
-            mutex.pass_on(context);
+            mutex.grant_next(context);
         }));
     }
 }
@@ -101,17 +93,17 @@ impl Handler<InspectTurn> for ActingMutex {
     }
 }
 
-struct Released(Holder);
+struct ReleaseTurn(TurnHolder);
 
-impl Message for Released {
+impl Message for ReleaseTurn {
     type Result = ();
 }
 
-impl Handler<Released> for ActingMutex {
+impl Handler<ReleaseTurn> for ActingMutex {
     type Result = ();
 
-    fn handle(&mut self, Released(holder): Released, context: &mut Context<Self>) {
+    fn handle(&mut self, ReleaseTurn(holder): ReleaseTurn, context: &mut Context<Self>) {
         self.turns.release(holder);
-        self.pass_on(context);
+        self.grant_next(context);
     }
 }

@@ -4,13 +4,13 @@ use xivmcp_messages::ids::{Asker, JobId};
 
 use super::*;
 
-struct Mutex(Addr<ActingMutex>);
+struct TestMutex(Addr<ActingMutex>);
 
 fn id(order: u64) -> JobId {
     format!("job-{order}").as_str().into()
 }
 
-impl Mutex {
+impl TestMutex {
     fn step(&self, order: u64) -> Request<ActingMutex, TakeStepTurn> {
         let owner = Asker::Plugin("Farm".parse().unwrap());
         let job = JobInfo { id: id(order), name: "Mine ore".into(), owner, order };
@@ -26,8 +26,8 @@ impl Mutex {
     }
 }
 
-fn check(test: impl AsyncFnOnce(Mutex)) {
-    System::new().block_on(async { test(Mutex(ActingMutex::default().start())).await });
+fn check(test: impl AsyncFnOnce(TestMutex)) {
+    System::new().block_on(async { test(TestMutex(ActingMutex::default().start())).await });
 }
 
 #[test]

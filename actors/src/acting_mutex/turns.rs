@@ -2,37 +2,32 @@
 
 use std::collections::VecDeque;
 
-use xivmcp_messages::actor::acting_mutex::TurnStatus;
+use actix::dev::OneshotSender;
+use xivmcp_messages::Refusal;
+use xivmcp_messages::actor::acting_mutex::{Turn, TurnStatus};
 use xivmcp_messages::call::JobInfo;
 
-/// The way back to a job that waits for the turn.
-pub(super) trait Waiter {
-    fn has_left(&self) -> bool;
-}
+/// The reply channel of a job that waits for the turn. It closes when the job stops waiting.
+pub(super) type TurnSender = OneshotSender<Result<Turn, Refusal>>;
 
 /// What a turn was given to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Holder {
+pub(super) enum TurnHolder {
     DirectCall,
     Job,
 }
 
 /// Either one job acts, or any number of direct calls do.
-pub(super) struct Turns<W> {
+#[derive(Default)]
+pub(super) struct TurnQueue {
     job: Option<JobInfo>,
     direct_calls: usize,
     /// Oldest job first.
-    waiting: VecDeque<(JobInfo, W)>,
+    waiting: VecDeque<(JobInfo, TurnSender)>,
 }
 
-impl<W> Default for Turns<W> {
-    fn default() -> Self {
-        Self { job: None, direct_calls: 0, waiting: VecDeque::new() }
-    }
-}
-
-impl<W: Waiter> Turns<W> {
-    /// Admits a direct call, or names the job in its way.
+impl TurnQueue {
+    /// Gives a direct call a turn, or returns the job that is acting.
     ///
     /// Waiting jobs are no obstacle: the call may be the one that stops what they wait for.
     pub fn take_direct(&mut self) -> Result<(), &JobInfo> {
@@ -43,32 +38,32 @@ impl<W: Waiter> Turns<W> {
         Ok(())
     }
 
-    pub fn enqueue(&mut self, job: JobInfo, waiter: W) {
-        self.waiting.retain(|(_, waiter)| !waiter.has_left());
+    pub fn enqueue(&mut self, job: JobInfo, waiter: TurnSender) {
+        self.waiting.retain(|(_, waiter)| !waiter.is_closed());
         let place = self.waiting.partition_point(|(other, _)| other.order <= job.order);
         self.waiting.insert(place, (job, waiter));
     }
 
-    pub fn release(&mut self, holder: Holder) {
+    pub fn release(&mut self, holder: TurnHolder) {
         match holder {
-            Holder::DirectCall => self.direct_calls = self.direct_calls.saturating_sub(1),
-            Holder::Job => self.job = None,
+            TurnHolder::DirectCall => self.direct_calls = self.direct_calls.saturating_sub(1),
+            TurnHolder::Job => self.job = None,
         }
     }
 
     /// Gives a free turn to the oldest job that still wants it.
-    pub fn grant(&mut self) -> Option<W> {
+    pub fn grant(&mut self) -> Option<TurnSender> {
         if self.job.is_some() || self.direct_calls > 0 {
             return None;
         }
         let (job, waiter) = std::iter::from_fn(|| self.waiting.pop_front())
-            .find(|(_, waiter)| !waiter.has_left())?;
+            .find(|(_, waiter)| !waiter.is_closed())?;
         self.job = Some(job);
         Some(waiter)
     }
 
     pub fn status(&self) -> TurnStatus {
-        let waiting = self.waiting.iter().filter(|(_, waiter)| !waiter.has_left());
+        let waiting = self.waiting.iter().filter(|(_, waiter)| !waiter.is_closed());
         TurnStatus {
             held_by: self.job.as_ref().map(|job| job.id.clone()),
             direct_calls: self.direct_calls,

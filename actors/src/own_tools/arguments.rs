@@ -1,4 +1,4 @@
-//! How an own tool's arguments are judged: by its schema, and then by the tool itself.
+//! How an own tool's arguments are validated: by its schema, and then by the tool itself.
 
 use serde_json::Value;
 use xivmcp_messages::Refusal;
@@ -6,25 +6,25 @@ use xivmcp_messages::tool::{Args, ArgumentRules};
 
 use crate::schema::Schema;
 
-/// For what a portable schema cannot say, such as "one of these two".
-pub(super) type Check = fn(&Value) -> Result<(), Refusal>;
+/// Checks what a portable schema cannot express, such as "one of these two".
+pub(super) type ArgumentCheck = fn(&Value) -> Result<(), Refusal>;
 
 #[derive(Debug)]
-pub(super) struct OwnArguments {
+pub(super) struct OwnArgumentRules {
     pub schema: Schema,
-    pub check: Option<Check>,
+    pub check: Option<ArgumentCheck>,
 }
 
-impl ArgumentRules for OwnArguments {
+impl ArgumentRules for OwnArgumentRules {
     fn accept(&self, args: Value) -> Result<Args, Refusal> {
         let args = self.schema.accept(with_ids_as_text(args))?;
         self.check.map(|check| check(&args.clone().into())).transpose()?;
         Ok(args)
     }
 
-    fn problems(&self, args: &Value, is_open: &dyn Fn(&str) -> bool) -> Vec<String> {
-        let mut problems = self.schema.problems(&with_ids_as_text(args.clone()), is_open);
-        if problems.is_empty() && !is_open(&args.to_string()) {
+    fn problems(&self, args: &Value, has_placeholder: &dyn Fn(&str) -> bool) -> Vec<String> {
+        let mut problems = self.schema.problems(&with_ids_as_text(args.clone()), has_placeholder);
+        if problems.is_empty() && !has_placeholder(&args.to_string()) {
             problems.extend(self.accept(args.clone()).err().map(|refusal| refusal.to_string()));
         }
         problems

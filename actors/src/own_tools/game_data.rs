@@ -1,46 +1,49 @@
 //! The tools that read the game.
 
-use enumset::{EnumSet, enum_set};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::gate::ShowGate;
+use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::game::{Holding, Holdings, InstalledPlugin};
 use xivmcp_messages::overview::PluginView;
 use xivmcp_messages::text::line;
-use xivmcp_messages::tool::{Module, OwnToolInfo, ToolKind, UsableIn};
-use xivmcp_messages::wire::abilities::{GetFlag, GetNearby};
+use xivmcp_messages::tool::{Module, ToolKind, UsableIn};
+use xivmcp_messages::wire::abilities::{GetFlag, GetNearby, NearbyObject};
 use xivmcp_messages::wire::game::SyncAtOnce;
 
-use super::errand::{ask, in_game, known};
-use super::{Entry, OwnCall, OwnTool, Spec, entry};
+use super::game_access::{query, read_game, require_known};
+use super::{OwnCall, OwnTool, ToolDefinition, ToolSpec, basic_info, define};
 use crate::game_link::GameError;
 use crate::port::Port;
 
 const NEARBY_SHOWN: usize = 20;
 
-pub(super) fn tools() -> Vec<Entry> {
+pub(super) fn tools() -> Vec<ToolDefinition> {
     vec![
-        entry::<GetGameStatus>(),
-        entry::<GetPosition>(),
-        entry::<GetCurrencies>(),
-        entry::<GetInventory>(),
-        entry::<ListPlugins>(),
+        define::<GetGameStatus>(),
+        define::<GetPosition>(),
+        define::<GetCurrencies>(),
+        define::<GetInventory>(),
+        define::<ListPlugins>(),
     ]
 }
 
-const fn reading(name: &'static str, usable_in: UsableIn, description: &'static str) -> Spec {
-    let traits =
-        OwnToolInfo { module: Module::GameData, usable_in, sometimes: enum_set!(), helpers: &[] };
-    Spec { name, description, kind: ToolKind::Reads, capabilities: EnumSet::empty(), traits }
+const fn read_only_spec(
+    name: &'static str,
+    usable_in: UsableIn,
+    description: &'static str,
+) -> ToolSpec {
+    let info = basic_info(Module::GameData, usable_in);
+    ToolSpec { name, description, kind: ToolKind::Reads, capabilities: Capabilities::empty(), info }
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct GetGameStatus {}
 
 impl OwnTool for GetGameStatus {
-    const SPEC: Spec = reading(
+    const SPEC: ToolSpec = read_only_spec(
         "get_game_status",
         UsableIn::AnyJob,
         "Whether the game is connected, whether it is the practice game, and who is logged in where. \
@@ -49,7 +52,7 @@ impl OwnTool for GetGameStatus {
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
         let link = &call.ports.game;
-        let trouble = link.request(&SyncAtOnce).await.err().filter(|it| *it != GameError::Unable);
+        let error = link.request(&SyncAtOnce).await.err().filter(|it| *it != GameError::Unable);
         let game = link.state().borrow().clone();
         let mut status = json!({ "linked": game.linked, "practice": game.practice });
         if game.linked {
@@ -60,8 +63,8 @@ impl OwnTool for GetGameStatus {
             status["zone"] = json!(game.zone);
             status["world"] = json!(game.world);
         }
-        if let Some(trouble) = trouble {
-            status["note"] = json!(trouble.to_string());
+        if let Some(error) = error {
+            status["note"] = json!(error.to_string());
         } else if game.practice {
             status["note"] = json!("This is the practice game. No real character is affected.");
         }
@@ -73,7 +76,7 @@ impl OwnTool for GetGameStatus {
 struct GetPosition {}
 
 impl OwnTool for GetPosition {
-    const SPEC: Spec = reading(
+    const SPEC: ToolSpec = read_only_spec(
         "get_position",
         UsableIn::AnyJob,
         "The character's zone and map coordinates, the map flag, and the nearby objects that \
@@ -82,28 +85,24 @@ impl OwnTool for GetPosition {
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
         let link = &call.ports.game;
-        let game = in_game(link).await?;
-        let (zone, position) = known("the position", game.zone.zip(game.position))?;
+        let game = read_game(link).await?;
+        let (zone, position) = require_known("the position", game.zone.zip(game.position))?;
         let mut result =
             json!({ "zone": zone, "x": rounded(position.x), "y": rounded(position.y) });
-        if let Some(reply) = ask(link, &GetFlag {}).await? {
+        if let Some(reply) = query(link, &GetFlag {}).await? {
             result["flag"] = json!(reply.flag.map(|flag| {
                 json!({ "zone": flag.zone, "x": rounded(flag.position.x), "y": rounded(flag.position.y) })
             }));
         }
-        if let Some(nearby) = ask(link, &GetNearby {}).await? {
-            let objects = nearby.objects.iter().take(NEARBY_SHOWN);
-            result["nearby"] = objects
-                .map(
-                    |it| json!({ "name": line(&it.name, 80), "yalms": it.distance.round() as u32 }),
-                )
-                .collect();
+        if let Some(nearby) = query(link, &GetNearby {}).await? {
+            let describe = |object: &NearbyObject| json!({ "name": line(&object.name, 80), "yalms": object.distance.round() as u32 });
+            result["nearby"] = nearby.objects.iter().take(NEARBY_SHOWN).map(describe).collect();
         }
         Ok(result)
     }
 }
 
-/// Finer than the game shows a coordinate, and far shorter than it stores one.
+/// Rounds a map coordinate to two decimals, one more than the game shows.
 pub(super) fn rounded(coordinate: f64) -> f64 {
     (coordinate * 100.0).round() / 100.0
 }
@@ -112,16 +111,16 @@ pub(super) fn rounded(coordinate: f64) -> f64 {
 struct GetCurrencies {}
 
 impl OwnTool for GetCurrencies {
-    const SPEC: Spec = reading(
+    const SPEC: ToolSpec = read_only_spec(
         "get_currencies",
         UsableIn::AnyJob,
         "The character's gil and other currencies, such as tomestones.",
     );
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let game = in_game(&call.ports.game).await?;
+        let game = read_game(&call.ports.game).await?;
         let currencies = game.currencies.map(|currencies| rows(currencies, ""));
-        Ok(json!({ "gil": known("the gil", game.gil)?, "currencies": currencies }))
+        Ok(json!({ "gil": require_known("the gil", game.gil)?, "currencies": currencies }))
     }
 }
 
@@ -132,19 +131,19 @@ struct GetInventory {
 }
 
 impl OwnTool for GetInventory {
-    const SPEC: Spec = reading(
+    const SPEC: ToolSpec = read_only_spec(
         "get_inventory",
         UsableIn::AnyJob,
         "The items that the character carries or wears, with counts. Not what retainers hold.",
     );
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let items = known("the inventory", in_game(&call.ports.game).await?.items)?;
+        let items = require_known("the inventory", read_game(&call.ports.game).await?.items)?;
         Ok(json!({ "items": rows(items, self.search.as_deref().unwrap_or_default()) }))
     }
 }
 
-/// Those whose name holds `search`, by name.
+/// The holdings whose name contains `search`, sorted by name.
 fn rows(holdings: Holdings, search: &str) -> Value {
     let search = search.trim().to_lowercase();
     let wanted =
@@ -160,7 +159,7 @@ fn rows(holdings: Holdings, search: &str) -> Value {
 struct ListPlugins {}
 
 impl OwnTool for ListPlugins {
-    const SPEC: Spec = reading(
+    const SPEC: ToolSpec = read_only_spec(
         "list_plugins",
         UsableIn::AssistantJobs,
         "The installed plugins, with versions and whether each is loaded. For the tools that they \
@@ -169,16 +168,12 @@ impl OwnTool for ListPlugins {
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
         let mut plugins = call.ports.game.state().borrow().installed.clone();
-        let cards = call.ports.gate.send(ShowGate {}).await?.plugins;
-        for PluginView { plugin, name, version, .. } in cards.into_iter().filter(|it| it.connected)
-        {
-            plugins.retain(|installed| !installed.plugin.eq_ignore_ascii_case(plugin.as_str()));
-            plugins.push(InstalledPlugin {
-                plugin: plugin.to_string(),
-                name,
-                version,
-                loaded: true,
-            });
+        let known_to_gate = call.ports.gate.send(ShowGate {}).await?.plugins;
+        let connected = known_to_gate.into_iter().filter(|it| it.connected);
+        for PluginView { plugin, name, version, .. } in connected {
+            let plugin = plugin.to_string();
+            plugins.retain(|installed| !installed.plugin.eq_ignore_ascii_case(&plugin));
+            plugins.push(InstalledPlugin { plugin, name, version, loaded: true });
         }
         plugins.sort_by_cached_key(|installed| installed.plugin.to_lowercase());
         let plugins = plugins.iter().map(|InstalledPlugin { plugin, name, version, loaded }| {

@@ -9,21 +9,23 @@ use serde_json::{Value, json};
 use xivmcp_messages::capability::Capability;
 use xivmcp_messages::game::Game;
 use xivmcp_messages::text::{grouped, line, quoted};
-use xivmcp_messages::tool::{Module, OwnToolInfo, ToolKind, UsableIn};
+use xivmcp_messages::tool::{Module, ToolKind, UsableIn};
 use xivmcp_messages::wire::abilities::{
     BELL_REACH_YALMS, GetNearby, GetRetainer, ListItem, Listing, ObjectKind,
 };
 use xivmcp_messages::{Refusal, refusal, refuse};
 
-use super::errand::{Errand, POLL, ask, if_able, in_game, known, named};
-use super::{Entry, OwnCall, OwnTool, Spec, entry};
+use super::game_access::{
+    CharacterCall, POLL_INTERVAL, find_by_name, if_supported, query, read_game, require_known,
+};
+use super::{OwnCall, OwnTool, ToolDefinition, ToolSpec, basic_info, define};
 use crate::game_link::GameLink;
 
 /// How long the server may take to show what the link has listed.
-const CONFIRMATION: Duration = Duration::from_secs(15);
+const LISTING_TIMEOUT: Duration = Duration::from_secs(15);
 
-pub(super) fn tools() -> Vec<Entry> {
-    vec![entry::<SellItem>()]
+pub(super) fn tools() -> Vec<ToolDefinition> {
+    vec![define::<SellItem>()]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -44,38 +46,33 @@ struct SellItem {
 }
 
 impl OwnTool for SellItem {
-    const SPEC: Spec = Spec {
+    const SPEC: ToolSpec = ToolSpec {
         name: "sell_item",
         description: "Lists a carried item on the market board through a retainer. If the game link \
                       cannot, the player is told what to list and the call waits until the listing \
                       is seen. Requires standing at a summoning bell: use navigate_to first.",
         kind: ToolKind::Acts,
         capabilities: enum_set!(Capability::GameUi | Capability::TradeItems),
-        traits: OwnToolInfo {
-            module: Module::Market,
-            usable_in: UsableIn::AnyJob,
-            sometimes: enum_set!(),
-            helpers: &[],
-        },
+        info: basic_info(Module::Market, UsableIn::AnyJob),
     };
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
         let link = &call.ports.game;
         let (game, mut sale) = call.cancel.unless(self.prepare(link)).await??;
-        let errand = Errand::new(&call, &game);
-        let (listed, by) = if if_able(link.request(&sale.request()).await)?.is_some() {
-            // It is too late for a cancel, and the truth is only seconds away.
-            let seen = tokio::time::timeout(CONFIRMATION, sale.until_listed(&errand)).await;
+        let bound_call = CharacterCall::new(&call, &game);
+        let (listed, by) = if if_supported(link.request(&sale.request()).await)?.is_some() {
+            // The item is listed or about to be, so a cancel is ignored for this short wait.
+            let seen = tokio::time::timeout(LISTING_TIMEOUT, sale.until_listed(&bound_call)).await;
             let unseen = refusal!(
                 "The game took the listing but does not show it. Check with the player before trying again."
             );
             (seen.map_err(|_| unseen)??, "link")
         } else {
-            errand.ask_player(&sale.instructions());
-            (call.cancel.unless(sale.until_listed(&errand)).await??, "player")
+            bound_call.ask_player(&sale.instructions());
+            (call.cancel.unless(sale.until_listed(&bound_call)).await??, "player")
         };
         Ok(json!({
-            "retainer": sale.order.retainer,
+            "retainer": sale.args.retainer,
             "item": sale.item,
             "quantity": listed.quantity,
             "price": listed.price,
@@ -86,12 +83,12 @@ impl OwnTool for SellItem {
 }
 
 impl SellItem {
-    async fn prepare(self, link: &GameLink) -> Result<(Game, Sale), Refusal> {
-        let game = in_game(link).await?;
+    async fn prepare(self, link: &GameLink) -> Result<(Game, PendingSale), Refusal> {
+        let game = read_game(link).await?;
         require_bell(link).await?;
-        let items = known("the inventory", game.items.as_ref())?;
+        let items = require_known("the inventory", game.items.as_ref())?;
         let found = match items.get_key_value(self.item.trim()) {
-            None => named(&self.item, items, |(_, holding)| &holding.name)?,
+            None => find_by_name(&self.item, items, |(_, holding)| &holding.name)?,
             by_id => by_id,
         };
         let Some((id, held)) = found.filter(|(_, held)| held.count > 0) else {
@@ -100,15 +97,20 @@ impl SellItem {
         if self.quantity.is_some_and(|quantity| quantity > held.count) {
             refuse!("The character has {} {}. Sell no more.", grouped(held.count), held.name);
         }
-        let (item_id, item, held) = (id.clone(), held.name.clone(), held.count);
-        let mut sale = Sale { order: self, item_id, item, held, listed_before: None };
+        let mut sale = PendingSale {
+            args: self,
+            item_id: id.clone(),
+            item: held.name.clone(),
+            held: held.count,
+            listed_before: None,
+        };
         sale.listed_before = sale.listings(link).await?;
         Ok((game, sale))
     }
 }
 
 async fn require_bell(link: &GameLink) -> Result<(), Refusal> {
-    let nearby = ask(link, &GetNearby {}).await?.ok_or_else(|| {
+    let nearby = query(link, &GetNearby {}).await?.ok_or_else(|| {
         refusal!("The game link sees no summoning bell, so navigate_to cannot reach one either. The player can sell by hand.")
     })?;
     let mut bells = nearby.objects.iter().filter(|it| it.kind == ObjectKind::SummoningBell);
@@ -120,8 +122,9 @@ async fn require_bell(link: &GameLink) -> Result<(), Refusal> {
     Ok(())
 }
 
-struct Sale {
-    order: SellItem,
+/// A sale that waits for its listing to appear.
+struct PendingSale {
+    args: SellItem,
     item_id: String,
     item: String,
     /// How many the character had at the start.
@@ -130,9 +133,9 @@ struct Sale {
     listed_before: Option<Vec<Listing>>,
 }
 
-impl Sale {
+impl PendingSale {
     fn request(&self) -> ListItem {
-        let SellItem { retainer, quantity, price, hq, .. } = &self.order;
+        let SellItem { retainer, quantity, price, hq, .. } = &self.args;
         let listing = Listing {
             item_id: self.item_id.clone(),
             quantity: quantity.unwrap_or(self.held),
@@ -148,49 +151,50 @@ impl Sale {
             Some(price) => format!("{} gil each", grouped(price)),
             None => "the going price".into(),
         };
-        let (quantity, quality) =
-            (grouped(listing.quantity), if listing.hq { " (HQ)" } else { "" });
-        let (retainer, item) = (line(&retainer, 32), &self.item);
+        let quantity = grouped(listing.quantity);
+        let quality = if listing.hq { " (HQ)" } else { "" };
+        let retainer = line(&retainer, 32);
+        let item = &self.item;
         format!("Summon {retainer} and put {quantity} {item}{quality} up for sale at {price}.")
     }
 
-    /// The right retainer's listings of the item, while that retainer is summoned.
+    /// The named retainer's listings of the item, while that retainer is summoned.
     async fn listings(&self, link: &GameLink) -> Result<Option<Vec<Listing>>, Refusal> {
-        let open = ask(link, &GetRetainer {}).await?.ok_or_else(|| {
+        let open = query(link, &GetRetainer {}).await?.ok_or_else(|| {
             refusal!("The game link cannot see retainers. The player can sell by hand.")
         })?;
-        let wanted = self.order.retainer.trim();
+        let wanted = self.args.retainer.trim();
         let retainer = open.retainer.filter(|retainer| retainer.name.eq_ignore_ascii_case(wanted));
         Ok(retainer.map(|mut retainer| {
             retainer.listings.retain(|listing| {
-                listing.item_id == self.item_id && self.order.hq.is_none_or(|hq| hq == listing.hq)
+                listing.item_id == self.item_id && self.args.hq.is_none_or(|hq| hq == listing.hq)
             });
             retainer.listings
         }))
     }
 
-    async fn until_listed(&mut self, errand: &Errand<'_>) -> Result<Listing, Refusal> {
+    async fn until_listed(&mut self, call: &CharacterCall<'_>) -> Result<Listing, Refusal> {
         loop {
-            let before = self.held_now(errand).await?;
-            let listings = self.listings(errand.link()).await?;
+            let before = self.held_now(call).await?;
+            let listings = self.listings(call.link()).await?;
             // If the count changed meanwhile, the listings may be from before or after.
-            let held = self.held_now(errand).await?.filter(|held| Some(*held) == before);
-            if let Some(listed) = listings.zip(held).and_then(|(now, held)| self.see(now, held)) {
-                return Ok(listed);
+            let held = self.held_now(call).await?.filter(|held| Some(*held) == before);
+            if let Some(new) = listings.zip(held).and_then(|(now, held)| self.observe(now, held)) {
+                return Ok(new);
             }
-            tokio::time::sleep(POLL).await;
+            tokio::time::sleep(POLL_INTERVAL).await;
         }
     }
 
-    async fn held_now(&self, errand: &Errand<'_>) -> Result<Option<u64>, Refusal> {
-        let game = in_game(errand.link()).await?;
-        errand.require_same_character(&game)?;
+    async fn held_now(&self, call: &CharacterCall<'_>) -> Result<Option<u64>, Refusal> {
+        let game = read_game(call.link()).await?;
+        call.require_same_character(&game)?;
         Ok(game.items.map(|items| items.get(&self.item_id).map_or(0, |it| it.count)))
     }
 
-    /// What has been listed, once that is enough. An earlier listing must not pass for it, so the
-    /// items must also have left the bags.
-    fn see(&mut self, mut listings: Vec<Listing>, held: u64) -> Option<Listing> {
+    /// Returns the new listing once it has the wanted quantity. The items must also have left the
+    /// bags, so that an earlier listing is not mistaken for it.
+    fn observe(&mut self, mut listings: Vec<Listing>, held: u64) -> Option<Listing> {
         let gone = self.held.saturating_sub(held);
         if gone == 0 && self.listed_before.is_none() {
             self.listed_before = Some(listings.clone());
@@ -203,7 +207,7 @@ impl Sale {
         let total = listings.iter().fold(0u64, |total, it| total.saturating_add(it.quantity));
         let quantity = total.min(gone);
         // Without a quantity, the player may find that only some are of the right quality.
-        let enough = quantity >= self.order.quantity.unwrap_or(1);
+        let enough = quantity >= self.args.quantity.unwrap_or(1);
         listings.pop().filter(|_| enough).map(|latest| Listing { quantity, ..latest })
     }
 }
@@ -213,11 +217,11 @@ mod tests {
     use super::*;
 
     /// A sale of 5 of 12 ore.
-    fn sale() -> Sale {
-        let order = json!({ "retainer": "Pipin", "item": "ore", "quantity": 5, "price": 1200 });
-        let order = serde_json::from_value(order).unwrap();
-        Sale {
-            order,
+    fn sale() -> PendingSale {
+        let args = json!({ "retainer": "Pipin", "item": "ore", "quantity": 5, "price": 1200 });
+        let args = serde_json::from_value(args).unwrap();
+        PendingSale {
+            args,
             item_id: "5111".into(),
             item: "Iron Ore".into(),
             held: 12,
@@ -238,23 +242,23 @@ mod tests {
     #[test]
     fn an_earlier_listing_does_not_pass_for_this_one() {
         let mut sale = sale();
-        assert_eq!(sale.see(vec![ore(5)], 12), None);
-        assert_eq!(sale.see(vec![ore(5)], 7), None, "the ore went elsewhere");
-        assert_eq!(sale.see(vec![ore(5), ore(5)], 7), Some(ore(5)));
+        assert_eq!(sale.observe(vec![ore(5)], 12), None);
+        assert_eq!(sale.observe(vec![ore(5)], 7), None, "the ore went elsewhere");
+        assert_eq!(sale.observe(vec![ore(5), ore(5)], 7), Some(ore(5)));
     }
 
     #[test]
     fn a_listing_counts_only_once_the_items_have_left_the_bags() {
         let mut sale = sale();
-        assert_eq!(sale.see(vec![], 12), None);
-        assert_eq!(sale.see(vec![ore(5)], 12), None);
-        assert_eq!(sale.see(vec![ore(5)], 7), Some(ore(5)));
+        assert_eq!(sale.observe(vec![], 12), None);
+        assert_eq!(sale.observe(vec![ore(5)], 12), None);
+        assert_eq!(sale.observe(vec![ore(5)], 7), Some(ore(5)));
     }
 
     #[test]
     fn the_player_may_split_the_quantity_over_listings() {
         let mut sale = sale();
-        assert_eq!(sale.see(vec![ore(2)], 10), None);
-        assert_eq!(sale.see(vec![ore(2), ore(3)], 7), Some(ore(5)));
+        assert_eq!(sale.observe(vec![ore(2)], 10), None);
+        assert_eq!(sale.observe(vec![ore(2), ore(3)], 7), Some(ore(5)));
     }
 }

@@ -1,7 +1,7 @@
 //! The host's own tools. They pass the same gate as any plugin's.
 
 mod arguments;
-mod errand;
+mod game_access;
 mod game_data;
 mod jobs;
 mod market;
@@ -26,10 +26,10 @@ use xivmcp_messages::actor::scheduler::{
 use xivmcp_messages::call::{CallRequest, Cancellation, Outcome, ProgressSender, StepOrigin};
 use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::ids::{Asker, CallId};
-use xivmcp_messages::tool::{OwnToolInfo, Provider, Tool, ToolKind, Wording};
-use xivmcp_messages::{Refusal, refusal};
+use xivmcp_messages::tool::{Module, OwnToolInfo, Provider, Tool, ToolKind, UsableIn, Wording};
+use xivmcp_messages::{Refusal, refusal, text};
 
-use self::arguments::{Check, OwnArguments};
+use self::arguments::{ArgumentCheck, OwnArgumentRules};
 use crate::environment::Environment;
 use crate::game_link::GameLink;
 use crate::gate::Permit;
@@ -48,30 +48,37 @@ port!(SchedulerPort: StartJob, ListJobs, GetJob, AwaitJob, UpdateJob, ControlJob
 
 /// An own tool. The type is its arguments, and the comments on its fields are the schema's prose.
 trait OwnTool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
-    const SPEC: Spec;
+    const SPEC: ToolSpec;
 
     /// Refuses arguments that fit the schema and yet could never run, before anybody is asked.
     fn check(&self) -> Result<(), Refusal> {
         Ok(())
     }
 
-    /// Which of `traits.sometimes` this call needs. Asked before the call is decided.
+    /// Which of `info.sometimes` this call needs. Asked before the call is decided.
     fn also_needs(&self, _ports: &Ports) -> impl Future<Output = Capabilities> + Send {
         async { Capabilities::empty() }
     }
 
-    /// Gives an object. After `call.cancel` it tidies up and returns the reason.
+    /// Returns a JSON object. After `call.cancel` it tidies up and returns the reason.
     fn run(self, call: OwnCall) -> impl Future<Output = Result<Value, Refusal>> + Send;
 }
 
-struct Spec {
+/// What the gate and the assistant are told about an own tool.
+struct ToolSpec {
     name: &'static str,
     description: &'static str,
     kind: ToolKind,
     capabilities: Capabilities,
-    traits: OwnToolInfo,
+    info: OwnToolInfo,
 }
 
+/// For a tool that always needs the same capabilities, and no helper plugin.
+const fn basic_info(module: Module, usable_in: UsableIn) -> OwnToolInfo {
+    OwnToolInfo { module, usable_in, sometimes: Capabilities::empty(), helpers: &[] }
+}
+
+/// What a running own tool knows of its call.
 struct OwnCall {
     ports: Arc<Ports>,
     trip: navigation::CurrentTrip,
@@ -84,53 +91,52 @@ struct OwnCall {
     reporter: ProgressSender,
 }
 
-struct Entry {
-    spec: Spec,
+struct ToolDefinition {
+    spec: ToolSpec,
     schema: Value,
     /// `None` for a tool that the gate resolves to another.
-    code: Option<Code>,
+    methods: Option<ToolMethods>,
 }
 
+/// The methods of an [`OwnTool`], taking its arguments as JSON.
 #[derive(Clone, Copy)]
-struct Code {
-    check: Check,
+struct ToolMethods {
+    check: ArgumentCheck,
     also_needs: for<'a> fn(&'a Value, &'a Ports) -> BoxFuture<'a, Capabilities>,
     run: fn(Arc<Value>, OwnCall) -> BoxFuture<'static, Result<Value, Refusal>>,
 }
 
-fn entry<T: OwnTool>() -> Entry {
-    let code = Code {
-        check: |args| typed::<T>(T::SPEC.name, args)?.check(),
+fn define<T: OwnTool>() -> ToolDefinition {
+    let methods = ToolMethods {
+        check: |args| parse_arguments::<T>(args)?.check(),
         also_needs: |args, ports| {
             Box::pin(async move {
                 let Ok(tool) = T::deserialize(args) else { return Capabilities::empty() };
-                tool.also_needs(ports).await & T::SPEC.traits.sometimes
+                tool.also_needs(ports).await & T::SPEC.info.sometimes
             })
         },
-        run: |args, call| Box::pin(async move { typed::<T>(T::SPEC.name, &args)?.run(call).await }),
+        run: |args, call| Box::pin(async move { parse_arguments::<T>(&args)?.run(call).await }),
     };
-    Entry { spec: T::SPEC, schema: schema::of::<T>(), code: Some(code) }
+    ToolDefinition { spec: T::SPEC, schema: schema::of::<T>(), methods: Some(methods) }
 }
 
-fn typed<T: DeserializeOwned>(tool: &str, args: &Value) -> Result<T, Refusal> {
+fn parse_arguments<T: OwnTool>(args: &Value) -> Result<T, Refusal> {
     T::deserialize(args).map_err(|error| {
-        let problem = xivmcp_messages::text::line(&error.to_string(), 300);
-        refusal!(
-            "The arguments of {tool} do not fit: {}. Correct them.",
-            problem.trim_end_matches('.')
-        )
+        let problem = text::line(&error.to_string(), 300);
+        let problem = problem.trim_end_matches('.');
+        refusal!("The arguments of {} do not fit: {problem}. Correct them.", T::SPEC.name)
     })
 }
 
 pub(crate) struct OwnTools {
     /// In the order of their modules.
-    tools: Vec<(Arc<Tool>, Option<Code>)>,
+    tools: Vec<(Arc<Tool>, Option<ToolMethods>)>,
     trip: navigation::CurrentTrip,
 }
 
 impl OwnTools {
     pub fn new() -> Result<Self, Refusal> {
-        let entries = [
+        let definitions = [
             game_data::tools(),
             navigation::tools(),
             market::tools(),
@@ -138,21 +144,22 @@ impl OwnTools {
             jobs::tools(),
             plugin_tools::tools(),
         ];
-        let build = |Entry { spec, schema, code }: Entry| {
+        let build = |ToolDefinition { spec, schema, methods }: ToolDefinition| {
             let schema = Schema::compile(Some(schema))?;
+            let check = methods.map(|methods| methods.check);
             let tool = Tool {
                 name: spec.name.parse()?,
-                provider: Provider::Host(spec.traits),
+                provider: Provider::Host(spec.info),
                 wording: Wording { description: spec.description.into(), schema: schema.text() },
                 kind: spec.kind,
                 capabilities: spec.capabilities,
                 destructive: false,
-                arguments: Box::new(OwnArguments { schema, check: code.map(|code| code.check) }),
+                arguments: Box::new(OwnArgumentRules { schema, check }),
             };
-            Ok((Arc::new(tool), code))
+            Ok((Arc::new(tool), methods))
         };
         Ok(Self {
-            tools: entries.into_iter().flatten().map(build).collect::<Result<_, Refusal>>()?,
+            tools: definitions.into_iter().flatten().map(build).collect::<Result<_, Refusal>>()?,
             trip: navigation::CurrentTrip::default(),
         })
     }
@@ -166,20 +173,20 @@ impl OwnTools {
         self.iter().find(|tool| tool.name.as_str() == name)
     }
 
-    fn code(&self, name: &str) -> Option<Code> {
+    fn methods(&self, name: &str) -> Option<ToolMethods> {
         self.tools.iter().find(|(tool, _)| tool.name.as_str() == name)?.1
     }
 
     pub async fn also_needs(&self, ports: &Ports, tool: &Tool, args: &Value) -> Capabilities {
-        match (&tool.provider, self.code(tool.name.as_str())) {
-            (Provider::Host(traits), Some(code)) if !traits.sometimes.is_empty() => {
-                (code.also_needs)(args, ports).await
+        match (&tool.provider, self.methods(tool.name.as_str())) {
+            (Provider::Host(info), Some(methods)) if !info.sometimes.is_empty() => {
+                (methods.also_needs)(args, ports).await
             }
             _ => Capabilities::empty(),
         }
     }
 
-    /// Runs an own tool. It takes the permit, so no call gets here around the gate.
+    /// Runs an own tool. It takes the permit, so no call can bypass the gate.
     pub async fn invoke(
         &self,
         ports: &Arc<Ports>,
@@ -187,7 +194,7 @@ impl OwnTools {
         request: &CallRequest,
     ) -> Outcome {
         let name = &permit.call().tool;
-        let Some(code) = self.code(name.as_str()) else {
+        let Some(methods) = self.methods(name.as_str()) else {
             return Outcome::Refused(refusal!(
                 "{name} cannot run by itself. Call a plugin's tool."
             ));
@@ -202,7 +209,8 @@ impl OwnTools {
             cancel: request.cancel.clone(),
             reporter: request.reporter.clone(),
         };
-        let running = AssertUnwindSafe((code.run)(permit.call().args.clone(), call)).catch_unwind();
+        let running =
+            AssertUnwindSafe((methods.run)(permit.call().args.clone(), call)).catch_unwind();
         let grace_over = async {
             let reason = request.cancel.cancelled().await;
             tokio::time::sleep(ports.env.settings.cancel_grace).await;

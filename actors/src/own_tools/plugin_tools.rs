@@ -8,45 +8,42 @@ use xivmcp_messages::actor::gate::ListTools;
 use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::tool::{CALL_PLUGIN_TOOL, Module, OwnToolInfo, Tool, ToolKind, UsableIn};
 
-use super::{Entry, OwnCall, OwnTool, Spec, entry};
+use super::{OwnCall, OwnTool, ToolDefinition, ToolSpec, basic_info, define};
 use crate::listing::listed;
 use crate::port::Port;
 use crate::schema;
 
-const TRAITS: OwnToolInfo = OwnToolInfo {
-    module: Module::PluginTools,
-    usable_in: UsableIn::NoJob,
-    sometimes: Capabilities::empty(),
-    helpers: &[],
-};
+const INFO: OwnToolInfo = basic_info(Module::PluginTools, UsableIn::NoJob);
 
-pub(super) fn tools() -> Vec<Entry> {
-    let spec = Spec {
+pub(super) fn tools() -> Vec<ToolDefinition> {
+    let spec = ToolSpec {
         name: CALL_PLUGIN_TOOL,
         description: "Calls a tool from list_plugin_tools that is missing from your own tool list. The player's rules apply as to a direct call.",
         kind: ToolKind::Defers,
         capabilities: Capabilities::empty(),
-        traits: TRAITS,
+        info: INFO,
     };
-    vec![entry::<ListPluginTools>(), Entry { spec, schema: schema::of::<Forwarded>(), code: None }]
+    let schema = schema::of::<CallPluginTool>();
+    vec![define::<ListPluginTools>(), ToolDefinition { spec, schema, methods: None }]
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct ListPluginTools {}
 
 impl OwnTool for ListPluginTools {
-    const SPEC: Spec = Spec {
+    const SPEC: ToolSpec = ToolSpec {
         name: "list_plugin_tools",
         description: "Lists the tools that enabled plugins offer right now, with their arguments. Use it when a tool seems missing, then call_plugin_tool.",
         kind: ToolKind::Reads,
         capabilities: Capabilities::empty(),
-        traits: TRAITS,
+        info: INFO,
     };
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
         let tools = call.ports.gate.send(ListTools {}).await?;
         let describe = |tool: &std::sync::Arc<Tool>| {
-            let (plugin, listed) = (tool.plugin()?, listed(tool));
+            let plugin = tool.plugin()?;
+            let listed = listed(tool);
             Some(json!({
                 "name": listed.name,
                 "plugin": plugin,
@@ -62,7 +59,7 @@ impl OwnTool for ListPluginTools {
 
 #[derive(JsonSchema)]
 #[expect(dead_code, reason = "it only gives the schema; the gate reads the arguments")]
-struct Forwarded {
+struct CallPluginTool {
     tool: String,
     /// The tool's arguments.
     args: Option<Map<String, Value>>,

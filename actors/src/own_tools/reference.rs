@@ -18,7 +18,8 @@ This page is generated from the code: `UPDATE_DOCS=1 cargo test -p xivmcp-actors
 ";
 
 fn page() -> Result<String, std::fmt::Error> {
-    let (tools, mut page) = (OwnTools::new().unwrap(), INTRODUCTION.to_owned());
+    let tools = OwnTools::new().unwrap();
+    let mut page = INTRODUCTION.to_owned();
     for module in Module::ALL {
         let id = serde_json::to_value(module).unwrap();
         writeln!(page, "\n## {} (`{}`)", module.title(), id.as_str().unwrap())?;
@@ -42,7 +43,7 @@ fn page() -> Result<String, std::fmt::Error> {
 }
 
 fn facts(tool: &Tool) -> String {
-    let Provider::Host(traits) = &tool.provider else { panic!("{} is no own tool", tool.name) };
+    let Provider::Host(info) = &tool.provider else { panic!("{} is no own tool", tool.name) };
     let kind = match tool.kind {
         ToolKind::Reads => "Follows Reading.",
         ToolKind::Manages => "Follows Changes, and needs no acting turn.",
@@ -50,9 +51,9 @@ fn facts(tool: &Tool) -> String {
         ToolKind::Acts => "Follows Changes, and acts in the game.",
     };
     let always = tool.capabilities.iter().map(|it| format!("`{}`", it.id()));
-    let sometimes = traits.sometimes.iter().map(|it| format!("`{}` when needed", it.id()));
+    let sometimes = info.sometimes.iter().map(|it| format!("`{}` when needed", it.id()));
     let uses = always.chain(sometimes).reduce(|all, one| format!("{all}, {one}"));
-    let step = match traits.usable_in {
+    let step = match info.usable_in {
         UsableIn::NoJob => "Never a job's step.",
         UsableIn::AssistantJobs => "A step of the assistant's jobs only.",
         UsableIn::AnyJob => "A step of any job.",

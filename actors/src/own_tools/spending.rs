@@ -10,18 +10,13 @@ use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::player::SpendingTerms;
 use xivmcp_messages::tool::{Module, OwnToolInfo, ToolKind, UsableIn};
 
-use super::{Entry, OwnCall, OwnTool, Spec, entry};
+use super::{OwnCall, OwnTool, ToolDefinition, ToolSpec, basic_info, define};
 use crate::port::Port;
 
-const TRAITS: OwnToolInfo = OwnToolInfo {
-    module: Module::Market,
-    usable_in: UsableIn::AssistantJobs,
-    sometimes: Capabilities::empty(),
-    helpers: &[],
-};
+const INFO: OwnToolInfo = basic_info(Module::Market, UsableIn::AssistantJobs);
 
-pub(super) fn tools() -> Vec<Entry> {
-    vec![entry::<RequestSpendingApproval>(), entry::<ListApprovals>(), entry::<RevokeApproval>()]
+pub(super) fn tools() -> Vec<ToolDefinition> {
+    vec![define::<RequestSpendingApproval>(), define::<ListApprovals>(), define::<RevokeApproval>()]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -35,12 +30,12 @@ struct RequestSpendingApproval {
 }
 
 impl OwnTool for RequestSpendingApproval {
-    const SPEC: Spec = Spec {
+    const SPEC: ToolSpec = ToolSpec {
         name: "request_spending_approval",
         description: "Asks the player for a budget, so that calls which spend within it need not ask each time. Use it before many purchases or a long job. Overspending ends it and cancels the call. Needs a character logged in.",
         kind: ToolKind::Defers,
         capabilities: Capabilities::empty(),
-        traits: TRAITS,
+        info: INFO,
     };
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
@@ -57,12 +52,12 @@ impl OwnTool for RequestSpendingApproval {
 struct ListApprovals {}
 
 impl OwnTool for ListApprovals {
-    const SPEC: Spec = Spec {
+    const SPEC: ToolSpec = ToolSpec {
         name: "list_approvals",
         description: "Lists the spending approvals in force, with what each has spent.",
         kind: ToolKind::Reads,
         capabilities: Capabilities::empty(),
-        traits: TRAITS,
+        info: INFO,
     };
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
@@ -76,12 +71,12 @@ struct RevokeApproval {
 }
 
 impl OwnTool for RevokeApproval {
-    const SPEC: Spec = Spec {
+    const SPEC: ToolSpec = ToolSpec {
         name: "revoke_approval",
         description: "Ends a spending approval from list_approvals that is no longer needed.",
         kind: ToolKind::Manages,
         capabilities: Capabilities::empty(),
-        traits: TRAITS,
+        info: INFO,
     };
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {

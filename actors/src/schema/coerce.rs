@@ -1,4 +1,4 @@
-//! Undoes what AI apps do to arguments, where the schema leaves no doubt: `"90"` and `90.0` for an
+//! Coerces arguments to the schema's types where that is unambiguous: `"90"` and `90.0` for an
 //! integer, an array sent as a string, `null` for a field that was meant to be left out.
 
 use serde_json::{Map, Value};
@@ -6,54 +6,55 @@ use xivmcp_messages::limits::JSON_NESTING;
 use xivmcp_messages::text::grouped;
 use xivmcp_messages::{Refusal, refuse};
 
-use super::shape::{Kind, Kinds, Shape};
+use super::PlaceholderTest;
+use super::shape::{JsonType, JsonTypes, Shape};
 
-/// From here on, a float no longer tells neighbouring integers apart.
-const EXACT_INTEGERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
-/// The levels of a message around its arguments. What came as a string has not met the nesting
-/// limit yet, and must fit into the message that takes it to the plugin.
-const ENVELOPE: usize = 2;
+/// Below this, a float holds every integer exactly.
+const EXACT_INTEGER_LIMIT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+/// The levels of a message around its arguments. JSON that came inside a string has not been
+/// checked for nesting yet, and must fit into the message that takes it to the plugin.
+const ENVELOPE_LEVELS: usize = 2;
 
-/// Mends the arguments in place, and returns how many values they hold.
+/// Coerces the arguments in place, and returns how many values they hold.
 pub fn arguments(
     root: &Value,
     args: &mut Value,
     max_values: usize,
-    is_open: &dyn Fn(&str) -> bool,
+    has_placeholder: PlaceholderTest,
 ) -> Result<usize, Refusal> {
     if args.is_null() {
         *args = Map::new().into();
     }
-    let mut mender = Mender { root, is_open, values: 1, max_values };
-    mender.mend(args, &Shape::of(root, root), Kind::Object.into(), 0, JSON_NESTING)?;
-    Ok(mender.values)
+    let mut coercer = Coercer { root, has_placeholder, values: 1, max_values };
+    coercer.coerce(args, &Shape::of(root, root), JsonType::Object.into(), 0, JSON_NESTING)?;
+    Ok(coercer.values)
 }
 
-struct Mender<'a> {
+struct Coercer<'a> {
     root: &'a Value,
-    is_open: &'a dyn Fn(&str) -> bool,
+    has_placeholder: PlaceholderTest<'a>,
     values: usize,
     max_values: usize,
 }
 
-impl<'a> Mender<'a> {
-    fn mend(
+impl<'a> Coercer<'a> {
+    fn coerce(
         &mut self,
         value: &mut Value,
         shape: &Shape<'a>,
-        kinds: Kinds,
+        types: JsonTypes,
         depth: usize,
         mut max_depth: usize,
     ) -> Result<(), Refusal> {
         if let Value::String(text) = value
-            && !kinds.contains(Kind::String)
-            && !(self.is_open)(text)
-            && let Some(meant) = unquoted(text, kinds)
+            && !types.contains(JsonType::String)
+            && !(self.has_placeholder)(text)
+            && let Some(parsed) = parse_as(text, types)
         {
-            *value = meant;
-            max_depth = JSON_NESTING - ENVELOPE;
+            *value = parsed;
+            max_depth = JSON_NESTING - ENVELOPE_LEVELS;
         }
-        if !kinds.contains(Kind::Fraction)
+        if !types.contains(JsonType::Fraction)
             && let Some(integer) = exact_integer(value)
         {
             *value = integer.into();
@@ -75,42 +76,42 @@ impl<'a> Mender<'a> {
             );
         }
 
-        let (root, shape) = (self.root, shape.narrowed(value, self.is_open));
+        let shape = shape.narrowed(value, self.has_placeholder);
         for (index, item) in value.as_array_mut().into_iter().flatten().enumerate() {
-            let shape = shape.item(root, index);
-            self.mend(item, &shape, shape.kinds(), depth + 1, max_depth)?;
+            let shape = shape.item(self.root, index);
+            self.coerce(item, &shape, shape.types(), depth + 1, max_depth)?;
         }
         let Value::Object(fields) = value else { return Ok(()) };
         for (name, field) in fields.iter_mut() {
-            let shape = shape.field(root, name);
-            self.mend(field, &shape, shape.kinds(), depth + 1, max_depth)?;
+            let shape = shape.field(self.root, name);
+            self.coerce(field, &shape, shape.types(), depth + 1, max_depth)?;
         }
         fields.retain(|name, field| {
             !field.is_null()
-                || shape.field(root, name).kinds().contains(Kind::Null)
+                || shape.field(self.root, name).types().contains(JsonType::Null)
                 || shape.requires(name)
         });
         Ok(())
     }
 }
 
-/// The value that a string spells, if it is of a wanted kind.
-fn unquoted(text: &str, wanted: Kinds) -> Option<Value> {
+/// Parses a string as JSON, if that gives one of the wanted types.
+fn parse_as(text: &str, wanted: JsonTypes) -> Option<Value> {
     let value = match text.trim() {
         "True" | "TRUE" => true.into(),
         "False" | "FALSE" => false.into(),
         json => serde_json::from_str(json).ok()?,
     };
-    let kind = Kind::of(&value);
-    let lost_digits = kind == Kind::Integer
-        && !wanted.contains(Kind::Fraction)
+    let json_type = JsonType::of(&value);
+    let lost_digits = json_type == JsonType::Integer
+        && !wanted.contains(JsonType::Fraction)
         && value.is_f64()
         && exact_integer(&value).is_none();
-    (wanted.contains(kind) && !lost_digits).then_some(value)
+    (wanted.contains(json_type) && !lost_digits).then_some(value)
 }
 
 /// The integer that a float such as `90.0` stands for.
 fn exact_integer(value: &Value) -> Option<i64> {
     let float = value.as_f64().filter(|_| value.is_f64())?;
-    (float.fract() == 0.0 && float.abs() < EXACT_INTEGERS).then_some(float as i64)
+    (float.fract() == 0.0 && float.abs() < EXACT_INTEGER_LIMIT).then_some(float as i64)
 }

@@ -1,6 +1,6 @@
-//! The schemas that are refused at registration for what judging by them could cost.
+//! Refuses at registration the schemas that could make validation too slow.
 //!
-//! Each value in the arguments is held against a list of subschemas, with repeats. This explores
+//! Each value in the arguments is checked against a list of subschemas, with repeats. This explores
 //! every list that any arguments could bring about. A recursive schema comes back to a list
 //! already seen; one that takes exponential time makes ever longer lists, and is refused.
 
@@ -12,7 +12,7 @@ use xivmcp_messages::{Refusal, refuse};
 
 use super::tree;
 
-/// The most subschemas that one value may be held against.
+/// The most subschemas that one value may be checked against.
 const MAX_WIDTH: usize = 1024;
 /// The longest chain of `$ref`, `allOf` and the like on one value. With the nesting limit of the
 /// arguments, it bounds the stack.
@@ -24,10 +24,11 @@ const SIMPLIFY: &str = "Use fewer $ref, allOf, anyOf and oneOf, and let a recurs
                         each part of a value in one way only.";
 
 /// The most checks that any one value can cost.
-pub fn width(root: &Value) -> Result<usize, Refusal> {
+pub fn max_checks_per_value(root: &Value) -> Result<usize, Refusal> {
     let mut seen = HashSet::new();
     let mut pending = vec![vec![root]];
-    let (mut width, mut steps) = (1, 0);
+    let mut max_checks = 1;
+    let mut steps = 0;
     while let Some(mut entered) = pending.pop() {
         entered.sort_unstable_by_key(|schema| ptr::from_ref(*schema));
         if !seen.insert(entered.iter().map(|schema| ptr::from_ref(*schema)).collect::<Vec<_>>()) {
@@ -37,10 +38,10 @@ pub fn width(root: &Value) -> Result<usize, Refusal> {
         for schema in entered {
             expand(root, schema, &mut Vec::new(), &mut applying)?;
         }
-        width = width.max(applying.iter().map(|schema| checks(schema)).sum());
-        let anywhere = Anywhere::of(&applying);
-        for part in parts(&applying) {
-            let next = for_part(&applying, &anywhere, part);
+        max_checks = max_checks.max(applying.iter().map(|schema| check_count(schema)).sum());
+        let wildcards = Wildcards::of(&applying);
+        for member in members(&applying) {
+            let next = wildcards.for_member(&applying, member);
             steps += applying.len() + next.len();
             if steps > MAX_STEPS {
                 refuse!("inputSchema is too intricate to check arguments against. {SIMPLIFY}");
@@ -48,11 +49,11 @@ pub fn width(root: &Value) -> Result<usize, Refusal> {
             pending.push(next);
         }
     }
-    Ok(width)
+    Ok(max_checks)
 }
 
 /// A subschema is one check, and more if it has long lists to go through.
-fn checks(schema: &Value) -> usize {
+fn check_count(schema: &Value) -> usize {
     const ENTRIES_PER_CHECK: usize = 16;
     let lists = ["enum", "required"].iter().filter_map(|keyword| schema.get(keyword)?.as_array());
     1 + lists.map(Vec::len).sum::<usize>() / ENTRIES_PER_CHECK
@@ -80,7 +81,7 @@ fn expand<'a>(
     applying.push(schema);
     let keywords = tree::IN_PLACE.iter().chain(&tree::IN_PLACE_BY_NAME);
     let mut inner: Vec<_> = keywords.flat_map(|keyword| tree::under(schema, keyword)).collect();
-    inner.extend(tree::referred(root, schema));
+    inner.extend(tree::ref_target(root, schema));
     // To learn what was left unevaluated, the validator runs these a second time.
     if schema.get("unevaluatedProperties").or(schema.get("unevaluatedItems")).is_some() {
         inner.extend_from_within(..);
@@ -93,32 +94,34 @@ fn expand<'a>(
     Ok(())
 }
 
+/// Something inside an object or array that a subschema can apply to.
 #[derive(Clone, Copy)]
-enum Part<'a> {
+enum Member<'a> {
     /// A field's value; `None` stands for every field that no subschema names.
     Field(Option<&'a str>),
     FieldName,
     Item(usize),
 }
 
-/// The parts of a value that the subschemas tell apart.
-fn parts<'a>(applying: &[&'a Value]) -> impl Iterator<Item = Part<'a>> {
+/// The members of a value that the subschemas tell apart.
+fn members<'a>(applying: &[&'a Value]) -> impl Iterator<Item = Member<'a>> {
     let names: BTreeSet<_> = applying.iter().flat_map(|it| tree::property_names(it)).collect();
     let first_items = applying.iter().map(|schema| tree::items(schema).0.len()).max();
-    let fields = names.into_iter().map(|name| Part::Field(Some(name)));
-    let items = (0..=first_items.unwrap_or(0)).map(Part::Item);
-    fields.chain(items).chain([Part::Field(None), Part::FieldName])
+    let fields = names.into_iter().map(|name| Member::Field(Some(name)));
+    let items = (0..=first_items.unwrap_or(0)).map(Member::Item);
+    fields.chain(items).chain([Member::Field(None), Member::FieldName])
 }
 
-/// The subschemas that are taken to apply to every field, or every item, because they might.
-struct Anywhere<'a> {
+/// The subschemas that might apply to any field or any item. They are counted for each one.
+struct Wildcards<'a> {
     fields: Vec<&'a Value>,
     items: Vec<&'a Value>,
 }
 
-impl<'a> Anywhere<'a> {
+impl<'a> Wildcards<'a> {
     fn of(applying: &[&'a Value]) -> Self {
-        let (mut fields, mut items) = (Vec::new(), Vec::new());
+        let mut fields = Vec::new();
+        let mut items = Vec::new();
         for schema in applying {
             fields.extend(tree::under(schema, "patternProperties"));
             fields.extend(schema.get("unevaluatedProperties"));
@@ -134,25 +137,23 @@ impl<'a> Anywhere<'a> {
         }
         Self { fields, items }
     }
-}
 
-fn for_part<'a>(applying: &[&'a Value], anywhere: &Anywhere<'a>, part: Part) -> Vec<&'a Value> {
-    let mut found = match part {
-        Part::Field(_) => anywhere.fields.clone(),
-        Part::Item(_) => anywhere.items.clone(),
-        Part::FieldName => Vec::new(),
-    };
-    found.extend(applying.iter().filter_map(|schema| {
-        match part {
-            Part::Field(name) => name
-                .and_then(|name| tree::property(schema, name))
-                .or_else(|| schema.get("additionalProperties")),
-            Part::FieldName => schema.get("propertyNames"),
-            Part::Item(index) => {
-                let (first, rest) = tree::items(schema);
-                first.get(index).or(rest)
+    /// The subschemas that one member is checked against, these included.
+    fn for_member(&self, applying: &[&'a Value], member: Member) -> Vec<&'a Value> {
+        let mut found = match member {
+            Member::Field(_) => self.fields.clone(),
+            Member::Item(_) => self.items.clone(),
+            Member::FieldName => Vec::new(),
+        };
+        found.extend(applying.iter().filter_map(|schema| {
+            match member {
+                Member::Field(name) => name
+                    .and_then(|name| tree::property(schema, name))
+                    .or_else(|| schema.get("additionalProperties")),
+                Member::FieldName => schema.get("propertyNames"),
+                Member::Item(index) => tree::item(schema, index),
             }
-        }
-    }));
-    found
+        }));
+        found
+    }
 }

@@ -9,9 +9,8 @@ use xivmcp_messages::text::{attributed, cut, grouped, is_unsafe, plain};
 
 use super::tree;
 
-const PROSE: [&str; 2] = ["description", "title"];
-/// With those that hold subschemas, the keywords that decide what is valid, and so stay whole.
-const RULES: [&str; 22] = [
+/// The keywords that decide what is valid. They are never cut, nor are those that hold subschemas.
+const VALIDATION_KEYWORDS: [&str; 22] = [
     "$ref",
     "$schema",
     "const",
@@ -40,22 +39,22 @@ const RULES: [&str; 22] = [
 pub fn for_assistant(schema: &RawValue, by: Option<&PluginId>) -> Map<String, Value> {
     let mut schema = Value::Object(serde_json::from_str(schema.get()).unwrap_or_default());
     schema["type"] = "object".into();
-    tree::edit_all(&mut schema, &mut fill_in);
+    tree::edit_all(&mut schema, &mut add_implied_keywords);
     let mut listed = Map::new();
     if let Some(plugin) = by
-        && let Some(description) = bound_prose(&mut schema)
+        && let Some(description) = limit_prose(&mut schema)
     {
         // A mark covers what follows it, so it goes first.
         listed.insert("description".into(), attributed(plugin, &description).into());
     }
-    for (keyword, held) in schema.as_object_mut().into_iter().flatten() {
-        listed.entry(keyword).or_insert(held.take());
+    for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
+        listed.entry(keyword).or_insert(value.take());
     }
     listed
 }
 
 /// Spells out what a schema may leave unsaid but some apps insist on.
-pub(super) fn fill_in(schema: &mut Map<String, Value>) {
+pub(super) fn add_implied_keywords(schema: &mut Map<String, Value>) {
     for (kind, keyword) in [("object", "properties"), ("array", "items")] {
         if tree::names(schema.get("type")).any(|name| name == kind) {
             schema.entry(keyword).or_insert(json!({}));
@@ -73,43 +72,44 @@ pub(super) fn fill_in(schema: &mut Map<String, Value>) {
 }
 
 /// Cuts the prose to its limit. If there was any, returns the description that the root is to get.
-fn bound_prose(schema: &mut Value) -> Option<String> {
-    let mut room = Room { chars: SCHEMA_PROSE_CHARS, overflowed: false };
+fn limit_prose(schema: &mut Value) -> Option<String> {
+    let is_prose = |keyword: &str| matches!(keyword, "description" | "title");
+    let mut budget = ProseBudget { chars_left: SCHEMA_PROSE_CHARS, overflowed: false };
     tree::edit_all(schema, &mut |schema| {
-        schema.retain(|keyword, held| !PROSE.contains(&keyword.as_str()) || room.fit_prose(held));
+        schema.retain(|keyword, value| !is_prose(keyword) || budget.fit_prose(value));
     });
-    // Examples, defaults and unknown keywords can carry prose too. They get the room that is left.
+    // Examples, defaults and unknown keywords can carry prose too. They get what is left.
     tree::edit_all(schema, &mut |schema| {
-        schema.retain(|keyword, held| {
-            let keyword = keyword.as_str();
-            let stays = PROSE.contains(&keyword) || RULES.contains(&keyword);
-            stays || tree::holds_subschemas(keyword) || room.fit_whole(keyword, held)
+        schema.retain(|keyword, value| {
+            let stays = is_prose(keyword) || VALIDATION_KEYWORDS.contains(&keyword.as_str());
+            stays || tree::holds_subschemas(keyword) || budget.fit_whole(keyword, value)
         });
     });
-    if room.chars == SCHEMA_PROSE_CHARS && !room.overflowed {
+    if budget.chars_left == SCHEMA_PROSE_CHARS && !budget.overflowed {
         return None;
     }
     let own = schema["description"].as_str().unwrap_or("This goes for every text in this schema.");
     let limit = grouped(SCHEMA_PROSE_CHARS as u64);
-    Some(match room.overflowed {
+    Some(match budget.overflowed {
         true => format!("[The text in this schema was cut at {limit} characters.] {own}"),
         false => own.to_owned(),
     })
 }
 
-struct Room {
-    chars: usize,
+/// How much more of a plugin's prose may be listed.
+struct ProseBudget {
+    chars_left: usize,
     overflowed: bool,
 }
 
-impl Room {
+impl ProseBudget {
     /// Makes a description plain and short enough. Returns whether anything is left of it.
-    fn fit_prose(&mut self, held: &mut Value) -> bool {
-        let text = plain(held.as_str().unwrap_or_default());
-        let kept = cut(&text, self.chars);
+    fn fit_prose(&mut self, value: &mut Value) -> bool {
+        let text = plain(value.as_str().unwrap_or_default());
+        let kept = cut(&text, self.chars_left);
         self.overflowed |= kept.is_some();
-        self.chars -= kept.unwrap_or(&text).chars().count();
-        *held = match kept {
+        self.chars_left -= kept.unwrap_or(&text).chars().count();
+        *value = match kept {
             Some("") => return false,
             Some(start) => format!("{start}… [cut]").into(),
             None => text.into(),
@@ -118,17 +118,17 @@ impl Room {
     }
 
     /// Whether there is room for an annotation that would mislead if it were cut or changed.
-    fn fit_whole(&mut self, keyword: &str, held: &Value) -> bool {
+    fn fit_whole(&mut self, keyword: &str, value: &Value) -> bool {
         let is_standard = ["default", "deprecated", "readOnly", "writeOnly"].contains(&keyword);
-        if is_standard && !(held.is_string() || held.is_array() || held.is_object()) {
+        if is_standard && !(value.is_string() || value.is_array() || value.is_object()) {
             return true;
         }
-        let text = format!("{keyword}{held}");
+        let text = format!("{keyword}{value}");
         let chars = text.chars().count();
-        self.overflowed |= chars > self.chars;
-        let fits = chars <= self.chars && !text.chars().any(is_unsafe);
+        self.overflowed |= chars > self.chars_left;
+        let fits = chars <= self.chars_left && !text.chars().any(is_unsafe);
         if fits {
-            self.chars -= chars;
+            self.chars_left -= chars;
         }
         fits
     }

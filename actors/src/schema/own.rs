@@ -24,8 +24,8 @@ pub fn of<T: JsonSchema>() -> Value {
     tree::edit_all(&mut schema, &mut |schema| {
         drop_null(schema);
         merge_constants(schema);
-        drop_noise(schema);
-        listing::fill_in(schema);
+        drop_redundant(schema);
+        listing::add_implied_keywords(schema);
     });
     schema
 }
@@ -37,8 +37,8 @@ fn drop_null(schema: &mut Map<String, Value>) {
     {
         let only = only.clone();
         schema.shift_remove("anyOf");
-        for (keyword, held) in only {
-            schema.entry(keyword).or_insert(held);
+        for (keyword, value) in only {
+            schema.entry(keyword).or_insert(value);
         }
     }
     if let Some(Value::Array(types)) = schema.get("type")
@@ -69,11 +69,11 @@ fn merge_constants(schema: &mut Map<String, Value>) {
     schema.insert("enum".into(), options);
 }
 
-fn drop_noise(schema: &mut Map<String, Value>) {
-    schema.retain(|keyword, held| match keyword.as_str() {
+fn drop_redundant(schema: &mut Map<String, Value>) {
+    schema.retain(|keyword, value| match keyword.as_str() {
         "title" | "format" => false,
-        "default" => !(held.is_null() || *held == json!([]) || *held == json!({})),
-        "additionalProperties" => *held != true,
+        "default" => !(value.is_null() || *value == json!([]) || *value == json!({})),
+        "additionalProperties" => *value != true,
         _ => true,
     });
     if let Some(Value::String(description)) = schema.get_mut("description") {

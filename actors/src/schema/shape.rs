@@ -1,14 +1,14 @@
 //! What a schema says for certain about the type of one value in the arguments.
 //!
-//! It errs to one side only: a type that it rules out can never validate.
+//! A type that it rules out can never validate. One that it allows may still fail.
 
 use enumset::{EnumSet, EnumSetType};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::tree;
+use super::{PlaceholderTest, tree};
 
 #[derive(Debug, EnumSetType)]
-pub enum Kind {
+pub enum JsonType {
     Boolean,
     Integer,
     /// A number that is no integer.
@@ -19,9 +19,9 @@ pub enum Kind {
     Null,
 }
 
-pub type Kinds = EnumSet<Kind>;
+pub type JsonTypes = EnumSet<JsonType>;
 
-impl Kind {
+impl JsonType {
     pub fn of(value: &Value) -> Self {
         match value {
             Value::Null => Self::Null,
@@ -34,7 +34,7 @@ impl Kind {
         }
     }
 
-    pub fn named(name: &str) -> Kinds {
+    pub fn named(name: &str) -> JsonTypes {
         match name {
             "null" => Self::Null.into(),
             "boolean" => Self::Boolean.into(),
@@ -43,128 +43,132 @@ impl Kind {
             "string" => Self::String.into(),
             "array" => Self::Array.into(),
             "object" => Self::Object.into(),
-            _ => Kinds::all(),
+            _ => JsonTypes::all(),
         }
     }
 }
 
-/// Subschemas, with their references followed.
+/// The subschemas that apply to one value, with their references resolved.
 #[derive(Debug)]
 pub enum Shape<'a> {
     /// One subschema's own keywords.
     Keywords(&'a Value),
-    All(Vec<Self>),
-    Either(Vec<Self>),
+    AllOf(Vec<Self>),
+    AnyOf(Vec<Self>),
 }
 
 impl<'a> Shape<'a> {
-    const ANYTHING: Self = Self::All(Vec::new());
+    const ANYTHING: Self = Self::AllOf(Vec::new());
 
-    /// Ends because registration refused references that go in a circle.
+    /// The recursion ends, since registration refuses circular references.
     pub fn of(root: &'a Value, schema: &'a Value) -> Self {
         let inner = |keyword| tree::under(schema, keyword).into_iter().map(|it| Self::of(root, it));
         let mut all: Vec<_> = inner("allOf").collect();
-        all.extend(tree::referred(root, schema).map(|target| Self::of(root, target)));
+        all.extend(tree::ref_target(root, schema).map(|target| Self::of(root, target)));
         for keyword in ["anyOf", "oneOf"].into_iter().filter(|key| schema.get(key).is_some()) {
-            all.push(Self::Either(inner(keyword).collect()));
+            all.push(Self::AnyOf(inner(keyword).collect()));
         }
         if all.is_empty() {
             return Self::Keywords(schema);
         }
         all.push(Self::Keywords(schema));
-        Self::All(all)
+        Self::AllOf(all)
     }
 
-    pub fn kinds(&self) -> Kinds {
+    pub fn types(&self) -> JsonTypes {
         match self {
-            Self::Keywords(schema) => own_kinds(schema),
-            Self::All(all) => all.iter().fold(Kinds::all(), |kinds, it| kinds & it.kinds()),
-            Self::Either(any) => any.iter().fold(Kinds::empty(), |kinds, it| kinds | it.kinds()),
+            Self::Keywords(schema) => declared_types(schema),
+            Self::AllOf(all) => all.iter().fold(JsonTypes::all(), |types, it| types & it.types()),
+            Self::AnyOf(any) => any.iter().fold(JsonTypes::empty(), |types, it| types | it.types()),
         }
     }
 
     pub fn requires(&self, name: &str) -> bool {
         match self {
             Self::Keywords(schema) => tree::names(schema.get("required")).any(|it| it == name),
-            Self::All(all) => all.iter().any(|shape| shape.requires(name)),
-            Self::Either(any) => any.iter().all(|shape| shape.requires(name)),
+            Self::AllOf(all) => all.iter().any(|shape| shape.requires(name)),
+            Self::AnyOf(any) => any.iter().all(|shape| shape.requires(name)),
         }
     }
 
-    /// This shape without the alternatives that an array or object plainly is not.
-    pub fn narrowed(&self, value: &Value, is_open: &dyn Fn(&str) -> bool) -> Self {
+    /// This shape without the alternatives that `value` cannot match, by its type or its tags.
+    pub fn narrowed(&self, value: &Value, has_placeholder: PlaceholderTest) -> Self {
         match self {
             Self::Keywords(schema) => Self::Keywords(schema),
-            Self::All(all) => Self::All(all.iter().map(|it| it.narrowed(value, is_open)).collect()),
-            Self::Either(any) => {
-                let possible = any.iter().filter(|shape| {
-                    shape.kinds().contains(Kind::of(value))
-                        && value.as_object().is_none_or(|fields| shape.tags_match(fields, is_open))
-                });
-                let possible: Vec<_> = possible.map(|it| it.narrowed(value, is_open)).collect();
-                if possible.is_empty() { Self::ANYTHING } else { Self::Either(possible) }
+            Self::AllOf(all) => {
+                Self::AllOf(all.iter().map(|it| it.narrowed(value, has_placeholder)).collect())
+            }
+            Self::AnyOf(any) => {
+                let possible: Vec<_> = any
+                    .iter()
+                    .filter(|shape| shape.types().contains(JsonType::of(value)))
+                    .filter(|shape| shape.tags_match(value, has_placeholder))
+                    .map(|shape| shape.narrowed(value, has_placeholder))
+                    .collect();
+                if possible.is_empty() { Self::ANYTHING } else { Self::AnyOf(possible) }
             }
         }
     }
 
     /// Whether no field contradicts a `const` string, which is how unions tag their alternatives.
-    fn tags_match(&self, fields: &Map<String, Value>, is_open: &dyn Fn(&str) -> bool) -> bool {
+    fn tags_match(&self, value: &Value, has_placeholder: PlaceholderTest) -> bool {
+        let Value::Object(fields) = value else { return true };
         match self {
             Self::Keywords(schema) => fields.iter().all(|(name, given)| {
                 let tag = tree::property(schema, name).and_then(|it| it.get("const")?.as_str());
-                tag.zip(given.as_str()).is_none_or(|(tag, given)| tag == given || is_open(given))
+                tag.zip(given.as_str())
+                    .is_none_or(|(tag, given)| tag == given || has_placeholder(given))
             }),
-            Self::All(all) => all.iter().all(|shape| shape.tags_match(fields, is_open)),
-            Self::Either(any) => any.iter().any(|shape| shape.tags_match(fields, is_open)),
+            Self::AllOf(all) => all.iter().all(|shape| shape.tags_match(value, has_placeholder)),
+            Self::AnyOf(any) => any.iter().any(|shape| shape.tags_match(value, has_placeholder)),
         }
     }
 
     pub fn field(&self, root: &'a Value, name: &str) -> Self {
-        self.part(root, &|schema| match tree::property(schema, name) {
+        self.member(root, &|schema| match tree::property(schema, name) {
             None if schema.get("patternProperties").is_none() => schema.get("additionalProperties"),
             named => named,
         })
     }
 
     pub fn item(&self, root: &'a Value, index: usize) -> Self {
-        self.part(root, &|schema| {
-            let (first, rest) = tree::items(schema);
-            first.get(index).or(rest)
-        })
+        self.member(root, &|schema| tree::item(schema, index))
     }
 
-    fn part(&self, root: &'a Value, pick: &dyn Fn(&'a Value) -> Option<&'a Value>) -> Self {
+    fn member(&self, root: &'a Value, pick: &dyn Fn(&'a Value) -> Option<&'a Value>) -> Self {
         match self {
             Self::Keywords(schema) => pick(schema).map_or(Self::ANYTHING, |it| Self::of(root, it)),
-            Self::All(all) => Self::joined(all.iter().map(|it| it.part(root, pick)), false),
-            Self::Either(any) => Self::joined(any.iter().map(|it| it.part(root, pick)), true),
+            Self::AllOf(all) => Self::all_of(all.iter().map(|it| it.member(root, pick))),
+            Self::AnyOf(any) => Self::any_of(any.iter().map(|it| it.member(root, pick)).collect()),
         }
     }
 
-    /// Joins shapes without what says nothing, so that a shape does not grow with each level.
-    fn joined(shapes: impl Iterator<Item = Self>, either: bool) -> Self {
-        let mut telling = Vec::new();
+    /// This and [`Self::any_of`] simplify, so that a shape does not grow with each level.
+    fn all_of(shapes: impl Iterator<Item = Self>) -> Self {
+        let mut all = Vec::new();
         for shape in shapes {
             match shape {
-                Self::All(all) if all.is_empty() && either => return Self::ANYTHING,
-                Self::All(all) if !either => telling.extend(all),
-                shape => telling.push(shape),
+                Self::AllOf(inner) => all.extend(inner),
+                shape => all.push(shape),
             }
         }
-        match telling.len() {
-            1 => telling.remove(0),
-            _ if either => Self::Either(telling),
-            _ => Self::All(telling),
+        if all.len() == 1 { all.remove(0) } else { Self::AllOf(all) }
+    }
+
+    fn any_of(mut any: Vec<Self>) -> Self {
+        if any.iter().any(|shape| matches!(shape, Self::AllOf(all) if all.is_empty())) {
+            return Self::ANYTHING;
         }
+        if any.len() == 1 { any.remove(0) } else { Self::AnyOf(any) }
     }
 }
 
-fn own_kinds(schema: &Value) -> Kinds {
+fn declared_types(schema: &Value) -> JsonTypes {
     match (schema.get("type"), schema.get("enum"), schema.get("const")) {
-        (Some(types), ..) => tree::names(Some(types)).flat_map(Kind::named).collect(),
-        (_, Some(Value::Array(options)), _) => options.iter().map(Kind::of).collect(),
-        (.., Some(only)) => Kind::of(only).into(),
-        _ if *schema == false => Kinds::empty(),
-        _ => Kinds::all(),
+        (names @ Some(_), ..) => tree::names(names).flat_map(JsonType::named).collect(),
+        (_, Some(Value::Array(options)), _) => options.iter().map(JsonType::of).collect(),
+        (.., Some(only)) => JsonType::of(only).into(),
+        _ if *schema == false => JsonTypes::empty(),
+        _ => JsonTypes::all(),
     }
 }

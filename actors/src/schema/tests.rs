@@ -363,7 +363,7 @@ proptest! {
     })]
 
     #[test]
-    fn valid_arguments_stay_as_they_are_and_mended_ones_are_valid(
+    fn valid_arguments_stay_as_they_are_and_coerced_ones_are_valid(
         schema in any_schema(),
         x in any_value(),
     ) {
@@ -373,9 +373,9 @@ proptest! {
         prop_assert_eq!(schema.problems(&args, &|_| false).is_empty(), outcome.is_ok());
         if jsonschema::is_valid(&root, &args) {
             prop_assert_eq!(outcome, Ok(args));
-        } else if let Ok(mended) = outcome {
-            prop_assert!(jsonschema::is_valid(&root, &mended));
-            prop_assert!(jsonschema::is_valid(&listed(root), &mended));
+        } else if let Ok(coerced) = outcome {
+            prop_assert!(jsonschema::is_valid(&root, &coerced));
+            prop_assert!(jsonschema::is_valid(&listed(root), &coerced));
         }
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 pub const IN_PLACE: [&str; 7] = ["allOf", "anyOf", "oneOf", "not", "if", "then", "else"];
 /// Keywords that hold subschemas by name, for the same value.
 pub const IN_PLACE_BY_NAME: [&str; 2] = ["dependentSchemas", "dependencies"];
-const FOR_PARTS: [&str; 9] = [
+const FOR_MEMBERS: [&str; 9] = [
     "additionalItems",
     "additionalProperties",
     "contains",
@@ -25,7 +25,7 @@ fn is_by_name(keyword: &str) -> bool {
 }
 
 pub fn holds_subschemas(keyword: &str) -> bool {
-    is_by_name(keyword) || IN_PLACE.contains(&keyword) || FOR_PARTS.contains(&keyword)
+    is_by_name(keyword) || IN_PLACE.contains(&keyword) || FOR_MEMBERS.contains(&keyword)
 }
 
 /// The subschemas under one keyword of a schema.
@@ -58,8 +58,8 @@ pub fn all(root: &Value) -> Vec<&Value> {
 pub fn edit_all(schema: &mut Value, edit: &mut impl FnMut(&mut Map<String, Value>)) {
     let Value::Object(schema) = schema else { return };
     edit(schema);
-    for (keyword, held) in schema.iter_mut().filter(|(keyword, _)| holds_subschemas(keyword)) {
-        match held {
+    for (keyword, value) in schema.iter_mut().filter(|(keyword, _)| holds_subschemas(keyword)) {
+        match value {
             Value::Object(named) if is_by_name(keyword) => {
                 named.values_mut().for_each(|schema| edit_all(schema, edit));
             }
@@ -70,7 +70,7 @@ pub fn edit_all(schema: &mut Value, edit: &mut impl FnMut(&mut Map<String, Value
 }
 
 /// What a schema's `$ref` points to, if it is a JSON pointer into `root`.
-pub fn referred<'a>(root: &'a Value, schema: &Value) -> Option<&'a Value> {
+pub fn ref_target<'a>(root: &'a Value, schema: &Value) -> Option<&'a Value> {
     let pointer = schema.get("$ref")?.as_str()?.strip_prefix('#')?;
     root.pointer(&percent_decode_str(pointer).decode_utf8().ok()?)
 }
@@ -84,6 +84,11 @@ pub fn items(schema: &Value) -> (&[Value], Option<&Value>) {
     }
 }
 
+pub fn item(schema: &Value, index: usize) -> Option<&Value> {
+    let (first, rest) = items(schema);
+    first.get(index).or(rest)
+}
+
 pub fn property<'a>(schema: &'a Value, name: &str) -> Option<&'a Value> {
     schema.get("properties")?.get(name)
 }
@@ -93,7 +98,7 @@ pub fn property_names(schema: &Value) -> impl Iterator<Item = &String> {
 }
 
 /// The entries of a keyword that holds one name or a list of them, as `type` and `required` do.
-pub fn names(held: Option<&Value>) -> impl Iterator<Item = &str> {
-    let list = held.map(|held| held.as_array().map_or(std::slice::from_ref(held), Vec::as_slice));
+pub fn names(value: Option<&Value>) -> impl Iterator<Item = &str> {
+    let list = value.map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
     list.into_iter().flatten().filter_map(Value::as_str)
 }

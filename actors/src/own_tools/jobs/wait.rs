@@ -1,4 +1,4 @@
-//! The `wait` tool. It does not act, so it holds nothing up.
+//! The `wait` tool. It does not act, so it blocks no other call.
 
 use std::time::Duration;
 
@@ -12,13 +12,13 @@ use xivmcp_messages::{Refusal, refusal, refuse, text};
 
 use super::spec;
 use crate::clock;
-use crate::own_tools::{OwnCall, OwnTool, Spec};
+use crate::own_tools::{OwnCall, OwnTool, ToolSpec};
 use crate::port::Port;
 
-const LONGEST_DAYS: u64 = 30;
-const LONGEST: Duration = Duration::from_secs(LONGEST_DAYS * 24 * 60 * 60);
+const MAX_DAYS: u64 = 30;
+const MAX_LENGTH: Duration = Duration::from_secs(MAX_DAYS * 24 * 60 * 60);
 /// How soon a wait for a time of day notices that the clock was set, or the PC slept.
-const GLANCE: Duration = Duration::from_secs(10);
+const CLOCK_CHECK_INTERVAL: Duration = Duration::from_secs(10);
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Wait {
@@ -29,7 +29,7 @@ pub(super) struct Wait {
 }
 
 impl OwnTool for Wait {
-    const SPEC: Spec = spec(
+    const SPEC: ToolSpec = spec(
         "wait",
         ToolKind::Reads,
         UsableIn::AnyJob,
@@ -42,26 +42,26 @@ impl OwnTool for Wait {
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
         let deadline = match self.end()? {
-            End::After(length) => call.cancel.unless(wait_for(length, &call)).await?,
-            End::At(deadline) => call.cancel.unless(wait_until(deadline, &call)).await?,
+            WaitEnd::After(length) => call.cancel.unless(wait_for(length, &call)).await?,
+            WaitEnd::At(deadline) => call.cancel.unless(wait_until(deadline, &call)).await?,
         }?;
         Ok(json!({"until": deadline}))
     }
 }
 
-enum End {
+enum WaitEnd {
     After(Duration),
     At(Timestamp),
 }
 
 impl Wait {
-    fn end(&self) -> Result<End, Refusal> {
+    fn end(&self) -> Result<WaitEnd, Refusal> {
         match (self.seconds, &self.until) {
             (Some(seconds), None) => {
                 let length = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
-                within_limit(length).map(End::After)
+                within_limit(length).map(WaitEnd::After)
             }
-            (None, Some(time)) => time.trim().parse().map(End::At).map_err(|_| {
+            (None, Some(time)) => time.trim().parse().map(WaitEnd::At).map_err(|_| {
                 refusal!(
                     "{} is not a time with an offset. Write until like 2030-01-31T18:00:00+01:00.",
                     text::quoted(time)
@@ -74,34 +74,34 @@ impl Wait {
 
 /// A length of time is measured on the steady clock. The wall clock only carries it over a pause.
 async fn wait_for(length: Duration, call: &OwnCall) -> Result<Timestamp, Refusal> {
-    let (now, begun) = (call.ports.env.clock.now(), tokio::time::Instant::now());
-    let mut deadline = clock::after(now, length);
+    let now = call.ports.env.clock.both();
+    let mut deadline = clock::after(now.wall, length);
     if let Some(step) = &call.step {
         let keep = KeepDeadline { job: step.job.id.clone(), deadline };
         deadline = call.ports.scheduler.send(keep).await?;
     }
     call.reporter.progress(None, &format!("Waiting until {deadline:.0}."));
-    tokio::time::sleep_until(begun + between(now, deadline).min(length)).await;
+    tokio::time::sleep_until(now.steady + time_left(now.wall, deadline).min(length)).await;
     Ok(deadline)
 }
 
 async fn wait_until(deadline: Timestamp, call: &OwnCall) -> Result<Timestamp, Refusal> {
-    let left = || between(call.ports.env.clock.now(), deadline);
+    let left = || time_left(call.ports.env.clock.now(), deadline);
     within_limit(left())?;
     call.reporter.progress(None, &format!("Waiting until {deadline:.0}."));
     while !left().is_zero() {
-        tokio::time::sleep(left().min(GLANCE)).await;
+        tokio::time::sleep(left().min(CLOCK_CHECK_INTERVAL)).await;
     }
     Ok(deadline)
 }
 
-fn between(now: Timestamp, deadline: Timestamp) -> Duration {
+fn time_left(now: Timestamp, deadline: Timestamp) -> Duration {
     deadline.duration_since(now).try_into().unwrap_or_default()
 }
 
 fn within_limit(length: Duration) -> Result<Duration, Refusal> {
-    if length > LONGEST {
-        refuse!("A wait lasts at most {LONGEST_DAYS} days. Choose a shorter one.");
+    if length > MAX_LENGTH {
+        refuse!("A wait lasts at most {MAX_DAYS} days. Choose a shorter one.");
     }
     Ok(length)
 }

@@ -10,8 +10,8 @@ use xivmcp_messages::{Refusal, refuse};
 
 use super::spec;
 use crate::game_link::{GameError, GameLink};
-use crate::own_tools::navigation::{find_flag, find_zone, is_in, on_the_map};
-use crate::own_tools::{OwnCall, OwnTool, Spec};
+use crate::own_tools::navigation::{find_flag, find_zone, is_in_zone, map_position};
+use crate::own_tools::{OwnCall, OwnTool, ToolSpec};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct WaitUntilArrived {
@@ -26,7 +26,7 @@ pub(super) struct WaitUntilArrived {
 const DEFAULT_RADIUS: f64 = 0.5;
 
 impl OwnTool for WaitUntilArrived {
-    const SPEC: Spec = spec(
+    const SPEC: ToolSpec = spec(
         "wait_until_arrived",
         ToolKind::Reads,
         UsableIn::AnyJob,
@@ -34,7 +34,7 @@ impl OwnTool for WaitUntilArrived {
     );
 
     fn check(&self) -> Result<(), Refusal> {
-        self.radius().and(self.spot()).map(drop)
+        self.radius().and(self.position()).map(drop)
     }
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
@@ -51,9 +51,9 @@ impl WaitUntilArrived {
         Ok(radius)
     }
 
-    fn spot(&self) -> Result<Option<Position>, Refusal> {
+    fn position(&self) -> Result<Option<Position>, Refusal> {
         match (self.x, self.y) {
-            (Some(x), Some(y)) => on_the_map(x, y).map(Some),
+            (Some(x), Some(y)) => map_position(x, y).map(Some),
             (None, None) => Ok(None),
             _ => refuse!("x and y go together. Give both, or neither."),
         }
@@ -63,14 +63,14 @@ impl WaitUntilArrived {
         let radius = self.radius()?;
         let mut game = call.ports.game.state();
         let breaks = game.borrow().breaks;
-        let (zone, spot) = self.goal(&call.ports.game).await?;
+        let (zone, position) = self.destination(&call.ports.game).await?;
         let place =
-            spot.map(|Position { x, y }| format!(" at ({x:.1}, {y:.1})")).unwrap_or_default();
+            position.map(|Position { x, y }| format!(" at ({x:.1}, {y:.1})")).unwrap_or_default();
         call.reporter
             .progress(None, &format!("Waiting for the character to reach {}{place}.", zone.name));
         let is_there = |game: &Game| {
-            let near = |spot| game.position.is_some_and(|here| distance(here, spot) <= radius);
-            is_in(game, &zone) && spot.is_none_or(near)
+            let near = |target| game.position.is_some_and(|here| distance(here, target) <= radius);
+            is_in_zone(game, &zone) && position.is_none_or(near)
         };
         match game.wait_for(|game| game.breaks != breaks || is_there(game)).await {
             Ok(game) if game.breaks == breaks => {
@@ -80,10 +80,10 @@ impl WaitUntilArrived {
         }
     }
 
-    async fn goal(self, link: &GameLink) -> Result<(Place, Option<Position>), Refusal> {
-        Ok(match (self.zone.as_deref(), self.spot()?) {
+    async fn destination(self, link: &GameLink) -> Result<(Place, Option<Position>), Refusal> {
+        Ok(match (self.zone.as_deref(), self.position()?) {
             (None, None) => find_flag(link).await.map(|flag| (flag.zone, Some(flag.position)))?,
-            (zone, spot) => (find_zone(link, zone).await?.place, spot),
+            (zone, position) => (find_zone(link, zone).await?.place, position),
         })
     }
 }

@@ -1,6 +1,6 @@
 //! Getting the character somewhere: with vnavmesh and Lifestream, or by asking the player.
 
-mod goal;
+mod destination;
 mod route;
 mod trip;
 
@@ -13,15 +13,14 @@ use xivmcp_messages::capability::{Capabilities, Capability};
 use xivmcp_messages::tool::{HelperPlugin, Module, OwnToolInfo, ToolKind, UsableIn};
 use xivmcp_messages::wire::abilities::{GetTravel, SetFlag, StopTravel};
 
-use self::goal::Goal;
-pub(super) use self::goal::{find_flag, find_zone, is_in, on_the_map};
-use self::route::{Leg, Scene};
+use self::destination::Destination;
+pub(super) use self::destination::{find_flag, find_zone, is_in_zone, map_position};
+use self::route::{Leg, Surroundings};
 pub(crate) use self::trip::CurrentTrip;
 use self::trip::Trip;
-use super::Ports;
-use super::errand::{ask, if_able, in_game};
+use super::game_access::{if_supported, query, read_game};
 use super::game_data::rounded;
-use super::{Entry, OwnCall, OwnTool, Spec, entry};
+use super::{OwnCall, OwnTool, Ports, ToolDefinition, ToolSpec, basic_info, define};
 
 const HELPERS: &[HelperPlugin] = &[
     HelperPlugin {
@@ -40,15 +39,10 @@ const HELPERS: &[HelperPlugin] = &[
     },
 ];
 
-const TRAITS: OwnToolInfo = OwnToolInfo {
-    module: Module::Navigation,
-    usable_in: UsableIn::AnyJob,
-    sometimes: enum_set!(),
-    helpers: &[],
-};
+const INFO: OwnToolInfo = basic_info(Module::Navigation, UsableIn::AnyJob);
 
-pub(super) fn tools() -> Vec<Entry> {
-    vec![entry::<NavigateTo>(), entry::<StopNavigation>(), entry::<SetMapFlag>()]
+pub(super) fn tools() -> Vec<ToolDefinition> {
+    vec![define::<NavigateTo>(), define::<StopNavigation>(), define::<SetMapFlag>()]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -63,7 +57,7 @@ struct NavigateTo {
 }
 
 impl OwnTool for NavigateTo {
-    const SPEC: Spec = Spec {
+    const SPEC: ToolSpec = ToolSpec {
         name: "navigate_to",
         description: "Takes the character to a place and returns on arrival. Another zone costs gil \
                       for the teleport. Without the vnavmesh and Lifestream plugins, the player is \
@@ -72,22 +66,18 @@ impl OwnTool for NavigateTo {
                       ends it.",
         kind: ToolKind::Acts,
         capabilities: enum_set!(Capability::MoveCharacter),
-        traits: OwnToolInfo {
-            sometimes: enum_set!(Capability::SpendGil),
-            helpers: HELPERS,
-            ..TRAITS
-        },
+        info: OwnToolInfo { sometimes: enum_set!(Capability::SpendGil), helpers: HELPERS, ..INFO },
     };
 
     fn check(&self) -> Result<(), Refusal> {
-        self.spot().map(drop)
+        self.position().map(drop)
     }
 
-    /// If this cannot be worked out, the trip will fail for the same cause, or refuse to pay.
+    /// Gil, if the first leg is a paid teleport. After an error here, the trip may not pay.
     async fn also_needs(&self, ports: &Ports) -> Capabilities {
         let first_leg = async {
-            let goal = Goal::of(self, &ports.game).await?;
-            goal.next_leg(&Scene::look(&ports.game, &goal).await?)
+            let destination = Destination::of(self, &ports.game).await?;
+            destination.next_leg(&Surroundings::read(&ports.game, &destination).await?)
         };
         match first_leg.await {
             Ok(Some(Leg::Teleport { aetheryte, .. })) if aetheryte.cost > 0 => {
@@ -99,16 +89,15 @@ impl OwnTool for NavigateTo {
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
         let link = &call.ports.game;
-        let (stop, _current) = call.trip.begin()?;
-        let mut trip = Trip::new(&call, &call.cancel.unless(in_game(link)).await??);
-        let travel = async { trip.travel(&Goal::of(&self, link).await?).await };
+        let (stop, _guard) = call.trip.begin()?;
+        let mut trip = Trip::new(&call, &call.cancel.unless(read_game(link)).await??);
+        let travel = async { trip.travel(&Destination::of(&self, link).await?).await };
         let arrived = call.cancel.unless(stop.unless(travel)).await.flatten().flatten();
-        trip.wind_down().await;
+        trip.stop_helper().await;
         let game = arrived?;
         let (x, y) = game.position.map(|at| (rounded(at.x), rounded(at.y))).unzip();
-        Ok(
-            json!({ "arrived": true, "zone": game.zone, "x": x, "y": y, "gilPaid": trip.gil_paid() }),
-        )
+        let gil_paid = trip.gil_paid();
+        Ok(json!({ "arrived": true, "zone": game.zone, "x": x, "y": y, "gilPaid": gil_paid }))
     }
 }
 
@@ -116,21 +105,21 @@ impl OwnTool for NavigateTo {
 struct StopNavigation {}
 
 impl OwnTool for StopNavigation {
-    const SPEC: Spec = Spec {
+    const SPEC: ToolSpec = ToolSpec {
         name: "stop_navigation",
         description: "Stops the character, and fails the navigate_to that is under way. To hold a \
                       whole job, use pause_job.",
         kind: ToolKind::Manages,
         capabilities: enum_set!(Capability::MoveCharacter),
-        traits: TRAITS,
+        info: INFO,
     };
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
         let link = &call.ports.game;
         let mut stopped = call.cancel.unless(call.trip.stop()).await?;
         // Another plugin may have set the helpers going.
-        stopped |= ask(link, &GetTravel {}).await?.is_some_and(|travel| travel.under_way);
-        if_able(link.request(&StopTravel {}).await)?;
+        stopped |= query(link, &GetTravel {}).await?.is_some_and(|travel| travel.under_way);
+        if_supported(link.request(&StopTravel {}).await)?;
         Ok(json!({ "stopped": stopped }))
     }
 }
@@ -145,21 +134,22 @@ struct SetMapFlag {
 }
 
 impl OwnTool for SetMapFlag {
-    const SPEC: Spec = Spec {
+    const SPEC: ToolSpec = ToolSpec {
         name: "set_map_flag",
         description: "Puts the flag on the player's map, without moving. Follow with navigate_to \
                       (destination flag), or with wait_until_arrived if the player goes by hand.",
         kind: ToolKind::Acts,
         capabilities: enum_set!(Capability::GameUi),
-        traits: TRAITS,
+        info: INFO,
     };
 
     fn check(&self) -> Result<(), Refusal> {
-        on_the_map(self.x, self.y).map(drop)
+        map_position(self.x, self.y).map(drop)
     }
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let (link, position) = (&call.ports.game, on_the_map(self.x, self.y)?);
+        let link = &call.ports.game;
+        let position = map_position(self.x, self.y)?;
         let zone = call.cancel.unless(find_zone(link, self.zone.as_deref())).await??.place;
         link.request(&SetFlag { zone_id: zone.id, position }).await?;
         Ok(json!({ "zone": zone, "x": self.x, "y": self.y }))

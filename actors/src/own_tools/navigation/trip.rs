@@ -7,46 +7,48 @@ use tokio::time::{Instant, sleep, timeout};
 use xivmcp_messages::call::Cancellation;
 use xivmcp_messages::capability::Capability;
 use xivmcp_messages::game::{Game, Place, Position};
-use xivmcp_messages::text::grouped;
+use xivmcp_messages::text::{count, grouped};
 use xivmcp_messages::wire::abilities::{
     Aetheryte, GetFlag, GetTravel, GoToInn, SetFlag, StopTravel, Teleport, Walk, distance,
 };
 use xivmcp_messages::{Refusal, refusal, refuse};
 
-use super::goal::{Goal, UNKNOWN_ZONE};
-use super::route::{Leg, Scene};
+use super::destination::{Destination, UNKNOWN_ZONE};
+use super::route::{Leg, Surroundings};
 use crate::own_tools::OwnCall;
-use crate::own_tools::errand::{Errand, POLL, ask, if_able, known};
+use crate::own_tools::game_access::{
+    CharacterCall, POLL_INTERVAL, if_supported, query, require_known,
+};
 
 /// Helpers pause between the parts of a leg. Standing still for longer means that they gave up.
-const GAVE_UP_AFTER: Duration = Duration::from_secs(5);
-const LONGEST_LEG: Duration = Duration::from_secs(15 * 60);
+const STALL_TIMEOUT: Duration = Duration::from_secs(5);
+const LEG_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 /// No route needs more, unless somebody keeps taking the character away.
-const MOST_LEGS: usize = 8;
-/// A teleport's cast cannot be interrupted, and a loading screen follows it.
-const WINDING_DOWN: Duration = Duration::from_secs(20);
-const SPOT_RANGE_YALMS: f64 = 3.0;
+const MAX_LEGS: usize = 8;
+/// How long stopping may take: a teleport cannot be interrupted, and a loading screen follows.
+const STOP_TIMEOUT: Duration = Duration::from_secs(20);
+const WALK_RANGE_YALMS: f64 = 3.0;
 /// Flags closer together than this, in map units, are the same.
-const SAME_FLAG: f64 = 0.05;
+const FLAG_TOLERANCE: f64 = 0.05;
 
 /// The one trip that is under way, so that `stop_navigation` can reach it.
 #[derive(Clone, Default)]
 pub struct CurrentTrip(watch::Sender<Option<Cancellation>>);
 
 /// The trip is the current one until this is dropped.
-pub struct Underway<'a>(&'a CurrentTrip);
+pub struct TripGuard<'a>(&'a CurrentTrip);
 
 impl CurrentTrip {
-    pub(super) fn begin(&self) -> Result<(Cancellation, Underway<'_>), Refusal> {
+    pub(super) fn begin(&self) -> Result<(Cancellation, TripGuard<'_>), Refusal> {
         if self.0.borrow().is_some() {
             refuse!("Another navigate_to is under way. Wait for it, or call stop_navigation.");
         }
         let stop = Cancellation::default();
         self.0.send_replace(Some(stop.clone()));
-        Ok((stop, Underway(self)))
+        Ok((stop, TripGuard(self)))
     }
 
-    /// Ends the trip and waits until it has wound down. Says whether there was one.
+    /// Ends the trip and waits until the character stands. Says whether there was one.
     pub(super) async fn stop(&self) -> bool {
         let mut current = self.0.subscribe();
         let Some(stop) = current.borrow_and_update().clone() else { return false };
@@ -55,14 +57,14 @@ impl CurrentTrip {
     }
 }
 
-impl Drop for Underway<'_> {
+impl Drop for TripGuard<'_> {
     fn drop(&mut self) {
         self.0.0.send_replace(None);
     }
 }
 
 pub(super) struct Trip<'a> {
-    errand: Errand<'a>,
+    call: CharacterCall<'a>,
     may_pay: bool,
     /// What the helper's teleport cost. There is at most one, which is what the player agreed to.
     fare: Option<u64>,
@@ -76,109 +78,120 @@ pub(super) struct Trip<'a> {
 impl<'a> Trip<'a> {
     pub fn new(call: &'a OwnCall, game: &Game) -> Self {
         let may_pay = call.granted.contains(Capability::SpendGil);
-        let errand = Errand::new(call, game);
-        Self { errand, may_pay, fare: None, with_helper: None, with_player: None, legs: 0 }
+        let call = CharacterCall::new(call, game);
+        Self { call, may_pay, fare: None, with_helper: None, with_player: None, legs: 0 }
     }
 
     pub fn gil_paid(&self) -> u64 {
         self.fare.unwrap_or(0)
     }
 
-    /// Returns the game as it is on arrival. Whatever comes of it, call [`Self::wind_down`].
-    pub async fn travel(&mut self, goal: &Goal) -> Result<Game, Refusal> {
+    /// Returns the game as it is on arrival. Whatever comes of it, call [`Self::stop_helper`].
+    pub async fn travel(&mut self, destination: &Destination) -> Result<Game, Refusal> {
         let mut last_moved = Instant::now();
         loop {
-            let (scene, moved) = self.look_once_still(goal).await?;
+            let (around, moved) = self.wait_until_still(destination).await?;
             if moved {
                 last_moved = Instant::now();
             }
-            let Some(leg) = goal.next_leg(&scene)? else {
+            let Some(leg) = destination.next_leg(&around)? else {
                 self.with_helper = None;
-                return Ok(scene.game);
+                return Ok(around.game);
             };
             if !self.with_helper.as_ref().is_some_and(|earlier| leg.continues(earlier)) {
                 self.with_helper = None;
-                self.begin(leg, goal, &scene).await?;
+                self.begin(leg, destination, &around).await?;
                 last_moved = Instant::now();
-            } else if !leg.has_helper(scene.travel) {
+            } else if !leg.has_helper(around.travel) {
                 // It was unloaded on the way, so the rest falls to the player.
                 self.with_helper = None;
-            } else if last_moved.elapsed() > GAVE_UP_AFTER {
+            } else if last_moved.elapsed() > STALL_TIMEOUT {
                 refuse!(
                     "The character stopped short of this: {} The way may be blocked, or the player stepped in. Try again, or ask the player to go there.",
-                    leg.words()
+                    leg.instruction()
                 );
             }
-            sleep(POLL).await;
+            sleep(POLL_INTERVAL).await;
         }
     }
 
     /// Stops the helper that is still at work, and waits until the character stands.
-    pub async fn wind_down(&self) {
-        let link = self.errand.link();
+    pub async fn stop_helper(&self) {
+        let link = self.call.link();
         if self.with_helper.is_none() || link.request(&StopTravel {}).await.is_err() {
             return;
         }
         let stands = async {
             while link.request(&GetTravel {}).await.is_ok_and(|it| it.under_way || it.loading) {
-                sleep(POLL).await;
+                sleep(POLL_INTERVAL).await;
             }
         };
-        if timeout(WINDING_DOWN, stands).await.is_err() {
+        if timeout(STOP_TIMEOUT, stands).await.is_err() {
             tracing::warn!("the character still moves after its trip was stopped");
         }
     }
 
     /// Waits out loading screens and the helper's work, and says whether there was any.
-    async fn look_once_still(&self, goal: &Goal) -> Result<(Scene, bool), Refusal> {
-        let (started, mut moved) = (Instant::now(), false);
-        while started.elapsed() < LONGEST_LEG {
-            let scene = Scene::look(self.errand.link(), goal).await?;
-            self.errand.require_same_character(&scene.game)?;
-            let helper_works = scene.travel.under_way && self.with_helper.is_some();
-            if !helper_works && !scene.travel.loading {
-                return Ok((scene, moved));
+    async fn wait_until_still(
+        &self,
+        destination: &Destination,
+    ) -> Result<(Surroundings, bool), Refusal> {
+        let started = Instant::now();
+        let mut moved = false;
+        while started.elapsed() < LEG_TIMEOUT {
+            let around = Surroundings::read(self.call.link(), destination).await?;
+            self.call.require_same_character(&around.game)?;
+            let helper_works = around.travel.under_way && self.with_helper.is_some();
+            if !helper_works && !around.travel.loading {
+                return Ok((around, moved));
             }
             moved = true;
-            sleep(POLL).await;
+            sleep(POLL_INTERVAL).await;
         }
-        refuse!(
-            "The character has not got there in 15 minutes. Ask the player whether it is stuck."
-        )
+        let limit = count(LEG_TIMEOUT.as_secs() / 60, "minute");
+        refuse!("The character has not got there in {limit}. Ask the player whether it is stuck.")
     }
 
-    async fn begin(&mut self, leg: Leg, goal: &Goal, scene: &Scene) -> Result<(), Refusal> {
+    async fn begin(
+        &mut self,
+        leg: Leg,
+        destination: &Destination,
+        around: &Surroundings,
+    ) -> Result<(), Refusal> {
         let second_teleport = matches!(leg, Leg::Teleport { .. }) && self.fare.is_some();
-        if leg.has_helper(scene.travel) && !second_teleport {
-            return self.give_to_helper(leg, scene).await;
+        if leg.has_helper(around.travel) && !second_teleport {
+            return self.give_to_helper(leg, around).await;
         }
         if self.with_player.as_ref().is_some_and(|earlier| leg.continues(earlier)) {
             return Ok(());
         }
-        match (goal, &leg, &scene.game.zone) {
-            (Goal::Spot { zone, position: Some(at) }, ..) => self.flag(&zone.place, *at).await?,
-            (_, Leg::WalkToObject { at, .. }, Some(here)) => self.flag(here, *at).await?,
+        match (destination, &leg, &around.game.zone) {
+            (Destination::Location { zone, position: Some(at) }, ..) => {
+                self.set_flag(&zone.place, *at).await?
+            }
+            (_, Leg::WalkToObject { at, .. }, Some(here)) => self.set_flag(here, *at).await?,
             _ => {}
         }
-        self.errand.ask_player(&leg.words());
+        self.call.ask_player(&leg.instruction());
         self.with_player = Some(leg);
         Ok(())
     }
 
-    async fn give_to_helper(&mut self, leg: Leg, scene: &Scene) -> Result<(), Refusal> {
+    async fn give_to_helper(&mut self, leg: Leg, around: &Surroundings) -> Result<(), Refusal> {
         self.legs += 1;
-        if self.legs > MOST_LEGS {
+        if self.legs > MAX_LEGS {
             refuse!(
                 "Something keeps taking the character off its way. Ask the player to go there."
             );
         }
         if let Leg::Teleport { aetheryte, .. } = &leg {
-            self.check_fare(aetheryte, &scene.game)?;
+            self.check_fare(aetheryte, &around.game)?;
         }
-        self.errand.progress(&leg.words());
+        self.call.progress(&leg.instruction());
         // Noted first, since a cancel may come while the request is on its way.
-        (self.with_helper, self.with_player) = (Some(leg.clone()), None);
-        let link = self.errand.link();
+        self.with_helper = Some(leg.clone());
+        self.with_player = None;
+        let link = self.call.link();
         match leg {
             Leg::Teleport { aetheryte: Aetheryte { id, sub_index, cost, .. }, .. } => {
                 link.request(&Teleport { aetheryte_id: id, sub_index }).await?;
@@ -187,9 +200,10 @@ impl<'a> Trip<'a> {
             Leg::WalkToObject { id, range, .. } => {
                 link.request(&Walk { object_id: Some(id), range }).await?;
             }
-            Leg::WalkToSpot { at } => {
-                self.flag(known("the zone", scene.game.zone.as_ref())?, at).await?;
-                link.request(&Walk { object_id: None, range: SPOT_RANGE_YALMS }).await?;
+            Leg::WalkToPosition { at } => {
+                let zone = require_known("the zone", around.game.zone.as_ref())?;
+                self.set_flag(zone, at).await?;
+                link.request(&Walk { object_id: None, range: WALK_RANGE_YALMS }).await?;
             }
             Leg::EnterInn => {
                 link.request(&GoToInn {}).await?;
@@ -199,11 +213,8 @@ impl<'a> Trip<'a> {
         Ok(())
     }
 
-    fn check_fare(
-        &self,
-        Aetheryte { name, cost, .. }: &Aetheryte,
-        game: &Game,
-    ) -> Result<(), Refusal> {
+    fn check_fare(&self, aetheryte: &Aetheryte, game: &Game) -> Result<(), Refusal> {
+        let Aetheryte { name, cost, .. } = aetheryte;
         let fare = grouped(*cost);
         if *cost > 0 && !self.may_pay {
             refuse!(
@@ -219,14 +230,15 @@ impl<'a> Trip<'a> {
         Ok(())
     }
 
-    /// Setting the flag opens the map, so one that is there already is left alone.
-    async fn flag(&self, zone: &Place, position: Position) -> Result<(), Refusal> {
-        let link = self.errand.link();
-        let flag = ask(link, &GetFlag {}).await?.and_then(|reply| reply.flag);
-        let is_there = flag
-            .is_some_and(|it| it.zone.id == zone.id && distance(it.position, position) < SAME_FLAG);
+    /// Sets the map flag, unless it is there already: setting it opens the map.
+    async fn set_flag(&self, zone: &Place, position: Position) -> Result<(), Refusal> {
+        let link = self.call.link();
+        let flag = query(link, &GetFlag {}).await?.and_then(|reply| reply.flag);
+        let is_there = flag.is_some_and(|it| {
+            it.zone.id == zone.id && distance(it.position, position) < FLAG_TOLERANCE
+        });
         if !is_there && zone.id != UNKNOWN_ZONE {
-            if_able(link.request(&SetFlag { zone_id: zone.id, position }).await)?;
+            if_supported(link.request(&SetFlag { zone_id: zone.id, position }).await)?;
         }
         Ok(())
     }

@@ -1,10 +1,10 @@
-//! The schemas that are refused at registration for their form.
+//! Refuses at registration the schemas that are too large, or that AI apps cannot use.
 
 use std::collections::HashSet;
 use std::ptr;
 
 use serde_json::{Map, Value};
-use xivmcp_messages::text::quoted;
+use xivmcp_messages::text::{quoted, size};
 use xivmcp_messages::wire::exceeds_nesting;
 use xivmcp_messages::{Refusal, limits, refuse};
 
@@ -16,8 +16,8 @@ const MAX_LEVELS_WITH_REFERENCES: usize = 16;
 
 pub fn check_size(text: &str) -> Result<(), Refusal> {
     if text.len() > limits::SCHEMA_BYTES {
-        let limit = limits::SCHEMA_BYTES / 1024;
-        refuse!("inputSchema is larger than the limit of {limit} KiB. Shorten it.");
+        let limit = size(limits::SCHEMA_BYTES);
+        refuse!("inputSchema is larger than the limit of {limit}. Shorten it.");
     }
     if exceeds_nesting(text.as_bytes()) {
         refuse!("inputSchema nests deeper than {} levels. Flatten it.", limits::JSON_NESTING);
@@ -69,7 +69,7 @@ fn check_root(root: &Value) -> Result<(), Refusal> {
     Ok(())
 }
 
-/// Leaves only references that [`tree::referred`] resolves exactly as the validator does.
+/// Allows only the references that [`tree::ref_target`] resolves exactly as the validator does.
 fn check_references(root: &Value, schemas: &[&Value]) -> Result<(), Refusal> {
     const FIX: &str = "Put the definition under $defs and write \"$ref\":\"#/$defs/NAME\".";
     let targets: HashSet<_> = schemas.iter().map(|schema| ptr::from_ref(*schema)).collect();
@@ -90,7 +90,7 @@ fn check_references(root: &Value, schemas: &[&Value]) -> Result<(), Refusal> {
                  {FIX}"
             );
         }
-        if !tree::referred(root, schema).is_some_and(|to| targets.contains(&ptr::from_ref(to))) {
+        if !tree::ref_target(root, schema).is_some_and(|to| targets.contains(&ptr::from_ref(to))) {
             refuse!("inputSchema has a $ref to {shown}, where it holds no schema. {FIX}");
         }
         if has_inner_id {

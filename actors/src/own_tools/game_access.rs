@@ -1,24 +1,24 @@
-//! What the tools that work in the game share: looking at it, and asking the player for a hand.
+//! What the tools that use the game share: reading it, finding names, and asking the player to act.
 
 use std::time::Duration;
 
 use xivmcp_messages::game::Game;
 use xivmcp_messages::text::quoted;
 use xivmcp_messages::wire::game::{GameRequest, SyncAtOnce};
-use xivmcp_messages::{Refusal, refuse};
+use xivmcp_messages::{Refusal, refusal, refuse};
 
 use super::OwnCall;
 use crate::game_link::{GameError, GameLink};
 
 /// How often a tool that waits for something looks at the game again.
-pub const POLL: Duration = Duration::from_millis(250);
-/// A loading screen can hold the game up for longer than one request waits.
-const SILENCES: usize = 3;
-const NAMES_IN_A_REFUSAL: usize = 12;
+pub const POLL_INTERVAL: Duration = Duration::from_millis(250);
+/// A query is repeated, since a loading screen can outlast the wait for one answer.
+const QUERY_ATTEMPTS: usize = 3;
+const MAX_NAMES_SHOWN: usize = 12;
 
 /// The game as it is now, with a character in it.
-pub async fn in_game(link: &GameLink) -> Result<Game, Refusal> {
-    ask(link, &SyncAtOnce).await?;
+pub async fn read_game(link: &GameLink) -> Result<Game, Refusal> {
+    query(link, &SyncAtOnce).await?;
     let game = link.state().borrow().clone();
     if game.logged_in == Some(false) {
         refuse!("No character is logged in. Ask the player to log in.");
@@ -26,21 +26,21 @@ pub async fn in_game(link: &GameLink) -> Result<Game, Refusal> {
     Ok(game)
 }
 
-/// Asks something that changes nothing. `None` if the link lacks that ability.
-pub async fn ask<R: GameRequest>(
+/// Sends a request that changes nothing. `None` if the link lacks that ability.
+pub async fn query<R: GameRequest>(
     link: &GameLink,
     request: &R,
 ) -> Result<Option<R::Reply>, Refusal> {
-    for _ in 0..SILENCES {
+    for _ in 0..QUERY_ATTEMPTS {
         match link.request(request).await {
             Err(GameError::NoAnswer) => {}
-            outcome => return if_able(outcome),
+            outcome => return if_supported(outcome),
         }
     }
     Err(GameError::NoAnswer.into())
 }
 
-pub fn if_able<T>(outcome: Result<T, GameError>) -> Result<Option<T>, Refusal> {
+pub fn if_supported<T>(outcome: Result<T, GameError>) -> Result<Option<T>, Refusal> {
     match outcome {
         Ok(reply) => Ok(Some(reply)),
         Err(GameError::Unable) => Ok(None),
@@ -48,18 +48,13 @@ pub fn if_able<T>(outcome: Result<T, GameError>) -> Result<Option<T>, Refusal> {
     }
 }
 
-/// Unknown is never reported as zero or as nothing.
-pub fn known<T>(what: &str, value: Option<T>) -> Result<T, Refusal> {
-    match value {
-        Some(value) => Ok(value),
-        None => refuse!("The game has not reported {what} yet. Try again in a moment."),
-    }
+/// Refuses a value that the game has not reported, so that it is never taken for zero or empty.
+pub fn require_known<T>(what: &str, value: Option<T>) -> Result<T, Refusal> {
+    value.ok_or_else(|| refusal!("The game has not reported {what} yet. Try again in a moment."))
 }
 
-/// The first candidate that is called `name`, or else that has it in a name that no other has.
-///
-/// `Ok(None)` means that none fits at all.
-pub fn named<T>(
+/// Finds a candidate by its whole name, or else by part of it. An ambiguous part is refused.
+pub fn find_by_name<T>(
     name: &str,
     candidates: impl IntoIterator<Item = T>,
     name_of: impl Fn(&T) -> &str,
@@ -76,30 +71,30 @@ pub fn named<T>(
         }
     }
     if partial.windows(2).any(|pair| name_of(&pair[0]) != name_of(&pair[1])) {
-        let names = listed(partial.iter().map(&name_of));
+        let names = name_list(partial.iter().map(&name_of));
         refuse!("{} could be {names}. Give the whole name.", quoted(name));
     }
     Ok(partial.into_iter().next())
 }
 
-/// A few different names, for a sentence.
-pub fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
+/// A few distinct names, quoted and joined for a sentence.
+pub fn name_list<'a>(names: impl Iterator<Item = &'a str>) -> String {
     let mut shown = Vec::new();
     for name in names.map(quoted) {
-        if shown.len() < NAMES_IN_A_REFUSAL && !shown.contains(&name) {
+        if shown.len() < MAX_NAMES_SHOWN && !shown.contains(&name) {
             shown.push(name);
         }
     }
     if shown.is_empty() { "nothing".into() } else { shown.join(", ") }
 }
 
-/// A call that takes a while, for the character that it started on.
-pub struct Errand<'a> {
+/// A long call that is bound to the character it started with.
+pub struct CharacterCall<'a> {
     call: &'a OwnCall,
     character: Option<String>,
 }
 
-impl<'a> Errand<'a> {
+impl<'a> CharacterCall<'a> {
     pub fn new(call: &'a OwnCall, game: &Game) -> Self {
         Self { call, character: game.character.clone() }
     }
@@ -131,7 +126,7 @@ mod tests {
     use super::*;
 
     fn find(name: &str) -> Result<Option<&'static str>, Refusal> {
-        named(name, ["Hi-Potion", "Potion", "Iron Ore", "Iron Ore"], |name| name)
+        find_by_name(name, ["Hi-Potion", "Potion", "Iron Ore", "Iron Ore"], |name| name)
     }
 
     #[test]
