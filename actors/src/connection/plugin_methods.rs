@@ -59,7 +59,7 @@ async fn call(
     let actor = ports.plugin_actors.actor(&session)?;
     let by = Controller::Plugin(session.plugin.clone());
     let control = async |params, control| -> Result<Value, MethodError> {
-        let wire::JobRef { id } = read_params(method, params)?;
+        let wire::JobParams { id } = read_params(method, params)?;
         Ok(json!({"job": scheduler.send(ControlJob { id, by: by.clone(), control }).await??}))
     };
     let unregister = async |name: Option<String>| -> Result<usize, MethodError> {
@@ -143,7 +143,7 @@ async fn call(
             json!({"job": scheduler.send(StartJob { owner, name, steps }).await??})
         }
         "GetJob" => {
-            let wire::JobRef { id } = read_params(method, params)?;
+            let wire::JobParams { id } = read_params(method, params)?;
             json!({"job": scheduler.send(GetJob { id, by: by.clone() }).await??})
         }
         "ListJobs" => json!({"jobs": scheduler.send(ListJobs { by: by.clone() }).await?}),

@@ -35,7 +35,7 @@ pub(super) fn pause(job: &Job, by: &Controller) -> Result<Vec<Event>, Refusal> {
 }
 
 /// What sets a job going again or changes its course.
-pub(super) enum Change {
+pub(super) enum JobChange {
     Resume,
     Retry,
     Skip,
@@ -57,35 +57,35 @@ pub(super) fn change(
     job: &Job,
     winds_down: bool,
     by: &Controller,
-    change: Change,
+    change: JobChange,
     resume: Option<bool>,
     checks: GateChecks,
 ) -> Result<Vec<Event>, Refusal> {
     check_changeable(job)?;
     let pending = job.state() == JobState::Pending;
-    let unblocks = !matches!(change, Change::Append(_));
+    let unblocks = !matches!(change, JobChange::Append(_));
     let resume = resume.unwrap_or(match change {
-        Change::Resume | Change::Retry | Change::Skip => true,
-        Change::ReplaceRemaining(_) => pending,
-        Change::Append(_) => false,
+        JobChange::Resume | JobChange::Retry | JobChange::Skip => true,
+        JobChange::ReplaceRemaining(_) => pending,
+        JobChange::Append(_) => false,
     });
     let event = match change {
-        Change::Resume if pending => {
+        JobChange::Resume if pending => {
             refuse!(
                 "The job is pending after a failed step. The player or the assistant can retry or skip that step."
             )
         }
-        Change::Resume => None,
-        Change::Retry => Some(check_may_retry_or_skip(job, by).map(|()| Event::Retried)?),
-        Change::Skip => Some(check_may_retry_or_skip(job, by).map(|()| Event::Skipped)?),
-        Change::Append(specs) if specs.is_empty() => {
+        JobChange::Resume => None,
+        JobChange::Retry => Some(check_may_retry_or_skip(job, by).map(|()| Event::Retried)?),
+        JobChange::Skip => Some(check_may_retry_or_skip(job, by).map(|()| Event::Skipped)?),
+        JobChange::Append(specs) if specs.is_empty() => {
             refuse!("There is nothing to append. Give steps.")
         }
-        Change::Append(specs) => Some(replace(job, job.total, specs, &checks.tools)?),
-        Change::ReplaceRemaining(_) if winds_down && job.first_remaining() > job.cursor => {
+        JobChange::Append(specs) => Some(replace(job, job.total, specs, &checks.tools)?),
+        JobChange::ReplaceRemaining(_) if winds_down && job.first_remaining() > job.cursor => {
             refuse!("{WINDING_DOWN}")
         }
-        Change::ReplaceRemaining(specs) => {
+        JobChange::ReplaceRemaining(specs) => {
             Some(replace(job, job.first_remaining(), specs, &checks.tools)?)
         }
     };

@@ -20,7 +20,7 @@ impl Scheduler {
         &mut self,
         id: JobId,
         by: Controller,
-        change: Change,
+        change: JobChange,
         resume: Option<bool>,
     ) -> JobResponse {
         let query = match self.machine.query_to_change(&id, &by, &change) {
@@ -107,9 +107,9 @@ impl Handler<ControlJob> for Scheduler {
     fn handle(&mut self, request: ControlJob, ctx: &mut Context<Self>) -> JobResponse {
         let ControlJob { id, by, control } = request;
         let stopped = match control {
-            JobControl::Resume => return self.change(id, by, Change::Resume, None),
-            JobControl::Retry => return self.change(id, by, Change::Retry, None),
-            JobControl::Skip => return self.change(id, by, Change::Skip, None),
+            JobControl::Resume => return self.change(id, by, JobChange::Resume, None),
+            JobControl::Retry => return self.change(id, by, JobChange::Retry, None),
+            JobControl::Skip => return self.change(id, by, JobChange::Skip, None),
             JobControl::Pause => self.apply(ctx, |machine| machine.pause(&id, &by)),
             JobControl::Cancel => self.apply(ctx, |machine| machine.cancel(&id, &by)),
         };
@@ -125,10 +125,10 @@ impl Handler<UpdateJob> for Scheduler {
 
     fn handle(&mut self, request: UpdateJob, _: &mut Context<Self>) -> JobResponse {
         let change = match request.update {
-            JobUpdate::Retry => Change::Retry,
-            JobUpdate::Skip => Change::Skip,
-            JobUpdate::Append(steps) => Change::Append(steps),
-            JobUpdate::ReplaceRemaining(steps) => Change::ReplaceRemaining(steps),
+            JobUpdate::Retry => JobChange::Retry,
+            JobUpdate::Skip => JobChange::Skip,
+            JobUpdate::Append(steps) => JobChange::Append(steps),
+            JobUpdate::ReplaceRemaining(steps) => JobChange::ReplaceRemaining(steps),
         };
         self.change(request.id, Controller::Assistant, change, request.resume)
     }

@@ -129,7 +129,8 @@ fn problems_of(
 
 fn listed(problems: &[String]) -> Refusal {
     let mut message =
-        "The steps were refused, and none of them ran. Mend this and send them again:".to_owned();
+        "The steps were refused, and none of them ran. Correct this and send them again:"
+            .to_owned();
     for (shown, problem) in problems.iter().enumerate() {
         if message.len() > PROBLEMS_BYTES {
             message.push_str(&format!("\n- And {} more.", problems.len() - shown));

@@ -2,14 +2,20 @@
 
 use std::time::Duration;
 
+use actix::dev::{MessageResponse, OneshotSender};
+use actix::prelude::*;
+use tokio::sync::mpsc;
 use tokio::time::Instant;
-use xivmcp_messages::actor::supervisor::Fault;
+use xivmcp_messages::actor::supervisor::{Fault, Suspend};
+use xivmcp_messages::overview::Suspension;
 
+use super::actor::{Ports, Supervisor};
 use super::core_rules::{CoreActor, CoreRules};
 use super::fault_budget::FaultBudget;
 use super::plugin_rules::Activity::{Acting, Away, Idle, Reading};
 use super::plugin_rules::{Activity, Command, Event, PluginRules};
 use crate::Clock;
+use crate::environment::Environment;
 
 /// Gives one plugin these events, and compares what the last one leads to.
 #[track_caller]
@@ -110,4 +116,55 @@ fn the_backoff_doubles_and_the_fifth_fault_exhausts_the_budget() {
 #[test]
 fn faults_older_than_five_minutes_no_longer_count() {
     assert_eq!(charges(&[0, 1, 2, 3, 300]).last(), Some(&(2000, false)));
+}
+
+/// Stands behind every port, and notes the name of each message that it is sent.
+struct Probe(mpsc::UnboundedSender<&'static str>);
+
+struct NoReply;
+
+impl Actor for Probe {
+    type Context = Context<Self>;
+}
+
+impl<M: Message> MessageResponse<Probe, M> for NoReply {
+    fn handle(self, _: &mut Context<Probe>, _: Option<OneshotSender<M::Result>>) {}
+}
+
+impl<M: Message> Handler<M> for Probe {
+    type Result = NoReply;
+
+    fn handle(&mut self, _: M, _: &mut Context<Self>) -> NoReply {
+        self.0.send(std::any::type_name::<M>().rsplit("::").next().unwrap()).unwrap();
+        NoReply
+    }
+}
+
+#[test]
+fn the_scheduler_hears_of_a_suspension_before_the_gate_cancels_its_steps() {
+    System::new().block_on(async {
+        let (names, mut heard) = mpsc::unbounded_channel();
+        let probe = Probe(names).start();
+        let ports = Ports {
+            gate: (&probe).into(),
+            scheduler: (&probe).into(),
+            audit: (&probe).into(),
+            game: Default::default(),
+            plugins: Default::default(),
+        };
+        let env = Environment {
+            data_dir: Default::default(),
+            settings: Default::default(),
+            clock: Clock::system(),
+            warnings: Default::default(),
+            redraw: Default::default(),
+            ended: Default::default(),
+        };
+        let since = env.clock.now();
+        let supervisor = Supervisor::new(ports, env, Default::default()).start();
+        let suspension =
+            Suspension { reason: "it cheated.".into(), since, call_id: None, effects: vec![] };
+        supervisor.send(Suspend { plugin: "Farm".parse().unwrap(), suspension }).await.unwrap();
+        assert_eq!([heard.try_recv(), heard.try_recv()], [Ok("PauseJobs"), Ok("MarkSuspended")]);
+    });
 }

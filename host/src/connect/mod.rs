@@ -178,7 +178,7 @@ impl App {
 
     fn left_alone(self, path: &Path, why: &str) -> Refusal {
         refusal!(
-            "{} was left alone: {why}. Mend that and try again, or edit it yourself with the \
+            "{} was left alone: {why}. Fix that and try again, or edit it yourself with the \
              settings from `xivmcp connect {} --print`.",
             path.display(),
             self.id()

@@ -28,7 +28,7 @@ pub struct MessageHead<'a> {
 #[serde(rename_all = "camelCase")]
 struct Params<'a> {
     request_id: Option<RequestId>,
-    #[serde(borrow, default, deserialize_with = "wire::even_null")]
+    #[serde(borrow, default, deserialize_with = "wire::null_as_some")]
     arguments: Option<&'a RawValue>,
 }
 

@@ -44,8 +44,8 @@ pub fn init(data_dir: &Path, otlp_endpoint: Option<&str>) -> anyhow::Result<Tele
     let terminal = terminal::start(std::io::stderr())?;
     let recorder = recorder::start(TraceFiles::new(data_dir))?;
     let export = otlp_endpoint.map(otlp::Exporter::start).transpose();
-    let export =
-        export.context("Traces cannot be exported. Mend or remove otlp_endpoint in the config")?;
+    let export = export
+        .context("Traces cannot be exported. Correct or remove otlp_endpoint in the config")?;
 
     let traced = tracing_subscriber::registry().with(TraceLayer::new(filter, &recorder, &terminal));
     match &export {

@@ -109,16 +109,16 @@ impl Frame {
 struct RawFrame {
     jsonrpc: Value,
     id: Option<Value>,
-    #[serde(deserialize_with = "even_null")]
+    #[serde(deserialize_with = "null_as_some")]
     method: Option<Value>,
     params: Value,
-    #[serde(deserialize_with = "even_null")]
+    #[serde(deserialize_with = "null_as_some")]
     result: Option<Value>,
     error: Option<Value>,
 }
 
 /// Deserializes a field so that null is `Some`, and only an absent field is `None`.
-pub fn even_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+pub fn null_as_some<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     field: D,
 ) -> Result<Option<T>, D::Error> {
     T::deserialize(field).map(Some)

@@ -7,7 +7,7 @@ mod hello;
 pub mod plugin;
 
 pub use frame::{
-    Frame, RpcError, even_null, exceeds_nesting, read_params, request_id_in, response_id_in,
+    Frame, RpcError, exceeds_nesting, null_as_some, read_params, request_id_in, response_id_in,
     too_deep, too_large,
 };
 pub use hello::{API_VERSION, GameHello, Hello, PluginHello};

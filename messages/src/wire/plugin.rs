@@ -140,7 +140,7 @@ pub struct StartJob {
 
 /// The params of `GetJob`, `PauseJob`, `ResumeJob` and `CancelJob`.
 #[derive(Debug, Clone, Deserialize)]
-pub struct JobRef {
+pub struct JobParams {
     pub id: JobId,
 }
 

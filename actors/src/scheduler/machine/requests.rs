@@ -10,7 +10,7 @@ use xivmcp_messages::limits::{FINISHED_JOBS, UNFINISHED_JOBS_PER_OWNER};
 use xivmcp_messages::{Refusal, refusal, refuse, text};
 
 use super::{AuditDecision, Command, LiveJob, Machine, audit_line};
-use crate::scheduler::control::{self, Change, GateChecks};
+use crate::scheduler::control::{self, GateChecks, JobChange};
 use crate::scheduler::event::{Event, JobSpec};
 use crate::scheduler::job::Job;
 use crate::scheduler::journal::Journal;
@@ -112,12 +112,12 @@ impl Machine {
         &self,
         id: &JobId,
         by: &Controller,
-        change: &Change,
+        change: &JobChange,
     ) -> Result<GateQuery, Refusal> {
         let owner = self.find(id, by)?.job.info.owner.clone();
         // New steps for a plugin's job are refused, and must not leave sections on its card.
         let tools = match (change, &owner) {
-            (Change::Append(steps) | Change::ReplaceRemaining(steps), Asker::Assistant) => {
+            (JobChange::Append(steps) | JobChange::ReplaceRemaining(steps), Asker::Assistant) => {
                 tools_of(steps)?
             }
             _ => Vec::new(),
@@ -130,16 +130,16 @@ impl Machine {
         &mut self,
         id: &JobId,
         by: &Controller,
-        change: Change,
+        change: JobChange,
         resume: Option<bool>,
         mut checks: GateChecks,
     ) -> Result<(), Refusal> {
         let (decision, what) = match change {
-            Change::Resume => (AuditDecision::Resume, "resumed it"),
-            Change::Retry => (AuditDecision::Retry, "retried a step"),
-            Change::Skip => (AuditDecision::Skip, "skipped a step"),
-            Change::Append(_) => (AuditDecision::Append, "appended steps"),
-            Change::ReplaceRemaining(_) => (AuditDecision::ReplaceRemaining, "replaced steps"),
+            JobChange::Resume => (AuditDecision::Resume, "resumed it"),
+            JobChange::Retry => (AuditDecision::Retry, "retried a step"),
+            JobChange::Skip => (AuditDecision::Skip, "skipped a step"),
+            JobChange::Append(_) => (AuditDecision::Append, "appended steps"),
+            JobChange::ReplaceRemaining(_) => (AuditDecision::ReplaceRemaining, "replaced steps"),
         };
         let live = self.find(id, by)?;
         checks.may_run =

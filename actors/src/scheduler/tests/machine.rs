@@ -14,7 +14,7 @@ use xivmcp_messages::job::StepSpec;
 
 use self::Input::*;
 use crate::clock::Now;
-use crate::scheduler::control::{Change, GateChecks};
+use crate::scheduler::control::{GateChecks, JobChange};
 use crate::scheduler::event::{Character, PauseKind};
 use crate::scheduler::journal;
 use crate::scheduler::machine::{CharacterState, Command, Machine, StepReport};
@@ -123,9 +123,9 @@ fn pass_in(machine: &mut Machine, input: Input, stored_bytes: u64) -> Result<(),
     let checks = |may_run| GateChecks { may_run, tools: Vec::new() };
     let mut change = |by, change| machine.change(id, &by, change, None, checks(Ok(())));
     match input {
-        Resume(by) => change(by, Change::Resume)?,
-        Retry => change(Assistant, Change::Retry)?,
-        DropRemainingSteps => change(Assistant, Change::ReplaceRemaining(Vec::new()))?,
+        Resume(by) => change(by, JobChange::Resume)?,
+        Retry => change(Assistant, JobChange::Retry)?,
+        DropRemainingSteps => change(Assistant, JobChange::ReplaceRemaining(Vec::new()))?,
         Start(owner) => {
             let step: StepSpec = serde_json::from_value(json!({"tool": "dig"})).unwrap();
             let request = StartJob { owner, name: "Dig".into(), steps: vec![step; 2] };

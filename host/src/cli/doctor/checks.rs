@@ -193,7 +193,7 @@ fn host(data_dir: &DataDir) -> Vec<Finding> {
     findings.extend(state.warnings.iter().map(|warning| check.warn(warning, fix)));
     findings.extend(state.plugins.iter().filter_map(|card| {
         let message = format!("{} is suspended. {}", card.plugin, card.suspend_reason.as_ref()?);
-        Some(check.warn(message, "Mend the cause, then lift the suspension in the window."))
+        Some(check.warn(message, "Fix the cause, then lift the suspension in the window."))
     }));
     let link = Check("game link");
     let message = format!("The host is {}.", state.game.describe());
@@ -229,7 +229,7 @@ fn apps(data_dir: &DataDir) -> Vec<Finding> {
                     format!("Run: {connect}"),
                 )),
                 SetupState::Unreadable(refusal) => {
-                    Some(check.warn(refusal, format!("Once it is mended, run: {connect}")))
+                    Some(check.warn(refusal, format!("Once it is fixed, run: {connect}")))
                 }
             });
         }
