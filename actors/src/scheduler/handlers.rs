@@ -9,7 +9,7 @@ use xivmcp_messages::ids::{Asker, JobId};
 use xivmcp_messages::job::{Controller, JobControl, JobView};
 use xivmcp_messages::{Refusal, refusal};
 
-use super::control::Change;
+use super::control::JobChange;
 use super::event::PauseKind;
 use super::{Scheduler, store, view};
 
