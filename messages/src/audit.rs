@@ -38,6 +38,10 @@ pub enum AuditKind {
     Answer,
     Spending,
     Job,
+    /// A plugin is held until "Was that you?" is answered.
+    Hold,
+    /// A call passed one of the player's limits.
+    Limit,
     Suspension,
     Lift,
     Restart,

@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::audit::{AuditEntry, AuditKind, AuditOutcome};
 use crate::effect::Effect;
+use crate::game::Condition;
 use crate::ids::{Asker, CallId, JobId, PluginId, ToolName};
 use crate::job::Step;
 use crate::limits::RESULT_CHARS;
@@ -133,7 +134,21 @@ pub enum Stage {
     Checking,
     AwaitingAnswer,
     AwaitingTurn,
+    Blocked(Obstacle),
     Running,
+}
+
+/// What keeps a call from starting, and goes away without anybody deciding about that call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Obstacle {
+    #[error(
+        "It waits, because its plugin is held until the player answers \"Was that you?\" in /xivmcp."
+    )]
+    Held,
+    #[error("It waits, because the player wants quiet while the character is {}.", .0.phrase())]
+    Quiet(Condition),
+    #[error("It waits until the spending of another call has been measured.")]
+    OtherSpending,
 }
 
 /// Tells whoever follows a call how it goes. It never waits: a flood of lines is dropped.

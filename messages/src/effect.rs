@@ -4,7 +4,8 @@ use enumset::{EnumSet, EnumSetType};
 use serde::{Deserialize, Serialize};
 
 use crate::capability::{Capabilities, Capability};
-use crate::ids::CallId;
+use crate::ids::{CallId, ChangeId};
+use crate::ledger::Asset;
 
 #[derive(Debug, EnumSetType, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[enumset(serialize_repr = "list")]
@@ -23,6 +24,19 @@ pub enum EffectKind {
 pub type EffectKinds = EnumSet<EffectKind>;
 
 impl EffectKind {
+    /// This kind of change, for a sentence.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::SpentGil => "gil being spent",
+            Self::SpentCurrency => "a currency being spent",
+            Self::ItemsRemoved => "items being removed",
+            Self::Moved => "a change of zone or world",
+            Self::ChatSent => "chat being sent",
+            Self::LoggedOutOrSwitched => "a logout",
+            Self::UndeclaredRequest => "a request for what was not declared",
+        }
+    }
+
     /// Declaring any one of these explains the effect.
     pub fn explained_by(self) -> Capabilities {
         use Capability as C;
@@ -49,6 +63,15 @@ pub struct Effect {
     /// The other call that declared it, when this one did not.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub explained_by: Option<CallId>,
+    /// How much was lost or sent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub amount: Option<u64>,
+    /// What was lost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub of: Option<Asset>,
+    /// One change can be in several lines, and has this id in each. A sum of changes has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<ChangeId>,
 }
 
 /// The details of some effects, for a sentence.

@@ -2,7 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use enumset::{EnumSet, EnumSetType};
 use serde::{Deserialize, Serialize};
+
+use crate::ids::CurrencyId;
+use crate::{Refusal, refuse, text};
 
 /// Everything that the game link has reported. `None` is unknown, never zero.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -20,6 +24,8 @@ pub struct Game {
     pub world: Option<Place>,
     pub position: Option<Position>,
     pub gil: Option<u64>,
+    pub conditions: Conditions,
+    pub free_slots: Option<u64>,
     #[serde(skip)]
     pub currencies: Option<Holdings>,
     #[serde(skip)]
@@ -27,7 +33,71 @@ pub struct Game {
     #[serde(skip)]
     pub chat_sent: Option<u64>,
     #[serde(skip)]
+    pub chat_typed: u64,
+    #[serde(skip)]
+    pub player_input: Option<u64>,
+    #[serde(skip)]
     pub installed: Vec<InstalledPlugin>,
+}
+
+impl Game {
+    /// The currency that is called `gil`, or has this id or name, with its name.
+    ///
+    /// Any number is taken for an id, since the character may hold none of that currency just now.
+    pub fn currency(&self, wanted: &str) -> Result<(CurrencyId, String), Refusal> {
+        let wanted = wanted.trim();
+        let held =
+            self.currencies.iter().flatten().map(|(id, held)| (id.as_str(), held.name.as_str()));
+        let held = std::iter::once(("gil", "gil")).chain(held);
+        let is_it = |(id, name): &(&str, &str)| {
+            *id == wanted || name.to_lowercase() == wanted.to_lowercase()
+        };
+        match (held.clone().find(is_it), wanted.parse::<u32>()) {
+            (Some((id, name)), _) => Ok((id.into(), name.to_owned())),
+            (None, Ok(id)) => Ok((id.to_string().as_str().into(), format!("#{id}"))),
+            (None, Err(_)) => {
+                let names: Vec<_> = held.map(|(_, name)| name).collect();
+                refuse!(
+                    "The character holds no {}. Use one of: {}.",
+                    text::quoted(wanted),
+                    names.join(", ")
+                )
+            }
+        }
+    }
+
+    pub fn currency_name(&self, id: &CurrencyId) -> String {
+        self.currency(id.as_str()).map_or_else(|_| id.to_string(), |(_, name)| name)
+    }
+}
+
+/// What the character is in the middle of.
+#[derive(Debug, EnumSetType, Serialize, Deserialize)]
+#[enumset(serialize_repr = "list")]
+#[serde(rename_all = "snake_case")]
+pub enum Condition {
+    Duty,
+    Combat,
+    Pvp,
+    Crafting,
+    Gathering,
+    Loading,
+}
+
+pub type Conditions = EnumSet<Condition>;
+
+impl Condition {
+    /// Follows the words "the character is".
+    pub fn phrase(self) -> &'static str {
+        match self {
+            Self::Duty => "in a duty",
+            Self::Combat => "in combat",
+            Self::Pvp => "in PvP",
+            Self::Crafting => "crafting",
+            Self::Gathering => "gathering",
+            Self::Loading => "on a loading screen",
+        }
+    }
 }
 
 /// A zone or a world.
@@ -48,11 +118,20 @@ pub struct Position {
 /// Items or currencies, by id.
 pub type Holdings = BTreeMap<String, Holding>;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Holding {
     #[serde(default)]
     pub name: String,
     pub count: u64,
+    /// Food, medicine, bait and the like, which fighting and gathering use up.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub consumable: bool,
+    /// A relic or melded gear, which the Limits tab offers to protect.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub precious: bool,
+    /// Its last report was unreadable, so the next one is compared with nothing.
+    #[serde(skip)]
+    pub outdated: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

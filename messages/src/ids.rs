@@ -78,9 +78,63 @@ random_id!(
     QuestionId, "ask"
 );
 random_id!(
-    /// A standing grant that the player can revoke: a remembered answer or a spending approval.
+    /// A standing grant that the player can revoke: a remembered answer, an excuse or a spending approval.
     GrantId, "grant"
 );
+
+random_id!(
+    /// One change of the game. The ledger and the audit log's effects share it.
+    ChangeId, "change"
+);
+
+/// `gil`, or the id that the game link gives another currency.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct CurrencyId(Arc<str>);
+
+text_like!(CurrencyId);
+
+impl CurrencyId {
+    pub fn gil() -> Self {
+        "gil".into()
+    }
+
+    pub fn is_gil(&self) -> bool {
+        self.as_str() == "gil"
+    }
+}
+
+impl From<&str> for CurrencyId {
+    fn from(id: &str) -> Self {
+        Self(id.into())
+    }
+}
+
+/// An item's id in the game. It is written as a number, and also read from a string of digits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "serde_json::Value")]
+pub struct ItemId(pub u32);
+
+impl FromStr for ItemId {
+    type Err = Refusal;
+
+    fn from_str(text: &str) -> Result<Self, Refusal> {
+        let Ok(id) = text.parse() else {
+            refuse!(
+                "{} is not an item's id. Use its number, as get_inventory shows it.",
+                quoted(text)
+            );
+        };
+        Ok(Self(id))
+    }
+}
+
+impl TryFrom<serde_json::Value> for ItemId {
+    type Error = Refusal;
+
+    fn try_from(value: serde_json::Value) -> Result<Self, Refusal> {
+        value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+    }
+}
 
 /// One IPC connection, among all that this process has had.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

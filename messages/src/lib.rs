@@ -10,11 +10,14 @@ pub mod effect;
 pub mod game;
 pub mod ids;
 pub mod job;
+pub mod ledger;
 pub mod limits;
 pub mod overview;
 pub mod player;
+pub mod player_limits;
 pub mod question;
 mod refusal;
+pub mod report;
 pub mod settings;
 #[cfg(test)]
 mod tests;
@@ -23,4 +26,4 @@ pub mod tool;
 pub mod ui;
 pub mod wire;
 
-pub use refusal::Refusal;
+pub use refusal::{LimitReached, Refusal};

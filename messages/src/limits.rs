@@ -42,3 +42,10 @@ pub const INPUT_CHARS: usize = 4000;
 pub const CLICK_GUARD_MS: usize = 700;
 /// How long anything waits for the disk.
 pub const DISK_ANSWER: Duration = Duration::from_secs(10);
+
+pub const PROTECTED_ITEMS: usize = 5000;
+pub const DAILY_CAPS: usize = 200;
+/// The most gil at once that `me_while_playing` covers.
+pub const GIL_WHILE_PLAYING: u64 = 10_000;
+/// The most of one consumable at once that fighting or using the game's windows explains.
+pub const CONSUMED_AT_ONCE: u64 = 5;

@@ -8,10 +8,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::capability::{Capabilities, Capability, Mode};
-use crate::effect::Effect;
+use crate::effect::{Effect, EffectKind};
 use crate::game::Game;
 use crate::ids::{Asker, CallId, GrantId, PluginId, ToolName};
 use crate::job::JobView;
+use crate::player_limits::LimitsView;
 use crate::question::Question;
 use crate::tool::{Module, Wording};
 
@@ -39,7 +40,10 @@ pub struct GateView {
     pub questions: Vec<Arc<Question>>,
     pub notifications: Vec<ConsentNotification>,
     pub remembered: Vec<RememberedAnswer>,
+    pub excuses: Vec<Excuse>,
     pub spending: Vec<SpendingApproval>,
+    #[serde(flatten)]
+    pub limits: LimitsView,
     /// Every call that the gate has admitted, waiting or running.
     pub calls_in_flight: usize,
     /// Stop everything is in force.
@@ -70,12 +74,16 @@ pub struct PluginView {
     pub program: Option<String>,
     pub state: PluginState,
     pub switched_on: bool,
+    /// It waits for the answer to "Was that you?". Its `state` does not show that.
+    pub held: bool,
     pub suspend_reason: Option<String>,
     pub suspension: Option<Suspension>,
     /// Names the registration in this view, for the actions that answer it.
     pub shown: String,
-    /// What the player has not yet been asked about.
+    /// All that Enable would turn on, if the player has not been asked about some of it.
     pub additions: Vec<Addition>,
+    /// What Keep as it was turned down. With no `additions`, Enable turns these on.
+    pub refused: Vec<Addition>,
     /// Reading, then each capability that its tools or its jobs use.
     pub sections: Vec<Section>,
     /// While it is away, the tools that the player consented to.
@@ -158,6 +166,15 @@ pub struct RememberedAnswer {
     pub capabilities: Capabilities,
     /// Otherwise it ends with the session.
     pub always: bool,
+}
+
+/// The player's standing word that changes of one kind are their own.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Excuse {
+    pub id: GrantId,
+    pub effect: EffectKind,
+    /// `None` for `me_while_playing`. Otherwise the plugin whose pattern was answered with `me`.
+    pub plugin: Option<PluginId>,
 }
 
 impl RememberedAnswer {

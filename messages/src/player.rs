@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::capability::{Capability, Mode};
 use crate::ids::{Asker, GrantId, JobId, PluginId, QuestionId, ToolName};
 use crate::job::JobControl;
+use crate::player_limits::LimitsChange;
 use crate::question::Answer;
 use crate::tool::{Access, Module};
 
@@ -17,6 +18,11 @@ pub enum Action {
         shown: String,
     },
     KeepDisabled {
+        plugin: PluginId,
+        shown: String,
+    },
+    /// Keep as it was: the additions that were on screen stay hidden, and the rest work again.
+    RefuseAdditions {
         plugin: PluginId,
         shown: String,
     },
@@ -65,7 +71,7 @@ pub enum Action {
         #[serde(flatten)]
         terms: SpendingTerms,
     },
-    /// Ends a remembered answer or a spending approval.
+    /// Ends a remembered answer, an excuse or a spending approval.
     Revoke {
         id: GrantId,
     },
@@ -74,12 +80,19 @@ pub enum Action {
         #[serde(rename = "do")]
         control: JobControl,
     },
+    SetLimits(LimitsChange),
     StopAll,
     Release,
     /// Lets the browser grant, when the Dalamud plugin started the host.
     SetBrowserGrants {
         on: bool,
     },
+    /// The window is about to hand out the assistant's token.
+    #[serde(skip)]
+    RevealToken,
+    /// The assistant has a new token, so what waits was asked by another.
+    #[serde(skip)]
+    TokenRenewed,
 }
 
 /// Where the player's action came from.

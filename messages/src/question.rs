@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::capability::Capabilities;
+use crate::effect::EffectKind;
 use crate::ids::{Asker, CallId, JobId, PluginId, QuestionId, ToolName};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -27,9 +28,14 @@ pub struct Question {
     pub args: Arc<Value>,
     pub answers: Vec<Answer>,
     pub asked: Timestamp,
-    /// When silence becomes the answer. A question before a job's step has no such time.
+    /// When silence becomes the answer. A question that holds, or is before a step, has no such time.
     pub expires: Option<Timestamp>,
     pub job: Option<QuestionJob>,
+    /// Its plugin is held until it is answered.
+    pub holds: bool,
+    /// The kind of change that "Was that you?" is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effect: Option<EffectKind>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,6 +73,8 @@ pub enum Answer {
     Decline,
     Me,
     MeForCall,
+    /// `Me`, remembered for this kind of change while the player is at the controls.
+    MeWhilePlaying,
     NotMe,
 }
 

@@ -3,9 +3,10 @@
 use serde::{Serialize, Serializer};
 
 use crate::capability::Capability;
+use crate::game::Condition;
 use crate::ids::{Asker, CallId, PluginId, ToolName};
 use crate::limits::{DISK_ANSWER, QUESTIONS_PER_ASKER};
-use crate::text::{duration, quoted};
+use crate::text::{duration, grouped, quoted};
 use crate::tool::{Access, Module};
 
 const IN_PLUGINS: &str = "in /xivmcp → Third-party plugins.";
@@ -20,6 +21,16 @@ const CHECK_THE_GAME: &str = "It may have had effects, so check the game before 
 pub enum Refusal {
     #[error("{plugin} is suspended: {reason} The player can lift the suspension {IN_PLUGINS}")]
     Suspended { plugin: PluginId, reason: String },
+    #[error(
+        "{0} is held until the player answers \"Was that you?\" in /xivmcp. Try again after that."
+    )]
+    Held(PluginId),
+    #[error(
+        "The player kept {plugin} as it was, without {tool}. They can enable that {IN_PLUGINS}"
+    )]
+    AdditionRefused { plugin: PluginId, tool: ToolName },
+    #[error("{0} The player can change that in /xivmcp → Limits.")]
+    Limit(LimitReached),
     #[error("{0} has not been enabled. The player can enable it {IN_PLUGINS}")]
     NotEnabled(PluginId),
     #[error("{0} is kept disabled. The player can enable it {IN_PLUGINS}")]
@@ -69,6 +80,12 @@ pub enum Refusal {
     #[error("This connection no longer speaks for its plugin. Connect again.")]
     SessionEnded,
 
+    #[error(
+        "Another character logged in while the call waited for the player. Call it again if it still fits."
+    )]
+    CharacterChanged,
+    #[error("The assistant's token was replaced while the call waited. Call it again.")]
+    TokenRenewed,
     #[error("The assistant cancelled the call.")]
     AssistantCancelled,
     #[error("{0} disconnected during the call. {CHECK_THE_GAME}")]
@@ -91,6 +108,27 @@ pub enum Refusal {
     /// Bad input or a failure, worded where it was found. No code acts on which one it is.
     #[error("{0}")]
     Other(String),
+}
+
+/// Which of the player's limits stands in the way.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum LimitReached {
+    #[error("The player's gil floor of {} is reached.", grouped(*.0))]
+    GilFloor(u64),
+    #[error("The player's cap of {} {currency} in 24 hours is reached.", grouped(*cap))]
+    DailyCap { currency: String, cap: u64 },
+    #[error("What is left under the player's limits is unknown, since {0}.")]
+    Unknown(&'static str),
+    #[error("{0} is a protected item.")]
+    ProtectedItem(String),
+    #[error("The player wants quiet while the character is {}. Try again afterwards.", .0.phrase())]
+    Quiet(Condition),
+}
+
+impl From<LimitReached> for Refusal {
+    fn from(limit: LimitReached) -> Self {
+        Self::Limit(limit)
+    }
 }
 
 impl Refusal {

@@ -13,6 +13,7 @@ use crate::effect::EffectKind;
 use crate::ids::{Asker, CallId, GrantId, JobId, LinkId, PluginId, QuestionId};
 use crate::overview::{DependencyView, GateView, SpendingApproval, Suspension};
 use crate::player::{Action, SpendingTerms, Surface};
+use crate::player_limits::LimitsView;
 use crate::question::{Answer, ApprovalState};
 use crate::tool::Tool;
 use crate::wire::plugin::{Approval, DependencySpec, Permission, Registered, Status};
@@ -227,6 +228,10 @@ message! {
 message! {
     /// Answered once the change is in force and stored.
     Act { action: Action, from: Surface } -> Result<(), Refusal>
+}
+
+message! {
+    GetLimits {} -> LimitsView
 }
 
 message! {

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::game::{Holdings, InstalledPlugin, Place, Position};
+use crate::game::{Conditions, Holdings, InstalledPlugin, Place, Position};
 
 /// The `State` notification: complete for each new character, then only what changed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +29,19 @@ pub struct StateUpdate {
     pub items: Option<Holdings>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chat_sent: Option<u64>,
+    /// How many of `chat_sent` the player typed. It comes in the same message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chat_typed: Option<u64>,
+    /// Counts up, at most once a second, while the player gives input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub player_input: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conditions: Option<Conditions>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub free_slots: Option<u64>,
+    /// With a logout: the server forced it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub disconnected: Option<bool>,
 }
 
 /// The `Plugins` notification.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::capability::{Capability, Mode};
-use crate::ids::{CallId, JobId, QuestionId, ToolName};
+use crate::ids::{CallId, ItemId, JobId, QuestionId, ToolName};
 use crate::job::{JobView, StepSpec};
 use crate::overview::{DependencyView, PluginState};
 use crate::question::ApprovalState;
@@ -48,6 +48,7 @@ pub struct UnregisterTool {
 pub struct Status {
     pub state: PluginState,
     pub can_run: bool,
+    pub held: bool,
     pub suspend_reason: Option<String>,
     pub tools: Vec<ToolStatus>,
     pub capabilities: Vec<CapabilityMode>,
@@ -95,6 +96,12 @@ pub struct RequestApproval {
     pub call_id: CallId,
     pub capability: String,
     pub summary: String,
+    /// How much the call is about to spend.
+    pub amount: Option<u64>,
+    /// `gil`, which is the default, or a currency's id or name.
+    pub currency: Option<String>,
+    /// The items that it is about to sell, trade or destroy.
+    pub items: Option<Vec<ItemId>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

@@ -1,0 +1,81 @@
+//! What happened over some time: the answer of the Report tab, `get_report` and `xivmcp report`.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::ids::{CurrencyId, JobId};
+use crate::job::JobState;
+use crate::ledger::Who;
+
+pub type Amounts = BTreeMap<CurrencyId, u64>;
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub since: Timestamp,
+    pub until: Timestamp,
+    #[serde(flatten)]
+    pub totals: Totals,
+    /// The name of each currency above.
+    pub currencies: BTreeMap<CurrencyId, String>,
+    pub by: Vec<WhoReport>,
+    pub jobs: Vec<JobReport>,
+    /// When no character was watched. What changed then is in no total.
+    pub not_linked: Vec<Period>,
+    /// Each character's gil over time, thinned to what a chart can show.
+    #[serde(skip)]
+    pub gil: Vec<GilHistory>,
+    /// What makes the totals incomplete, such as a damaged file.
+    pub warnings: Vec<String>,
+    /// Questions, pending jobs, and held and suspended plugins, a sentence each.
+    pub needs_you: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Totals {
+    pub spent: Amounts,
+    pub gained: Amounts,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct WhoReport {
+    pub who: Who,
+    #[serde(flatten)]
+    pub totals: Totals,
+    pub items: Vec<ItemChange>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct ItemChange {
+    /// A number, unless the game link's id is none.
+    pub id: Value,
+    pub name: String,
+    pub change: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct JobReport {
+    pub id: JobId,
+    pub name: String,
+    /// `None` once the job is no longer kept.
+    pub state: Option<JobState>,
+    #[serde(flatten)]
+    pub totals: Totals,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct Period {
+    pub since: Timestamp,
+    pub until: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct GilHistory {
+    /// The character's name.
+    pub character: String,
+    /// Oldest first. Each holds until the next, and `None` is time that was not watched.
+    pub points: Vec<(Timestamp, Option<u64>)>,
+}
