@@ -55,6 +55,10 @@ impl GameLink {
         self.state.subscribe()
     }
 
+    pub(crate) fn current(&self) -> watch::Ref<'_, Game> {
+        self.state.borrow()
+    }
+
     pub fn is_linked(&self) -> bool {
         self.peer.borrow().is_some()
     }

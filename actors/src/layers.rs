@@ -17,6 +17,7 @@ const LAYERS: [&[&str]; 5] = [
         "connected_plugins",
         "environment",
         "game_link",
+        "ledger",
         "link",
         "listing",
         "port",

@@ -16,6 +16,7 @@ mod gate;
 mod job_runner;
 #[cfg(test)]
 mod layers;
+mod ledger;
 mod link;
 mod listing;
 mod observer;

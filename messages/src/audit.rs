@@ -68,6 +68,7 @@ pub enum AuditDecision {
     Approve,
     Withdrawn,
     Timeout,
+    Wait,
 
     // About a plugin.
     Enable,
@@ -76,6 +77,7 @@ pub enum AuditDecision {
     Displaced,
     Forget,
     Lift,
+    RefuseAdditions,
 
     // About a setting or a grant.
     On,

@@ -139,15 +139,16 @@ pub enum Stage {
 }
 
 /// What keeps a call from starting, and goes away without anybody deciding about that call.
+/// `Display` follows the call's name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Obstacle {
     #[error(
-        "It waits, because its plugin is held until the player answers \"Was that you?\" in /xivmcp."
+        "waits, because a plugin is held until the player answers \"Was that you?\" in /xivmcp"
     )]
     Held,
-    #[error("It waits, because the player wants quiet while the character is {}.", .0.phrase())]
+    #[error("waits, because the player wants quiet while the character is {}", .0.phrase())]
     Quiet(Condition),
-    #[error("It waits until the spending of another call has been measured.")]
+    #[error("waits until the spending of another call has been measured")]
     OtherSpending,
 }
 

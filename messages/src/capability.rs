@@ -5,6 +5,7 @@ use std::str::FromStr;
 use enumset::{EnumSet, EnumSetType, enum_set};
 use serde::{Deserialize, Serialize};
 
+use crate::ids::CurrencyId;
 use crate::text::quoted;
 use crate::{Refusal, refusal};
 
@@ -68,9 +69,9 @@ impl Capability {
         CapabilityInfo { id, risk, title, description, default }
     }
 
-    /// The one that it takes to spend a currency, or with `None` gil.
-    pub fn to_spend(currency_id: Option<&String>) -> Self {
-        currency_id.map_or(Self::SpendGil, |_| Self::SpendCurrency)
+    /// The one that it takes to spend a currency.
+    pub fn to_spend(currency: &CurrencyId) -> Self {
+        if currency.is_gil() { Self::SpendGil } else { Self::SpendCurrency }
     }
 
     pub fn id(self) -> &'static str {

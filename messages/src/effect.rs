@@ -63,6 +63,9 @@ pub struct Effect {
     /// The other call that declared it, when this one did not.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub explained_by: Option<CallId>,
+    /// The player has said that such a change is their own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_player: bool,
     /// How much was lost or sent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub amount: Option<u64>,

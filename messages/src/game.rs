@@ -6,6 +6,7 @@ use enumset::{EnumSet, EnumSetType};
 use serde::{Deserialize, Serialize};
 
 use crate::ids::CurrencyId;
+use crate::ledger::Asset;
 use crate::{Refusal, refuse, text};
 
 /// Everything that the game link has reported. `None` is unknown, never zero.
@@ -66,8 +67,31 @@ impl Game {
         }
     }
 
+    fn holding(&self, asset: &Asset) -> Option<&Holding> {
+        match asset {
+            Asset::Currency(id) => self.currencies.as_ref()?.get(id.as_str()),
+            Asset::Item(id) => self.items.as_ref()?.get(id),
+        }
+    }
+
+    pub fn count_of(&self, asset: &Asset) -> u64 {
+        match asset {
+            Asset::Currency(id) if id.is_gil() => self.gil.unwrap_or(0),
+            _ => self.holding(asset).map_or(0, |held| held.count),
+        }
+    }
+
+    /// What the character holds none of goes by its id.
+    pub fn name_of(&self, asset: &Asset) -> String {
+        match (self.holding(asset), asset) {
+            (Some(held), _) => held.name.clone(),
+            (None, Asset::Currency(id)) if id.is_gil() => id.to_string(),
+            (None, _) => format!("#{}", asset.id()),
+        }
+    }
+
     pub fn currency_name(&self, id: &CurrencyId) -> String {
-        self.currency(id.as_str()).map_or_else(|_| id.to_string(), |(_, name)| name)
+        self.name_of(&Asset::Currency(id.clone()))
     }
 }
 

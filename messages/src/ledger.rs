@@ -49,6 +49,15 @@ pub enum Asset {
     Item(String),
 }
 
+impl Asset {
+    pub fn id(&self) -> &str {
+        match self {
+            Self::Currency(id) => id.as_str(),
+            Self::Item(id) => id,
+        }
+    }
+}
+
 /// Whom a change is counted for. Written `plugin:NAME`, `assistant`, `player` or `unexplained`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]

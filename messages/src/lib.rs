@@ -6,6 +6,7 @@ pub mod actor;
 pub mod audit;
 pub mod call;
 pub mod capability;
+pub mod change;
 pub mod effect;
 pub mod game;
 pub mod ids;

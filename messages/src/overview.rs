@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::capability::{Capabilities, Capability, Mode};
 use crate::effect::{Effect, EffectKind};
 use crate::game::Game;
-use crate::ids::{Asker, CallId, GrantId, PluginId, ToolName};
+use crate::ids::{Asker, CallId, CurrencyId, GrantId, PluginId, ToolName};
 use crate::job::JobView;
 use crate::player_limits::LimitsView;
 use crate::question::Question;
@@ -193,12 +193,18 @@ pub struct SpendingApproval {
     /// `gil`, or the currency's name in the game.
     pub currency: String,
     /// `None` for gil.
-    pub currency_id: Option<String>,
+    pub currency_id: Option<CurrencyId>,
     pub amount: u64,
     pub spent: u64,
     pub expires: Timestamp,
     /// Empty for any tool.
     pub tools: Vec<ToolName>,
+}
+
+impl SpendingApproval {
+    pub fn currency_id(&self) -> CurrencyId {
+        self.currency_id.clone().unwrap_or_else(CurrencyId::gil)
+    }
 }
 
 /// A tool that a plugin's jobs use, and whether it is there.

@@ -45,7 +45,7 @@ pub fn is_evidence(entry: &AuditEntry, acted: bool) -> bool {
                 !entry.was_decided(Mode::Deny) && !entry.was_decided(AuditDecision::Timeout)
             }
             K::Flag | K::Consent | K::Setting | K::Spending => true,
-            K::Suspension | K::Lift | K::Restart | K::Note => true,
+            K::Hold | K::Limit | K::Suspension | K::Lift | K::Restart | K::Note => true,
         }
 }
 

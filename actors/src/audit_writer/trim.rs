@@ -8,6 +8,7 @@ use xivmcp_messages::text;
 const NAME_CHARS: usize = 80;
 const DETAIL_CHARS: usize = 1000;
 const EFFECTS: usize = 48;
+const ASSET_ID_CHARS: usize = 20;
 const EFFECT_CHARS: usize = 160;
 const ARGS_BYTES: usize = 2000;
 /// One long argument leaves room for the others.
@@ -49,7 +50,10 @@ fn fit_effects(effects: &mut Vec<Effect>) -> usize {
         effects.sort_by_key(|effect| (effect.declared, effect.explained_by.is_some()));
         effects.truncate(EFFECTS);
     }
-    effects.iter_mut().for_each(|effect| make_safe(&mut effect.detail, EFFECT_CHARS));
+    for effect in effects {
+        make_safe(&mut effect.detail, EFFECT_CHARS);
+        effect.of.take_if(|asset| made_safe(asset.id(), ASSET_ID_CHARS).is_some());
+    }
     left_out
 }
 

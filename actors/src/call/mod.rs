@@ -14,12 +14,12 @@ use tokio_util::task::TaskTracker;
 use tracing::{Instrument, info_span};
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::acting_mutex::{TakeDirectTurn, TakeStepTurn, Turn};
-use xivmcp_messages::actor::gate::{Admit, Admitted, AskPlayer, Decide, Decision, Finish};
+use xivmcp_messages::actor::gate::{Admit, Admitted, AwaitDecision, Decide, Decision, Finish};
 use xivmcp_messages::actor::observer::{BeginWatch, EndWatch};
 use xivmcp_messages::actor::plugin::InvokeOutcome;
 use xivmcp_messages::actor::scheduler::{AdoptCall, BeginInvoke};
 use xivmcp_messages::actor::supervisor::{Fault, ReportFault};
-use xivmcp_messages::call::{CallReply, CallRequest, Outcome, Stage};
+use xivmcp_messages::call::{CallReply, CallRequest, Obstacle, Outcome, Stage};
 use xivmcp_messages::ids::CallId;
 use xivmcp_messages::limits::INVOKE_ANSWER;
 use xivmcp_messages::tool::Tool;
@@ -50,7 +50,7 @@ pub(crate) struct Ports {
     pub env: Environment,
 }
 
-port!(GatePort: Admit, Decide, AskPlayer, Launch, Finish);
+port!(GatePort: Admit, Decide, AwaitDecision, Launch, Finish);
 port!(MutexPort: TakeDirectTurn, TakeStepTurn);
 port!(ObserverPort: BeginWatch, EndWatch);
 port!(SchedulerPort: BeginInvoke, AdoptCall);
@@ -88,7 +88,7 @@ impl Call<'_> {
         record: &mut CallRecord,
     ) -> Result<Outcome, Refusal> {
         let Self { ports, request } = *self;
-        let _finish = FinishOnDrop { ports, call: &request.id };
+        let mut finish = FinishOnDrop { ports, call: &request.id, watched: false };
 
         // Look up, and check the arguments.
         let admit = ports.gate.send(Admit { request: request.clone() });
@@ -99,44 +99,45 @@ impl Call<'_> {
             *turn = None;
         }
 
-        // Decide, ask, take the turn, and decide again, since anything may have changed meanwhile.
-        loop {
+        // An own tool that does not act runs nobody else's code, so there is nothing to watch.
+        let needs_watch = *acts || tool.plugin().is_some();
+
+        // Decide again after every wait, since anything may have changed meanwhile.
+        let (permit, synced) = loop {
             let decide = ports.gate.send(Decide { call: request.id.clone(), extra });
             match record.decided(decide).await? {
                 Decision::Ask => {
                     *turn = None;
                     self.ask(*acts, record).await?;
                 }
+                Decision::Wait(obstacle) => {
+                    self.wait_for(obstacle, turn).instrument(info_span!("wait")).await?
+                }
                 Decision::Allow(_) if *acts && turn.is_none() => {
                     *turn = Some(self.take_turn().instrument(info_span!("turn")).await?);
                 }
-                Decision::Allow(_) => break,
+                Decision::Allow(_) => {
+                    self.record_intent(*acts, record).await?;
+                    let synced = if needs_watch {
+                        request.cancel.unless(self.sync()).await?
+                    } else {
+                        Ok(())
+                    };
+                    if *acts {
+                        synced.clone()?;
+                    }
+                    if let Some(permit) =
+                        ports.gate.send(Launch { call: request.id.clone() }).await??
+                    {
+                        break (permit, synced);
+                    }
+                }
             }
-        }
-
-        if let Some(job) = request.job().cloned() {
-            ports.scheduler.send(BeginInvoke { job }).await??;
-        }
-        if *acts {
-            self.check_linked()?;
-            record.write_intent(&ports.audit).instrument(info_span!("intent")).await?;
-        }
-
-        // An own tool that does not act runs nobody else's code, so there is nothing to watch.
-        let needs_watch = *acts || tool.plugin().is_some();
-        let synced = if needs_watch { request.cancel.unless(self.sync()).await? } else { Ok(()) };
-        if *acts {
-            synced.clone()?;
-        }
-        let permit = ports.gate.send(Launch { call: request.id.clone() }).await??;
+        };
         let watched = needs_watch && synced.is_ok();
         if watched {
-            ports.observer.do_send(BeginWatch {
-                call: permit.call().clone(),
-                declared: permit.declared(),
-                acts: *acts,
-                meter: permit.meter().cloned(),
-            });
+            ports.observer.do_send(permit.watch(*acts));
+            finish.watched = true;
         }
 
         request.reporter.reached(Stage::Running);
@@ -154,7 +155,7 @@ impl Call<'_> {
         }
         // What it spent under an approval is stored before its reply.
         if *acts {
-            ports.gate.send(Finish { call: request.id.clone() }).await.ok();
+            ports.gate.send(Finish { call: request.id.clone(), watched }).await.ok();
         }
         Ok(match ending {
             InvokeOutcome::Ended(outcome) => outcome,
@@ -174,9 +175,36 @@ impl Call<'_> {
             }
         }
         request.reporter.reached(Stage::AwaitingAnswer);
-        let answer = ports.gate.send(AskPlayer { call: request.id.clone() });
+        let answer = ports.gate.send(AwaitDecision { call: request.id.clone() });
         record.asked(async { request.cancel.unless(answer).await?? }).await?;
         request.reporter.reached(Stage::Checking);
+        Ok(())
+    }
+
+    async fn wait_for(&self, obstacle: Obstacle, turn: &mut Option<Turn>) -> Result<(), Refusal> {
+        let Self { ports, request } = *self;
+        // That wait is usually for the job's own last step, and over in a moment.
+        if obstacle != Obstacle::OtherSpending || request.step.is_none() {
+            *turn = None;
+        }
+        request.reporter.reached(Stage::Blocked(obstacle));
+        request
+            .cancel
+            .unless(ports.gate.send(AwaitDecision { call: request.id.clone() }))
+            .await???;
+        request.reporter.reached(Stage::Checking);
+        Ok(())
+    }
+
+    /// Returns once a restart would know that the tool may have been invoked.
+    async fn record_intent(&self, acts: bool, record: &mut CallRecord) -> Result<(), Refusal> {
+        if let Some(job) = self.request.job().cloned() {
+            self.ports.scheduler.send(BeginInvoke { job }).await??;
+        }
+        if acts {
+            self.check_linked()?;
+            record.write_intent(&self.ports.audit).instrument(info_span!("intent")).await?;
+        }
         Ok(())
     }
 
@@ -244,10 +272,11 @@ impl Call<'_> {
 struct FinishOnDrop<'a> {
     ports: &'a Ports,
     call: &'a CallId,
+    watched: bool,
 }
 
 impl Drop for FinishOnDrop<'_> {
     fn drop(&mut self) {
-        self.ports.gate.do_send(Finish { call: self.call.clone() });
+        self.ports.gate.do_send(Finish { call: self.call.clone(), watched: self.watched });
     }
 }

@@ -31,6 +31,7 @@ pub(super) struct CallRecord {
     flagged: Vec<Effect>,
     /// The assistant reading through an own tool, unasked: the one kind of call without a line.
     unremarkable: bool,
+    has_intent: bool,
 }
 
 impl CallRecord {
@@ -61,6 +62,7 @@ impl CallRecord {
             started,
             flagged: Vec::new(),
             unremarkable: false,
+            has_intent: false,
         }
     }
 
@@ -97,6 +99,7 @@ impl CallRecord {
             Ok(Decision::Allow(AllowedBy::SpendingApproval(_))) => AuditDecision::Spending,
             Ok(Decision::Allow(AllowedBy::Answer(answer))) => (*answer).into(),
             Ok(Decision::Ask) => Mode::Ask.into(),
+            Ok(Decision::Wait(_)) => AuditDecision::Wait,
             Err(_) => Mode::Deny.into(),
         };
         self.note_decision(audited, &span);
@@ -124,7 +127,10 @@ impl CallRecord {
         self.entry.decision = Some(decision.to_string());
     }
 
-    pub async fn write_intent(&self, audit: &AuditPort) -> Result<(), Refusal> {
+    pub async fn write_intent(&mut self, audit: &AuditPort) -> Result<(), Refusal> {
+        if std::mem::replace(&mut self.has_intent, true) {
+            return Ok(());
+        }
         let args = Some(Value::clone(&self.args));
         let intent = AuditEntry { kind: AuditKind::Intent, args, ..self.entry.clone() };
         audit.record(intent, Durability::Synced).await
@@ -138,7 +144,7 @@ impl CallRecord {
 
     /// Writes the call's line, and only then gives its reply.
     pub async fn write(self, audit: &AuditPort, outcome: Outcome) -> CallReply {
-        let Self { id, mut entry, args, span, started, flagged, unremarkable } = self;
+        let Self { id, mut entry, args, span, started, flagged, unremarkable, .. } = self;
         span.record("decision", entry.decision.as_deref());
         span.record("outcome", display(outcome.audited()));
         let plugin = entry.plugin.clone();

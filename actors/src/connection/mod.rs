@@ -1,6 +1,7 @@
 //! One IPC peer: who it is, and where each of its messages goes.
 
 mod plugin_methods;
+mod state;
 
 use std::sync::Arc;
 
@@ -149,7 +150,18 @@ impl Connection {
                 plugin_methods::dispatch(&self.ports, session, method, params).await
             }
             (Role::Game, "State") => {
-                self.report(GameReport::State(read_params(method, params)?)).await
+                let (update, unreadable) = state::read(read_params(method, params)?);
+                let problem = unreadable.first().map(|it| format!("Its {} cannot be read ({}), and counts as unknown. The rest of this State was taken.", it.field, it.why));
+                let reported = self.report(GameReport::State(Box::new(update), unreadable)).await?;
+                if let Some(problem) = problem {
+                    self.link
+                        .respond(
+                            Value::Null,
+                            Err(RpcError::new(RpcError::INVALID_PARAMS, &problem)),
+                        )
+                        .await;
+                }
+                Ok(reported)
             }
             (Role::Game, "Plugins") => {
                 let Plugins { installed } = read_params(method, params)?;

@@ -109,13 +109,9 @@ async fn call(
             json!({"dependencies": dependencies})
         }
         "RequestApproval" => {
-            let wire::RequestApproval { call_id: call, capability, summary } =
-                read_params(method, params)?;
-            actor.send(CheckRunning { call: call.clone(), progress: None }).await??;
-            json!(
-                gate.send(AskMidCall { session, call, capability: capability.parse()?, summary })
-                    .await??
-            )
+            let request: wire::RequestApproval = read_params(method, params)?;
+            actor.send(CheckRunning { call: request.call_id.clone(), progress: None }).await??;
+            json!(gate.send(AskMidCall { session, request }).await??)
         }
         "GetApproval" => {
             let wire::GetApproval { approval_id: approval } = read_params(method, params)?;

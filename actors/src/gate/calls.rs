@@ -1,12 +1,13 @@
 //! The calls in flight: each from when the gate admits it until it has ended.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use xivmcp_messages::Refusal;
-use xivmcp_messages::call::{CallInfo, Cancellation, StepOrigin};
+use xivmcp_messages::actor::observer::{Meter, StatedAmount};
+use xivmcp_messages::call::{CallInfo, Cancellation, Obstacle, StepOrigin};
 use xivmcp_messages::capability::Capabilities;
-use xivmcp_messages::ids::{CallId, GrantId, PluginId};
+use xivmcp_messages::ids::{CallId, CurrencyId, GrantId, PluginId};
 use xivmcp_messages::limits::{CALLS_OF_OWN_TOOLS, CALLS_PER_PLUGIN};
 use xivmcp_messages::question::Answer;
 use xivmcp_messages::tool::{Tool, ToolKind};
@@ -14,8 +15,10 @@ use xivmcp_messages::tool::{Tool, ToolKind};
 #[derive(Default)]
 pub struct Calls {
     calls: HashMap<CallId, AdmittedCall>,
+    spenders: HashMap<CallId, Spender>,
     /// The host is stopping, so no more are admitted.
     closed: bool,
+    admitted: u64,
 }
 
 pub struct AdmittedCall {
@@ -30,11 +33,24 @@ pub struct AdmittedCall {
     pub approved: Option<(Answer, Capabilities)>,
     /// What the player said no to in mid-call.
     pub denied: Capabilities,
-    /// The spending approval that it uses.
-    pub spending: Option<GrantId>,
-    /// Its spending has been seen, so none is still to come late.
-    pub has_spent: bool,
+    /// The character that was logged in when the player was last asked about it.
+    pub asked_on: Option<String>,
+    pub waits_for: Option<Obstacle>,
     pub launched: bool,
+    /// Lower is older.
+    pub order: u64,
+}
+
+/// A call that may spend, from its launch until its watch has ended, which can be after the call.
+#[derive(Default)]
+pub struct Spender {
+    pub capabilities: Capabilities,
+    /// The spending approval that it is measured against, which may have ended since.
+    pub approval: Option<GrantId>,
+    pub metered_currency: Option<CurrencyId>,
+    /// Its spending has been seen, so probably none is still to come late.
+    pub has_spent: bool,
+    promised: BTreeMap<CurrencyId, u64>,
 }
 
 impl AdmittedCall {
@@ -52,18 +68,15 @@ impl AdmittedCall {
             extra: Capabilities::empty(),
             approved: None,
             denied: Capabilities::empty(),
-            spending: None,
-            has_spent: false,
+            asked_on: None,
+            waits_for: None,
             launched: false,
+            order: 0,
         }
     }
 
     pub fn involves(&self, plugin: &PluginId) -> bool {
         self.tool.plugin() == Some(plugin) || self.info.asker.plugin() == Some(plugin)
-    }
-
-    pub fn spends_under(&self, approval: &GrantId) -> bool {
-        self.launched && self.spending.as_ref() == Some(approval)
     }
 }
 
@@ -101,17 +114,65 @@ impl Calls {
     }
 
     pub fn insert(&mut self, call: AdmittedCall) {
-        self.calls.insert(call.info.id.clone(), call);
+        self.admitted += 1;
+        self.calls.insert(call.info.id.clone(), AdmittedCall { order: self.admitted, ..call });
     }
 
     pub fn update(&mut self, id: &CallId, change: impl FnOnce(&mut AdmittedCall)) {
         self.calls.get_mut(id).map(change);
     }
 
-    pub fn note_spending_under(&mut self, approval: &GrantId) {
-        for call in self.calls.values_mut().filter(|call| call.spends_under(approval)) {
-            call.has_spent = true;
+    pub fn spender(&self, id: &CallId) -> Option<&Spender> {
+        self.spenders.get(id)
+    }
+
+    pub fn spenders_besides(&self, id: &CallId) -> impl Iterator<Item = &Spender> {
+        self.spenders.iter().filter(move |(other, _)| *other != id).map(|(_, spender)| spender)
+    }
+
+    /// The call that is measured against a spending approval, if any.
+    pub fn spender_under(&self, approval: &GrantId) -> Option<(&CallId, &Spender)> {
+        self.spenders.iter().find(|(_, spender)| spender.approval.as_ref() == Some(approval))
+    }
+
+    /// What was approved, to one call or to all, and is not yet seen to be spent.
+    pub fn promised(&self, currency: &CurrencyId, call: Option<&CallId>) -> u64 {
+        let meant = self.spenders.iter().filter(|(id, _)| call.is_none_or(|call| call == *id));
+        meant
+            .filter_map(|(_, spender)| spender.promised.get(currency).copied())
+            .fold(0, u64::saturating_add)
+    }
+
+    pub fn begin_spending(&mut self, id: &CallId, capabilities: Capabilities) {
+        self.spenders.insert(id.clone(), Spender { capabilities, ..Spender::default() });
+    }
+
+    pub fn put_on_meter(&mut self, id: &CallId, meter: &Meter) {
+        if let Some(spender) = self.spenders.get_mut(id) {
+            spender.approval = Some(meter.approval.clone());
+            spender.metered_currency = Some(meter.currency.clone());
         }
+    }
+
+    pub fn promise(&mut self, id: &CallId, stated: &StatedAmount) {
+        if let Some(spender) = self.spenders.get_mut(id) {
+            let promised = spender.promised.entry(stated.currency.clone()).or_default();
+            *promised = promised.saturating_add(stated.amount);
+        }
+    }
+
+    pub fn note_spent(&mut self, id: &CallId, currency: &CurrencyId, amount: u64) {
+        if let Some(spender) = self.spenders.get_mut(id) {
+            spender.has_spent = true;
+            spender
+                .promised
+                .entry(currency.clone())
+                .and_modify(|it| *it = it.saturating_sub(amount));
+        }
+    }
+
+    pub fn end_spending(&mut self, id: &CallId) -> Option<Spender> {
+        self.spenders.remove(id)
     }
 
     pub fn remove(&mut self, id: &CallId) -> Option<AdmittedCall> {

@@ -2,9 +2,9 @@
 
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::gate::AskOutcome;
-use xivmcp_messages::actor::observer::WatchUpdate;
+use xivmcp_messages::actor::observer::{Claim, WatchUpdate};
 use xivmcp_messages::audit::AuditEntry;
-use xivmcp_messages::ids::{CallId, PluginId};
+use xivmcp_messages::ids::{CallId, JobId, PluginId};
 use xivmcp_messages::overview::{SpendingApproval, Suspension};
 use xivmcp_messages::wire::plugin::Notice;
 
@@ -17,10 +17,12 @@ pub enum Command {
     /// Something visible changed that no other command tells of.
     Redraw,
     ToolsChanged,
-    /// Replies to the call that waits for the player's answer.
+    /// Replies to the call that waits for the player's answer, or for an obstacle to go.
     EndAsking(CallId, Result<AskOutcome, Refusal>),
     EndAskingToSpend(CallId, Result<SpendingApproval, Refusal>),
     UpdateWatch(CallId, WatchUpdate),
+    Claim(Claim),
+    WatchRulesChanged,
     StopJudging(PluginId),
     Suspend(PluginId, Suspension),
     Lifted {
@@ -29,6 +31,8 @@ pub enum Command {
     },
     DisownJobs(PluginId),
     PauseAllJobs,
+    PauseJob(JobId, Refusal),
+    TellPlayer(String),
 }
 
 /// The commands of one event, in order.

@@ -177,7 +177,8 @@ fn plugin_problem(
                 );
                 return Some((DependencyState::ToolMissing, message));
             };
-            let why = provider.may_run().err()?;
+            let why =
+                provider.tools.get(tool).and_then(|tool| provider.may_run_tool(tool).err())?;
             return Some((DependencyState::NotEnabled, format!("{tool} is not available. {why}")));
         }
     };

@@ -43,10 +43,9 @@ at_once! {
     DropJobApproval => |gate, m| gate.drop_job_approval(&m.job);
     ListSpending => |gate, _| gate.spending_approvals();
 
-    AskWasItYou => |gate, m| gate.ask_was_it_you(&m.call, m.kind, m.summary);
+    GetLimits => |gate, _| views::limits(gate.facts());
     IsSuspended => |gate, m| gate.facts().registry.plugin(&m.plugin).is_ok_and(|it| it.record.suspension.is_some());
     ActorRestarted => |gate, m| gate.actor_restarted(&m.plugin);
-    InstalledChanged => |gate, _| gate.review();
     ShowGate => |gate, _| gate.show();
 }
 
@@ -100,13 +99,17 @@ impl Handler<Connect> for Gate {
     }
 }
 
-impl Handler<AskPlayer> for Gate {
-    type Result = Later<AskPlayer>;
+impl Handler<AwaitDecision> for Gate {
+    type Result = Later<AwaitDecision>;
 
-    fn handle(&mut self, AskPlayer { call }: AskPlayer, ctx: &mut Context<Self>) -> Self::Result {
+    fn handle(
+        &mut self,
+        AwaitDecision { call }: AwaitDecision,
+        ctx: &mut Context<Self>,
+    ) -> Self::Result {
         let (waiter, answered) = oneshot::channel();
         self.asking.insert(call.clone(), waiter);
-        self.apply(ctx, |gate| gate.ask_before_call(call));
+        self.apply(ctx, |gate| gate.await_decision(call));
         Box::pin(async { answered.await.unwrap_or(Err(Refusal::Withdrawn)) })
     }
 }
@@ -126,9 +129,10 @@ impl Handler<AskMidCall> for Gate {
     type Result = Later<AskMidCall>;
 
     fn handle(&mut self, message: AskMidCall, ctx: &mut Context<Self>) -> Self::Result {
-        let call = message.call.clone();
-        let (approval, _) = self.apply(ctx, |gate| gate.ask_mid_call(message));
-        let metered = self.machines.calls().get(&call).is_ok_and(|call| call.spending.is_some());
+        let call = message.request.call_id.clone();
+        let (approval, _) =
+            self.apply(ctx, |gate| gate.ask_mid_call(message.session, message.request));
+        let metered = self.machines.calls().spender(&call).is_some_and(|it| it.approval.is_some());
         self.stored_if(metered, approval, ctx)
     }
 }
@@ -138,7 +142,7 @@ impl Handler<Launch> for Gate {
 
     fn handle(&mut self, Launch { call }: Launch, ctx: &mut Context<Self>) -> Self::Result {
         let (permit, _) = self.apply(ctx, |gate| gate.launch(&call));
-        let metered = permit.as_ref().is_ok_and(|permit| permit.meter.is_some());
+        let metered = permit.iter().flatten().any(|permit| permit.meter.is_some());
         self.stored_if(metered, permit, ctx)
     }
 }
@@ -146,18 +150,23 @@ impl Handler<Launch> for Gate {
 impl Handler<Finish> for Gate {
     type Result = Later<Finish>;
 
-    fn handle(&mut self, Finish { call }: Finish, ctx: &mut Context<Self>) -> Self::Result {
-        let (metered, _) = self.apply(ctx, |gate| gate.finish(&call));
+    fn handle(
+        &mut self,
+        Finish { call, watched }: Finish,
+        ctx: &mut Context<Self>,
+    ) -> Self::Result {
+        let (metered, _) = self.apply(ctx, |gate| gate.finish(&call, watched));
         self.stored_if(metered, Ok(()), ctx)
     }
 }
 
-impl Handler<Metered> for Gate {
-    type Result = ();
+impl Handler<Observed> for Gate {
+    type Result = Later<Observed>;
 
-    fn handle(&mut self, message: Metered, ctx: &mut Context<Self>) {
-        self.apply(ctx, |gate| gate.metered(&message.approval, message.reading));
-        self.save_now(ctx);
+    fn handle(&mut self, message: Observed, ctx: &mut Context<Self>) -> Self::Result {
+        let (_, mut replies) = self.apply(ctx, |gate| gate.observed(message.observation));
+        replies.add(self.stored(ctx));
+        replies.then(())
     }
 }
 
@@ -187,8 +196,9 @@ impl Handler<CheckStorable> for Gate {
 
     fn handle(&mut self, message: CheckStorable, ctx: &mut Context<Self>) -> Self::Result {
         let CheckStorable { action, from } = message;
-        let allowed = self.machines.check_surface(&action, from);
-        if allowed.is_err() || !self.machines.is_lasting_grant(&action) {
+        let ((allowed, is_lasting), _) = self
+            .apply(ctx, |gate| (gate.check_surface(&action, from), gate.is_lasting_grant(&action)));
+        if allowed.is_err() || !is_lasting {
             return Box::pin(std::future::ready(allowed));
         }
         self.saver.dirty.insert(Key::Host);

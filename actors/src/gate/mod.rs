@@ -17,6 +17,7 @@ mod questions;
 mod registry;
 mod saver;
 pub(crate) mod store;
+mod summary;
 mod views;
 
 use std::collections::HashMap;
@@ -27,10 +28,9 @@ use tokio::sync::{oneshot, watch};
 use tokio_util::task::TaskTracker;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::gate::AskOutcome;
-use xivmcp_messages::actor::observer::{StopJudging, UpdateWatch};
+use xivmcp_messages::actor::observer::{ClaimChanges, StopJudging, UpdateWatch, WatchRules};
 use xivmcp_messages::actor::scheduler::{DisownJobs, PauseCause, PauseJobs};
 use xivmcp_messages::actor::supervisor::{Lifted, Suspend};
-use xivmcp_messages::game::Game;
 use xivmcp_messages::ids::CallId;
 use xivmcp_messages::overview::SpendingApproval;
 use xivmcp_messages::tool::Tool;
@@ -43,6 +43,8 @@ pub(crate) use self::registry::declared_tool;
 use self::saver::Saver;
 use crate::connected_plugins::ConnectedPlugins;
 use crate::environment::Environment;
+use crate::game_link::GameLink;
+use crate::ledger::RecentSpending;
 use crate::port::{AuditPort, PendingReplies, Port, port};
 use crate::timer::{HasTimer, Timer};
 
@@ -51,13 +53,15 @@ pub(crate) struct Ports {
     pub supervisor: SupervisorPort,
     pub scheduler: SchedulerPort,
     pub audit: AuditPort,
-    pub game: watch::Receiver<Game>,
+    pub game: GameLink,
+    pub recent_spending: watch::Receiver<RecentSpending>,
+    pub watch_rules: watch::Sender<WatchRules>,
     pub plugins: ConnectedPlugins,
     /// Signals that the assistant's list of tools has changed.
     pub tool_changes: watch::Sender<()>,
 }
 
-port!(ObserverPort: UpdateWatch, StopJudging);
+port!(ObserverPort: UpdateWatch, ClaimChanges, StopJudging);
 port!(SupervisorPort: Suspend, Lifted);
 port!(SchedulerPort: PauseJobs, DisownJobs);
 
@@ -128,8 +132,11 @@ impl Gate {
     ) -> (T, PendingReplies) {
         let mut commands = Commands::default();
         let now = self.env.clock.both();
-        let reply =
-            event(&mut self.machines.transition(&self.ports.game.borrow(), now, &mut commands));
+        let reply = {
+            let game = self.ports.game.current();
+            let recent_spending = self.ports.recent_spending.borrow();
+            event(&mut self.machines.transition(&game, &recent_spending, now, &mut commands))
+        };
         (reply, self.carry_out(commands, ctx))
     }
 
@@ -157,6 +164,18 @@ impl Gate {
                 }
                 Command::UpdateWatch(call, update) => {
                     replies.add(observer.send(UpdateWatch { call, update }))
+                }
+                Command::Claim(claim) => observer.do_send(ClaimChanges { claim }),
+                Command::WatchRulesChanged => {
+                    drop(self.ports.watch_rules.send_replace(self.machines.watch_rules()))
+                }
+                Command::TellPlayer(line) => self.ports.game.print(&line),
+                Command::PauseJob(job, reason) => {
+                    let pause = PauseJobs {
+                        cause: PauseCause::LimitPassed(job),
+                        reason: reason.to_string(),
+                    };
+                    replies.add(scheduler.send(pause));
                 }
                 Command::StopJudging(plugin) => observer.do_send(StopJudging { plugin }),
                 Command::Suspend(plugin, suspension) => {

@@ -2,7 +2,7 @@
 
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::gate::PluginSession;
-use xivmcp_messages::actor::observer::Meter;
+use xivmcp_messages::actor::observer::{BeginWatch, Meter};
 use xivmcp_messages::call::CallInfo;
 use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::ids::CallId;
@@ -13,6 +13,7 @@ pub(crate) struct Permit {
     pub(super) call: CallInfo,
     pub(super) session: Option<PluginSession>,
     pub(super) declared: Capabilities,
+    pub(super) spends: bool,
     pub(super) meter: Option<Meter>,
 }
 
@@ -31,16 +32,25 @@ impl Permit {
         self.declared
     }
 
-    pub fn meter(&self) -> Option<&Meter> {
-        self.meter.as_ref()
+    /// What the observer needs to watch the call.
+    pub fn watch(&self, acts: bool) -> BeginWatch {
+        let Self { call, declared, spends, meter, .. } = self;
+        BeginWatch {
+            call: call.clone(),
+            declared: *declared,
+            acts,
+            spends: *spends,
+            meter: meter.clone(),
+        }
     }
 }
 
-/// The last check, made when nothing stands between it and the tool.
+/// The last check, made when nothing stands between it and the tool. Without a permit, the call is
+/// to be decided again.
 pub(crate) struct Launch {
     pub call: CallId,
 }
 
 impl actix::Message for Launch {
-    type Result = Result<Permit, Refusal>;
+    type Result = Result<Option<Permit>, Refusal>;
 }

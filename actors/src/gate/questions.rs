@@ -1,15 +1,17 @@
 //! The questions that are open for the player.
 
 use std::collections::{HashMap, VecDeque};
+use std::mem::discriminant;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
+use xivmcp_messages::actor::gate::Suspicion;
+use xivmcp_messages::actor::observer::StatedAmount;
 use xivmcp_messages::call::CallInfo;
 use xivmcp_messages::capability::{Capabilities, Capability};
-use xivmcp_messages::effect::EffectKind;
-use xivmcp_messages::ids::{Asker, CallId, PluginId, QuestionId, ToolName};
+use xivmcp_messages::ids::{Asker, CallId, ItemId, PluginId, QuestionId, ToolName};
 use xivmcp_messages::limits::QUESTIONS_PER_ASKER;
 use xivmcp_messages::question::{Answer, ApprovalState, Question, QuestionKind};
 use xivmcp_messages::{Refusal, refusal, text};
@@ -36,13 +38,19 @@ pub struct OpenQuestion {
 
 pub enum Purpose {
     BeforeCall,
-    MidCall(Capability),
+    MidCall(MidCallRequest),
     Spending(SpendingOffer),
-    WasItYou {
-        kind: Option<EffectKind>,
-        /// It was read from the disk, so its watch may be gone.
-        restored: bool,
-    },
+    WasItYou(Suspicion),
+}
+
+/// What a plugin asks for while its call runs.
+#[derive(Clone)]
+pub struct MidCallRequest {
+    pub capability: Capability,
+    pub stated: Option<StatedAmount>,
+    /// The stated amount, or else the largest number in the summary.
+    pub most: u64,
+    pub items: Vec<ItemId>,
 }
 
 /// A "Was that you?" as it is stored, so that a plugin does not escape it by the host ending.
@@ -52,12 +60,20 @@ pub struct StoredQuestion {
     pub tool: ToolName,
     pub asker: Asker,
     pub summary: String,
-    pub kind: Option<EffectKind>,
+    #[serde(flatten)]
+    pub suspicion: Suspicion,
 }
 
 impl OpenQuestion {
-    pub fn is_was_it_you(&self) -> bool {
-        matches!(self.purpose, Purpose::WasItYou { .. })
+    pub fn suspicion(&self) -> Option<&Suspicion> {
+        match &self.purpose {
+            Purpose::WasItYou(suspicion) => Some(suspicion),
+            _ => None,
+        }
+    }
+
+    pub fn is_about(&self, plugin: &PluginId) -> bool {
+        self.question.plugin.as_ref() == Some(plugin)
     }
 
     pub fn is_before(&self, call: &CallId) -> bool {
@@ -105,6 +121,8 @@ impl Questions {
             asked: now.wall,
             expires: Some(clock::after(now.wall, self.timeout)),
             job: None,
+            holds: false,
+            effect: None,
         }
     }
 
@@ -113,7 +131,7 @@ impl Questions {
         let counts = |open: &&OpenQuestion| match open.purpose {
             Purpose::BeforeCall | Purpose::Spending(_) => open.question.asker == *asker,
             Purpose::MidCall(_) => open.question.plugin.as_ref() == asker.plugin(),
-            Purpose::WasItYou { .. } => false,
+            Purpose::WasItYou(_) => false,
         };
         if self.iter().filter(counts).count() >= QUESTIONS_PER_ASKER {
             return Err(Refusal::TooManyQuestions(asker.clone()));
@@ -127,14 +145,26 @@ impl Questions {
         out.push(Command::Redraw);
     }
 
-    /// Brings the "Was that you?" about this call and kind up to date, and says if there was one.
-    pub fn reword(&mut self, call: &CallId, kind: EffectKind, summary: &str) -> bool {
-        let same = self.open.iter_mut().find(|open| {
-            open.question.call_id == *call
-                && matches!(open.purpose, Purpose::WasItYou { kind: asked, .. } if asked == Some(kind))
-        });
-        same.map(|open| summary.clone_into(&mut Arc::make_mut(&mut open.question).summary))
-            .is_some()
+    /// A plugin is held for as long as a question that holds it is open.
+    pub fn holds(&self, plugin: &PluginId) -> bool {
+        self.iter().any(|open| open.question.holds && open.is_about(plugin))
+    }
+
+    /// The open question that a new suspicion belongs to: one for each kind of change and plugin,
+    /// or in a long call, for each kind and call.
+    pub fn same_suspicion(
+        &mut self,
+        call: &CallInfo,
+        new: &Suspicion,
+    ) -> Option<(&mut Question, &mut Suspicion)> {
+        self.open.iter_mut().find_map(|OpenQuestion { question, purpose, .. }| {
+            let Purpose::WasItYou(open) = purpose else { return None };
+            let is_same = open.kind == new.kind
+                && discriminant(&open.cause) == discriminant(&new.cause)
+                && question.plugin == call.plugin
+                && (question.holds || question.call_id == call.id);
+            is_same.then(|| (Arc::make_mut(question), open))
+        })
     }
 
     pub fn take(
@@ -150,20 +180,16 @@ impl Questions {
     }
 
     pub fn stored_about(&self, plugin: &PluginId) -> Vec<StoredQuestion> {
-        let stored = |OpenQuestion { question, purpose, .. }: &OpenQuestion| match purpose {
-            Purpose::WasItYou { kind, .. } => Some(StoredQuestion {
-                call: question.call_id.clone(),
-                tool: question.tool.clone(),
-                asker: question.asker.clone(),
-                summary: question.summary.clone(),
-                kind: *kind,
-            }),
-            _ => None,
+        let stored = |open: &OpenQuestion| {
+            Some(StoredQuestion {
+                suspicion: open.suspicion()?.clone(),
+                call: open.question.call_id.clone(),
+                tool: open.question.tool.clone(),
+                asker: open.question.asker.clone(),
+                summary: open.question.summary.clone(),
+            })
         };
-        self.iter()
-            .filter(|open| open.question.plugin.as_ref() == Some(plugin))
-            .filter_map(stored)
-            .collect()
+        self.iter().filter(|open| open.is_about(plugin)).filter_map(stored).collect()
     }
 
     pub fn plugin_connected(&mut self, plugin: &PluginId) {

@@ -8,7 +8,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use xivmcp_messages::ids::PluginId;
-use xivmcp_messages::overview::RememberedAnswer;
+use xivmcp_messages::overview::{Excuse, RememberedAnswer};
+use xivmcp_messages::player_limits::PlayerLimits;
 
 use super::grants::{HostModes, PluginModes, StoredApproval};
 use super::questions::StoredQuestion;
@@ -19,17 +20,20 @@ use crate::warnings::Warnings;
 const FORMAT: u32 = 1;
 const FOLDER: &str = "decisions";
 const HOST_FILE: &str = "host.json";
+const LIMITS_FILE: &str = "limits.json";
 const PLUGIN_PREFIX: &str = "plugin-";
 const MAX_FILE_BYTES: u64 = 256 * 1024 * 1024;
 
-/// Which file. The host's sorts first, so grants are gone from the disk before their plugin is.
+/// Which file. The host's sorts before the plugins', so grants are gone from the disk before their plugin is.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Key {
+    Limits,
     Host,
     Plugin(PluginId),
 }
 
 pub enum Write {
+    Limits(PlayerLimits),
     Host(HostFile),
     Plugin(Box<PluginFile>),
     Remove(PluginId),
@@ -42,6 +46,11 @@ pub struct HostFile {
     pub modes: HostModes,
     pub remembered: Vec<RememberedAnswer>,
     pub spending: Vec<StoredApproval>,
+    #[serde(default)]
+    pub excuses: Vec<Excuse>,
+    /// A copy of their own file, so that damage to either lifts none.
+    #[serde(default)]
+    pub limits: PlayerLimits,
 }
 
 /// What each machine stores about one plugin.
@@ -95,7 +104,9 @@ pub(crate) fn load(data_dir: &Path, warnings: &Warnings) -> io::Result<StoredDec
 
     let all_ask = || HostFile { modes: HostModes::all_ask(), ..HostFile::default() };
     let host_path = folder.join(HOST_FILE);
-    let host = match read(&host_path) {
+    let stored_host = read::<HostFile>(&host_path);
+    let has_copy = stored_host.is_ok();
+    let mut host = match stored_host {
         Ok(host) => host,
         Err(LoadError::Fatal(error)) if error.kind() == io::ErrorKind::NotFound => {
             // One that was set aside may have denied anything, and nothing was decided since.
@@ -108,6 +119,30 @@ pub(crate) fn load(data_dir: &Path, warnings: &Warnings) -> io::Result<StoredDec
             all_ask()
         }
     };
+    let limits_path = folder.join(LIMITS_FILE);
+    let are_limits_lost = match read(&limits_path) {
+        Ok(limits) => {
+            host.limits = limits;
+            false
+        }
+        Err(LoadError::Fatal(error)) if error.kind() == io::ErrorKind::NotFound => {
+            !has_copy && limits_path.with_added_extension("damaged").exists()
+        }
+        Err(LoadError::Fatal(error)) => return Err(error),
+        Err(LoadError::Damaged(damage)) => {
+            let consequence = match has_copy {
+                true => "Your limits were taken from their copy.",
+                false => {
+                    "Your limits are lost, so Stop everything is on. Set them again, then release it."
+                }
+            };
+            set_aside(&limits_path, damage, consequence)?;
+            !has_copy
+        }
+    };
+    if are_limits_lost {
+        host.modes.stop_everything();
+    }
     let mut plugins = Vec::new();
     for path in plugin_files(&folder)? {
         match read_plugin(&folder, &path) {
@@ -125,6 +160,7 @@ pub(crate) fn load(data_dir: &Path, warnings: &Warnings) -> io::Result<StoredDec
 pub(crate) fn check(data_dir: &Path) -> Vec<String> {
     let folder = data_dir.join(FOLDER);
     let host = folder.join(HOST_FILE);
+    let limits = folder.join(LIMITS_FILE);
     let plugins = plugin_files(&folder).unwrap_or_default().into_iter();
     let readings = plugins.map(|path| (read_plugin(&folder, &path).err(), path));
     let problem = |(error, path): (Option<LoadError>, PathBuf)| match error? {
@@ -132,7 +168,9 @@ pub(crate) fn check(data_dir: &Path) -> Vec<String> {
         LoadError::Fatal(error) => Some(format!("{} cannot be read: {error}", path.display())),
         LoadError::Damaged(damage) => Some(format!("{} is damaged: {damage}", path.display())),
     };
-    readings.chain([(read::<HostFile>(&host).err(), host)]).filter_map(problem).collect()
+    let others =
+        [(read::<HostFile>(&host).err(), host), (read::<PlayerLimits>(&limits).err(), limits)];
+    readings.chain(others).filter_map(problem).collect()
 }
 
 /// On return every write is on the disk.
@@ -141,6 +179,7 @@ pub(super) fn save<'a>(
     writes: impl IntoIterator<Item = &'a Write>,
 ) -> io::Result<()> {
     writes.into_iter().try_for_each(|write| match write {
+        Write::Limits(limits) => write_file(&folder.join(LIMITS_FILE), limits),
         Write::Host(record) => write_file(&folder.join(HOST_FILE), record),
         Write::Plugin(file) => write_file(&plugin_path(folder, &file.record.plugin), file),
         Write::Remove(plugin) => storage::remove(&plugin_path(folder, plugin)),

@@ -10,12 +10,12 @@ use xivmcp_messages::ids::ToolName;
 use xivmcp_messages::overview::{
     ConsentNotification, GateView, ModuleView, PluginState, PluginView, Section, ToolView,
 };
+use xivmcp_messages::player_limits::LimitsView;
 use xivmcp_messages::tool::{Access, Module, Tool, Wording, deciding};
 use xivmcp_messages::wire::plugin::{CapabilityMode, Permission, Registered, Status, ToolStatus};
 
 use super::decision::Facts;
 use super::dependencies;
-use super::questions::Questions;
 use super::registry::{Plugin, Switch, name_warning};
 
 /// More plugins than this share one notification.
@@ -24,8 +24,7 @@ const SEPARATE_NOTIFICATIONS: usize = 3;
 pub fn listed_tools(facts: Facts) -> Vec<Arc<Tool>> {
     let is_on =
         |tool: &&Arc<Tool>| tool.module().is_some_and(|it| facts.grants.modes.module(it).on);
-    let of_plugins =
-        facts.registry.plugins().flat_map(|plugin| &plugin.listed).flat_map(|tools| tools.values());
+    let of_plugins = facts.registry.plugins().flat_map(|plugin| &plugin.listed);
     facts.registry.own_tools().iter().filter(is_on).chain(of_plugins).cloned().collect()
 }
 
@@ -55,7 +54,8 @@ pub fn status(facts: Facts, session: &PluginSession) -> Result<Status, Refusal> 
     let mode_of = |section: Section| CapabilityMode { id: section.id, mode: section.mode };
     Ok(Status {
         state: view.state,
-        can_run: plugin.may_run().is_ok(),
+        can_run: plugin.may_run().is_ok() && !view.held,
+        held: view.held,
         suspend_reason: view.suspend_reason,
         tools: view.tools.into_iter().map(tool_status).collect(),
         capabilities: view.sections.into_iter().map(mode_of).collect(),
@@ -78,14 +78,20 @@ pub fn permission(
     Ok(Permission { mode, enabled, suspended: state == PluginState::Suspended, state })
 }
 
-pub fn decisions(facts: Facts, questions: &Questions, browser_grants: Option<bool>) -> GateView {
+pub fn limits(facts: Facts) -> LimitsView {
+    LimitsView { limits: facts.grants.limits.get().clone(), spent_today: facts.spent_today() }
+}
+
+pub fn decisions(facts: Facts, browser_grants: Option<bool>) -> GateView {
     GateView {
         spending: facts.grants.spending.iter().cloned().collect(),
         plugins: facts.registry.plugins().map(|plugin| plugin_view(facts, plugin)).collect(),
         modules: Module::ALL.map(|module| module_view(facts, module)).into(),
-        questions: questions.iter().map(|open| open.question.clone()).collect(),
+        questions: facts.questions.iter().map(|open| open.question.clone()).collect(),
         notifications: notifications(facts),
         remembered: facts.grants.remembered.all().to_vec(),
+        excuses: facts.grants.excuses.all().to_vec(),
+        limits: limits(facts),
         calls_in_flight: facts.calls.iter().count(),
         stopped: facts.grants.modes.is_stopped(),
         browser_grants,
@@ -122,7 +128,9 @@ fn plugin_view(facts: Facts, plugin: &Plugin) -> PluginView {
         suspend_reason: record.suspension.as_ref().map(|suspension| suspension.reason.clone()),
         suspension: record.suspension.clone(),
         shown: plugin.shown.clone(),
-        additions: plugin.additions_in(&plugin.tools).collect(),
+        additions: plugin.awaiting_consent(),
+        refused: plugin.refused(),
+        held: facts.questions.holds(plugin.id()),
         sections: sections(facts, plugin, &tools),
         tools,
         dependencies: dependencies::views(facts, &plugin.dependencies),

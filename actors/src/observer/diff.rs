@@ -1,7 +1,11 @@
 //! Merges what the game link reports into what is known, and says what was lost on the way.
 
+use xivmcp_messages::actor::observer::UnreadableField;
+use xivmcp_messages::change::Change;
 use xivmcp_messages::effect::EffectKind;
 use xivmcp_messages::game::{Game, Holdings, Place};
+use xivmcp_messages::ids::CurrencyId;
+use xivmcp_messages::ledger::Asset;
 use xivmcp_messages::text;
 use xivmcp_messages::wire::game::StateUpdate;
 
@@ -9,93 +13,131 @@ use xivmcp_messages::wire::game::StateUpdate;
 const MAX_HOLDINGS: usize = 100_000;
 const NAME_CHARS: usize = 100;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Change {
-    pub kind: EffectKind,
-    /// What was lost, or for a change that has no amount, what happened.
-    pub what: String,
-    pub amount: u64,
-    /// Set for a currency other than gil.
-    pub currency_id: Option<String>,
+/// What one report changed.
+#[derive(Debug, Default)]
+pub(super) struct Diff {
+    /// What a call must have declared.
+    pub changes: Vec<Change>,
+    /// These are never effects, and matter only to the ledger.
+    pub gains: Vec<Change>,
+    /// Those of the lost items that the link marks as consumable.
+    pub consumables: Vec<Asset>,
+    pub had_input: bool,
+    /// The character or its conditions changed, which may bear on waiting calls.
+    pub situation_changed: bool,
+    pub character_left: bool,
+    /// The server forced a logout.
+    pub was_disconnected: bool,
 }
 
-impl Change {
-    pub fn new(kind: EffectKind, what: impl Into<String>, amount: u64) -> Self {
-        Self { kind, what: what.into(), amount, currency_id: None }
-    }
-
-    pub fn detail(&self) -> String {
-        let Self { what, amount, .. } = self;
-        match (self.kind, amount) {
-            (_, 0) => what.clone(),
-            (EffectKind::SpentGil | EffectKind::SpentCurrency, _) => {
-                format!("{amount} {what} spent")
-            }
-            (EffectKind::ItemsRemoved, _) => format!("{amount} {what} removed"),
-            (_, 1) => format!("1 {what} sent"),
-            _ => format!("{amount} {what}s sent"),
-        }
-    }
-}
-
-/// Gains are never changes, and what is unknown on either side never reads as a loss.
-pub(super) fn merge(game: &mut Game, update: StateUpdate) -> Vec<Change> {
-    let character = update.character.filter(|id| !id.is_empty());
+/// What is unknown on either side never reads as a loss or a gain.
+pub(super) fn merge(game: &mut Game, update: StateUpdate) -> Diff {
+    let character = update.character.clone().filter(|id| !id.is_empty());
     let was_out = game.logged_in == Some(false);
     let is_out = update.logged_in.map_or(was_out, |logged_in| !logged_in);
     let switched =
         !is_out && matches!((&game.character, &character), (Some(old), Some(new)) if old != new);
     let logged_out = is_out && game.logged_in == Some(true);
-
-    let mut changes = Vec::new();
+    let conditions =
+        update.conditions.unwrap_or(if switched { Default::default() } else { game.conditions });
+    let mut diff = Diff {
+        had_input: decrease(update.player_input, game.player_input).is_some(),
+        situation_changed: switched || conditions != game.conditions,
+        character_left: switched || logged_out,
+        was_disconnected: logged_out && update.disconnected == Some(true),
+        ..Diff::default()
+    };
     if switched {
         forget_character(game);
     }
+    game.player_input = update.player_input.or(game.player_input);
+    game.conditions = conditions;
     game.logged_in = update.logged_in.or(game.logged_in);
-    if is_out {
-        // What the game shows without a character is not that character's.
-        let change = Change::new(EffectKind::LoggedOutOrSwitched, "logged out", 0);
-        return logged_out.then_some(change).into_iter().collect();
+    // What the game shows without a character is not that character's.
+    if !is_out {
+        game.character = character.or(game.character.take());
+        merge_character(game, update, &mut diff);
     }
-    game.character = character.or(game.character.take());
+    if was_out {
+        // Whatever differs happened while the character was away.
+        diff.changes.clear();
+        diff.gains.clear();
+    }
+    if diff.character_left && !diff.was_disconnected {
+        let what = if switched { "switched to another character" } else { "logged out" };
+        diff.changes.push(Change::new(EffectKind::LoggedOutOrSwitched, what, 0));
+    }
+    diff
+}
+
+fn merge_character(game: &mut Game, update: StateUpdate, diff: &mut Diff) {
     game.character_name = update.character_name.or(game.character_name.take());
     game.position = update.position.or(game.position);
-    merge_place(&mut game.zone, update.zone, &mut changes);
-    merge_place(&mut game.world, update.world, &mut changes);
-    if let Some(spent) = decrease(game.gil, update.gil) {
-        changes.push(Change::new(EffectKind::SpentGil, "gil", spent));
-    }
+    game.free_slots = update.free_slots.or(game.free_slots);
+    merge_place(&mut game.zone, update.zone, &mut diff.changes);
+    merge_place(&mut game.world, update.world, &mut diff.changes);
+    diff.compare(Asset::Currency(CurrencyId::gil()), "gil", game.gil, update.gil);
     game.gil = update.gil.or(game.gil);
-    if let Some(sent) = decrease(update.chat_sent, game.chat_sent) {
-        changes.push(Change::new(EffectKind::ChatSent, "chat message", sent));
+
+    let typed = decrease(update.chat_typed, Some(game.chat_typed)).unwrap_or(0);
+    if let Some(sent) = decrease(decrease(update.chat_sent, game.chat_sent), Some(typed)) {
+        diff.changes.push(Change::new(EffectKind::ChatSent, "chat message", sent));
     }
     game.chat_sent = update.chat_sent.or(game.chat_sent);
-    merge_holdings(
-        &mut game.currencies,
-        update.currencies,
-        EffectKind::SpentCurrency,
-        &mut changes,
-    );
-    merge_holdings(&mut game.items, update.items, EffectKind::ItemsRemoved, &mut changes);
+    game.chat_typed = update.chat_typed.unwrap_or(game.chat_typed);
 
-    if switched {
-        vec![Change::new(EffectKind::LoggedOutOrSwitched, "switched to another character", 0)]
-    } else if was_out {
-        // Whatever differs happened while the character was away.
-        Vec::new()
-    } else {
-        changes
+    merge_holdings(&mut game.currencies, update.currencies, |id| Asset::Currency(id.into()), diff);
+    merge_holdings(&mut game.items, update.items, |id| Asset::Item(id.to_owned()), diff);
+}
+
+impl Diff {
+    fn compare(&mut self, asset: Asset, name: &str, before: Option<u64>, after: Option<u64>) {
+        let kind = match &asset {
+            Asset::Currency(id) if id.is_gil() => EffectKind::SpentGil,
+            Asset::Currency(_) => EffectKind::SpentCurrency,
+            Asset::Item(_) => EffectKind::ItemsRemoved,
+        };
+        let change =
+            |amount| Change { asset: Some(asset.clone()), ..Change::new(kind, name, amount) };
+        self.changes.extend(decrease(before, after).map(change));
+        self.gains.extend(decrease(after, before).map(change));
     }
 }
 
-pub(super) fn forget_character(game: &mut Game) {
-    let Game { linked, practice, breaks, installed, .. } = std::mem::take(game);
-    *game = Game { linked, practice, breaks, installed, ..Game::default() };
+/// Makes unknown what a report got wrong, so that no later call is blamed for the difference.
+/// Says whether an effect may have been missed.
+pub(super) fn forget_unreadable(game: &mut Game, unreadable: &[UnreadableField]) -> bool {
+    let mut may_hide_effect = false;
+    for UnreadableField { field, entry, .. } in unreadable {
+        match field.as_str() {
+            "gil" => game.gil = None,
+            "zone" => game.zone = None,
+            "world" => game.world = None,
+            "chatSent" | "chatTyped" => game.chat_sent = None,
+            "currencies" => mark_outdated(&mut game.currencies, entry.as_ref()),
+            "items" => mark_outdated(&mut game.items, entry.as_ref()),
+            "character" => forget_character(game),
+            "loggedIn" => {}
+            "position" => {
+                game.position = None;
+                continue;
+            }
+            _ => continue,
+        }
+        may_hide_effect = true;
+    }
+    may_hide_effect
 }
 
-pub(super) fn item_total(game: &Game) -> Option<u64> {
-    let items = game.items.as_ref()?;
-    Some(items.values().fold(0, |total: u64, item| total.saturating_add(item.count)))
+fn mark_outdated(holdings: &mut Option<Holdings>, only: Option<&String>) {
+    for (id, holding) in holdings.iter_mut().flatten() {
+        holding.outdated |= only.is_none_or(|only| only == id);
+    }
+}
+
+fn forget_character(game: &mut Game) {
+    let Game { linked, practice, breaks, installed, player_input, .. } = std::mem::take(game);
+    *game = Game { linked, practice, breaks, installed, player_input, ..Game::default() };
 }
 
 fn decrease(from: Option<u64>, to: Option<u64>) -> Option<u64> {
@@ -116,10 +158,12 @@ fn merge_place(known: &mut Option<Place>, reported: Option<Place>, changes: &mut
 fn merge_holdings(
     known: &mut Option<Holdings>,
     reported: Option<Holdings>,
-    kind: EffectKind,
-    changes: &mut Vec<Change>,
+    asset_of: fn(&str) -> Asset,
+    diff: &mut Diff,
 ) {
     let Some(reported) = reported else { return };
+    // In the first report nothing is gained. After it, what was not there was zero.
+    let count_if_new = known.is_some().then_some(0);
     let known = known.get_or_insert_default();
     for (id, mut holding) in reported {
         let old = known.remove(&id);
@@ -127,9 +171,13 @@ fn merge_holdings(
             Some(old) if holding.name.is_empty() => old.name.clone(),
             _ => name_or_id(&holding.name, &id),
         };
-        if let Some(lost) = decrease(old.map(|old| old.count), Some(holding.count)) {
-            let currency_id = (kind == EffectKind::SpentCurrency).then(|| id.clone());
-            changes.push(Change { currency_id, ..Change::new(kind, &holding.name, lost) });
+        // A link need not repeat an item's marks when only its count changes.
+        holding.consumable |= old.as_ref().is_some_and(|old| old.consumable);
+        holding.precious |= old.as_ref().is_some_and(|old| old.precious);
+        let before = old.map_or(count_if_new, |old| (!old.outdated).then_some(old.count));
+        diff.compare(asset_of(&id), &holding.name, before, Some(holding.count));
+        if holding.consumable && before > Some(holding.count) {
+            diff.consumables.push(asset_of(&id));
         }
         if holding.count > 0 && known.len() < MAX_HOLDINGS {
             known.insert(id, holding);
@@ -158,7 +206,9 @@ mod tests {
         });
         let updates = std::iter::once(&first).chain(updates.as_array().unwrap());
         let seen: Vec<_> = updates
-            .flat_map(|update| merge(&mut game, serde_json::from_value(update.clone()).unwrap()))
+            .flat_map(|update| {
+                merge(&mut game, serde_json::from_value(update.clone()).unwrap()).changes
+            })
             .map(|change| change.detail())
             .collect();
         assert_eq!(seen, expected);

@@ -1,35 +1,45 @@
-//! The observer: it follows the game, and reports to the supervisor what no call declared.
+//! The observer: it follows the game, and reports what no call declared.
 
+mod allowance;
 mod diff;
-mod totals;
+mod patterns;
 mod watch;
 mod watches;
 
 use actix::prelude::*;
+use tokio::sync::watch::{Receiver, Sender};
 use tokio::time::Instant;
-use xivmcp_messages::actor::gate::{AskWasItYou, InstalledChanged, Metered};
+use xivmcp_messages::actor::gate::Observed;
 use xivmcp_messages::actor::observer::{
-    BeginWatch, EndWatch, Findings, GameEvent, GameReport, StopJudging, UpdateWatch,
+    BeginWatch, ClaimChanges, EndWatch, Findings, GameEvent, GameReport, StopJudging, UpdateWatch,
+    WatchRules,
 };
+use xivmcp_messages::actor::scheduler::{PauseCause, PauseJobs};
 use xivmcp_messages::actor::supervisor::{RestartWhenIdle, Suspend};
 use xivmcp_messages::effect::details;
 use xivmcp_messages::game::Game;
+use xivmcp_messages::ledger::LedgerEntry;
 use xivmcp_messages::overview::Suspension;
 
 use self::watches::{Command, Watches};
 use crate::environment::Environment;
+use crate::ledger::RecentSpending;
 use crate::port::{AuditPort, PendingReplies, Port, port};
 use crate::timer::{HasTimer, Timer};
 
+const UNREADABLE_STATE: &str = "unreadable state";
+
 pub(crate) struct Ports {
-    pub gate: GatePort,
+    pub gate: Recipient<Observed>,
+    pub scheduler: Recipient<PauseJobs>,
     pub supervisor: SupervisorPort,
     pub audit: AuditPort,
     /// What is known of the game. It outlives the observer, since a link reports only changes.
-    pub game: tokio::sync::watch::Sender<Game>,
+    pub game: Sender<Game>,
+    pub recent_spending: Sender<RecentSpending>,
+    pub rules: Receiver<WatchRules>,
 }
 
-port!(GatePort: AskWasItYou, Metered, InstalledChanged);
 port!(SupervisorPort: Suspend, RestartWhenIdle);
 
 pub(crate) struct Observer {
@@ -41,6 +51,10 @@ pub(crate) struct Observer {
 
 impl Actor for Observer {
     type Context = Context<Self>;
+
+    fn started(&mut self, ctx: &mut Context<Self>) {
+        self.conclude(ctx);
+    }
 }
 
 impl Observer {
@@ -50,13 +64,14 @@ impl Observer {
     }
 
     fn conclude(&mut self, ctx: &mut Context<Self>) -> PendingReplies {
-        let ports = &self.ports;
         let mut replies = PendingReplies::default();
         for command in self.watches.conclude(Instant::now()) {
+            let ports = &self.ports;
             match command {
                 Command::Audit(entry) => ports.audit.note(*entry),
-                Command::Ask { call, kind, summary } => {
-                    ports.gate.do_send(AskWasItYou { call, kind, summary });
+                Command::Ledger(entry) => self.record(entry),
+                Command::Tell(observation) => {
+                    replies.add(ports.gate.send(Observed { observation }))
                 }
                 Command::Suspend { call, cause, effects } => {
                     let Some(plugin) = call.plugin else { continue };
@@ -69,13 +84,22 @@ impl Observer {
                     replies.add(ports.supervisor.send(Suspend { plugin, suspension }));
                 }
                 Command::Restart(plugin) => ports.supervisor.do_send(RestartWhenIdle { plugin }),
-                Command::Metered(approval, reading) => {
-                    ports.gate.do_send(Metered { approval, reading });
+                Command::PauseJobs => {
+                    let reason = "The game's server logged the character out.".to_owned();
+                    ports.scheduler.do_send(PauseJobs { cause: PauseCause::Disconnected, reason });
                 }
             }
         }
         self.wake_by(self.watches.next_deadline(), ctx);
         replies
+    }
+
+    fn record(&mut self, entry: LedgerEntry) {
+        if let LedgerEntry::Change(change) = &entry {
+            self.ports
+                .recent_spending
+                .send_modify(|recent| recent.add(self.env.clock.now(), change));
+        }
     }
 }
 
@@ -93,11 +117,21 @@ impl Handler<GameEvent> for Observer {
     type Result = ();
 
     fn handle(&mut self, GameEvent { report }: GameEvent, ctx: &mut Context<Self>) {
-        let installed = matches!(report, GameReport::Installed(_) | GameReport::Unlinked);
-        self.ports.game.send_modify(|game| self.watches.report(report, game, Instant::now()));
-        if installed {
-            self.ports.gate.do_send(InstalledChanged {});
+        match &report {
+            GameReport::State(_, unreadable) if let Some(first) = unreadable.first() => {
+                let warning = format!(
+                    "The game link sent a {} that cannot be read ({}), so it was taken as unknown. Update the xivmcp plugin.",
+                    first.field, first.why
+                );
+                self.env.warnings.warn(UNREADABLE_STATE, warning);
+            }
+            GameReport::Unlinked => self.env.warnings.clear(UNREADABLE_STATE),
+            _ => {}
         }
+        // A watch that is over must not be given this change just because its timer is late.
+        self.conclude(ctx);
+        let Ports { game, rules, .. } = &self.ports;
+        game.send_modify(|game| self.watches.report(report, game, &rules.borrow(), Instant::now()));
         self.env.redraw.request();
         self.conclude(ctx);
     }
@@ -123,13 +157,18 @@ impl Handler<EndWatch> for Observer {
 impl Handler<UpdateWatch> for Observer {
     type Result = ResponseFuture<()>;
 
-    fn handle(
-        &mut self,
-        UpdateWatch { call, update }: UpdateWatch,
-        ctx: &mut Context<Self>,
-    ) -> Self::Result {
-        self.watches.update(&call, update, Instant::now());
+    fn handle(&mut self, message: UpdateWatch, ctx: &mut Context<Self>) -> Self::Result {
+        self.watches.update(&message.call, message.update, Instant::now());
         self.conclude(ctx).then(())
+    }
+}
+
+impl Handler<ClaimChanges> for Observer {
+    type Result = ();
+
+    fn handle(&mut self, ClaimChanges { claim }: ClaimChanges, ctx: &mut Context<Self>) {
+        self.watches.claim(claim);
+        self.conclude(ctx);
     }
 }
 

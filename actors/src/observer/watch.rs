@@ -4,55 +4,74 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use tokio::time::Instant;
-use xivmcp_messages::actor::observer::Findings;
+use xivmcp_messages::actor::gate::{Observation, Suspicion, SuspicionCause};
+use xivmcp_messages::actor::observer::{BeginWatch, Claim, Findings};
 use xivmcp_messages::audit::{AuditEntry, AuditKind};
 use xivmcp_messages::call::CallInfo;
-use xivmcp_messages::capability::Capabilities;
+use xivmcp_messages::capability::{Capabilities, Capability};
+use xivmcp_messages::change::{Change, ChangeTotals};
 use xivmcp_messages::effect::{Effect, EffectKind, EffectKinds, details};
-use xivmcp_messages::ids::GrantId;
-use xivmcp_messages::question::Answer;
-use xivmcp_messages::settings::{LongCalls, Settings};
+use xivmcp_messages::ids::CallId;
+use xivmcp_messages::settings::{AtControls, LongCalls, Settings};
 
-use super::diff::Change;
-use super::totals::{Attribution, ChangeTotals};
+use super::allowance::Allowance;
 use super::watches::Command;
 
 /// A call that still runs this long after a flag "goes on running". Quick calls so end, and are
 /// judged, without a question flashing up first.
 const GOES_ON_RUNNING: Duration = Duration::from_millis(400);
+/// So many changes make an audit line of their own, without waiting for the call's.
+const CHANGES_PER_LINE: usize = 40;
 
 pub(super) struct Watch {
     pub call: CallInfo,
     pub declared: Capabilities,
-    pub meter: Option<GrantId>,
+    pub acts: bool,
+    pub spends: bool,
+    pub allowance: Allowance,
     pub observed: bool,
     /// What a suspension would say that it did.
     pub cause: &'static str,
-    acts: bool,
     started: Instant,
-    items_at_start: Option<u64>,
-    phase: Phase,
-    totals: ChangeTotals,
-    /// Changes that came after the call's own audit line, and still need theirs.
-    late: ChangeTotals,
-    flags: BTreeMap<EffectKind, FlagState>,
+    /// The kinds of change that another program was making just before the call.
+    others_at_work: EffectKinds,
+    /// Set once the call has ended.
+    settling: Option<Settling>,
+    /// The changes that still need an audit line.
+    unlogged: Vec<(Change, Attribution)>,
+    /// The undeclared changes that may suspend the plugin.
+    flags: BTreeMap<EffectKind, Flag>,
+    /// The undeclared changes that hold the plugin.
+    held_for: BTreeMap<EffectKind, ChangeTotals>,
     excused: EffectKinds,
     /// Its plugin was suspended meanwhile, so the call has had the worst it can get.
     judged: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Phase {
-    Running,
-    Settling {
-        until: Instant,
-        long: bool,
-    },
-    /// No longer watched, and kept only while the player is asked about it.
-    Over,
+#[derive(Clone, Copy)]
+struct Settling {
+    until: Instant,
+    was_long: bool,
 }
 
-/// Where a kind of flagged change stands.
+/// Whose a change is, as one call's audit line has it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Attribution {
+    Declared,
+    DeclaredBy(CallId),
+    /// Undeclared, and counted against the call.
+    Flagged,
+    /// Undeclared, and the player has said that such a change is theirs.
+    Player,
+    /// Undeclared, during an own tool's call, which no flag is put on.
+    Unexplained,
+}
+
+struct Flag {
+    changes: ChangeTotals,
+    state: FlagState,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum FlagState {
     New {
@@ -61,197 +80,241 @@ enum FlagState {
     Asked,
     /// Recorded, with nobody asked.
     Noted,
-    /// Asked about in vain, but harmless enough to let pass.
-    Tolerated,
+}
+
+/// What is known about an undeclared change, whichever call it is held against.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Circumstances {
+    pub at_controls: bool,
+    /// `me_while_playing` could cover it.
+    pub is_minor: bool,
+    /// That answer was given for its kind, and covers it.
+    pub is_players: bool,
+    pub protected: bool,
+}
+
+/// What a watch needs from around it while it takes one event.
+pub(super) struct WatchContext<'a> {
+    pub now: Instant,
+    pub settings: &'a Settings,
+    pub commands: &'a mut Vec<Command>,
 }
 
 impl Watch {
     pub fn new(
-        call: CallInfo,
-        declared: Capabilities,
-        acts: bool,
-        items_at_start: Option<u64>,
+        message: BeginWatch,
+        observed: bool,
+        others_at_work: EffectKinds,
         now: Instant,
     ) -> Self {
+        let BeginWatch { call, declared, acts, spends, meter } = message;
         Self {
             call,
             declared,
-            meter: None,
-            observed: true,
-            cause: "did what it had not declared",
             acts,
+            spends,
+            allowance: Allowance::new(meter),
+            observed,
+            cause: "did what it had not declared",
             started: now,
-            items_at_start,
-            phase: Phase::Running,
-            totals: ChangeTotals::default(),
-            late: ChangeTotals::default(),
+            others_at_work,
+            settling: None,
+            unlogged: Vec::new(),
             flags: BTreeMap::new(),
+            held_for: BTreeMap::new(),
             excused: EffectKinds::empty(),
             judged: false,
         }
     }
 
-    pub fn is_watched(&self) -> bool {
-        self.phase != Phase::Over
-    }
-
     pub fn is_running(&self) -> bool {
-        self.phase == Phase::Running
+        self.settling.is_none()
     }
 
-    pub fn is_done(&self) -> bool {
-        !self.is_watched() && !self.flags.values().any(|flag| *flag == FlagState::Asked)
+    pub fn is_over(&self, now: Instant) -> bool {
+        self.settling.is_some_and(|settling| settling.until <= now)
     }
 
-    /// It was flagged, and its plugin not suspended for that.
+    /// It was flagged, and neither is its plugin suspended for that nor the player asked.
     pub fn needs_restart(&self) -> bool {
-        !self.judged && !self.flags.is_empty()
+        !self.judged && self.flags.values().any(|flag| flag.state == FlagState::Noted)
     }
 
-    pub fn explains(&self, kind: EffectKind) -> bool {
+    pub fn declares(&self, kind: EffectKind) -> bool {
         !self.declared.is_disjoint(kind.explained_by())
     }
 
-    pub fn note(&mut self, change: Change, attribution: Attribution) {
-        if self.phase != Phase::Running {
-            self.late.add(change.clone(), attribution.clone());
-        }
-        self.totals.add(change, attribution);
+    /// Whether it explains a change, however large.
+    pub fn explains_any_amount(&self, change: &Change) -> bool {
+        // A call that states what it spends of one currency has not asked to spend another.
+        let is_stated = change
+            .currency()
+            .is_some_and(|id| self.allowance.is_stated_for(Capability::to_spend(id)));
+        self.declares(change.kind) && !is_stated
     }
 
-    pub fn undeclared(&mut self, change: Change, context: &mut WatchContext) {
-        if self.call.plugin.is_none() || self.excused.contains(change.kind) {
-            self.note(change, Attribution::Excused);
-        } else {
-            self.flag(change, context);
+    pub fn note(&mut self, change: Change, attribution: Attribution, context: &mut WatchContext) {
+        if self.unlogged.len() >= CHANGES_PER_LINE {
+            self.log_changes(context);
         }
+        self.unlogged.push((change, attribution));
     }
 
-    pub fn flag(&mut self, change: Change, context: &mut WatchContext) {
+    pub fn undeclared(
+        &mut self,
+        change: Change,
+        circumstances: Circumstances,
+        context: &mut WatchContext,
+    ) {
         let kind = change.kind;
-        self.note(change, Attribution::Flagged);
-        if self.judged || self.call.plugin.is_none() {
-            return;
+        if circumstances.is_players || (self.excused.contains(kind) && !circumstances.protected) {
+            return self.note(change, Attribution::Player, context);
         }
-        match self.flags.get(&kind) {
-            Some(FlagState::Asked) => self.ask(kind, context),
-            Some(FlagState::New { .. } | FlagState::Noted) => {}
-            Some(FlagState::Tolerated) | None => {
-                self.flags.insert(kind, FlagState::New { raise_at: context.now + GOES_ON_RUNNING });
-            }
+        if self.call.plugin.is_none() && change.id.is_some() {
+            return self.note(change, Attribution::Unexplained, context);
+        }
+        self.note(change.clone(), Attribution::Flagged, context);
+        let changes = ChangeTotals::of(change);
+        let may_be_another = circumstances.at_controls || self.others_at_work.contains(kind);
+        if may_be_another && context.settings.at_controls == AtControls::Hold {
+            self.held_for.entry(kind).or_default().add(changes.clone());
+            let cause = SuspicionCause::Hold { is_minor: circumstances.is_minor };
+            return self.ask(kind, cause, changes, context);
+        }
+        let state = FlagState::New { raise_at: context.now + GOES_ON_RUNNING };
+        let flag =
+            self.flags.entry(kind).or_insert(Flag { changes: ChangeTotals::default(), state });
+        flag.changes.add(changes.clone());
+        if circumstances.protected {
+            self.cause = "was running when a protected item was lost";
+            self.suspend(context);
+        } else if flag.state == FlagState::Asked {
+            self.ask(kind, SuspicionCause::LongCall, changes, context);
         }
     }
 
     /// Draws the consequences of the flags so far. Called after each event, so that all the
     /// changes of one report are judged together.
     pub fn judge(&mut self, context: &mut WatchContext) {
-        let settled = matches!(self.phase, Phase::Settling { until, .. } if until <= context.now);
-        let late_flag = !self.late.flagged(EffectKinds::all()).is_empty();
-        if settled || late_flag {
-            let late = std::mem::take(&mut self.late).all();
-            if !late.is_empty() {
-                self.audit(late, late_flag, context);
-            }
+        let now = context.now;
+        let running = self.is_running();
+        let late_flag = !running && self.unlogged.iter().any(|(_, by)| *by == Attribution::Flagged);
+        if late_flag || self.is_over(now) {
+            self.log_changes(context);
         }
+        let long_calls = context.settings.long_calls;
         // Nobody but the plugin can have made a request, so there is nothing to ask about one.
-        let is_certain = context.settings.long_calls == LongCalls::Ask
-            && !self.is_running()
+        let is_certain = long_calls == LongCalls::Ask
+            && !running
             && self.flags.contains_key(&EffectKind::UndeclaredRequest);
-        let at_once = is_certain
-            || context.settings.long_calls == LongCalls::Suspend
-            || matches!(self.phase, Phase::Settling { long: false, .. });
-        if at_once && self.flags.values().any(|flag| *flag != FlagState::Tolerated) {
+        let was_short = self.settling.is_some_and(|settling| !settling.was_long);
+        if !self.flags.is_empty() && (is_certain || was_short || long_calls == LongCalls::Suspend) {
             self.suspend(context);
         }
-        let (now, running) = (context.now, self.phase == Phase::Running);
-        let is_due = |flag: &FlagState| matches!(flag, FlagState::New { raise_at } if !running || *raise_at <= now);
-        let due = self.flags.iter().filter(|(_, flag)| is_due(flag)).map(|(kind, _)| *kind);
-        for kind in due.collect::<EffectKinds>() {
-            if running {
-                self.audit(self.totals.flagged(kind.into()), true, context);
+        let is_due = |flag: &Flag| matches!(flag.state, FlagState::New { raise_at } if !running || raise_at <= now);
+        let due: EffectKinds =
+            self.flags.iter().filter(|(_, flag)| is_due(flag)).map(|(kind, _)| *kind).collect();
+        for kind in due {
+            let Some(flag) = self.flags.get_mut(&kind) else { continue };
+            let asks = long_calls == LongCalls::Ask && kind != EffectKind::UndeclaredRequest;
+            flag.state = if asks { FlagState::Asked } else { FlagState::Noted };
+            let changes = flag.changes.clone();
+            if running && !self.judged {
+                self.audit(changes.effects(), true, context);
             }
-            if context.settings.long_calls == LongCalls::Ask
-                && kind != EffectKind::UndeclaredRequest
-            {
-                self.ask(kind, context);
-            } else {
-                self.flags.insert(kind, FlagState::Noted);
+            if asks {
+                self.ask(kind, SuspicionCause::LongCall, changes, context);
             }
-        }
-        if settled {
-            self.phase = Phase::Over;
         }
     }
 
     pub fn end(&mut self, context: &WatchContext) -> Findings {
-        let long = context.now - self.started > context.settings.long_call;
+        let was_long = context.now - self.started > context.settings.long_call;
         let settle = if self.acts { context.settings.settle } else { Duration::ZERO };
-        self.phase = Phase::Settling { until: context.now + settle, long };
-        Findings {
-            observed: self.observed,
-            effects: self.totals.all(),
-            flagged: self.totals.flagged(EffectKinds::all()),
-        }
+        self.settling = Some(Settling { until: context.now + settle, was_long });
+        let flagged = self.flags.values().map(|flag| &flag.changes).chain(self.held_for.values());
+        let flagged = flagged.flat_map(ChangeTotals::effects).collect();
+        Findings { observed: self.observed, effects: self.take_unlogged(), flagged }
     }
 
-    pub fn answered(
-        &mut self,
-        kind: EffectKind,
-        answer: Option<Answer>,
-        items_now: Option<u64>,
-        context: &mut WatchContext,
-    ) {
-        if self.flags.get(&kind) != Some(&FlagState::Asked) {
-            return;
+    /// The player says that these changes were theirs.
+    pub fn claim(&mut self, claim: &Claim) {
+        match &claim.call {
+            Some(call) if *call != self.call.id => return,
+            Some(_) => drop(self.flags.remove(&claim.kind)),
+            None => drop(self.held_for.remove(&claim.kind)),
         }
-        let holds_as_many = self.items_at_start.is_some() && items_now >= self.items_at_start;
-        match answer {
-            Some(Answer::Me | Answer::MeForCall) => {
-                self.flags.remove(&kind);
-                self.totals.excuse(kind);
-                if answer == Some(Answer::MeForCall) {
-                    self.excused |= kind;
-                }
+        for (change, attribution) in &mut self.unlogged {
+            if *attribution == Attribution::Flagged
+                && change.id.as_ref().is_some_and(|id| claim.changes.contains(id))
+            {
+                *attribution = Attribution::Player;
             }
-            // Food and bait are used up by hours of honest gathering.
-            None if kind == EffectKind::ItemsRemoved && holds_as_many => {
-                self.flags.insert(kind, FlagState::Tolerated);
-            }
-            _ => self.suspend(context),
+        }
+        if claim.for_call {
+            self.excused |= claim.kind;
         }
     }
 
     pub fn stop_judging(&mut self) {
         self.judged = true;
-        self.flags.clear();
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
-        let raises = self.flags.values().filter_map(|flag| match flag {
-            FlagState::New { raise_at } => Some(*raise_at),
+        let raises = self.flags.values().filter_map(|flag| match flag.state {
+            FlagState::New { raise_at } => Some(raise_at),
             _ => None,
         });
-        match self.phase {
-            Phase::Settling { until, .. } => Some(until),
-            Phase::Running | Phase::Over => raises.min(),
+        self.settling.map(|settling| settling.until).or(raises.min())
+    }
+
+    fn ask(
+        &self,
+        kind: EffectKind,
+        cause: SuspicionCause,
+        changes: ChangeTotals,
+        context: &mut WatchContext,
+    ) {
+        if !self.judged && self.call.plugin.is_some() {
+            let suspicion = Suspicion { kind: Some(kind), cause, changes };
+            context
+                .commands
+                .push(Command::Tell(Observation::Suspicion(self.call.clone(), suspicion)));
         }
     }
 
-    fn ask(&mut self, kind: EffectKind, context: &mut WatchContext) {
-        self.flags.insert(kind, FlagState::Asked);
-        let summary = format!(
-            "While {} was running: {}. Was that you?",
-            self.call.tool,
-            details(&self.totals.flagged(kind.into()))
-        );
-        context.commands.push(Command::Ask { call: self.call.clone(), kind, summary });
+    fn suspend(&mut self, context: &mut WatchContext) {
+        if !std::mem::replace(&mut self.judged, true) {
+            let effects = self.flags.values().flat_map(|flag| flag.changes.effects()).collect();
+            context.commands.push(Command::Suspend {
+                call: self.call.clone(),
+                cause: self.cause,
+                effects,
+            });
+        }
     }
 
-    fn suspend(&mut self, context: &mut WatchContext) {
-        let effects = self.totals.flagged(EffectKinds::all());
-        self.stop_judging();
-        let (call, cause) = (self.call.clone(), self.cause);
-        context.commands.push(Command::Suspend { call, cause, effects });
+    fn take_unlogged(&mut self) -> Vec<Effect> {
+        let effect = |(change, attribution): (Change, Attribution)| match attribution {
+            Attribution::Declared => Effect { declared: true, ..change.undeclared() },
+            Attribution::DeclaredBy(call) => {
+                Effect { declared: true, explained_by: Some(call), ..change.undeclared() }
+            }
+            Attribution::Player => {
+                let detail = format!("{} by the player", change.detail());
+                Effect { by_player: true, detail, ..change.undeclared() }
+            }
+            Attribution::Flagged | Attribution::Unexplained => change.undeclared(),
+        };
+        self.unlogged.drain(..).map(effect).collect()
+    }
+
+    fn log_changes(&mut self, context: &mut WatchContext) {
+        let flagged = self.unlogged.iter().any(|(_, by)| *by == Attribution::Flagged);
+        let effects = self.take_unlogged();
+        if !effects.is_empty() {
+            self.audit(effects, flagged, context);
+        }
     }
 
     fn audit(&self, effects: Vec<Effect>, flagged: bool, context: &mut WatchContext) {
@@ -262,11 +325,4 @@ impl Watch {
             ..self.call.entry(AuditKind::Flag)
         })));
     }
-}
-
-/// What a watch needs from around it while it takes one event.
-pub(super) struct WatchContext<'a> {
-    pub now: Instant,
-    pub settings: &'a Settings,
-    pub commands: &'a mut Vec<Command>,
 }

@@ -151,7 +151,12 @@ fn reason(job: &Job, activity: Option<StepActivity>, viewer: &Controller) -> Opt
         _ => None,
     };
     let of_job = job.pause.as_ref().map(|pause| pause.reason.clone());
-    let sentences = of_job.into_iter().chain(of_step.map(|what| format!("{title} {what}.")));
+    let obstacle = match activity {
+        Some(StepActivity::At(Stage::Blocked(obstacle))) => Some(format!("{title} {obstacle}.")),
+        _ => None,
+    };
+    let sentences =
+        of_job.into_iter().chain(of_step.map(|what| format!("{title} {what}."))).chain(obstacle);
     sentences.reduce(|first, second| format!("{first} {second}"))
 }
 

@@ -67,6 +67,8 @@ impl Tree {
             scheduler,
             env,
             game: Default::default(),
+            recent_spending: Default::default(),
+            watch_rules: Default::default(),
             plugins: Default::default(),
             plugin_actors: Default::default(),
             own_tools: Arc::new(OwnTools::new()?),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use actix::Addr;
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
+use xivmcp_messages::actor::observer::WatchRules;
 
 use super::actor::{self, Supervisor};
 use crate::acting_mutex::ActingMutex;
@@ -13,6 +14,7 @@ use crate::connected_plugins::ConnectedPlugins;
 use crate::environment::Environment;
 use crate::game_link::GameLink;
 use crate::gate::{self, Gate};
+use crate::ledger::RecentSpending;
 use crate::observer::{self, Observer};
 use crate::own_tools::{self, OwnTools};
 use crate::plugin::Directory;
@@ -29,6 +31,8 @@ pub(crate) struct Wiring {
     pub scheduler: Addr<Scheduler>,
     pub env: Environment,
     pub game: GameLink,
+    pub recent_spending: watch::Sender<RecentSpending>,
+    pub watch_rules: watch::Sender<WatchRules>,
     pub plugins: ConnectedPlugins,
     pub plugin_actors: Directory,
     pub own_tools: Arc<OwnTools>,
@@ -41,7 +45,10 @@ pub(crate) struct Wiring {
 impl Wiring {
     pub(super) fn observer_ports(&self) -> observer::Ports {
         observer::Ports {
-            gate: (&self.gate).into(),
+            gate: self.gate.clone().recipient(),
+            scheduler: self.scheduler.clone().recipient(),
+            recent_spending: self.recent_spending.clone(),
+            rules: self.watch_rules.subscribe(),
             supervisor: (&self.supervisor).into(),
             audit: (&self.audit).into(),
             game: self.game.state_writer(),
@@ -54,7 +61,9 @@ impl Wiring {
             supervisor: (&self.supervisor).into(),
             scheduler: (&self.scheduler).into(),
             audit: (&self.audit).into(),
-            game: self.game.state(),
+            game: self.game.clone(),
+            recent_spending: self.recent_spending.subscribe(),
+            watch_rules: self.watch_rules.clone(),
             plugins: self.plugins.clone(),
             tool_changes: self.tool_changes.clone(),
         }

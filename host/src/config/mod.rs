@@ -14,7 +14,7 @@ use ron::ser::PrettyConfig;
 use serde::{Deserialize, Serialize};
 use xivmcp_actors::storage;
 use xivmcp_messages::ids::PluginId;
-use xivmcp_messages::settings::{LongCalls, Settings};
+use xivmcp_messages::settings::{AtControls, LongCalls, Settings};
 use xivmcp_messages::{Refusal, refusal, refuse};
 
 pub const FILE_NAME: &str = "config.ron";
@@ -39,6 +39,12 @@ pub struct Config {
     pub long_call_secs: u64,
     #[serde(deserialize_with = "values::long_calls")]
     pub long_calls: LongCalls,
+    #[serde(deserialize_with = "values::at_controls")]
+    pub at_controls: AtControls,
+    #[serde(deserialize_with = "values::milliseconds")]
+    pub at_controls_ms: u64,
+    #[serde(deserialize_with = "values::milliseconds")]
+    pub follow_ms: u64,
     #[serde(deserialize_with = "values::programs")]
     pub plugins: Vec<Program>,
     #[serde(deserialize_with = "values::http_url")]
@@ -67,6 +73,9 @@ impl Default for Config {
             settle_ms: settings.settle.as_millis() as u64,
             long_call_secs: settings.long_call.as_secs(),
             long_calls: settings.long_calls,
+            at_controls: settings.at_controls,
+            at_controls_ms: settings.at_controls_for.as_millis() as u64,
+            follow_ms: settings.follow.as_millis() as u64,
             plugins: Vec::new(),
             otlp_endpoint: None,
             file: None,
@@ -118,6 +127,9 @@ impl Config {
             settle: Duration::from_millis(self.settle_ms),
             long_call: Duration::from_secs(self.long_call_secs),
             long_calls: self.long_calls,
+            at_controls: self.at_controls,
+            at_controls_for: Duration::from_millis(self.at_controls_ms),
+            follow: Duration::from_millis(self.follow_ms),
             ..Settings::default()
         }
     }

@@ -4,7 +4,7 @@ use ron::value::RawValue;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use xivmcp_messages::limits::CONNECTED_PLUGINS;
-use xivmcp_messages::settings::LongCalls;
+use xivmcp_messages::settings::{AtControls, LongCalls};
 use xivmcp_messages::text::line;
 
 use super::Program;
@@ -33,13 +33,23 @@ where
 }
 
 pub fn long_calls<'de, D: Deserializer<'de>>(input: D) -> Result<LongCalls, D::Error> {
+    one_of(input, &[LongCalls::Ask, LongCalls::Suspend, LongCalls::Flag], "Ask, Suspend or Flag")
+}
+
+pub fn at_controls<'de, D: Deserializer<'de>>(input: D) -> Result<AtControls, D::Error> {
+    one_of(input, &[AtControls::Hold, AtControls::Suspend], "Hold or Suspend")
+}
+
+/// A choice by its name, in any letter case, with or without quotes.
+fn one_of<'de, T: Copy + std::fmt::Debug, D: Deserializer<'de>>(
+    input: D,
+    choices: &[T],
+    form: &str,
+) -> Result<T, D::Error> {
     let value = <&RawValue>::deserialize(input)?;
-    match value.trim().get_ron().trim_matches('"').to_ascii_lowercase().as_str() {
-        "ask" => Ok(LongCalls::Ask),
-        "suspend" => Ok(LongCalls::Suspend),
-        "flag" => Ok(LongCalls::Flag),
-        _ => Err(wrong_form(KEY, value, "Ask, Suspend or Flag")),
-    }
+    let name = value.trim().get_ron().trim_matches('"');
+    let chosen = choices.iter().find(|choice| format!("{choice:?}").eq_ignore_ascii_case(name));
+    chosen.copied().ok_or_else(|| wrong_form(KEY, value, form))
 }
 
 pub fn http_url<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {

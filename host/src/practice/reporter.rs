@@ -46,6 +46,7 @@ impl ChangeReporter {
             currencies: changed_holdings(&mut reported.currencies, now.currencies),
             items: changed_holdings(&mut reported.items, now.items),
             chat_sent: changed(&mut reported.chat_sent, now.chat_sent),
+            ..StateUpdate::default()
         }
     }
 }

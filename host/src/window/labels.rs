@@ -48,6 +48,7 @@ pub fn answer(answer: Answer) -> &'static str {
         Answer::Decline => "Decline",
         Answer::Me => "That was me",
         Answer::MeForCall => "Me, all through this call",
+        Answer::MeWhilePlaying => "Me, whenever I am playing",
         Answer::NotMe => "Not me: suspend it",
     }
 }

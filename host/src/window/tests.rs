@@ -46,6 +46,8 @@ fn plugin(name: &str, tools: usize, capabilities: Capabilities, words: &str) -> 
         |tool: &ToolView| Addition { tool: tool.name.clone(), capabilities, new_tool: true };
     let section = |id| Section { id, mode: Mode::Ask, used_tools: Vec::new() };
     PluginView {
+        held: false,
+        refused: Vec::new(),
         plugin: id(name),
         name: words.into(),
         version: words.into(),
@@ -67,6 +69,8 @@ fn plugin(name: &str, tools: usize, capabilities: Capabilities, words: &str) -> 
 
 fn question(id: &str, args: Value) -> Arc<Question> {
     Arc::new(Question {
+        holds: false,
+        effect: None,
         id: id.into(),
         kind: QuestionKind::Call,
         asker: Asker::Assistant,

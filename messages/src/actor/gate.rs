@@ -7,16 +7,19 @@ use serde_json::Value;
 
 use super::message;
 use crate::Refusal;
-use crate::call::{CallInfo, CallRequest};
+use crate::call::{CallInfo, CallRequest, Obstacle};
 use crate::capability::{Capabilities, Capability};
+use crate::change::ChangeTotals;
 use crate::effect::EffectKind;
-use crate::ids::{Asker, CallId, GrantId, JobId, LinkId, PluginId, QuestionId};
+use crate::ids::{Asker, CallId, CurrencyId, GrantId, JobId, LinkId, PluginId, QuestionId};
 use crate::overview::{DependencyView, GateView, SpendingApproval, Suspension};
 use crate::player::{Action, SpendingTerms, Surface};
 use crate::player_limits::LimitsView;
 use crate::question::{Answer, ApprovalState};
 use crate::tool::Tool;
-use crate::wire::plugin::{Approval, DependencySpec, Permission, Registered, Status};
+use crate::wire::plugin::{
+    Approval, DependencySpec, Permission, Registered, RequestApproval, Status,
+};
 
 /// How a plugin shows that it is the one that the player knows by its name.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,12 +80,7 @@ message! {
 }
 
 message! {
-    AskMidCall {
-        session: PluginSession,
-        call: CallId,
-        capability: Capability,
-        summary: String,
-    } -> Result<Approval, Refusal>
+    AskMidCall { session: PluginSession, request: RequestApproval } -> Result<Approval, Refusal>
 }
 
 message! {
@@ -119,6 +117,7 @@ message! {
 pub enum Decision {
     Allow(AllowedBy),
     Ask,
+    Wait(Obstacle),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -131,8 +130,9 @@ pub enum AllowedBy {
 }
 
 message! {
-    /// Answered when the call is worth deciding again, or with the player's no.
-    AskPlayer { call: CallId } -> Result<AskOutcome, Refusal>
+    /// Asks the player, or waits for an obstacle to go. Answered when the call is worth deciding
+    /// again, or with the player's no.
+    AwaitDecision { call: CallId } -> Result<AskOutcome, Refusal>
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -144,7 +144,7 @@ pub enum AskOutcome {
 
 message! {
     /// Answered once what the call spent under an approval is stored.
-    Finish { call: CallId } -> Result<(), Refusal>
+    Finish { call: CallId, watched: bool } -> Result<(), Refusal>
 }
 
 message! {
@@ -180,25 +180,71 @@ message! {
 }
 
 message! {
-    /// What the observer measured under a spending approval.
-    Metered { approval: GrantId, reading: MeterReading } -> ()
+    /// Answered once what follows from it is in force and stored.
+    Observed { observation: Observation } -> ()
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum MeterReading {
-    Left(u64),
-    /// No call is measured against it any more.
-    Closed,
-    /// Its terms were broken, so it ends and these calls stop.
-    Broken {
-        calls: Vec<CallId>,
+/// What the observer tells the gate.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Observation {
+    /// The character, its conditions or the installed plugins changed.
+    GameChanged,
+    /// A call explains this spending.
+    Spent {
+        call: CallInfo,
+        currency: CurrencyId,
+        amount: u64,
+    },
+    /// This much was spent under a spending approval.
+    Metered {
+        approval: GrantId,
+        amount: u64,
+    },
+    /// An approval's terms were broken, so it ends and its call stops.
+    MeterBroken {
+        approval: GrantId,
         why: String,
     },
+    /// Nothing more can be this call's spending.
+    WatchEnded(CallId),
+    ProtectedItemLost {
+        call: CallInfo,
+        item: String,
+    },
+    /// Opens "Was that you?", or adds to the one that is open.
+    Suspicion(CallInfo, Suspicion),
 }
 
-message! {
-    /// Opens the question for this call and kind of change, or brings its summary up to date.
-    AskWasItYou { call: CallInfo, kind: EffectKind, summary: String } -> ()
+/// What a "Was that you?" is about. It is stored, so that no plugin escapes it by the host ending.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Suspicion {
+    /// `None` in a question that an earlier release stored.
+    pub kind: Option<EffectKind>,
+    pub cause: SuspicionCause,
+    pub changes: ChangeTotals,
+}
+
+impl Suspicion {
+    /// Takes in a later one of the same kind and cause.
+    pub fn add(&mut self, later: Self) {
+        self.changes.add(later.changes);
+        if self.cause != (SuspicionCause::Hold { is_minor: false }) {
+            self.cause = later.cause;
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum SuspicionCause {
+    /// The player is away, and the call goes on running. Silence suspends.
+    #[default]
+    LongCall,
+    /// It may have been the player or another program. `is_minor`: `me_while_playing` would cover it.
+    Hold { is_minor: bool },
+    /// With its counts, in a sentence. It holds the plugin too.
+    Pattern(String),
 }
 
 message! {
@@ -213,11 +259,6 @@ message! {
 message! {
     /// A plugin's actor began afresh, which ends its `session` answers.
     ActorRestarted { plugin: PluginId } -> ()
-}
-
-message! {
-    /// The installed plugins changed.
-    InstalledChanged {} -> ()
 }
 
 message! {

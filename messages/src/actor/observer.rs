@@ -1,21 +1,36 @@
 //! Messages to the observer, which watches the game around each call.
 
+use std::collections::BTreeSet;
+
 use super::message;
 use crate::call::CallInfo;
 use crate::capability::{Capabilities, Capability};
-use crate::effect::{Effect, EffectKind};
+use crate::effect::{Effect, EffectKind, EffectKinds};
 use crate::game::InstalledPlugin;
-use crate::ids::{CallId, GrantId, PluginId};
-use crate::question::Answer;
+use crate::ids::{CallId, ChangeId, CurrencyId, GrantId, ItemId, PluginId};
 use crate::wire::game::StateUpdate;
+
+/// Those of the player's decisions that the observer applies. The gate keeps them current.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct WatchRules {
+    pub protected_items: BTreeSet<ItemId>,
+    /// The kinds of change that were answered with `me_while_playing`.
+    pub while_playing: EffectKinds,
+}
 
 /// A spending approval, as the observer measures it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Meter {
     pub approval: GrantId,
-    /// `None` for gil.
-    pub currency_id: Option<String>,
+    pub currency: CurrencyId,
     pub left: u64,
+}
+
+/// What a plugin says that it is about to spend.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct StatedAmount {
+    pub currency: CurrencyId,
+    pub amount: u64,
 }
 
 message! {
@@ -27,27 +42,44 @@ pub enum GameReport {
     Linked {
         practice: bool,
     },
-    State(Box<StateUpdate>),
+    /// What could be read of a `State`, and what could not.
+    State(Box<StateUpdate>, Vec<UnreadableField>),
     Installed(Vec<InstalledPlugin>),
     /// A line was unreadable, so a change may have been missed.
     Gap,
     Unlinked,
 }
 
-message! {
-    BeginWatch { call: CallInfo, declared: Capabilities, acts: bool, meter: Option<Meter> } -> ()
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct UnreadableField {
+    pub field: String,
+    /// Set if only this entry of `items` or `currencies` is unreadable.
+    pub entry: Option<String>,
+    pub why: String,
 }
 
 message! {
-    /// Answered once any suspension that the call earned is in force.
+    BeginWatch {
+        call: CallInfo,
+        declared: Capabilities,
+        acts: bool,
+        /// The call may spend, so the gate wants to hear when its watch has ended.
+        spends: bool,
+        meter: Option<Meter>,
+    } -> ()
+}
+
+message! {
+    /// Answered once any hold or suspension that the call earned is in force.
     EndWatch { call: CallId, synced: bool } -> Findings
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Findings {
     pub observed: bool,
+    /// For the call's audit line, change by change.
     pub effects: Vec<Effect>,
-    /// Those of the effects that still count against the call.
+    /// The sums of all that still counts against the call.
     pub flagged: Vec<Effect>,
 }
 
@@ -58,16 +90,33 @@ message! {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum WatchUpdate {
-    /// The player said no in mid-call, so this capability explains nothing more.
+    /// The answer in mid-call was no, so this capability explains only the amounts approved before.
     Denied(Capability),
     AskedForUndeclared(Capability),
+    /// The call may spend this much more of a currency, and no more than it was so allowed.
+    Allowed(StatedAmount),
     Metered(Meter),
-    Unmetered,
-    /// The answer to "Was that you?", or `None` for silence.
-    Answered(EffectKind, Option<Answer>),
+    /// The player said yes to this much, which is therefore not taken from the spending approval.
+    BeyondMeter(StatedAmount),
 }
 
 message! {
-    /// The plugin is suspended or forgotten, so its calls under watch lead to no further question or suspension.
+    /// The player answered "Was that you?" with a yes.
+    ClaimChanges { claim: Claim } -> ()
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Claim {
+    pub plugin: PluginId,
+    /// `None` for a hold, which is about all calls of the plugin.
+    pub call: Option<CallId>,
+    pub kind: EffectKind,
+    pub changes: Vec<ChangeId>,
+    /// This kind of change is also excused for the rest of the call.
+    pub for_call: bool,
+}
+
+message! {
+    /// The plugin is suspended or forgotten, so its calls under watch lead to nothing further.
     StopJudging { plugin: PluginId } -> ()
 }

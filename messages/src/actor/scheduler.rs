@@ -85,6 +85,10 @@ pub enum PauseCause {
     HostStopping,
     /// All jobs, since a core actor that their steps rely on is being rebuilt.
     ActorDied,
+    /// All jobs, since the game's server logged the character out.
+    Disconnected,
+    /// One job, whose step passed one of the player's limits.
+    LimitPassed(JobId),
     /// The jobs of this plugin.
     Suspended(PluginId),
     /// The jobs that wait for the acting turn, since a cancelled call may still be acting.

@@ -70,6 +70,10 @@ fn the_largest_entry_still_fits_a_line_and_keeps_its_undeclared_change() {
         detail: huge(),
         declared,
         explained_by: Some(xivmcp_messages::ids::CallId::random()),
+        by_player: true,
+        amount: Some(u64::MAX),
+        of: Some(xivmcp_messages::ledger::Asset::Item(huge())),
+        change: Some(xivmcp_messages::ids::ChangeId::random()),
     };
     folder.write([AuditEntry {
         tool: Some(huge()),

@@ -1,11 +1,12 @@
 //! The player's actions, and what the player sees. Nothing else in the host grants anything.
 
+use xivmcp_messages::audit::{AuditEntry, AuditKind};
 use xivmcp_messages::capability::Mode;
-use xivmcp_messages::ids::ToolName;
+use xivmcp_messages::ids::{Asker, ToolName};
 use xivmcp_messages::job::JobControl;
 use xivmcp_messages::overview::GateView;
 use xivmcp_messages::player::{Action, Surface};
-use xivmcp_messages::question::Answer;
+use xivmcp_messages::question::{Answer, QuestionKind};
 use xivmcp_messages::{Refusal, refusal, refuse};
 
 use super::{Machines, Transition};
@@ -15,7 +16,7 @@ use crate::gate::views;
 
 impl Transition<'_> {
     pub fn act(&mut self, action: Action, from: Surface) -> Result<(), Refusal> {
-        self.state.check_surface(&action, from)?;
+        self.check_surface(&action, from)?;
         let Machines { registry, grants, .. } = &mut *self.state;
         let out = &mut *self.out;
         match action {
@@ -27,17 +28,17 @@ impl Transition<'_> {
                     &Refusal::Disabled(plugin.clone()),
                 );
             }
+            Action::RefuseAdditions { plugin, shown } => {
+                registry.refuse_additions(&plugin, &shown, out)?
+            }
             Action::AcceptChanges { plugin, shown } => {
                 registry.accept_changes(&plugin, &shown, out)?
             }
             Action::DismissNotification { plugins } => registry.dismiss_notifications(&plugins),
-            Action::LiftSuspension { plugin, resume_jobs } => {
-                registry.lift(&plugin, out)?;
-                out.push(Command::Lifted { plugin, resume_jobs });
-            }
+            Action::LiftSuspension { plugin, resume_jobs } => self.lift(plugin, resume_jobs)?,
             Action::Forget { plugin } => {
-                registry.forget(&plugin, out)?;
-                self.erased(&plugin);
+                let erased = registry.forget(&plugin, out)?;
+                self.erased(erased);
             }
             Action::SetCapability { plugin, capability, mode } => {
                 let plugin = registry.decide_about(&plugin, out)?;
@@ -67,12 +68,24 @@ impl Transition<'_> {
                 )?;
             }
             Action::Revoke { id } => {
-                if !grants.remembered.revoke(&id, out) {
+                if !grants.remembered.revoke(&id, out) && !grants.excuses.revoke(&id, out) {
                     self.revoke_spending(&id)?;
                 }
             }
             // The scheduler's to do.
             Action::Job { .. } => {}
+            Action::SetLimits(change) => grants.limits.change(&change, self.game, out)?,
+            Action::RevealToken => out.audit(AuditEntry::new(
+                AuditKind::Setting,
+                "The player took the assistant's token.",
+            )),
+            Action::TokenRenewed => {
+                out.audit(AuditEntry::new(
+                    AuditKind::Setting,
+                    "The player replaced the assistant's token.",
+                ));
+                self.cancel_calls_of_old_token();
+            }
             Action::StopAll => {
                 grants.modes.set_stopped(true, out);
                 out.push(Command::PauseAllJobs);
@@ -84,6 +97,18 @@ impl Transition<'_> {
         }
         self.review();
         Ok(())
+    }
+
+    /// A job's steps run without the assistant, so only those that the player was asked about go.
+    fn cancel_calls_of_old_token(&mut self) {
+        let asked = self.calls_with_open_questions();
+        self.cancel_calls(
+            |call| {
+                let waits = !call.launched && (call.step.is_none() || call.approved.is_some());
+                call.info.asker == Asker::Assistant && (waits || asked.contains(&call.info.id))
+            },
+            &Refusal::TokenRenewed,
+        );
     }
 
     /// A plugin's tool can be set while the plugin is away, too.
@@ -111,14 +136,12 @@ impl Transition<'_> {
     pub fn show(&mut self) -> GateView {
         self.state.registry.mark_drawn();
         self.state.grants.spending.expire(self.now, self.out);
-        views::decisions(self.facts(), &self.state.questions, self.state.browser_grants())
+        views::decisions(self.facts(), self.browser_grants())
     }
-}
 
-impl Machines {
     /// Whether the browser may grant; `None` where it always may.
     fn browser_grants(&self) -> Option<bool> {
-        self.started_in_game.then(|| self.grants.modes.browser_grants())
+        self.state.started_in_game.then(|| self.state.grants.modes.browser_grants())
     }
 
     pub fn check_surface(&self, action: &Action, from: Surface) -> Result<(), Refusal> {
@@ -134,20 +157,26 @@ impl Machines {
     /// A no that cannot be stored should hold all the same. Such a yes should not begin to.
     pub fn is_lasting_grant(&self, action: &Action) -> bool {
         match action {
-            Action::Job { .. } => false,
-            Action::Answer { answer, .. } => *answer == Answer::Always,
+            Action::Job { .. } | Action::RevealToken => false,
+            Action::Answer { question, answer } => {
+                let open = self.state.questions.iter().find(|open| open.question.id == *question);
+                let is_stored = open.is_some_and(|open| open.question.kind != QuestionKind::Call);
+                *answer == Answer::Always || (is_stored && !answer.is_no())
+            }
             _ => self.is_grant(action),
         }
     }
 
     /// Whether an action could let anything happen that could not before.
     fn is_grant(&self, action: &Action) -> bool {
-        let modes = &self.grants.modes;
+        let modes = &self.state.grants.modes;
         match action {
             Action::KeepDisabled { .. }
             | Action::DismissNotification { .. }
             | Action::Revoke { .. }
+            | Action::TokenRenewed
             | Action::StopAll => false,
+            Action::SetLimits(change) => self.state.grants.limits.is_loosened_by(change, self.game),
             Action::SetCapability { plugin, capability, mode } => {
                 *mode < modes.capability_mode(plugin, *capability)
             }
@@ -166,6 +195,8 @@ impl Machines {
             | Action::LiftSuspension { .. }
             | Action::Forget { .. }
             | Action::ApproveSpending { .. }
+            | Action::RefuseAdditions { .. }
+            | Action::RevealToken
             | Action::Release => true,
         }
     }

@@ -1,6 +1,6 @@
 //! Asking before a call, and what an answer, silence or a withdrawal of any question leads to.
 
-use xivmcp_messages::actor::gate::{AskOutcome, Decision};
+use xivmcp_messages::actor::gate::{AllowedBy, AskOutcome, Decision};
 use xivmcp_messages::audit::{AuditDecision, AuditEntry, AuditKind};
 use xivmcp_messages::capability::{Capabilities, SPENDING, always_asks};
 use xivmcp_messages::ids::{CallId, QuestionId};
@@ -14,28 +14,51 @@ use crate::gate::commands::Command;
 use crate::gate::questions::{OpenQuestion, Purpose};
 
 impl Transition<'_> {
-    pub fn ask_before_call(&mut self, id: CallId) {
-        match self.question_before_call(&id) {
-            Ok(Some(question)) => {
-                self.state.questions.open(question, Purpose::BeforeCall, self.now, self.out)
+    /// Has a call wait for the player's answer, or for what stands in its way.
+    pub fn await_decision(&mut self, id: CallId) {
+        let waiting = self.decide(&id).and_then(|decision| {
+            match decision {
+                Decision::Ask => self.ask(self.question_before_call(&id)?, Purpose::BeforeCall),
+                Decision::Wait(obstacle) => {
+                    self.state.calls.update(&id, |call| call.waits_for = Some(obstacle))
+                }
+                Decision::Allow(_) => self.end_waiting(&id, Ok(AskOutcome::Overtaken)),
             }
-            settled => {
-                self.out.push(Command::EndAsking(id, settled.map(|_| AskOutcome::Overtaken)))
-            }
+            Ok(())
+        });
+        if let Err(refusal) = waiting {
+            self.end_waiting(&id, Err(refusal));
         }
     }
 
-    fn question_before_call(&mut self, id: &CallId) -> Result<Option<Question>, Refusal> {
-        if self.decide(id)? != Decision::Ask {
-            return Ok(None);
-        }
+    pub(super) fn end_waiting(&mut self, id: &CallId, outcome: Result<AskOutcome, Refusal>) {
+        self.state.questions.take(|open| open.is_before(id), self.out);
+        self.state.calls.update(id, |call| call.waits_for = None);
+        self.out.push(Command::EndAsking(id.clone(), outcome));
+    }
+
+    /// Opens a question whose answer lets a call do something, on the character that is logged in.
+    pub(super) fn ask(&mut self, question: Question, purpose: Purpose) {
+        self.state
+            .calls
+            .update(&question.call_id, |call| call.asked_on.clone_from(&self.game.character));
+        self.state.questions.open(question, purpose, self.now, self.out);
+    }
+
+    pub(super) fn calls_with_open_questions(&self) -> Vec<CallId> {
+        let questions = self.state.questions.iter().filter(|open| open.suspicion().is_none());
+        questions.map(|open| open.question.call_id.clone()).collect()
+    }
+
+    fn question_before_call(&self, id: &CallId) -> Result<Question, Refusal> {
         let facts = self.facts();
         let call = facts.calls.get(id)?;
         self.state.questions.check_room(&call.info.asker)?;
         let mut needed = facts.needed_by(call);
         let who = call.info.asker.plugin().map_or("The assistant", |plugin| plugin.as_str());
         let mut summary = format!("{who} wants to run {}.", call.tool.name);
-        if facts.approval_for(call, facts.at_ask(&call.info.asker, &call.tool, needed)?).is_some() {
+        let at_ask = facts.at_ask(&call.info.asker, &call.tool, needed)?;
+        if facts.approval_for(&call.info.asker, &call.tool, at_ask).is_some() {
             needed -= SPENDING;
             summary += " What it spends comes out of your spending approval.";
         }
@@ -56,13 +79,13 @@ impl Transition<'_> {
             });
             question.expires = None;
         }
-        Ok(Some(question))
+        Ok(question)
     }
 
     pub(super) fn answer(&mut self, id: &QuestionId, answer: Answer) -> Result<(), Refusal> {
         let is_live = |open: &&OpenQuestion| {
             let call = self.state.calls.get(&open.question.call_id);
-            open.is_was_it_you() || call.is_ok_and(|call| call.cancel.reason().is_none())
+            open.suspicion().is_some() || call.is_ok_and(|call| call.cancel.reason().is_none())
         };
         let Some(open) =
             self.state.questions.iter().find(|open| open.question.id == *id).filter(is_live)
@@ -85,15 +108,15 @@ impl Transition<'_> {
         }
     }
 
+    /// "Was that you?" stays, since stopping says nothing about who did it.
     pub(super) fn decline_all_questions(&mut self) {
-        for open in self.state.questions.take(|_| true, self.out) {
-            let no = open.question.answers.iter().copied().find(|answer| answer.is_no());
-            self.conclude(open, no);
+        for open in self.state.questions.take(|open| open.suspicion().is_none(), self.out) {
+            self.conclude(open, Some(Answer::Decline));
         }
     }
 
     /// Acts on an answer, or with `None` on silence.
-    fn conclude(&mut self, open: OpenQuestion, answer: Option<Answer>) {
+    pub(super) fn conclude(&mut self, open: OpenQuestion, answer: Option<Answer>) {
         let OpenQuestion { question, purpose, .. } = open;
         let id = question.call_id.clone();
         let call = self.state.calls.get(&id).ok();
@@ -123,24 +146,30 @@ impl Transition<'_> {
                 }
                 self.out.push(Command::EndAsking(id, yes.map(|_| AskOutcome::Approved)));
             }
-            Purpose::MidCall(capability) => {
-                let outcome = yes.map_or(MidCallOutcome::No, |_| MidCallOutcome::Yes);
-                self.end_mid_call(&question, capability, outcome);
+            Purpose::MidCall(request) => {
+                // The limits stand above the player's yes, and may have been reached since the question.
+                let outcome = match (yes, self.check_limits(&request)) {
+                    (Ok(answer), Ok(())) => MidCallOutcome::Yes(AllowedBy::Answer(answer)),
+                    (Ok(_), Err(limit)) => MidCallOutcome::No(Some(limit)),
+                    (Err(_), _) => MidCallOutcome::No(None),
+                };
+                self.end_mid_call(&question, &request, outcome);
             }
             Purpose::Spending(offer) => {
                 let granted =
                     yes.and_then(|_| self.state.grants.spending.grant(offer, self.now, self.out));
                 self.out.push(Command::EndAskingToSpend(id, granted));
             }
-            Purpose::WasItYou { kind, restored } => {
-                self.end_was_it_you(&question, kind, restored, answer)
-            }
+            Purpose::WasItYou(suspicion) => self.end_was_it_you(&question, suspicion, answer),
         }
     }
 
     /// "Was that you?" outlives its call, so that a plugin cannot escape it by ending.
     pub(super) fn withdraw_questions_of(&mut self, call: &CallId) {
-        self.withdraw(|open| open.question.call_id == *call && !open.is_was_it_you());
+        self.withdraw(|open| open.question.call_id == *call && open.suspicion().is_none());
+        if self.state.calls.get(call).is_ok_and(|call| call.waits_for.is_some()) {
+            self.end_waiting(call, Err(Refusal::Withdrawn));
+        }
     }
 
     pub(super) fn withdraw(&mut self, is_meant: impl Fn(&OpenQuestion) -> bool) {
@@ -154,10 +183,12 @@ impl Transition<'_> {
                 Purpose::Spending(_) => {
                     self.out.push(Command::EndAskingToSpend(id, Err(Refusal::Withdrawn)))
                 }
-                Purpose::MidCall(capability) => {
-                    self.end_mid_call(&question, capability, MidCallOutcome::CallEnding)
+                Purpose::MidCall(request) => {
+                    self.end_mid_call(&question, &request, MidCallOutcome::CallEnding)
                 }
-                Purpose::WasItYou { .. } => {}
+                Purpose::WasItYou(_) => {
+                    question.plugin.iter().for_each(|plugin| self.out.store_plugin(plugin))
+                }
             }
         }
     }

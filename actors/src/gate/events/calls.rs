@@ -7,18 +7,16 @@ use xivmcp_messages::actor::gate::{
     Admission, Admitted, AllowedBy, AskOutcome, Decision, PluginSession,
 };
 use xivmcp_messages::call::{CallInfo, CallRequest};
-use xivmcp_messages::capability::Capabilities;
+use xivmcp_messages::capability::{Capabilities, SPENDING};
 use xivmcp_messages::ids::{Asker, CallId, JobId};
 use xivmcp_messages::tool::{CALL_PLUGIN_TOOL, Tool};
 use xivmcp_messages::{Refusal, refusal, refuse};
 
 use super::Transition;
 use crate::gate::calls::AdmittedCall;
-use crate::gate::commands::Command;
 use crate::gate::decision::{self, check_usable_as_step};
 use crate::gate::dependencies;
 use crate::gate::permit::Permit;
-use crate::gate::questions::Purpose;
 
 impl Transition<'_> {
     pub fn admit(&mut self, request: CallRequest) -> Admission {
@@ -98,18 +96,11 @@ impl Transition<'_> {
         self.decide(id)
     }
 
-    /// Decides a call on its tool as it is now, and reserves the spending approval that it needs.
+    /// Decides a call on its tool as that is now.
     pub(super) fn decide(&mut self, id: &CallId) -> Result<Decision, Refusal> {
         let tool = self.current_tool(self.state.calls.get(id)?)?;
-        self.state.calls.update(id, |call| {
-            call.tool = tool;
-            call.spending = None;
-        });
-        let decision = decision::decide(self.state.calls.get(id)?, self.facts())?;
-        if let Decision::Allow(AllowedBy::SpendingApproval(approval)) = &decision {
-            self.state.calls.update(id, |call| call.spending = Some(approval.clone()));
-        }
-        Ok(decision)
+        self.state.calls.update(id, |call| call.tool = tool);
+        decision::decide(self.state.calls.get(id)?, self.facts())
     }
 
     /// The call's tool as it is registered now, if the call still fits it.
@@ -129,10 +120,9 @@ impl Transition<'_> {
         Ok(tool)
     }
 
-    pub fn launch(&mut self, id: &CallId) -> Result<Permit, Refusal> {
-        if self.decide(id)? == Decision::Ask {
-            refuse!("The player changed a setting just as the call was to start. Call it again.");
-        }
+    /// `None` if something has changed since the call was decided, so that it must wait or ask.
+    pub fn launch(&mut self, id: &CallId) -> Result<Option<Permit>, Refusal> {
+        let Decision::Allow(allowed_by) = self.decide(id)? else { return Ok(None) };
         let call = self.state.calls.get(id)?;
         if call.step.is_some() && call.tool.plugin().is_some() {
             self.state.calls.check_room_for(&call.tool)?;
@@ -142,45 +132,52 @@ impl Transition<'_> {
             Some(PluginSession { plugin: plugin.clone(), link })
         });
         let declared = call.tool.capabilities | call.extra;
-        let permit =
-            Permit { call: call.info.clone(), session, declared, meter: self.start_measuring(id) };
+        let spending = self.facts().needed_by(call) & SPENDING;
+        let call = call.info.clone();
         self.state.calls.update(id, |call| call.launched = true);
-        Ok(permit)
+        let spends = !spending.is_empty();
+        if spends {
+            self.state.calls.begin_spending(id, spending);
+        }
+        let meter = match allowed_by {
+            AllowedBy::SpendingApproval(approval) => self.start_measuring(id, approval),
+            _ => None,
+        };
+        Ok(Some(Permit { call, session, declared, spends, meter }))
     }
 
     /// Says whether the call used a spending approval.
-    pub fn finish(&mut self, id: &CallId) -> bool {
+    pub fn finish(&mut self, id: &CallId, watched: bool) -> bool {
         self.withdraw_questions_of(id);
         let Some(call) = self.state.calls.remove(id) else { return false };
         if let Some(origin) = call.step.as_ref().filter(|_| call.launched) {
             self.state.grants.remembered.use_up(origin);
         }
-        let Some(approval) = call.spending else { return false };
-        if call.has_spent {
-            self.stop_measuring(&approval);
+        let Some(spender) = self.state.calls.spender(id) else { return false };
+        let approval = spender.approval.clone();
+        if !watched {
+            self.spending_ended(id);
+            self.review_calls();
         }
-        self.review_calls();
-        true
+        approval.inspect(|approval| self.stop_measuring(approval)).is_some()
     }
 
     /// A change holds for calls that are still waiting, whether it stops them or lets them go.
     pub(super) fn review_calls(&mut self) {
-        // Those with a question go first, oldest first, since they may vie for one spending approval.
-        let before_call =
-            self.state.questions.iter().filter(|open| matches!(open.purpose, Purpose::BeforeCall));
-        let asked: Vec<_> = before_call.map(|open| open.question.call_id.clone()).collect();
-        let unasked =
-            self.state.calls.iter().filter(|call| !call.launched && !asked.contains(&call.info.id));
-        let unasked: Vec<_> = unasked.map(|call| call.info.id.clone()).collect();
-        for id in asked {
-            if self.decide(&id) != Ok(Decision::Ask) {
-                self.state.questions.take(|open| open.is_before(&id), self.out);
-                self.out.push(Command::EndAsking(id, Ok(AskOutcome::Overtaken)));
-            }
-        }
-        for id in unasked {
-            if let Err(refusal) = self.decide(&id) {
-                self.cancel_calls(|call| call.info.id == id, &refusal);
+        let waiting = self.state.calls.iter().filter(|call| !call.launched);
+        let mut waiting: Vec<_> =
+            waiting.map(|call| (call.order, call.info.id.clone(), call.waits_for)).collect();
+        // Oldest first, since they may vie for one spending approval.
+        waiting.sort_by_key(|(order, ..)| *order);
+        for (_, id, obstacle) in waiting {
+            let is_asked = self.state.questions.iter().any(|open| open.is_before(&id));
+            let waits_for =
+                if is_asked { Some(Decision::Ask) } else { obstacle.map(Decision::Wait) };
+            match (waits_for, self.decide(&id)) {
+                (Some(before), Ok(now)) if before == now => {}
+                (Some(_), _) => self.end_waiting(&id, Ok(AskOutcome::Overtaken)),
+                (None, Ok(_)) => {}
+                (None, Err(refusal)) => self.cancel_calls(|call| call.info.id == id, &refusal),
             }
         }
         self.review_mid_call_questions();

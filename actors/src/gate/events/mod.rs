@@ -4,6 +4,7 @@ mod actions;
 mod answers;
 mod calls;
 mod mid_call;
+mod observations;
 mod plugins;
 mod spending;
 mod was_it_you;
@@ -11,6 +12,7 @@ mod was_it_you;
 use std::sync::Arc;
 
 use tokio::time::Instant;
+use xivmcp_messages::actor::observer::WatchRules;
 use xivmcp_messages::game::Game;
 use xivmcp_messages::settings::Settings;
 use xivmcp_messages::tool::Tool;
@@ -18,11 +20,12 @@ use xivmcp_messages::tool::Tool;
 use super::calls::Calls;
 use super::commands::{Command, Commands};
 use super::decision::Facts;
-use super::grants::{Grants, Modes, RememberedAnswers, SpendingApprovals};
+use super::grants::{Excuses, Grants, Limits, Modes, RememberedAnswers, SpendingApprovals};
 use super::questions::Questions;
 use super::registry::Registry;
 use super::store::{HostFile, Key, PluginFile, Write};
 use crate::clock::Now;
+use crate::ledger::RecentSpending;
 
 /// The gate's state: four machines, none of which knows another.
 pub struct Machines {
@@ -38,6 +41,7 @@ pub struct Machines {
 pub struct Transition<'a> {
     state: &'a mut Machines,
     game: &'a Game,
+    recent_spending: &'a RecentSpending,
     now: Now,
     out: &'a mut Commands,
 }
@@ -56,10 +60,18 @@ impl Machines {
             modes: Modes::new(host.modes, modes.collect()),
             remembered: RememberedAnswers::new(host.remembered),
             spending: SpendingApprovals::new(host.spending, now, out),
+            excuses: Excuses::new(host.excuses),
+            limits: Limits::new(host.limits),
         };
         let mut questions = Questions::new(settings.approval_timeout);
         for file in &plugins {
             was_it_you::ask_again(&mut questions, file, now, out);
+        }
+        out.push(Command::WatchRulesChanged);
+        if *grants.limits.get() != Default::default() {
+            // Either copy may have been lost.
+            out.push(Command::Store(Key::Limits));
+            out.store_host();
         }
         let records = plugins.into_iter().map(|file| file.record).collect();
         let registry = Registry::new(own_tools, records, now.wall);
@@ -77,14 +89,20 @@ impl Machines {
     pub fn transition<'a>(
         &'a mut self,
         game: &'a Game,
+        recent_spending: &'a RecentSpending,
         now: Now,
         out: &'a mut Commands,
     ) -> Transition<'a> {
-        Transition { state: self, game, now, out }
+        Transition { state: self, game, recent_spending, now, out }
     }
 
     pub fn calls(&self) -> &Calls {
         &self.calls
+    }
+
+    pub fn watch_rules(&self) -> WatchRules {
+        let protected_items = self.grants.limits.get().protected_items.clone();
+        WatchRules { protected_items, while_playing: self.grants.excuses.kinds(None) }
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
@@ -95,7 +113,7 @@ impl Machines {
     }
 
     pub fn to_write(&self, key: &Key) -> Write {
-        let Grants { modes, remembered, spending } = &self.grants;
+        let Grants { modes, remembered, spending, excuses, limits } = &self.grants;
         match key {
             Key::Host => Write::Host(HostFile {
                 modes: modes.of_host(),
@@ -106,7 +124,10 @@ impl Machines {
                     .cloned()
                     .collect(),
                 spending: spending.stored(),
+                excuses: excuses.all().to_vec(),
+                limits: limits.get().clone(),
             }),
+            Key::Limits => Write::Limits(limits.get().clone()),
             Key::Plugin(id) => match self.registry.plugin(id) {
                 Ok(plugin) if plugin.record.identity.is_some() => {
                     Write::Plugin(Box::new(PluginFile {
@@ -123,13 +144,22 @@ impl Machines {
 
 impl Transition<'_> {
     pub fn facts(&self) -> Facts<'_> {
-        let Machines { registry, grants, calls, .. } = &*self.state;
-        Facts { registry, grants, calls, game: self.game, now: self.now }
+        let Machines { registry, grants, questions, calls, .. } = &*self.state;
+        Facts {
+            registry,
+            grants,
+            calls,
+            questions,
+            game: self.game,
+            recent_spending: self.recent_spending,
+            now: self.now,
+        }
     }
 
     pub fn tick(&mut self) {
         self.expire_questions();
         self.state.grants.spending.expire(self.now, self.out);
+        self.review_calls();
     }
 
     /// Follows a change that may bear on any plugin or waiting call.

@@ -9,16 +9,16 @@ use xivmcp_messages::overview::{DependencyView, Suspension};
 use xivmcp_messages::tool::Tool;
 use xivmcp_messages::wire::plugin::{DependencySpec, Registered};
 
-use super::Transition;
+use super::{Transition, was_it_you};
 use crate::connected_plugins::ConnectedPlugin;
 use crate::gate::commands::Command;
-use crate::gate::registry::ToolChange;
+use crate::gate::registry::{Erased, ToolChange};
 use crate::gate::{dependencies, views};
 
 impl Transition<'_> {
     pub fn claim(&mut self, plugin: &PluginId, identity: &Identity) -> Result<(), Refusal> {
         if let Some(erased) = self.state.registry.claim(plugin, identity, self.out)? {
-            self.erased(&erased);
+            self.erased(erased);
         }
         Ok(())
     }
@@ -49,10 +49,10 @@ impl Transition<'_> {
     }
 
     pub fn disconnect(&mut self, session: &PluginSession) {
-        let Ok(was_erased) = self.state.registry.disconnect(session, self.out) else { return };
+        let Ok(erased) = self.state.registry.disconnect(session, self.out) else { return };
         self.state.questions.plugin_disconnected(&session.plugin);
-        if was_erased {
-            self.erased(&session.plugin);
+        if let Some(erased) = erased {
+            self.erased(erased);
         }
         self.review();
     }
@@ -106,25 +106,34 @@ impl Transition<'_> {
 
     /// Says whether the plugin was not suspended before.
     pub fn suspend(&mut self, plugin: &PluginId, suspension: Suspension) -> bool {
-        let Some(reason) = self.state.registry.suspend(plugin, suspension, self.out) else {
+        let Some(reason) = self.state.registry.suspend(plugin, suspension.clone(), self.out) else {
             self.out.push(Command::StopJudging(plugin.clone()));
             return false;
         };
         self.stop_plugin(plugin, &reason);
+        self.withdraw(|open| open.is_about(plugin) && !was_it_you::outlasts(open, &suspension));
         self.review();
         true
     }
 
+    pub(super) fn lift(&mut self, plugin: PluginId, resume_jobs: bool) -> Result<(), Refusal> {
+        self.state.registry.lift(&plugin, self.out)?;
+        self.withdraw_suspicions_of(&plugin);
+        self.out.push(Command::Lifted { plugin, resume_jobs });
+        Ok(())
+    }
+
     /// Ends all that belonged to a plugin that the registry has erased.
-    pub(super) fn erased(&mut self, plugin: &PluginId) {
+    pub(super) fn erased(&mut self, Erased { plugin, tools }: Erased) {
         self.out.push(Command::DisownJobs(plugin.clone()));
-        self.stop_plugin(plugin, &Refusal::Forgotten(plugin.clone()));
-        self.state.grants.drop_those_of(|other| other == plugin, self.out);
+        self.stop_plugin(&plugin, &Refusal::Forgotten(plugin.clone()));
+        self.withdraw(|open| open.is_about(&plugin));
+        self.state.grants.drop_those_of(|other| *other == plugin, self.out);
+        self.state.grants.spending.drop_tools(&tools, self.out);
     }
 
     fn stop_plugin(&mut self, plugin: &PluginId, reason: &Refusal) {
         self.out.push(Command::StopJudging(plugin.clone()));
         self.cancel_calls(|call| call.involves(plugin), reason);
-        self.withdraw(|open| open.question.plugin.as_ref() == Some(plugin));
     }
 }

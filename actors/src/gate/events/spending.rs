@@ -1,8 +1,6 @@
 //! Asking for a spending approval, measuring calls against it, and ending it.
 
-use xivmcp_messages::actor::gate::MeterReading;
-use xivmcp_messages::actor::observer::{Meter, WatchUpdate};
-use xivmcp_messages::capability::{Capability, SPENDING};
+use xivmcp_messages::actor::observer::Meter;
 use xivmcp_messages::ids::{CallId, GrantId};
 use xivmcp_messages::overview::SpendingApproval;
 use xivmcp_messages::player::SpendingTerms;
@@ -33,7 +31,7 @@ impl Transition<'_> {
         if call.step.is_some() {
             question.expires = None;
         }
-        self.state.questions.open(question, Purpose::Spending(offer), self.now, self.out);
+        self.ask(question, Purpose::Spending(offer));
         Ok(())
     }
 
@@ -42,45 +40,31 @@ impl Transition<'_> {
         self.state.grants.spending.iter().cloned().collect()
     }
 
-    /// The meter for the approval that a call uses. It must be stored before the call goes on.
-    pub(super) fn start_measuring(&mut self, call: &CallId) -> Option<Meter> {
-        let approval = self.state.calls.get(call).ok()?.spending.as_ref()?;
-        self.state.grants.spending.set_measuring(approval, true, self.out)
+    /// Puts a call on an approval's meter. That must be stored before the call goes on.
+    pub(super) fn start_measuring(&mut self, call: &CallId, approval: GrantId) -> Option<Meter> {
+        let meter = self.state.grants.spending.set_measuring(&approval, true, self.out)?;
+        self.state.calls.put_on_meter(call, &meter);
+        Some(meter)
     }
 
-    /// Notes that all spending under an approval is known, unless a call still runs under it.
+    /// Notes that all spending under an approval is known, unless more of it may still come.
     pub(super) fn stop_measuring(&mut self, id: &GrantId) {
-        let in_use = self.state.calls.iter().any(|call| call.spends_under(id));
+        let spender = self.state.calls.spender_under(id);
+        let in_use =
+            spender.is_some_and(|(call, it)| !it.has_spent || self.state.calls.get(call).is_ok());
         self.state.grants.spending.set_measuring(id, in_use, self.out);
     }
 
-    /// A call whose approval has ended, and that was then given a yes, spends on that yes.
-    pub(super) fn release_from_ended_approval(&mut self, id: &CallId, capability: Capability) {
-        let held = self.state.calls.get(id).ok().and_then(|call| call.spending.as_ref());
-        if SPENDING.contains(capability)
-            && held.is_some_and(|held| !self.state.grants.spending.stands(held))
-        {
-            self.state.calls.update(id, |call| call.spending = None);
-            self.out.push(Command::UpdateWatch(id.clone(), WatchUpdate::Unmetered));
+    /// Nothing more can be this call's spending, so the next may have its approval and its limits.
+    pub(super) fn spending_ended(&mut self, call: &CallId) {
+        if let Some(approval) = self.state.calls.end_spending(call).and_then(|it| it.approval) {
+            self.stop_measuring(&approval);
         }
     }
 
-    pub fn metered(&mut self, id: &GrantId, reading: MeterReading) {
-        match reading {
-            MeterReading::Left(left) => {
-                self.state.calls.note_spending_under(id);
-                self.state.grants.spending.set_left(id, left, self.out);
-                self.stop_measuring(id);
-            }
-            MeterReading::Closed => self.stop_measuring(id),
-            MeterReading::Broken { calls, why } => {
-                self.state.grants.spending.end(|approval| approval.id == *id, &why, self.out);
-                self.cancel_calls(
-                    |call| call.spending.as_ref() == Some(id) || calls.contains(&call.info.id),
-                    &Refusal::ApprovalBroken(why),
-                );
-            }
-        }
+    pub(super) fn cancel_calls_under(&mut self, approval: &GrantId, reason: &Refusal) {
+        let spender = self.state.calls.spender_under(approval).map(|(call, _)| call.clone());
+        self.cancel_calls(|call| Some(&call.info.id) == spender.as_ref(), reason);
     }
 
     pub fn revoke_spending(&mut self, id: &GrantId) -> Result<(), Refusal> {
@@ -91,7 +75,8 @@ impl Transition<'_> {
             );
         }
         self.state.grants.spending.end(|approval| approval.id == *id, "it was revoked", self.out);
-        self.cancel_calls(|call| call.spends_under(id), &Refusal::ApprovalRevoked);
+        self.cancel_calls_under(id, &Refusal::ApprovalRevoked);
+        self.review_calls();
         Ok(())
     }
 }

@@ -54,6 +54,10 @@ impl HostModes {
         let setting = ModuleSetting { on: true, reading: Mode::Ask, changes: Mode::Ask };
         Self { modules: Module::ALL.map(|module| (module, setting)).into(), ..Self::default() }
     }
+
+    pub fn stop_everything(&mut self) {
+        self.stopped = true;
+    }
 }
 
 impl Modes {

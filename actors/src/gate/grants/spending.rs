@@ -8,7 +8,7 @@ use xivmcp_messages::actor::observer::Meter;
 use xivmcp_messages::audit::{AuditDecision, AuditEntry, AuditKind};
 use xivmcp_messages::capability::Capability;
 use xivmcp_messages::game::Game;
-use xivmcp_messages::ids::{Asker, GrantId};
+use xivmcp_messages::ids::{Asker, CurrencyId, GrantId, ToolName};
 use xivmcp_messages::limits::{SPENDING_APPROVALS, TOOLS_PER_PLUGIN};
 use xivmcp_messages::overview::SpendingApproval;
 use xivmcp_messages::player::SpendingTerms;
@@ -35,7 +35,7 @@ pub struct StoredApproval {
 pub struct SpendingOffer {
     owner: Asker,
     character: String,
-    currency_id: Option<String>,
+    currency: CurrencyId,
     terms: SpendingTerms,
 }
 
@@ -55,31 +55,24 @@ impl SpendingOffer {
                 "A spending approval is for one character, and none is logged in. Log in first."
             );
         };
-        let wanted = terms.currency.trim().to_lowercase();
-        let held =
-            game.currencies.iter().flatten().map(|(id, held)| (Some(id), held.name.as_str()));
-        let held = std::iter::once((None, "gil")).chain(held);
-        let Some((id, name)) = held.clone().find(|(_, name)| name.to_lowercase() == wanted) else {
-            let names: Vec<_> = held.map(|(_, name)| name).collect();
-            refuse!(
-                "The character holds no {}. Use one of: {}.",
-                text::quoted(&terms.currency),
-                names.join(", ")
-            );
-        };
-        name.clone_into(&mut terms.currency);
-        Ok(Self { owner, character, currency_id: id.cloned(), terms })
+        let (currency, name) = game.currency(&terms.currency)?;
+        terms.currency = name;
+        Ok(Self { owner, character, currency, terms })
     }
 
     pub fn capability(&self) -> Capability {
-        Capability::to_spend(self.currency_id.as_ref())
+        Capability::to_spend(&self.currency)
     }
 
     pub fn describe(&self) -> String {
         let SpendingTerms { currency, amount, minutes, tools } = &self.terms;
         let tools: Vec<_> = tools.iter().map(|tool| tool.as_str()).collect();
         let with = if tools.is_empty() { "any tool".to_owned() } else { tools.join(", ") };
-        format!("up to {} {currency} in {minutes} minutes, with {with}", text::grouped(*amount))
+        format!(
+            "up to {} {currency} in {}, with {with}",
+            text::grouped(*amount),
+            text::count(*minutes, "minute")
+        )
     }
 }
 
@@ -129,14 +122,14 @@ impl SpendingApprovals {
             format!("Approved: {}.", offer.describe()),
             out,
         );
-        let SpendingOffer { owner, character, currency_id, terms } = offer;
+        let SpendingOffer { owner, character, currency, terms } = offer;
         let lasts = Duration::from_mins(terms.minutes);
         let approval = SpendingApproval {
             id: GrantId::random(),
             owner,
             character,
             currency: terms.currency,
-            currency_id,
+            currency_id: Some(currency).filter(|currency| !currency.is_gil()),
             amount: terms.amount,
             spent: 0,
             expires: clock::after(now.wall, lasts),
@@ -157,19 +150,29 @@ impl SpendingApprovals {
         let stored = self.0.iter_mut().find(|stored| stored.approval.id == *id)?;
         stored.measuring = measuring;
         out.store_host();
-        let SpendingApproval { currency_id, amount, spent, .. } = &stored.approval;
-        Some(Meter {
-            approval: id.clone(),
-            currency_id: currency_id.clone(),
-            left: amount.saturating_sub(*spent),
-        })
+        let left = stored.approval.amount.saturating_sub(stored.approval.spent);
+        Some(Meter { approval: id.clone(), currency: stored.approval.currency_id(), left })
     }
 
-    pub fn set_left(&mut self, id: &GrantId, left: u64, out: &mut Commands) {
+    pub fn add_spent(&mut self, id: &GrantId, amount: u64, out: &mut Commands) {
         for stored in self.0.iter_mut().filter(|stored| stored.approval.id == *id) {
-            stored.approval.spent = stored.approval.amount.saturating_sub(left);
+            stored.approval.spent = stored.approval.spent.saturating_add(amount);
         }
-        self.end(|approval| approval.spent >= approval.amount, "it is used up", out);
+        // One that is overspent is about to be ended for that.
+        self.end(|approval| approval.spent == approval.amount, "it is used up", out);
+    }
+
+    /// Takes these tools out of the approvals that name them, since another plugin may take their names.
+    pub fn drop_tools(&mut self, gone: &[ToolName], out: &mut Commands) {
+        let names_only_those = |it: &SpendingApproval| {
+            !it.tools.is_empty() && it.tools.iter().all(|tool| gone.contains(tool))
+        };
+        self.end(names_only_those, "its tools are no longer known", out);
+        for stored in &mut self.0 {
+            if stored.approval.tools.extract_if(.., |tool| gone.contains(tool)).count() > 0 {
+                out.store_host();
+            }
+        }
     }
 
     pub fn expire(&mut self, now: Now, out: &mut Commands) {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use xivmcp_messages::audit::{AuditDecision, AuditEntry, AuditKind};
-use xivmcp_messages::ids::{PluginId, ToolName};
+use xivmcp_messages::effect::EffectKind;
+use xivmcp_messages::ids::{CallId, PluginId, ToolName};
 use xivmcp_messages::overview::Suspension;
 use xivmcp_messages::{Refusal, refusal, refuse};
 
@@ -48,11 +49,19 @@ impl Registry {
         Arc::make_mut(&mut on_screen).retain(|name, _| is_its_own(name));
 
         let plugin = self.decide_about(id, out)?;
-        plugin.record.declined.clear();
-        if plugin.record.switch == Switch::Enabled
-            && plugin.additions_in(&on_screen).next().is_none()
-        {
-            plugin.accept_changes(&on_screen);
+        if plugin.record.switch == Switch::Enabled {
+            let added: Vec<_> = plugin.additions_in(&on_screen).map(|added| added.tool).collect();
+            if !added.is_empty() {
+                // What was turned down earlier was not part of this question.
+                let declined = &plugin.record.declined;
+                Arc::make_mut(&mut on_screen)
+                    .retain(|name, _| added.contains(name) || !declined.contains_key(name));
+            } else if plugin.refused().is_empty() {
+                plugin.accept_changes(&on_screen);
+            }
+            plugin.record.declined.retain(|name, _| !on_screen.contains_key(name));
+        } else {
+            plugin.record.declined.clear();
         }
         for tool in on_screen.values() {
             let consented = plugin.record.consented.entry(tool.name.clone()).or_insert_with(|| {
@@ -82,6 +91,30 @@ impl Registry {
         }
         plugin.record.switch = Switch::KeptDisabled;
         plugin.consent_changed(AuditDecision::KeepDisabled, "The player keeps it disabled.", out);
+        Ok(())
+    }
+
+    /// Keep as it was.
+    pub fn refuse_additions(
+        &mut self,
+        id: &PluginId,
+        shown: &str,
+        out: &mut Commands,
+    ) -> Result<(), Refusal> {
+        let on_screen = self.on_screen(id, shown)?;
+        let plugin = self.decide_about(id, out)?;
+        if plugin.record.switch != Switch::Enabled {
+            refuse!(
+                "{id} is not enabled, so there is nothing to keep. Enable it, or keep it disabled."
+            );
+        }
+        let added: Vec<_> = plugin.additions_in(&on_screen).map(|added| added.tool).collect();
+        for tool in added.iter().filter_map(|name| on_screen.get(name)) {
+            add_tool(&mut plugin.record.declined, tool);
+        }
+        let names: Vec<_> = added.iter().map(ToolName::as_str).collect();
+        let detail = format!("The player keeps it as it was, without: {}.", names.join(", "));
+        plugin.consent_changed(AuditDecision::RefuseAdditions, &detail, out);
         Ok(())
     }
 
@@ -129,6 +162,23 @@ impl Registry {
         plugin.record.suspension = Some(suspension);
         plugin.publish(out);
         plugin.may_run().err()
+    }
+
+    /// Takes a kind of change out of the suspension that a call earned. Says whether none is left.
+    pub fn excuse_suspension(
+        &mut self,
+        id: &PluginId,
+        call: &CallId,
+        kind: EffectKind,
+        out: &mut Commands,
+    ) -> bool {
+        let suspension =
+            self.decide_about(id, out).ok().and_then(|it| it.record.suspension.as_mut());
+        let Some(suspension) = suspension.filter(|it| it.call_id.as_ref() == Some(call)) else {
+            return false;
+        };
+        suspension.effects.retain(|effect| effect.effect != kind);
+        suspension.effects.is_empty()
     }
 
     pub fn lift(&mut self, id: &PluginId, out: &mut Commands) -> Result<(), Refusal> {

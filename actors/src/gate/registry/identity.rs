@@ -2,7 +2,7 @@
 
 use xivmcp_messages::actor::gate::{Connect, Identity, PluginSession};
 use xivmcp_messages::audit::{AuditDecision, AuditEntry, AuditKind};
-use xivmcp_messages::ids::PluginId;
+use xivmcp_messages::ids::{PluginId, ToolName};
 use xivmcp_messages::limits::{CONNECTED_PLUGINS, REMEMBERED_PLUGINS};
 use xivmcp_messages::{Refusal, refusal, refuse};
 
@@ -10,6 +10,19 @@ use super::{Plugin, PluginRecord, Registry, Switch};
 use crate::gate::commands::{Command, Commands};
 
 const FORGET: &str = "The player can choose Forget on its card in /xivmcp → Third-party plugins.";
+
+/// A plugin that the registry no longer knows, and the tool names that it has given up.
+pub struct Erased {
+    pub plugin: PluginId,
+    pub tools: Vec<ToolName>,
+}
+
+impl From<&Plugin> for Erased {
+    fn from(plugin: &Plugin) -> Self {
+        let tools = plugin.tools.keys().chain(plugin.record.consented.keys()).cloned().collect();
+        Self { plugin: plugin.id().clone(), tools }
+    }
+}
 
 impl Registry {
     pub fn check_room_to_connect(&self, id: &PluginId) -> Result<(), Refusal> {
@@ -28,7 +41,7 @@ impl Registry {
         id: &PluginId,
         identity: &Identity,
         out: &mut Commands,
-    ) -> Result<Option<PluginId>, Refusal> {
+    ) -> Result<Option<Erased>, Refusal> {
         let record = self.plugins.get(id).map(|plugin| &plugin.record);
         let ever_enabled = record.is_some_and(|record| record.ever_enabled);
         match (record.and_then(|record| record.identity.as_ref()), identity) {
@@ -50,7 +63,7 @@ impl Registry {
         let erased = self.erase(&in_the_way, out);
         self.insert(PluginRecord::new(id.clone(), Some(identity.clone())));
         out.store_plugin(id);
-        Ok(erased.map(|_| in_the_way))
+        Ok(erased.as_ref().map(Erased::from))
     }
 
     /// A plugin that is away, and that the player never decided about.
@@ -80,12 +93,12 @@ impl Registry {
         Ok(plugin.id().clone())
     }
 
-    /// Says whether that erased the plugin, since it had been forgotten.
+    /// That erases a plugin that had been forgotten.
     pub fn disconnect(
         &mut self,
         session: &PluginSession,
         out: &mut Commands,
-    ) -> Result<bool, Refusal> {
+    ) -> Result<Option<Erased>, Refusal> {
         let shown = self.new_id();
         let plugin = self.plugin_in_mut(session)?;
         plugin.connection = None;
@@ -96,14 +109,16 @@ impl Registry {
         plugin.publish(out);
         let was_forgotten = plugin.record.identity.is_none();
         self.offered.retain(|_, provider| *provider != session.plugin);
-        Ok(was_forgotten && self.erase(&session.plugin, out).is_some())
+        let erased = if was_forgotten { self.erase(&session.plugin, out) } else { None };
+        Ok(erased.as_ref().map(Erased::from))
     }
 
     /// A plugin that is connected stays so, as a stranger that any other may displace.
-    pub fn forget(&mut self, id: &PluginId, out: &mut Commands) -> Result<(), Refusal> {
+    pub fn forget(&mut self, id: &PluginId, out: &mut Commands) -> Result<Erased, Refusal> {
         let old = self.erase(id, out).ok_or_else(|| Refusal::NoSuchPlugin(id.clone()))?;
         let detail = "The player erased its secret, its consent and every grant.";
         out.audit(AuditEntry::about(AuditKind::Consent, id, detail).decided(AuditDecision::Forget));
+        let erased = Erased::from(&old);
         if old.connection.is_some() {
             let PluginRecord { plugin, name, version, program, .. } = old.record;
             self.offered.extend(old.tools.keys().map(|tool| (tool.clone(), plugin.clone())));
@@ -118,14 +133,14 @@ impl Registry {
             new.dependencies = old.dependencies;
             new.notify_status(out);
         }
-        Ok(())
+        Ok(erased)
     }
 
     fn erase(&mut self, id: &PluginId, out: &mut Commands) -> Option<Plugin> {
         let plugin = self.plugins.remove(id)?;
         out.store_plugin(id);
         self.offered.retain(|_, provider| provider != id);
-        if plugin.listed.is_some() {
+        if !plugin.listed.is_empty() {
             out.push(Command::ToolsChanged);
         }
         Some(plugin)

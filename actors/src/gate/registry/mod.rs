@@ -18,6 +18,7 @@ use xivmcp_messages::tool::{Provider, Tool, ToolKind};
 use xivmcp_messages::{Refusal, refusal, text};
 
 pub use self::declaration::{declared_tool, name_warning};
+pub use self::identity::Erased;
 pub use self::plugin::{Plugin, PluginRecord, Switch};
 pub use self::registration::ToolChange;
 pub use self::version::Version;

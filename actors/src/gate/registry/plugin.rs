@@ -33,7 +33,7 @@ pub struct PluginRecord {
     pub switch: Switch,
     pub ever_enabled: bool,
     pub consented: BTreeMap<ToolName, ConsentedTool>,
-    /// What was on screen at Keep disabled.
+    /// What was on screen at Keep disabled, or at Keep as it was.
     pub declined: ToolCapabilities,
     /// What a notification has told of.
     pub announced: ToolCapabilities,
@@ -92,8 +92,8 @@ pub struct Plugin {
     pub notification: Option<String>,
     /// Kept current by [`publish`](Self::publish), since every call needs it.
     pub state: PluginState,
-    /// The tools that the assistant sees, if any.
-    pub listed: Option<Registration>,
+    /// The tools that the assistant sees.
+    pub listed: Vec<Arc<Tool>>,
 }
 
 impl Plugin {
@@ -108,7 +108,7 @@ impl Plugin {
             dependency_states: Vec::new(),
             notification: None,
             state: PluginState::Undecided,
-            listed: None,
+            listed: Vec::new(),
         };
         plugin.publish(&mut Commands::default());
         plugin
@@ -136,9 +136,10 @@ impl Plugin {
             Switch::Enabled if has_additions => PluginState::AwaitingConsent,
             Switch::Enabled => PluginState::Enabled,
         };
-        let is_listed = consent == PluginState::Enabled && !self.tools.is_empty();
-        let listed = is_listed.then(|| self.tools.clone());
-        if listed.as_ref().map(Arc::as_ptr) != self.listed.as_ref().map(Arc::as_ptr) {
+        let is_listed =
+            |tool: &&Arc<Tool>| consent == PluginState::Enabled && self.has_consent_for(tool);
+        let listed: Vec<_> = self.tools.values().filter(is_listed).cloned().collect();
+        if !listed.iter().map(Arc::as_ptr).eq(self.listed.iter().map(Arc::as_ptr)) {
             self.listed = listed;
             out.push(Command::ToolsChanged);
         }
@@ -169,19 +170,66 @@ impl Plugin {
         })
     }
 
+    pub fn may_run_tool(&self, tool: &Tool) -> Result<(), Refusal> {
+        self.may_run()?;
+        if !self.has_consent_for(tool) {
+            return Err(Refusal::AdditionRefused {
+                plugin: self.id().clone(),
+                tool: tool.name.clone(),
+            });
+        }
+        Ok(())
+    }
+
+    fn has_consent_for(&self, tool: &Tool) -> bool {
+        self.record
+            .consented
+            .get(&tool.name)
+            .is_some_and(|it| tool.capabilities.is_subset(it.capabilities))
+    }
+
+    /// What the player is asked about. Enable would turn on every tool of a disabled plugin.
+    pub fn awaiting_consent(&self) -> Vec<Addition> {
+        let additions: Vec<_> = self.additions_in(&self.tools).collect();
+        if additions.is_empty() || self.record.switch == Switch::Enabled {
+            return additions;
+        }
+        let whole = |tool: &Arc<Tool>| Addition {
+            tool: tool.name.clone(),
+            capabilities: tool.capabilities,
+            new_tool: true,
+        };
+        self.tools.values().map(whole).collect()
+    }
+
+    /// The additions of an enabled plugin that the player turned down.
+    pub fn refused(&self) -> Vec<Addition> {
+        let is_refused = |tool: &&Arc<Tool>| {
+            self.record.switch == Switch::Enabled && self.record.declined.contains_key(&tool.name)
+        };
+        self.tools
+            .values()
+            .filter(is_refused)
+            .filter_map(|tool| self.addition(tool, None))
+            .collect()
+    }
+
+    /// What a tool has beyond its consent and beyond `declined`.
+    fn addition(&self, tool: &Tool, declined: Option<Capabilities>) -> Option<Addition> {
+        let consented = self.record.consented.get(&tool.name).map(|known| known.capabilities);
+        let known = consented.into_iter().chain(declined).reduce(|a, b| a | b);
+        // All that Enable would turn on is shown, also what was turned down before.
+        let capabilities = tool.capabilities - consented.unwrap_or_default();
+        let addition =
+            Addition { tool: tool.name.clone(), capabilities, new_tool: consented.is_none() };
+        known.is_none_or(|known| !tool.capabilities.is_subset(known)).then_some(addition)
+    }
+
     /// What `tools` hold beyond all that the player has enabled or turned down.
     pub fn additions_in<'a>(&'a self, tools: &'a Registration) -> impl Iterator<Item = Addition> {
-        tools.values().filter_map(|tool| {
-            let consented = self.record.consented.get(&tool.name).map(|known| known.capabilities);
-            let declined = self.record.declined.get(&tool.name).copied();
-            let known = consented.into_iter().chain(declined).reduce(|a, b| a | b);
-            let capabilities = tool.capabilities - known.unwrap_or_default();
-            (known.is_none() || !capabilities.is_empty()).then(|| Addition {
-                tool: tool.name.clone(),
-                capabilities,
-                new_tool: known.is_none(),
-            })
-        })
+        tools
+            .values()
+            .filter_map(|tool| self.addition(tool, self.record.declined.get(&tool.name).copied()))
     }
 
     /// A tool that dropped a capability is still decided by it, until the player accepts that.

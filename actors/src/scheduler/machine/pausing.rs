@@ -18,12 +18,14 @@ impl Machine {
         let kind = match cause {
             PauseCause::StopEverything => PauseKind::Player,
             PauseCause::Suspended(_) => PauseKind::Suspension,
-            PauseCause::HostStopping | PauseCause::ActorDied | PauseCause::MayStillBeActing => {
-                PauseKind::Ordinary
-            }
+            _ => PauseKind::Ordinary,
         };
         let ids = self.select(|live| match cause {
-            PauseCause::StopEverything | PauseCause::HostStopping | PauseCause::ActorDied => true,
+            PauseCause::StopEverything
+            | PauseCause::HostStopping
+            | PauseCause::ActorDied
+            | PauseCause::Disconnected => true,
+            PauseCause::LimitPassed(job) => live.job.info.id == *job,
             PauseCause::Suspended(plugin) => live.job.info.owner.plugin() == Some(plugin),
             // A job that was resumed while its own step wound down is next in line, too.
             PauseCause::MayStillBeActing => matches!(

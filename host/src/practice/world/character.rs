@@ -88,7 +88,11 @@ impl Inventory {
 }
 
 fn holdings<const N: usize>(items: [(&Item, u64); N]) -> Holdings {
-    items.map(|(item, count)| (item.id.into(), Holding { name: item.name.into(), count })).into()
+    items
+        .map(|(item, count)| {
+            (item.id.into(), Holding { name: item.name.into(), count, ..Holding::default() })
+        })
+        .into()
 }
 
 /// How many of the item are held. Refuses a `count` of 0.

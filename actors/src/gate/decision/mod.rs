@@ -1,22 +1,25 @@
 //! The decision about a call: a pure function of the gate's machines, the game and the time.
 
+mod spending;
+
 use std::sync::Arc;
 
 use xivmcp_messages::actor::gate::{AllowedBy, Decision};
-use xivmcp_messages::call::StepOrigin;
+use xivmcp_messages::call::{CallInfo, Obstacle, StepOrigin};
 use xivmcp_messages::capability::{Capabilities, Capability, Mode, SPENDING, always_asks};
 use xivmcp_messages::game::Game;
-use xivmcp_messages::ids::{Asker, GrantId, PluginId};
+use xivmcp_messages::ids::{Asker, PluginId};
 use xivmcp_messages::job::Step;
-use xivmcp_messages::overview::SpendingApproval;
 use xivmcp_messages::question::{Answer, LaterStep};
 use xivmcp_messages::tool::{Access, Module, Provider, Tool, ToolKind, UsableIn, deciding};
-use xivmcp_messages::{Refusal, refuse};
+use xivmcp_messages::{LimitReached, Refusal, refuse};
 
 use super::calls::{AdmittedCall, Calls};
 use super::grants::Grants;
+use super::questions::Questions;
 use super::registry::Registry;
 use crate::clock::Now;
+use crate::ledger::RecentSpending;
 
 /// All that a decision rests on. Nothing here can be changed through it.
 #[derive(Clone, Copy)]
@@ -24,44 +27,69 @@ pub struct Facts<'a> {
     pub registry: &'a Registry,
     pub grants: &'a Grants,
     pub calls: &'a Calls,
+    pub questions: &'a Questions,
     pub game: &'a Game,
+    pub recent_spending: &'a RecentSpending,
     pub now: Now,
 }
 
-/// Whether a call may run now, or the player must be asked, or why it is refused.
+/// Whether a call may run now, must wait or be asked about, or why it is refused.
 pub fn decide(call: &AdmittedCall, facts: Facts) -> Result<Decision, Refusal> {
+    let CallInfo { id, asker, .. } = &call.info;
     let tool = &call.tool;
-    facts.check_available(&call.info.asker, tool)?;
-    if facts.registry.acts(tool) || tool.kind == ToolKind::Defers {
+    let acts = facts.registry.acts(tool);
+    facts.check_available(asker, tool)?;
+    if acts || tool.kind == ToolKind::Defers {
         facts.check_not_stopped()?;
     }
     let needed = facts.needed_by(call);
-    let at_ask = facts.at_ask(&call.info.asker, tool, needed)?;
+    let at_ask = facts.at_ask(asker, tool, needed)?;
+    // Without a game the call is refused for that, which is the more useful thing to hear.
+    if facts.game.linked {
+        facts.check_may_spend(needed)?;
+    }
+
+    // A step waits for what refuses a direct call.
+    let held = tool.plugin().into_iter().chain(asker.plugin()).find(|it| facts.questions.holds(it));
+    let quiet =
+        (facts.grants.limits.get().quiet_in & facts.game.conditions).iter().next().filter(|_| acts);
+    match (held, quiet, call.step.is_some()) {
+        (Some(_), _, true) => return Ok(Decision::Wait(Obstacle::Held)),
+        (Some(plugin), _, false) => return Err(Refusal::Held(plugin.clone())),
+        (_, Some(condition), true) => return Ok(Decision::Wait(Obstacle::Quiet(condition))),
+        (_, Some(condition), false) => return Err(LimitReached::Quiet(condition).into()),
+        (None, None, _) => {}
+    }
+
     let players_yes = |needed: Capabilities| match call.approved {
-        Some((answer, shown)) if deciding(needed).is_subset(shown) => Some(answer),
-        _ if always_asks(needed) || at_ask.is_empty() => None,
-        _ => {
-            facts.grants.remembered.covers_step(call.step.as_ref()?, needed).then_some(Answer::Job)
+        Some((answer, shown)) if deciding(needed).is_subset(shown) => {
+            Some(AllowedBy::Answer(answer))
         }
+        _ => facts.job_answer(call, needed).filter(|_| !at_ask.is_empty()),
     };
-    let allowed_by = match players_yes(needed) {
-        Some(answer) => Some(AllowedBy::Answer(answer)),
-        None if players_yes(needed - SPENDING).is_some()
-            && let Some(approval) = facts.approval_for(call, at_ask) =>
-        {
-            Some(AllowedBy::SpendingApproval(approval))
+    let yes_to_all = players_yes(needed);
+    let approval = facts.approval_for(asker, tool, at_ask).filter(|_| yes_to_all.is_none());
+    if facts.shares_a_limit(id, needed)
+        || approval.is_some_and(|it| facts.is_used_by_another(it, id))
+    {
+        return Ok(Decision::Wait(Obstacle::OtherSpending));
+    }
+    let allowed_by = match approval {
+        _ if yes_to_all.is_some() => yes_to_all,
+        Some(approval) if players_yes(needed - SPENDING).is_some() => {
+            Some(AllowedBy::SpendingApproval(approval.id.clone()))
         }
-        None if always_asks(needed) => None,
-        None => facts.standing_grant(call, at_ask),
+        _ if always_asks(needed) => None,
+        _ => facts.standing_grant(call, at_ask),
     };
     Ok(allowed_by.map_or(Decision::Ask, Decision::Allow))
 }
 
-impl<'a> Facts<'a> {
+impl Facts<'_> {
     /// Refuses what is hidden or suspended, and what a plugin that may not run asks for.
     pub fn check_available(self, asker: &Asker, tool: &Tool) -> Result<(), Refusal> {
         match &tool.provider {
-            Provider::Plugin(plugin) => self.registry.plugin(plugin)?.may_run()?,
+            Provider::Plugin(plugin) => self.registry.plugin(plugin)?.may_run_tool(tool)?,
             Provider::Host(traits) => self.check_module_on(traits.module)?,
         }
         self.check_asker(asker)
@@ -146,37 +174,16 @@ impl<'a> Facts<'a> {
         } else if open.is_empty() {
             Some(AllowedBy::Remembered)
         } else {
-            self.approval_for(call, at_ask)
-                .filter(|_| open.is_subset(SPENDING))
-                .map(AllowedBy::SpendingApproval)
+            let approval = self.approval_for(&call.info.asker, &call.tool, at_ask)?;
+            open.is_subset(SPENDING).then(|| AllowedBy::SpendingApproval(approval.id.clone()))
         }
     }
 
-    /// A spending approval that answers for this call's spending, and that no other call uses.
-    pub fn approval_for(self, call: &AdmittedCall, at_ask: Capabilities) -> Option<GrantId> {
-        let is_free = |id: &&GrantId| match &call.spending {
-            Some(held) => held == *id,
-            None => self.calls.iter().all(|other| other.spending.as_ref() != Some(id)),
-        };
-        let fitting = self.approvals_for(&call.info.asker, &call.tool, at_ask);
-        fitting.map(|approval| &approval.id).find(is_free).cloned()
-    }
-
-    /// The approvals that answer for all the spending that is at Ask and not remembered.
-    fn approvals_for(
-        self,
-        asker: &Asker,
-        tool: &Tool,
-        at_ask: Capabilities,
-    ) -> impl Iterator<Item = &'a SpendingApproval> {
-        let spending = (at_ask - self.grants.remembered.covering(asker, tool)) & SPENDING;
-        self.grants.spending.iter().filter(move |approval| {
-            spending == Capability::to_spend(approval.currency_id.as_ref())
-                && approval.owner == *asker
-                && self.game.character.as_ref() == Some(&approval.character)
-                && (approval.tools.is_empty() || approval.tools.contains(&tool.name))
-                && approval.expires > self.now.wall
-        })
+    /// The answer `job`, if it covers this much of a step.
+    pub fn job_answer(self, call: &AdmittedCall, needed: Capabilities) -> Option<AllowedBy> {
+        let covers =
+            !always_asks(needed) && self.grants.remembered.covers_step(call.step.as_ref()?, needed);
+        covers.then_some(AllowedBy::Answer(Answer::Job))
     }
 
     /// The later steps that would ask, as things stand. Destroying items is never approved ahead.
@@ -188,7 +195,7 @@ impl<'a> Facts<'a> {
             let at_ask = self.at_ask(owner, &tool, needed).ok()?;
             let mut open = at_ask - self.grants.remembered.covering(owner, &tool);
             // Approving the job must not take its spending off the player's budget.
-            if self.approvals_for(owner, &tool, at_ask).next().is_some() {
+            if self.approval_for(owner, &tool, at_ask).is_some() {
                 needed -= SPENDING;
                 open -= SPENDING;
             }
