@@ -77,7 +77,7 @@ fn keep_disabled_is_remembered_until_the_registration_grows() {
         let card = rig.card("Farm").await;
         assert_eq!(
             (&card["state"], &card["additions"][0]["capabilities"]),
-            (&json!("kept_disabled"), &json!(["login"]))
+            (&json!("kept_disabled"), &json!(["combat", "login"]))
         );
         assert_eq!(notified(rig).await.len(), 1);
     });

@@ -101,8 +101,8 @@ fn a_plugin_cannot_escape_the_question_by_ending_its_call() {
 }
 
 #[test]
-fn silence_passes_over_lost_items_only_if_the_character_holds_as_many() {
-    for (mined, state) in [(1, "enabled"), (0, "suspended")] {
+fn silence_suspends_for_a_lost_item_even_if_another_took_its_place() {
+    for mined in [1, 0] {
         flagged_after(
             600.0,
             LongCalls::Ask,
@@ -113,7 +113,7 @@ fn silence_passes_over_lost_items_only_if_the_character_holds_as_many() {
                     .state(json!({"items": {"1": {"name": "Gold Ore", "count": mined}}}))
                     .await;
                 pass(120.0).await;
-                assert_eq!(rig.standing("Farm").await, state);
+                assert_eq!(rig.standing("Farm").await, "suspended");
             },
         );
     }

@@ -146,7 +146,7 @@ fn a_setting_that_changes_while_the_game_is_synced_still_holds() {
         let call = rig.call("look", json!({})).await;
         rig.set("Farm", "read_game", "ask").await;
         pass(5.0).await;
-        assert_says(call.error().await, "changed a setting");
+        assert!(rig.question().await["tool"] == "look" && !call.is_answered());
         assert!(farm.try_invoked().is_none());
     });
 }

@@ -65,7 +65,12 @@ fn an_undeclared_spend_suspends_the_plugin_and_tells_everyone() {
         peers.1.serve(json!("done")).await;
 
         let reply = call.reply().await;
-        let effect = json!({"effect": "spent_gil", "detail": "500 gil spent", "declared": false});
+        let change = rig.last("call")["effects"][0]["change"].take();
+        assert!(change.is_string());
+        let effect = json!({
+            "effect": "spent_gil", "detail": "500 gil spent", "declared": false,
+            "amount": 500, "of": {"currency": "gil"}, "change": change,
+        });
         assert_eq!(
             (&reply.structured["result"], &reply.structured["flagged"]),
             (&json!("done"), &json!([effect]))
@@ -144,10 +149,13 @@ fn a_change_that_another_call_declared_flags_nobody_and_names_that_call() {
             call_with(rig, &peers, "other_look", json!({"gil": 99_000})).await.get("flagged"),
             None
         );
-        let effect = json!({"effect": "spent_gil", "detail": "1000 gil spent", "declared": true, "explainedBy": buy.id});
-        assert_eq!(rig.last("call")["effects"], json!([effect]));
         pass(2.0).await;
         let late = rig.last("flag");
+        let effect = json!({
+            "effect": "spent_gil", "detail": "1000 gil spent", "declared": true, "explainedBy": buy.id,
+            "amount": 1000, "of": {"currency": "gil"}, "change": late["effects"][0]["change"],
+        });
+        assert_eq!(rig.last("call")["effects"], json!([effect]));
         assert_eq!(
             json!([late["callId"], late["flagged"], late["detail"]]),
             json!([buy.id, false, "1000 gil spent"])

@@ -69,6 +69,7 @@ fn it_answers_ask_for_its_own_capability_tools_owner_and_character_alone() {
         rig.act(for_plugin).await;
         approve(rig, json!({"currency": "GIL", "amount": 1000, "minutes": 60, "tools": ["buy", "travel", "exchange"]})).await;
         assert!(!rig.asks(&shop, "buy").await);
+        pass(2.0).await;
         for tool in ["repair", "exchange", "travel"] {
             assert!(rig.asks(&shop, tool).await, "{tool}");
         }
@@ -114,6 +115,7 @@ fn a_job_answer_leaves_every_step_on_the_budget() {
             let running = shop.pending().await;
             game.state(json!({"gil": gil})).await;
             shop.complete(&running, json!(1)).await;
+            pass(1.5).await;
         }
         assert_eq!(spent(rig).await, [300]);
     });
@@ -126,9 +128,12 @@ fn it_serves_one_call_at_a_time() {
         approve_gil(rig).await;
         let (_first, running) = rig.long_call(&shop, "buy").await;
         let _second = rig.call("repair", json!({})).await;
-        assert_eq!(rig.question().await["tool"], "repair");
+        assert!(rig.questions().await.is_empty() && shop.try_invoked().is_none());
         assert_eq!(shop.request_approval(&running, "spend_gil").await["state"], "approved");
         shop.complete(&running, json!(1)).await;
+        pass(1.4).await;
+        assert!(shop.try_invoked().is_none(), "the first is still watched");
+        pass(0.1).await;
         assert_eq!(shop.invoked().tool, "repair");
     });
 }
@@ -141,10 +146,11 @@ fn spending_is_measured_while_calls_are_watched_and_used_up_it_just_ends() {
         game.state(json!({"gil": 50_000})).await;
         assert!(!rig.asks(&shop, "buy").await);
 
-        // The first call's spending arrives late, while the second runs. It counts once.
-        let (call, running) = rig.long_call(&shop, "buy").await;
+        // The first call's spending arrives late.
         game.state(json!({"gil": 49_600})).await;
         assert_eq!(spent(rig).await, [400]);
+        pass(2.0).await;
+        let (call, running) = rig.long_call(&shop, "buy").await;
         game.state(json!({"gil": 49_000})).await;
         assert!(spent(rig).await.is_empty() && !shop.was_told_to_cancel(&running));
         shop.complete(&running, json!(1)).await;
@@ -188,7 +194,7 @@ fn another_currency_is_measured_by_its_name_also_from_mid_call() {
         let _call = rig.call("exchange", json!({})).await;
         rig.answer("once").await;
         let running = shop.pending().await;
-        approve(rig, json!({"currency": "poetics", "amount": 100, "minutes": 60})).await;
+        approve(rig, json!({"currency": "poetics", "amount": 500, "minutes": 60})).await;
         assert_eq!(shop.request_approval(&running, "spend_currency").await["state"], "approved");
         game.state(json!({"currencies": {"28": {"count": 770}}})).await;
         assert_eq!(spent(rig).await, [30]);
