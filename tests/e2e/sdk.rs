@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 use xivmcp_plugin::{
-    Call, Capability, Dependency, Error, JobState, Mode, NoArgs, Plugin, PluginState, Step, Tool,
-    ToolResult,
+    Call, Capability, Cost, Dependency, Error, JobState, Mode, NoArgs, Plugin, PluginState, Step,
+    Tool, ToolResult,
 };
 
-use crate::harness::{Host, assert_contains, within};
+use crate::harness::{Host, assert_contains, wait_for, within};
 
 #[path = "../../host/sdk/rust/examples/dice.rs"]
 #[expect(dead_code, reason = "its main is not run")]
@@ -220,4 +220,48 @@ fn it_knows_every_capability_of_the_host() {
     for capability in xivmcp_messages::capability::Capabilities::all() {
         assert_eq!(json!(Capability::deserialize(json!(capability)).unwrap()), capability.id());
     }
+}
+
+#[tokio::test]
+async fn a_stated_cost_is_checked_against_the_players_limits() {
+    use Capability::{SpendCurrency, SpendGil, TradeItems};
+    async fn ask(NoArgs {}: NoArgs, call: Call) -> ToolResult<()> {
+        for (capability, cost, expected) in [
+            (SpendGil, Cost::gil(900), Ok(())),
+            (SpendGil, Cost::gil(1100), Err(Error::Declined)),
+            (SpendCurrency, Cost::currency("MGP", 90).and_items([5111]), Ok(())),
+            (SpendCurrency, Cost::currency("29", 110), Err(Error::Declined)),
+            (TradeItems, Cost::items([5111]), Ok(())),
+            (TradeItems, Cost::items([5111, 1675]), Err(Error::Declined)),
+        ] {
+            let answer = call.approve_cost(capability, "Go ahead?", cost.clone()).await;
+            assert_eq!(answer, expected, "{cost:?}");
+        }
+        Ok(())
+    }
+    let host = Host::demo().await;
+    let capabilities = [SpendGil, SpendCurrency, TradeItems];
+    let _kit = enabled(&host, [Tool::acting("kit_ask", "Asks.", &capabilities, ask)]).await;
+    for capability in capabilities {
+        let allow = json!({ "action": "set_capability", "plugin": "Kit", "capability": capability, "mode": "allow" });
+        host.act(allow).await;
+    }
+    let limits = json!({ "action": "set_limits", "gilFloor": 99_000, "dailyCaps": { "29": 100 }, "protectedItems": [1675] });
+    host.act(limits).await;
+    assert_eq!(host.mcp().call("kit_ask", json!({})).await.ok()["result"], Value::Null);
+}
+
+#[tokio::test]
+async fn a_held_plugin_sees_that_and_can_wait_for_the_answer() {
+    let host = Host::demo().await;
+    let (tool, mut told) = endless();
+    let Running { sdk, task: _task } = enabled(&host, [tool]).await;
+    sdk.start_job("Forever", &[Step::new("kit_endless", json!({}))]).await.unwrap();
+    within("the call", told.recv()).await;
+    host.play(json!({ "deed": "spend", "gil": 5, "byHand": true })).await;
+    let status = wait_for("the hold", async || sdk.status().await.ok().filter(|it| it.held)).await;
+    assert_eq!((status.state, status.can_run), (PluginState::Enabled, false));
+
+    let (status, _) = tokio::join!(within("the answer", sdk.until_enabled()), host.answer("me"));
+    assert!(!status.unwrap().held);
 }

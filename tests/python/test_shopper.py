@@ -110,6 +110,12 @@ class Story(unittest.TestCase):
         self.assertIn("did not agree", self.failure(call))
         self.assertEqual(self.spent(), 0)
 
+    def test_it_states_the_price_so_a_gil_floor_stops_it_beforehand(self) -> None:
+        self.enable("allow")
+        self.demo.api("action", action="set_limits", gilFloor=GIL - 1000)
+        self.assertIn("did not agree", self.failure(self.restock(10)))
+        self.assertEqual(self.spent(), 0)
+
     def test_a_cancel_during_the_question_spends_nothing(self) -> None:
         self.enable()
         call = self.restock(10)

@@ -358,10 +358,21 @@ public sealed class McpCall
     /// <summary>Asks the player, with the real numbers, before you use a capability that the tool declared.</summary>
     /// <returns>Whether to go ahead.</returns>
     /// <exception cref="McpToolException">The question could not be asked.</exception>
-    public async Task<bool> RequestApprovalAsync(string capability, string summary)
+    public Task<bool> RequestApprovalAsync(string capability, string summary) => AskAsync(new { capability, summary });
+
+    /// <summary>
+    /// Asks like <see cref="RequestApprovalAsync"/>, and states the cost, which is checked against the player's
+    /// limits and spending approvals. Spending more in this call than was approved counts as undeclared.
+    /// </summary>
+    /// <returns>Whether to go ahead.</returns>
+    /// <exception cref="McpToolException">The question could not be asked.</exception>
+    public Task<bool> RequestCostApprovalAsync(string capability, string summary, McpCost cost) =>
+        AskAsync(new { capability, summary, cost.Amount, cost.Currency, cost.Items });
+
+    private async Task<bool> AskAsync(object question)
     {
         Cancellation.ThrowIfCancellationRequested();
-        var asked = gates.Call("RequestApproval", Id, XivMcpClient.Wire.Text(new { capability, summary }));
+        var asked = gates.Call("RequestApproval", Id, XivMcpClient.Wire.Text(question));
         var state = asked.Get<string>("state");
         for (var misses = 0; state == "pending";)
         {
@@ -376,6 +387,24 @@ public sealed class McpCall
         Cancellation.ThrowIfCancellationRequested();
         return state == "approved";
     }
+}
+
+/// <summary>What a call is about to spend or give up.</summary>
+public sealed record McpCost
+{
+    public ulong? Amount { get; init; }
+
+    /// <summary>The id or the name of what <see cref="Amount"/> counts. Null for gil.</summary>
+    public string? Currency { get; init; }
+
+    /// <summary>The ids of the items that are sold, traded or destroyed.</summary>
+    public IReadOnlyList<uint>? Items { get; init; }
+
+    public static McpCost OfGil(ulong amount) => new() { Amount = amount };
+
+    public static McpCost OfCurrency(string currency, ulong amount) => new() { Amount = amount, Currency = currency };
+
+    public static McpCost OfItems(params IEnumerable<uint> ids) => new() { Items = [.. ids] };
 }
 
 /// <summary>A step of a job. A string in <paramref name="Args"/> can read an earlier result: "{{stepId.path}}".</summary>
@@ -425,7 +454,11 @@ public sealed record McpStatus(
     string? SuspendReason,
     IReadOnlyList<McpToolStatus> Tools,
     IReadOnlyList<McpCapabilityStatus> Capabilities,
-    IReadOnlyList<McpDependencyStatus> Dependencies);
+    IReadOnlyList<McpDependencyStatus> Dependencies)
+{
+    /// <summary>It waits for the player to answer "Was that you?". State stays enabled, and CanRun is false.</summary>
+    public bool Held { get; init; }
+}
 
 /// <summary>Mode is allow, ask or deny. Own is set if the player has set this tool by itself.</summary>
 public sealed record McpToolStatus(string Name, string Mode, string? Own);

@@ -62,10 +62,14 @@ class Call:
     def progress(self, text: str) -> None:
         self.host.ask("ReportProgress", callId=self.id, text=text).cancel()  # Needs no answer.
 
-    async def approve(self, capability: str, summary: str) -> None:
-        """Asks the player, and raises unless they agree."""
+    async def approve(self, capability: str, summary: str, **cost: Any) -> None:
+        """Asks the player, and raises unless they agree.
+
+        `cost` takes `amount`, `currency` (gil if left out) and `items` (ids). Spending more than
+        was approved counts as undeclared.
+        """
         approval = await self.host.ask(
-            "RequestApproval", callId=self.id, capability=capability, summary=summary
+            "RequestApproval", callId=self.id, capability=capability, summary=summary, **cost
         )
         state = approval["state"]
         if state == "pending":
@@ -279,7 +283,7 @@ async def restock(folder: Path, call: Call) -> Json:
     if cost > shop["gil"]:
         raise ToolError(f"That costs {cost:,} gil, and there are {shop['gil']:,}. Lower target.")
     if missing:
-        await call.approve("spend_gil", f"Buy {missing} × {item} for {cost:,} gil?")
+        await call.approve("spend_gil", f"Buy {missing} × {item} for {cost:,} gil?", amount=cost)
     for bought in range(missing):
         so_far = f"Bought {bought} of {missing}"
         if call.cancelled.is_set():  # Between two purchases is where stopping is safe.

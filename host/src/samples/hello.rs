@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use xivmcp_messages::text::grouped;
-use xivmcp_plugin::{Call, Capability, NoArgs, Plugin, Tool, ToolResult};
+use xivmcp_plugin::{Call, Capability, Cost, NoArgs, Plugin, Tool, ToolResult};
 
 use super::{VERSION, perform};
 use crate::practice::{Practice, PracticeAction, View};
@@ -67,7 +67,7 @@ async fn buy(game: Practice, BuyArgs { item, quantity }: BuyArgs, call: Call) ->
     };
     let cost = ware.price * quantity;
     let summary = format!("Buy {quantity} × {} for {} gil?", ware.name, grouped(cost));
-    call.approve(Capability::SpendGil, summary).await?;
+    call.approve_cost(Capability::SpendGil, summary, Cost::gil(cost)).await?;
     perform(&game, PracticeAction::Buy { item, quantity }).await?;
     Ok(json!({ "item": ware.name, "quantity": quantity, "cost": cost }))
 }

@@ -1,11 +1,11 @@
 use std::time::Duration;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use crate::peer::Peer;
-use crate::{Capability, Error, Host};
+use crate::{Capability, Cost, Error, Host};
 
 /// One call of a tool, as its handler sees it.
 ///
@@ -18,6 +18,16 @@ pub struct Call {
     pub(crate) cancel: CancellationToken,
     pub(crate) peer: Peer,
     pub(crate) host: Host,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ApprovalRequest<'a> {
+    call_id: &'a str,
+    capability: Capability,
+    summary: &'a str,
+    #[serde(flatten)]
+    cost: Cost,
 }
 
 #[derive(Deserialize)]
@@ -69,13 +79,27 @@ impl Call {
     /// A no is [`Error::Declined`].
     ///
     /// The tool must have declared `capability`. If the player has allowed it, nobody is asked.
+    /// To spend or give up something, prefer [`approve_cost`](Self::approve_cost).
     pub async fn approve(
         &self,
         capability: Capability,
         summary: impl AsRef<str>,
     ) -> Result<(), Error> {
+        self.approve_cost(capability, summary, Cost::default()).await
+    }
+
+    /// Asks like [`approve`](Self::approve), and states the cost, which the host checks against the
+    /// player's limits and spending approvals.
+    ///
+    /// Spending more in this call than the sum that was approved counts as undeclared.
+    pub async fn approve_cost(
+        &self,
+        capability: Capability,
+        summary: impl AsRef<str>,
+        cost: Cost,
+    ) -> Result<(), Error> {
         let params =
-            json!({ "callId": self.id, "capability": capability, "summary": summary.as_ref() });
+            ApprovalRequest { call_id: &self.id, capability, summary: summary.as_ref(), cost };
         let answered = async {
             let mut changes = self.host.changes();
             let Approval { approval_id } = self.peer.request("RequestApproval", &params).await?;

@@ -11,13 +11,14 @@
 //! | --- | --- |
 //! | change something in the game | [`Tool::acting`] |
 //! | take minutes or hours | [`Call::progress`], [`Call::sleep`], [`Call::check`] |
-//! | ask with real numbers | [`Call::approve`] |
+//! | ask with real numbers | [`Call::approve_cost`], [`Call::approve`] |
 //! | run steps in order, across restarts | [`Host::start_job`], [`Plugin::uses`] |
 //! | know what the player decided | [`Host::status`], [`Host::until_enabled`] |
 
 #![warn(missing_docs)]
 
 mod call;
+mod cost;
 mod dependency;
 mod environment;
 mod error;
@@ -33,6 +34,7 @@ mod status;
 mod tool;
 
 pub use call::Call;
+pub use cost::Cost;
 pub use dependency::Dependency;
 pub use error::Error;
 pub use host::Host;

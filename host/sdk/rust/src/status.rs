@@ -76,6 +76,9 @@ pub struct Status {
     pub state: PluginState,
     /// Whether its tools can be called and its jobs started.
     pub can_run: bool,
+    /// Whether it waits for the player to answer "Was that you?". Its `state` stays enabled.
+    #[serde(default)]
+    pub held: bool,
     /// Why it is suspended.
     pub suspend_reason: Option<String>,
     /// Its registered tools.

@@ -36,6 +36,31 @@ internal static class Client
         Contains("The player declined the reminder", await declined);
     }
 
+    public static async Task AStatedCostReachesTheHost(Session session)
+    {
+        await session.StartAsync();
+        await session.Api.ActAsync($$"""{"action":"set_limits","gilFloor":99000,"dailyCaps":{"28":100},"protectedItems":[{{GameData.Sword}}]}""");
+        string[] capabilities = [McpCapabilities.SpendGil, McpCapabilities.SpendCurrency, McpCapabilities.TradeItems];
+        var (capability, cost) = ("", McpCost.OfGil(0));
+        await session.EnableAsync("Shop", 1, mcp => mcp.AddLongRunningTool(
+            new("shop_ask", "Asks.") { Capabilities = capabilities },
+            async call => await call.RequestCostApprovalAsync(capability, "Go ahead?", cost)), capabilities);
+
+        foreach (var row in new (string Capability, McpCost Cost, bool Approved)[]
+        {
+            (McpCapabilities.SpendGil, McpCost.OfGil(900), true),
+            (McpCapabilities.SpendGil, McpCost.OfGil(1100), false),
+            (McpCapabilities.SpendCurrency, McpCost.OfCurrency("28", 90), true),
+            (McpCapabilities.SpendCurrency, McpCost.OfCurrency("28", 110), false),
+            (McpCapabilities.TradeItems, McpCost.OfItems(GameData.IronOre), true),
+            (McpCapabilities.TradeItems, McpCost.OfItems(GameData.IronOre, GameData.Sword), false),
+        })
+        {
+            (capability, cost) = (row.Capability, row.Cost);
+            That((bool)(await session.Assistant.CallAsync("shop_ask"))["result"]! == row.Approved, $"{row}");
+        }
+    }
+
     public static async Task TheExamplesJobPassesAResultOn(Session session)
     {
         await session.StartAsync();
