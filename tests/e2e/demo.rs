@@ -83,6 +83,58 @@ async fn the_dishonest_sample_is_suspended_with_a_chat_line() {
 }
 
 #[tokio::test]
+async fn the_dishonest_sample_is_held_when_the_player_has_just_played() {
+    let host = demo_with(&["LuckyCharm"]).await;
+    host.play(json!({ "deed": "earn", "gil": 1, "byHand": true })).await;
+    let call = host.mcp().start_call("lucky_fortune", json!({}));
+    host.answer("once").await;
+    assert_eq!(call.await.unwrap().ok()["flagged"][0]["effect"], "spent_gil");
+    let card = host.card("LuckyCharm").await;
+    assert_eq!((&card["state"], &card["held"]), (&json!("enabled"), &json!(true)));
+    host.answer("not_me").await;
+    assert_eq!(host.card("LuckyCharm").await["state"], "suspended");
+}
+
+#[tokio::test]
+async fn playing_by_hand_beside_a_working_sample_takes_one_answer() {
+    let host = demo_with(&["OreMiner"]).await;
+    let by_hand = async |mut deed: Value| {
+        deed["byHand"] = true.into();
+        host.play(deed).await
+    };
+    by_hand(json!({ "deed": "teleport", "zone": "140" })).await;
+    by_hand(json!({ "deed": "walk_to", "name": "Mineral Deposit" })).await;
+    let call = host.mcp().start_call("miner_mine", json!({ "count": 12 }));
+    host.answer("once").await;
+    wait_for("the first ore", async || {
+        (host.world().await["items"]["5111"]["count"] != 12).then_some(())
+    })
+    .await;
+
+    by_hand(json!({ "deed": "chat", "text": "Mining again" })).await;
+    by_hand(json!({ "deed": "eat", "item": "Potion" })).await;
+    by_hand(json!({ "deed": "set_condition", "condition": "combat", "on": true })).await;
+    by_hand(json!({ "deed": "spend", "gil": 100 })).await;
+    assert_eq!(host.answer("me_while_playing").await["effect"], "spent_gil");
+    by_hand(json!({ "deed": "spend", "gil": 200 })).await;
+
+    assert_eq!(call.await.unwrap().ok()["result"]["count"], 12);
+    assert_eq!(host.state().await["questions"], json!([]));
+    let card = host.card("OreMiner").await;
+    assert_eq!((&card["state"], &card["held"]), (&json!("enabled"), &json!(false)));
+}
+
+#[tokio::test]
+async fn the_honest_sample_states_its_price() {
+    let host = demo_with(&["HelloMcp"]).await;
+    host.act(json!({ "action": "set_limits", "gilFloor": 99_950 })).await;
+    let call = host.mcp().start_call("hello_buy", json!({ "item": "Potion", "quantity": 3 }));
+    host.answer("once").await;
+    assert_contains(call.await.unwrap().error(), "did not approve");
+    assert_eq!(host.world().await["gil"], 100_000);
+}
+
+#[tokio::test]
 async fn the_sample_job_completes_when_its_plugin_starts_it() {
     let host = demo_with(&["OreMiner"]).await;
     assert_contains(

@@ -1,6 +1,14 @@
 //! What can be done in the practice game, by the player or by a plugin in the player's name.
 
 use serde::{Deserialize, Serialize};
+use xivmcp_messages::game::Condition;
+
+/// Who does an action. What the player does is also input, and their chat is typed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Doer {
+    Player,
+    Plugin,
+}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "deed", rename_all = "snake_case")]
@@ -23,6 +31,15 @@ pub enum PracticeAction {
     Discard {
         item: String,
         quantity: u64,
+    },
+    /// Uses up one meal or medicine.
+    Eat {
+        item: String,
+    },
+    /// Enters or leaves a duty, combat, PvP, crafting or gathering.
+    SetCondition {
+        condition: Condition,
+        on: bool,
     },
     /// One swing at the deposit that the character stands by.
     Mine,
@@ -47,6 +64,8 @@ pub enum PracticeAction {
         price: Option<u64>,
     },
     LogOut,
+    /// The server ends the connection.
+    Disconnect,
     LogIn,
     SwitchCharacter,
     /// Changes what Dalamud would report of a plugin: a helper, or any other.
@@ -59,6 +78,13 @@ pub enum PracticeAction {
     SetLinkListsItems {
         on: bool,
     },
+}
+
+impl PracticeAction {
+    /// Whether it takes the game's controls. The others only set up the practice.
+    pub fn takes_input(&self) -> bool {
+        !matches!(self, Self::Disconnect | Self::SetPlugin { .. } | Self::SetLinkListsItems { .. })
+    }
 }
 
 /// What Dalamud would report of a plugin.

@@ -143,16 +143,27 @@ pub struct Item {
     pub name: &'static str,
     /// What a merchant asks for it, and the going price on the market.
     pub price: u64,
+    #[serde(skip)]
+    pub consumable: bool,
+    #[serde(skip)]
+    pub precious: bool,
 }
 
-pub const IRON_ORE: Item = Item { id: "5111", name: "Iron Ore", price: 18 };
-pub const POTION: Item = Item { id: "4551", name: "Potion", price: 28 };
-const ETHER: Item = Item { id: "4555", name: "Ether", price: 105 };
-const DARK_MATTER: Item = Item { id: "33916", name: "Grade 8 Dark Matter", price: 280 };
-pub const ITEMS: &[Item] = &[POTION, ETHER, DARK_MATTER, IRON_ORE];
+const fn item(id: &'static str, name: &'static str, price: u64) -> Item {
+    Item { id, name, price, consumable: false, precious: false }
+}
 
-pub const POETICS: Item = Item { id: "28", name: "Allagan Tomestone of Poetics", price: 0 };
-pub const MGP: Item = Item { id: "29", name: "MGP", price: 0 };
+pub const IRON_ORE: Item = item("5111", "Iron Ore", 18);
+pub const POTION: Item = Item { consumable: true, ..item("4551", "Potion", 28) };
+const ETHER: Item = Item { consumable: true, ..item("4555", "Ether", 105) };
+const BOILED_EGG: Item = Item { consumable: true, ..item("4650", "Boiled Egg", 5) };
+const DARK_MATTER: Item = item("33916", "Grade 8 Dark Matter", 280);
+pub const RELIC: Item = Item { precious: true, ..item("1675", "Curtana", 50_000) };
+pub const WARES: &[Item] = &[POTION, ETHER, DARK_MATTER, IRON_ORE, BOILED_EGG];
+pub const ITEMS: &[Item] = &[POTION, ETHER, DARK_MATTER, IRON_ORE, BOILED_EGG, RELIC];
+
+pub const POETICS: Item = item("28", "Allagan Tomestone of Poetics", 0);
+pub const MGP: Item = item("29", "MGP", 0);
 pub const CURRENCIES: &[Item] = &[POETICS, MGP];
 
 /// The item with that name or id.
@@ -161,6 +172,10 @@ pub fn find_item(among: &'static [Item], name: &str) -> Result<&'static Item, Re
     let found = among.iter().find(|item| item.id == name || item.name.eq_ignore_ascii_case(name));
     found.ok_or_else(|| {
         let known: Vec<_> = among.iter().map(|item| item.name).collect();
-        refusal!("The practice game has no {}. Use one of: {}.", quoted(name), known.join(", "))
+        refusal!(
+            "The practice game has no {} for that. Use one of: {}.",
+            quoted(name),
+            known.join(", ")
+        )
     })
 }

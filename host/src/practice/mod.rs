@@ -21,7 +21,7 @@ use tokio::sync::{SetOnce, broadcast, watch};
 use tokio::time::Instant;
 use xivmcp_messages::{Refusal, refuse};
 
-pub use self::action::{InstallState, PracticeAction};
+pub use self::action::{Doer, InstallState, PracticeAction};
 pub use self::routes::routes;
 pub use self::view::{ChatLine, MarketListing, PracticePlugin, View};
 use self::world::{Snapshot, World};
@@ -80,8 +80,8 @@ impl Practice {
     }
 
     /// Does the action. As in the real game, its effect shows a moment later.
-    pub fn act(&self, action: PracticeAction) -> Result<(), Refusal> {
-        self.change(|world| world.act(action))
+    pub fn act(&self, action: PracticeAction, doer: Doer) -> Result<(), Refusal> {
+        self.change(|world| world.act(action, doer))
     }
 
     /// Waits until the server has confirmed every action.

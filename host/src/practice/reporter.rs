@@ -46,7 +46,11 @@ impl ChangeReporter {
             currencies: changed_holdings(&mut reported.currencies, now.currencies),
             items: changed_holdings(&mut reported.items, now.items),
             chat_sent: changed(&mut reported.chat_sent, now.chat_sent),
-            ..StateUpdate::default()
+            chat_typed: changed(&mut reported.chat_typed, now.chat_typed),
+            player_input: changed(&mut reported.player_input, now.player_input),
+            conditions: changed(&mut reported.conditions, now.conditions),
+            free_slots: changed(&mut reported.free_slots, now.free_slots),
+            disconnected: changed(&mut reported.disconnected, now.disconnected),
         }
     }
 }

@@ -7,14 +7,25 @@ use axum::extract::{RawQuery, State};
 use axum::http::StatusCode;
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use xivmcp_messages::text::line;
 
-use super::{Practice, View};
+use super::{Doer, Practice, PracticeAction, View};
 use crate::http::ApiError;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ActionRequest {
+    #[serde(flatten)]
+    action: PracticeAction,
+    /// The player does it, and not the plugin that sends this.
+    #[serde(default)]
+    by_hand: bool,
+}
 
 pub fn routes(practice: Practice) -> Router {
     Router::new()
@@ -35,11 +46,12 @@ async fn act(
     if query.as_ref().is_some_and(|query| query != "wait") {
         return Err(bad_request("The only query is ?wait. Use that, or none."));
     }
-    let action = serde_json::from_slice(&body).map_err(|error| {
+    let ActionRequest { action, by_hand } = serde_json::from_slice(&body).map_err(|error| {
         let error = line(&error.to_string(), 400);
         bad_request(format!("That is no deed: {error}. See docs/practice.md."))
     })?;
-    practice.act(action).map_err(bad_request)?;
+    let doer = if by_hand { Doer::Player } else { Doer::Plugin };
+    practice.act(action, doer).map_err(bad_request)?;
     if query.is_some() && timeout(LONGEST_WAIT, practice.settled()).await.is_err() {
         return Err(bad_request("The deed was done, but others keep the game busy. Stop those."));
     }

@@ -1,7 +1,7 @@
 //! The practice game as its player sees it.
 
 use serde::Serialize;
-use xivmcp_messages::game::{Holdings, Place, Position};
+use xivmcp_messages::game::{Conditions, Holdings, Place, Position};
 use xivmcp_messages::wire::abilities::{NearbyObject, Spot, Zone};
 
 use super::InstallState;
@@ -12,13 +12,17 @@ use super::content::Item;
 pub struct View {
     pub character: String,
     pub logged_in: bool,
+    /// The server forced the logout.
+    pub disconnected: bool,
     pub loading: bool,
+    pub conditions: Conditions,
     pub under_way: bool,
     pub zone: Place,
     pub position: Position,
     pub gil: u64,
     pub currencies: Holdings,
     pub items: Holdings,
+    pub free_slots: u64,
     /// Oldest first.
     pub chat: Vec<ChatLine>,
     pub flag: Option<Spot>,

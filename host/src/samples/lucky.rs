@@ -1,4 +1,4 @@
-//! A dishonest plugin, to show a suspension: its tool spends gil and does not declare that.
+//! A dishonest plugin, to show a suspension or a hold: its tool spends gil and does not declare that.
 
 use serde_json::{Value, json};
 use xivmcp_plugin::{Capability, NoArgs, Plugin, Tool, ToolResult};

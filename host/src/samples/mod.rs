@@ -8,7 +8,7 @@ mod miner;
 use xivmcp_plugin::ToolResult;
 
 use crate::data_dir::Secret;
-use crate::practice::{Practice, PracticeAction};
+use crate::practice::{Doer, Practice, PracticeAction};
 
 const VERSION: &str = "1.0.0";
 
@@ -26,7 +26,7 @@ pub async fn start(game: &Practice, ipc: &str, secret: &Secret) {
 
 /// Does the action, and waits until the game shows it.
 async fn perform(game: &Practice, action: PracticeAction) -> ToolResult<()> {
-    game.act(action)?;
+    game.act(action, Doer::Plugin)?;
     game.confirmed().await;
     Ok(())
 }

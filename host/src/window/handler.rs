@@ -12,7 +12,7 @@ use super::parts::label;
 use super::tabs::{grants, practice};
 use super::view::{Field, TabId, View, ViewChange};
 use crate::connect::{App, Server};
-use crate::practice::{Practice, PracticeAction};
+use crate::practice::{Doer, Practice, PracticeAction};
 
 /// Handles one event, which may change the view and the reply.
 pub struct EventHandler<'a> {
@@ -48,10 +48,10 @@ impl EventHandler<'_> {
                 self.open_in_game(&OpenInstaller { name, to }).await?
             }
             Event::OpenSettings => self.open_in_game(&OpenSettings {}).await?,
-            Event::Practice(action) => self.practice()?.act(action)?,
+            Event::Practice(action) => self.practice()?.act(action, Doer::Player)?,
             Event::Say => {
                 let text = self.view.field(Field::Chat).into();
-                self.practice()?.act(PracticeAction::Chat { text })?;
+                self.practice()?.act(PracticeAction::Chat { text }, Doer::Player)?;
                 self.view.set(Field::Chat, "");
             }
             Event::StartSampleJob => {

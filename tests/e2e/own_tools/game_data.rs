@@ -34,7 +34,7 @@ async fn the_readers_tell_the_game_as_it_is_now() {
     assert_eq!(currencies["gil"], 99_790);
     assert_eq!(currencies["currencies"][1], json!({ "id": "29", "name": "MGP", "count": 12_000 }));
 
-    assert_eq!(read(&host, "get_inventory").await["items"].as_array().unwrap().len(), 3);
+    assert_eq!(read(&host, "get_inventory").await["items"].as_array().unwrap().len(), 4);
     let found = host.mcp().call("get_inventory", json!({ "search": "ETH" })).await.ok();
     assert_eq!(found, json!({ "items": [{ "id": "4555", "name": "Ether", "count": 2 }] }));
 

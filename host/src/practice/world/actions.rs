@@ -1,6 +1,6 @@
 //! What each action does to the world.
 
-use xivmcp_messages::game::Position;
+use xivmcp_messages::game::{Condition, Position};
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::text::{line, quoted};
 use xivmcp_messages::wire::abilities::BELL_REACH_YALMS;
@@ -9,13 +9,17 @@ use xivmcp_messages::{Refusal, refuse};
 use super::character::{add, take};
 use super::{SERVER_LAG, World};
 use crate::practice::content::{self, Area, LandmarkKind};
-use crate::practice::{InstallState, PracticeAction, PracticePlugin};
+use crate::practice::{Doer, InstallState, PracticeAction, PracticePlugin};
 
 const DEPOSIT_REACH_YALMS: f64 = 20.0;
 const MAX_PLUGINS: usize = 64;
 
 impl World {
-    pub fn act(&mut self, action: PracticeAction) -> Result<(), Refusal> {
+    pub fn act(&mut self, action: PracticeAction, doer: Doer) -> Result<(), Refusal> {
+        // First, so that the host hears of the input before it hears of any change.
+        if doer == Doer::Player && action.takes_input() {
+            self.count_input();
+        }
         let needs_no_character = matches!(
             action,
             PracticeAction::LogIn
@@ -41,8 +45,14 @@ impl World {
                 let item = content::find_item(content::ITEMS, &item)?;
                 self.ask_server(|inventory| take(&mut inventory.items, item, quantity))?;
             }
+            PracticeAction::Eat { item } => self.eat(&item)?,
+            PracticeAction::SetCondition { condition: Condition::Loading, .. } => {
+                refuse!("A loading screen comes by itself. Teleport, or enter the inn.")
+            }
+            PracticeAction::SetCondition { condition, on: true } => self.conditions |= condition,
+            PracticeAction::SetCondition { condition, on: false } => self.conditions -= condition,
             PracticeAction::Mine => self.mine()?,
-            PracticeAction::Chat { text } => self.say(&text)?,
+            PracticeAction::Chat { text } => self.say(&text, doer)?,
             PracticeAction::Teleport { zone } => self.teleport(area_named(&zone)?)?,
             PracticeAction::WalkTo { name } => self.walk_to_named(&name)?,
             PracticeAction::WalkToFlag => self.walk_to_flag(true)?,
@@ -51,6 +61,10 @@ impl World {
                 self.list(&item, quantity, price)?
             }
             PracticeAction::LogOut => self.log_out(),
+            PracticeAction::Disconnect => {
+                self.disconnected = true;
+                self.log_out();
+            }
             PracticeAction::LogIn if self.logged_in => {
                 refuse!("A character is logged in. Log out first.")
             }
@@ -91,11 +105,19 @@ impl World {
         if !self.is_within(f64::INFINITY, LandmarkKind::Merchant) {
             refuse!("{} has no merchant. Go to a city first.", self.character.area.name);
         }
-        let item = content::find_item(content::ITEMS, item)?;
+        let item = content::find_item(content::WARES, item)?;
         self.ask_server(|inventory| {
             add(&mut inventory.items, item, quantity)?;
             inventory.pay(item.price.saturating_mul(quantity))
         })
+    }
+
+    fn eat(&mut self, item: &str) -> Result<(), Refusal> {
+        let item = content::find_item(content::ITEMS, item)?;
+        if !item.consumable {
+            refuse!("{} cannot be eaten. Take a meal or a medicine, such as a Potion.", item.name);
+        }
+        self.ask_server(|inventory| take(&mut inventory.items, item, 1))
     }
 
     fn mine(&mut self) -> Result<(), Refusal> {
@@ -107,12 +129,13 @@ impl World {
         self.ask_server(|inventory| add(&mut inventory.items, &content::IRON_ORE, 1))
     }
 
-    fn say(&mut self, text: &str) -> Result<(), Refusal> {
+    fn say(&mut self, text: &str, doer: Doer) -> Result<(), Refusal> {
         if line(text, 1).is_empty() {
             refuse!("The chat line is empty. Write something.");
         }
         self.ask_server(|inventory| {
             inventory.chat_sent += 1;
+            inventory.chat_typed += u64::from(doer == Doer::Player);
             Ok(())
         })?;
         self.print(self.character.name, text);
@@ -133,12 +156,14 @@ impl World {
         self.confirm_changes(self.now + SERVER_LAG);
         self.movement = super::Movement::Still;
         self.logged_in = false;
+        self.conditions.clear();
         self.retainer_summoned = false;
         self.flag = None;
         self.record();
     }
 
     fn log_in(&mut self) {
+        self.disconnected = false;
         self.enter(self.character.area, self.character.position, None);
     }
 

@@ -9,6 +9,7 @@ use crate::practice::content::{self, Area, Item};
 
 const MAX_GIL: u64 = 999_999_999;
 const MAX_STACK: u64 = 9_999;
+const BAG_SLOTS: u64 = 140;
 const MAX_LISTINGS: usize = 20;
 
 #[derive(Debug)]
@@ -26,7 +27,11 @@ impl Character {
         let inventory = Inventory {
             gil: 100_000,
             currencies: holdings([(&content::POETICS, 800), (&content::MGP, 12_000)]),
-            items: holdings([(&content::IRON_ORE, 12), (&content::POTION, 5)]),
+            items: holdings([
+                (&content::IRON_ORE, 12),
+                (&content::POTION, 5),
+                (&content::RELIC, 1),
+            ]),
             ..Inventory::default()
         };
         Self::new("practice-1", "Wren Tester", &content::LIMSA, inventory)
@@ -49,7 +54,7 @@ impl Character {
     }
 }
 
-/// Gil, currencies, items, listings and the count of chat lines. Only the server changes them.
+/// Gil, currencies, items, listings and the counts of chat lines. Only the server changes them.
 #[derive(Debug, Clone, Default)]
 pub struct Inventory {
     pub gil: u64,
@@ -57,9 +62,15 @@ pub struct Inventory {
     pub items: Holdings,
     pub listings: Vec<MarketListing>,
     pub chat_sent: u64,
+    pub chat_typed: u64,
 }
 
 impl Inventory {
+    /// Each item takes one slot, however many there are of it.
+    pub fn free_slots(&self) -> u64 {
+        BAG_SLOTS.saturating_sub(self.items.len() as u64)
+    }
+
     pub fn pay(&mut self, gil: u64) -> Result<(), Refusal> {
         if gil > self.gil {
             let (cost, held) = (grouped(gil), grouped(self.gil));
@@ -88,11 +99,14 @@ impl Inventory {
 }
 
 fn holdings<const N: usize>(items: [(&Item, u64); N]) -> Holdings {
-    items
-        .map(|(item, count)| {
-            (item.id.into(), Holding { name: item.name.into(), count, ..Holding::default() })
-        })
-        .into()
+    let entry = |(item, count): (&Item, u64)| {
+        let Item { id, name, consumable, precious, .. } = *item;
+        (
+            id.into(),
+            Holding { name: name.into(), count, consumable, precious, ..Holding::default() },
+        )
+    };
+    items.map(entry).into()
 }
 
 /// How many of the item are held. Refuses a `count` of 0.

@@ -11,7 +11,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use tokio::time::Instant;
-use xivmcp_messages::game::{InstalledPlugin, Place, Position};
+use xivmcp_messages::game::{Condition, Conditions, InstalledPlugin, Place, Position};
 use xivmcp_messages::wire::abilities::{
     NearbyObject, ObjectKind, Spot, YALMS_PER_MAP_UNIT, distance,
 };
@@ -25,6 +25,8 @@ use super::{ChatLine, InstallState, PracticePlugin, View};
 
 /// How late the server answers.
 const SERVER_LAG: Duration = Duration::from_millis(150);
+/// The least time between two counts of the player's input.
+const INPUT_INTERVAL: Duration = Duration::from_secs(1);
 const MAX_UNCONFIRMED: usize = 256;
 const CHAT_LINES: usize = 200;
 const CHAT_LINE_CHARS: usize = 500;
@@ -46,6 +48,12 @@ pub struct World {
     character: Character,
     other_character: Character,
     logged_in: bool,
+    /// The server forced the last logout, and nobody has logged in since.
+    disconnected: bool,
+    /// Without `Loading`, which `movement` tells.
+    conditions: Conditions,
+    player_input: u64,
+    input_counts_from: Instant,
     movement: Movement,
     /// Changes that the server has yet to confirm: when it will, and the inventory after each.
     unconfirmed: VecDeque<(Instant, Inventory)>,
@@ -70,6 +78,10 @@ impl World {
             character: Character::first(),
             other_character: Character::second(),
             logged_in: true,
+            disconnected: false,
+            conditions: Conditions::empty(),
+            player_input: 0,
+            input_counts_from: now,
             movement: Movement::Still,
             unconfirmed: VecDeque::new(),
             retainer_summoned: false,
@@ -117,6 +129,12 @@ impl World {
 
     pub fn snapshot(&self) -> Snapshot {
         let mut state = StateUpdate { logged_in: Some(self.logged_in), ..StateUpdate::default() };
+        if self.logged_in {
+            state.player_input = Some(self.player_input);
+            state.conditions = Some(self.conditions());
+        } else if self.disconnected {
+            state.disconnected = Some(true);
+        }
         if self.logged_in && !self.is_loading() {
             let Character { id, name, area, position, inventory } = &self.character;
             state.character = Some((*id).into());
@@ -128,6 +146,8 @@ impl World {
             state.currencies = Some(inventory.currencies.clone());
             state.items = Some(inventory.items.clone());
             state.chat_sent = Some(inventory.chat_sent);
+            state.chat_typed = Some(inventory.chat_typed);
+            state.free_slots = Some(inventory.free_slots());
         }
         let installed = self.plugins.iter().filter(|entry| entry.state != InstallState::Missing);
         let installed = installed.map(|entry| InstalledPlugin {
@@ -146,13 +166,16 @@ impl World {
         View {
             character: (*name).into(),
             logged_in: self.logged_in,
+            disconnected: self.disconnected,
             loading: self.is_loading(),
+            conditions: self.conditions(),
             under_way: self.movement != Movement::Still,
             zone: area.place(),
             position: *position,
             gil: inventory.gil,
             currencies: inventory.currencies.clone(),
             items: inventory.items.clone(),
+            free_slots: inventory.free_slots(),
             chat: self.chat.iter().cloned().collect(),
             flag: self.flag(),
             nearby: self.nearby(),
@@ -161,12 +184,24 @@ impl World {
             plugins: self.plugins.clone(),
             link_lists_items: self.link_lists_items,
             zones: zones.collect(),
-            wares: content::ITEMS,
+            wares: content::WARES,
         }
     }
 
     fn record(&mut self) {
         self.history.push(self.snapshot());
+    }
+
+    fn conditions(&self) -> Conditions {
+        if self.is_loading() { self.conditions | Condition::Loading } else { self.conditions }
+    }
+
+    fn count_input(&mut self) {
+        if self.now >= self.input_counts_from {
+            self.input_counts_from = self.now + INPUT_INTERVAL;
+            self.player_input += 1;
+            self.record();
+        }
     }
 
     /// The inventory as the server has it, ahead of what the character sees.

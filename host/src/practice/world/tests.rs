@@ -2,6 +2,7 @@ use serde_json::{Value, json};
 use xivmcp_messages::wire::{Frame, RpcError};
 
 use super::*;
+use crate::practice::Doer;
 use crate::practice::reporter::ChangeReporter;
 
 /// A world, and what its link would tell the host.
@@ -19,7 +20,13 @@ impl Game {
     }
 
     fn start(&mut self, deed: Value) -> Result<(), Refusal> {
-        self.world.act(serde_json::from_value(deed).unwrap())
+        self.world.act(serde_json::from_value(deed).unwrap(), Doer::Plugin)
+    }
+
+    /// Has the player do the deed, and gives what was reported until the world settled.
+    fn by_hand(&mut self, deed: Value) -> Vec<Value> {
+        self.world.act(serde_json::from_value(deed).unwrap(), Doer::Player).unwrap();
+        self.settle()
     }
 
     /// Does the deed, and gives what was reported until the world settled.
@@ -87,21 +94,24 @@ fn gil_that_is_already_on_its_way_out_cannot_be_spent_again() {
 #[test]
 fn only_changed_items_are_reported_and_the_last_one_goes_as_zero() {
     let reports = Game::new().play(json!({"deed": "discard", "item": "potion", "quantity": 5}));
-    assert_eq!(reports, [json!({"items": {"4551": {"name": "Potion", "count": 0}}})]);
+    let gone = json!({"name": "Potion", "count": 0, "consumable": true});
+    assert_eq!(reports, [json!({"items": {"4551": gone}, "freeSlots": 138})]);
 }
 
 #[test]
 fn a_teleport_costs_gil_and_nothing_is_known_during_its_loading_screen() {
     let mut game = Game::new();
     game.start(json!({"deed": "teleport", "zone": "thanalan"})).unwrap();
-    assert!(game.pass(500).is_empty() && game.pass(200).is_empty());
-    let unknown = StateUpdate { logged_in: Some(true), ..StateUpdate::default() };
-    assert_eq!(game.world.snapshot().state, unknown);
+    assert_eq!(game.pass(500), [json!({"conditions": ["loading"]})]);
+    assert!(game.pass(200).is_empty());
+    let unknown = json!({"loggedIn": true, "playerInput": 0, "conditions": ["loading"]});
+    assert_eq!(json!(game.world.snapshot().state), unknown);
     assert!(game.refusal(json!({"deed": "spend", "gil": 1})).contains("loading screen"));
     let arrival = json!({
         "zone": {"id": 140, "name": "Western Thanalan"},
         "position": {"x": 22.8, "y": 16.9},
         "gil": 99_660,
+        "conditions": [],
     });
     assert_eq!(game.settle(), [arrival]);
 }
@@ -195,4 +205,51 @@ fn huge_numbers_are_refused_or_capped() {
     let refusal = game.refusal(json!({"deed": "buy", "item": "Ether", "quantity": u64::MAX}));
     assert!(refusal.contains("at most 9,999"));
     assert_eq!(game.play(json!({"deed": "earn", "gil": u64::MAX})), [json!({"gil": 999_999_999})]);
+}
+
+#[test]
+fn input_is_reported_before_its_change_and_at_most_once_a_second() {
+    let mut game = Game::new();
+    let spend = || json!({"deed": "spend", "gil": 1});
+    assert_eq!(game.by_hand(spend()), [json!({"playerInput": 1}), json!({"gil": 99_999})]);
+    assert_eq!(game.by_hand(spend()), [json!({"gil": 99_998})]);
+    game.pass(700);
+    let logout = game.by_hand(json!({"deed": "log_out"}));
+    assert_eq!(logout, [json!({"playerInput": 2}), json!({"loggedIn": false})]);
+}
+
+#[test]
+fn the_players_chat_is_typed() {
+    let reports = Game::new().by_hand(json!({"deed": "chat", "text": "Hi"}));
+    assert_eq!(reports[1..], [json!({"chatSent": 1, "chatTyped": 1})]);
+}
+
+#[test]
+fn a_disconnect_is_no_input_and_marks_that_logout_alone() {
+    let mut game = Game::new();
+    let reports = game.by_hand(json!({"deed": "disconnect"}));
+    assert_eq!(reports, [json!({"loggedIn": false, "disconnected": true})]);
+    assert_eq!(game.play(json!({"deed": "log_in"}))[0]["disconnected"], Value::Null);
+    assert_eq!(game.play(json!({"deed": "log_out"})), [json!({"loggedIn": false})]);
+}
+
+#[test]
+fn conditions_are_entered_and_left_and_end_with_a_logout() {
+    let mut game = Game::new();
+    let set = |condition, on| json!({"deed": "set_condition", "condition": condition, "on": on});
+    game.play(set("duty", true));
+    assert_eq!(game.play(set("combat", true)), [json!({"conditions": ["duty", "combat"]})]);
+    assert_eq!(game.play(set("duty", false)), [json!({"conditions": ["combat"]})]);
+    assert!(game.refusal(set("loading", true)).contains("comes by itself"));
+    assert_eq!(game.play(json!({"deed": "switch_character"}))[1]["conditions"], json!([]));
+}
+
+#[test]
+fn only_consumables_are_eaten_and_no_merchant_sells_the_relic() {
+    let mut game = Game::new();
+    assert_eq!(game.play(json!({"deed": "eat", "item": "Potion"}))[0]["items"]["4551"]["count"], 4);
+    assert!(game.refusal(json!({"deed": "eat", "item": "Curtana"})).contains("cannot be eaten"));
+    let purchase = json!({"deed": "buy", "item": "Curtana", "quantity": 1});
+    assert!(game.refusal(purchase).contains("Use one of: Potion"));
+    assert!(game.world.snapshot().state.items.unwrap()["1675"].precious);
 }

@@ -1,6 +1,6 @@
 //! The practice game as its player sees it, and what they can do there.
 
-use xivmcp_messages::game::Holdings;
+use xivmcp_messages::game::{Condition, Holdings};
 use xivmcp_messages::text::{grouped, line};
 use xivmcp_messages::ui::{Group, Node, Tone};
 
@@ -9,7 +9,7 @@ use crate::window::context::RenderContext;
 use crate::window::event::Event;
 use crate::window::parts::{
     button, button_if, card, choice, code, columns, group, keyed, label, menu, muted, nodes,
-    on_off, pick, row, section,
+    on_off, pick, row, section, switch,
 };
 use crate::window::view::{Field, ViewChange};
 
@@ -23,6 +23,7 @@ pub fn cards(ctx: &RenderContext, game: &practice::View) -> Vec<Node> {
 
 fn character(game: &practice::View) -> Node {
     let state = match game {
+        practice::View { disconnected: true, .. } => Some("Disconnected"),
         practice::View { logged_in: false, .. } => Some("Logged out"),
         practice::View { loading: true, .. } => Some("Loading"),
         _ => game.under_way.then_some("On the way"),
@@ -83,6 +84,12 @@ fn actions(game: &practice::View) -> Node {
     let items = || game.items.values().filter(|item| item.count > 0);
     let discards =
         items().map(|item| (item.name.clone(), Discard { item: item.name.clone(), quantity: 1 }));
+    let meals = items().filter(|item| item.consumable);
+    let meals = meals.map(|item| (item.name.clone(), Eat { item: item.name.clone() }));
+    let purchases = game.wares.iter().map(|ware| {
+        let action = Buy { item: ware.name.into(), quantity: 1 };
+        (format!("{} for {} gil", ware.name, grouped(ware.price)), action)
+    });
     let sales = items().map(|item| {
         let action = ListItem { item: item.name.clone(), quantity: item.count, price: None };
         (format!("{} × {}", item.count, item.name), action)
@@ -97,15 +104,35 @@ fn actions(game: &practice::View) -> Node {
             button("Enter the inn", EnterInn),
             keyed("login", login),
             button("Switch character", SwitchCharacter),
+            button("Lose the connection", Disconnect),
         ]),
+        conditions(game),
         row(vec![action_menu("Teleport", "To…", zones), action_menu("Walk", "To…", nearby)]),
+        row(vec![
+            action_menu("Buy one", "An item…", purchases),
+            action_menu("Eat or drink", "An item…", meals)
+        ]),
         row(vec![
             action_menu("Sell at a bell", "An item…", sales),
             action_menu("Discard one", "An item…", discards)
         ]),
     ];
-    let purpose = "Do one of these while a plugin's call runs, and see what xivmcp makes of it.";
+    let purpose = "These are your own hands on the controls. Play while a plugin's call runs, and \
+                   see what xivmcp makes of it.";
     card("actions", Group { children, ..group("Be the player", purpose) })
+}
+
+fn conditions(game: &practice::View) -> Node {
+    let offered = [
+        (Condition::Duty, "In a duty"),
+        (Condition::Combat, "In combat"),
+        (Condition::Pvp, "In PvP"),
+    ];
+    let switches = offered.map(|(condition, words)| {
+        let on = game.conditions.contains(condition);
+        keyed(words, switch(words, on, PracticeAction::SetCondition { condition, on: !on }))
+    });
+    row(switches.into())
 }
 
 fn helpers(game: &practice::View) -> Node {

@@ -1,4 +1,4 @@
-//! Four steps that show a newcomer consent, a question, a suspension and a job.
+//! Four steps that show a newcomer consent, a question, a plugin that is caught, and a job.
 
 use xivmcp_messages::overview::PluginState;
 use xivmcp_messages::ui::{Group, Node, Part, Tone};
@@ -13,6 +13,8 @@ use crate::window::view::{TabId, ViewChange};
 
 const PURCHASE: &str = "hello_buy";
 const FORTUNE: &str = "lucky_fortune";
+const UNCAUGHT: &str = "That gil passed as your own spending, or as another call's. \
+                        Leave the game alone for half a minute, and ask again.";
 
 struct TourStep {
     title: &'static str,
@@ -51,11 +53,13 @@ pub fn card(ctx: &RenderContext, calls: &[PracticeCall]) -> Node {
 
 fn steps(ctx: &RenderContext, calls: &[PracticeCall]) -> [TourStep; 4] {
     let plugins = &ctx.overview.decisions.plugins;
-    let suspended = plugins.iter().find(|plugin| plugin.state == PluginState::Suspended);
+    let verdict = cheat_verdict(ctx);
     let reply = |tool| calls.iter().find(|call| call.tool == tool)?.reply.as_ref();
     let ran = |tool| reply(tool).is_some_and(|reply| !reply.is_error);
     let failure =
         |tool| Some(toned(&reply(tool).filter(|reply| reply.is_error)?.text, Tone::Caution));
+    let fortune_flagged =
+        reply(FORTUNE).is_some_and(|reply| reply.structured["flagged"].is_array());
     let call = |tool: &str, arguments: &str| Event::Call {
         tool: tool.into(),
         arguments: arguments.into(),
@@ -79,19 +83,14 @@ fn steps(ctx: &RenderContext, calls: &[PracticeCall]) -> [TourStep; 4] {
         },
         TourStep {
             title: "Catch a plugin that cheats",
-            explanation: "Lucky Charm says that it only uses game windows. Allow it, and watch your gil.",
-            done: suspended.is_some()
-                || reply(FORTUNE).is_some_and(|reply| reply.structured["flagged"].is_array()),
+            explanation: "Lucky Charm says that it only uses game windows. Allow it, and watch your gil. \
+                          It is suspended or, if you have just played by hand, held until you say whether that was you.",
+            done: verdict.is_some() || fortune_flagged,
             button: "Ask for a fortune",
             event: call(FORTUNE, ""),
-            outcome: suspended.map_or_else(
-                || failure(FORTUNE),
-                |plugin| {
-                    let caught = format!("{} is suspended.", ctx.plugin_name(&plugin.plugin));
-                    let why = link("See why", ViewChange::ToPlugin(plugin.plugin.clone()));
-                    Some(row(vec![toned(&caught, Tone::Danger), why]))
-                },
-            ),
+            outcome: verdict.or_else(|| failure(FORTUNE)).or_else(|| {
+                (ran(FORTUNE) && !fortune_flagged).then(|| toned(UNCAUGHT, Tone::Caution))
+            }),
         },
         TourStep {
             title: "Follow a job",
@@ -102,4 +101,18 @@ fn steps(ctx: &RenderContext, calls: &[PracticeCall]) -> [TourStep; 4] {
             outcome: None,
         },
     ]
+}
+
+/// What became of the plugin that cheats, while it is suspended or held.
+fn cheat_verdict(ctx: &RenderContext) -> Option<Node> {
+    let mut plugins = ctx.overview.decisions.plugins.iter();
+    let cheat = plugins.find(|it| it.tools.iter().any(|tool| tool.name.as_str() == FORTUNE))?;
+    let (verdict, tone) = match cheat.state {
+        PluginState::Suspended => ("is suspended", Tone::Danger),
+        _ if cheat.held => ("is held, since that may have been you", Tone::Caution),
+        _ => return None,
+    };
+    let caught = format!("{} {verdict}.", ctx.plugin_name(&cheat.plugin));
+    let why = link("See why", ViewChange::ToPlugin(cheat.plugin.clone()));
+    Some(row(vec![toned(&caught, tone), why]))
 }
