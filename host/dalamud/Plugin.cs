@@ -39,6 +39,7 @@ public sealed class Plugin : IDalamudPlugin
         IPlayerState player,
         IObjectTable objects,
         ICondition condition,
+        IGamepadState gamepad,
         IGameInventory inventory,
         IDataManager data,
         IAetheryteList aetherytes,
@@ -50,7 +51,7 @@ public sealed class Plugin : IDalamudPlugin
     {
         this.framework = framework;
         var services = new Services(
-            dalamud, client, player, objects, condition, inventory, data, aetherytes, gui, chat, commands, notifications);
+            dalamud, client, player, objects, condition, gamepad, inventory, data, aetherytes, gui, chat, commands, notifications);
         var program = Path.Combine(dalamud.AssemblyLocation.DirectoryName!, OperatingSystem.IsWindows() ? "xivmcp.exe" : "xivmcp");
         var connector = new HostConnector(program, dalamud.GetPluginConfigDirectory(), log);
 

@@ -10,6 +10,7 @@ internal sealed record Services(
     IPlayerState Player,
     IObjectTable Objects,
     ICondition Condition,
+    IGamepadState Gamepad,
     IGameInventory Inventory,
     IDataManager Data,
     IAetheryteList Aetherytes,

@@ -1,3 +1,4 @@
+using System;
 using System.Numerics;
 using Dalamud.Game.ClientState.Conditions;
 using Dalamud.Plugin.Services;
@@ -29,6 +30,14 @@ internal sealed class Character(
         condition[ConditionFlag.BetweenAreas] || condition[ConditionFlag.BetweenAreas51] ||
         condition[ConditionFlag.LoggingOut] || objects.LocalPlayer is null;
 
+    public Conditions Conditions =>
+        When(Conditions.Duty, ConditionFlag.BoundByDuty, ConditionFlag.BoundByDuty56, ConditionFlag.BoundByDuty95) |
+        When(Conditions.Combat, ConditionFlag.InCombat) |
+        When(Conditions.Crafting, ConditionFlag.Crafting, ConditionFlag.PreparingToCraft) |
+        When(Conditions.Gathering, ConditionFlag.Gathering, ConditionFlag.Fishing) |
+        (client.IsPvPExcludingDen ? Conditions.Pvp : Conditions.None) |
+        (IsLoading ? Conditions.Loading : Conditions.None);
+
     public bool IsCasting => condition[ConditionFlag.Casting];
 
     public bool IsAtBell => condition[ConditionFlag.OccupiedSummoningBell];
@@ -36,4 +45,17 @@ internal sealed class Character(
     public Vector3? Position => IsLoading ? null : objects.LocalPlayer?.Position;
 
     public MapPoint? OnMap => Position is { } position && Map is { } map ? MapPoint.Of(position, map) : null;
+
+    private Conditions When(Conditions result, params ReadOnlySpan<ConditionFlag> anyOf)
+    {
+        foreach (var flag in anyOf)
+        {
+            if (condition[flag])
+            {
+                return result;
+            }
+        }
+
+        return Conditions.None;
+    }
 }

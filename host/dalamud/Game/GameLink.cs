@@ -14,7 +14,10 @@ internal sealed class GameLink : IDisposable
     private readonly Services services;
     private readonly Sheets sheets;
     private readonly Character character;
+    private readonly PlayerInput input;
+    private readonly Typing typing;
     private readonly ChatCounter chat;
+    private readonly Disconnects disconnects;
     private readonly MapQueries maps;
     private readonly Travel travel;
     private readonly Retainers retainers;
@@ -29,7 +32,10 @@ internal sealed class GameLink : IDisposable
         this.services = services;
         sheets = new(services.Data);
         character = new(services.Client, services.Player, services.Objects, services.Condition, sheets);
-        chat = new(services.Chat, character, sheets);
+        input = new(services.Gamepad);
+        typing = new(input);
+        chat = new(services.Chat, character, sheets, typing);
+        disconnects = new(services.Client);
         maps = new(services.Objects, services.Aetherytes, services.Gui, character, sheets);
         travel = new(services.Dalamud, character, maps, sheets);
         retainers = new(services.Inventory, services.Objects, character);
@@ -41,7 +47,9 @@ internal sealed class GameLink : IDisposable
     public void Attach(RpcConnection? connection)
     {
         host = connection;
-        reporter = connection is null ? null : new(connection, character, new(services.Inventory), chat, sheets);
+        reporter = connection is null
+            ? null
+            : new(connection, character, new(services.Inventory), input, chat, disconnects, sheets);
         pluginsChanged = true;
         travel.Abandon();
     }
@@ -54,6 +62,8 @@ internal sealed class GameLink : IDisposable
             host.Notify("Plugins", installer.List());
         }
 
+        input.Tick();
+        typing.Tick();
         reporter?.Tick();
         travel.Tick();
     }
@@ -88,6 +98,7 @@ internal sealed class GameLink : IDisposable
         services.Inventory.InventoryChanged -= OnInventoryChanged;
         services.Dalamud.ActivePluginsChanged -= OnPluginsChanged;
         chat.Dispose();
+        disconnects.Dispose();
         travel.Abandon();
     }
 

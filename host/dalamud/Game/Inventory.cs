@@ -1,4 +1,5 @@
 using System.Collections.Generic;
+using System.Linq;
 using System.Runtime.InteropServices;
 using Dalamud.Game.Inventory;
 using Dalamud.Plugin.Services;
@@ -7,14 +8,20 @@ using static Dalamud.Game.Inventory.GameInventoryType;
 
 namespace XivMcp.Game;
 
+/// <summary>How many there are of an item or a currency, and whether any has materia in it.</summary>
+internal readonly record struct Holding(long Count, bool IsMelded = false);
+
 /// <summary>What the character has, as last read from the game.</summary>
 internal sealed class Inventory(IGameInventory inventory)
 {
     private const uint GilItem = 1;
 
+    private static readonly GameInventoryType[] Bags = [Inventory1, Inventory2, Inventory3, Inventory4];
+
+    // Without key items, which the game hands out and takes back by itself.
     private static readonly GameInventoryType[] Carried =
     [
-        Inventory1, Inventory2, Inventory3, Inventory4, Crystals, KeyItems,
+        .. Bags, Crystals,
         ArmoryMainHand, ArmoryOffHand, ArmoryHead, ArmoryBody, ArmoryHands, ArmoryLegs, ArmoryFeets,
         ArmoryEar, ArmoryNeck, ArmoryWrist, ArmoryRings, ArmorySoulCrystal,
     ];
@@ -27,9 +34,12 @@ internal sealed class Inventory(IGameInventory inventory)
 
     public long Gil { get; private set; }
 
-    public Dictionary<uint, long> Items { get; } = [];
+    public Dictionary<uint, Holding> Items { get; } = [];
 
-    public Dictionary<uint, long> Currencies { get; } = [];
+    public Dictionary<uint, Holding> Currencies { get; } = [];
+
+    /// <summary>The empty slots of the four bags.</summary>
+    public int FreeSlots { get; private set; }
 
     public static unsafe bool IsLoaded(GameInventoryType type)
     {
@@ -61,13 +71,14 @@ internal sealed class Inventory(IGameInventory inventory)
         }
 
         Currencies.Remove(GilItem, out var gil);
-        Gil = gil;
+        Gil = gil.Count;
+        FreeSlots = Bags.Where(IsLoaded).Sum(EmptySlots);
         ReadWallet();
         foreach (var (id, count) in wallet)
         {
             if (count > 0)
             {
-                Currencies.TryAdd(id, count);
+                Currencies.TryAdd(id, new(count));
             }
         }
 
@@ -105,7 +116,18 @@ internal sealed class Inventory(IGameInventory inventory)
         return changed;
     }
 
-    private bool Count(GameInventoryType container, Dictionary<uint, long> counts)
+    private int EmptySlots(GameInventoryType container)
+    {
+        var empty = 0;
+        foreach (var slot in inventory.GetInventoryItems(container))
+        {
+            empty += slot.IsEmpty ? 1 : 0;
+        }
+
+        return empty;
+    }
+
+    private bool Count(GameInventoryType container, Dictionary<uint, Holding> counts)
     {
         // Dalamud shows a container that is not loaded as bare slots. One that never was holds nothing to lose.
         if (!IsLoaded(container))
@@ -119,7 +141,10 @@ internal sealed class Inventory(IGameInventory inventory)
         {
             if (!slot.IsEmpty && slot.Quantity > 0)
             {
-                CollectionsMarshal.GetValueRefOrAddDefault(counts, slot.BaseItemId, out _) += slot.Quantity;
+                // Gear does not stack, and Dalamud makes a list for each look at materia.
+                var isMelded = slot.Quantity == 1 && slot.MateriaEntries.Count > 0;
+                ref var held = ref CollectionsMarshal.GetValueRefOrAddDefault(counts, slot.BaseItemId, out _);
+                held = new(held.Count + slot.Quantity, held.IsMelded || isMelded);
             }
         }
 

@@ -13,9 +13,14 @@ internal sealed class Sheets(IDataManager data)
 {
     private const uint SummoningBell = 2000401;
     private const uint UsedAsInn = 2;
+    private const byte RelicRarity = 4;
+
+    // Values of an item's FilterGroup. From meals to elixirs come medicine, manuals, potions and ethers.
+    private const byte Meals = 5;
+    private const byte Elixirs = 10;
+    private const byte Bait = 17;
 
     private readonly ExcelSheet<Item> items = data.GetExcelSheet<Item>();
-    private readonly ExcelSheet<EventItem> keyItems = data.GetExcelSheet<EventItem>();
     private readonly ExcelSheet<World> worlds = data.GetExcelSheet<World>();
     private readonly ExcelSheet<TerritoryType> zones = data.GetExcelSheet<TerritoryType>();
     private readonly ExcelSheet<PlaceName> places = data.GetExcelSheet<PlaceName>();
@@ -28,8 +33,11 @@ internal sealed class Sheets(IDataManager data)
     public IEnumerable<(uint Id, string Name)> Zones =>
         zones.Select(zone => (zone.RowId, Name: PlaceName(zone.PlaceName.RowId))).Where(zone => zone.Name != "");
 
-    public string ItemName(uint id) =>
-        (items.GetRowOrDefault(id)?.Name ?? keyItems.GetRowOrDefault(id)?.Name)?.ExtractText() ?? "";
+    public string ItemName(uint id) => items.GetRowOrDefault(id)?.Name.ExtractText() ?? "";
+
+    public bool IsConsumable(uint item) => items.GetRowOrDefault(item)?.FilterGroup is (>= Meals and <= Elixirs) or Bait;
+
+    public bool IsRelic(uint item) => items.GetRowOrDefault(item)?.Rarity == RelicRarity;
 
     public string AetheryteName(uint id) => PlaceName(aetherytes.GetRowOrDefault(id)?.PlaceName.RowId);
 

@@ -1,6 +1,4 @@
 using System;
-using System.Collections.Generic;
-using System.Globalization;
 using System.Linq;
 using System.Security.Cryptography;
 using System.Text.Json.Nodes;
@@ -14,10 +12,17 @@ namespace XivMcp.Game;
 /// thread only. A frame in which nothing changes allocates nothing.
 /// </summary>
 internal sealed class StateReporter(
-    RpcConnection host, Character character, Inventory inventory, ChatCounter chat, Sheets sheets)
+    RpcConnection host,
+    Character character,
+    Inventory inventory,
+    PlayerInput input,
+    ChatCounter chat,
+    Disconnects disconnects,
+    Sheets sheets)
 {
     private const long PollMilliseconds = 250;
 
+    private readonly HoldingsReporter holdings = new(sheets);
     private bool? loggedIn;
     private ulong who;
     private ReportedState reported = new();
@@ -25,6 +30,7 @@ internal sealed class StateReporter(
     private long nextPoll;
     private JsonObject? update;
     private TaskCompletionSource? catchingUp;
+    private long syncFrame;
 
     private JsonObject Update => update ??= [];
 
@@ -33,6 +39,7 @@ internal sealed class StateReporter(
         var now = Environment.TickCount64;
         var poll = now >= nextPoll;
         nextPoll = poll ? now + PollMilliseconds : nextPoll;
+        holdings.Settling.Tick();
         Report(poll);
     }
 
@@ -50,6 +57,7 @@ internal sealed class StateReporter(
     public Task SyncAsync()
     {
         var synced = catchingUp ??= new(TaskCreationOptions.RunContinuationsAsynchronously);
+        syncFrame = holdings.Settling.Frame;
         Flush();
         return synced.Task;
     }
@@ -61,9 +69,16 @@ internal sealed class StateReporter(
         {
             NotePlace(poll);
             NoteInventory(poll);
-            if (reported.ChatSent != chat.Sent)
+            NoteChat();
+        }
+
+        // These go with every change, so that the host never hears of one before the input that caused it.
+        if (poll || update is not null)
+        {
+            NoteInput();
+            if (present)
             {
-                Update["chatSent"] = reported.ChatSent = chat.Sent;
+                NoteConditions();
             }
         }
 
@@ -73,9 +88,9 @@ internal sealed class StateReporter(
             update = null;
         }
 
-        if (present ? !stale : !character.IsLoggedIn)
+        if (catchingUp is not null && (present ? !stale && !holdings.Settling.AnyUpTo(syncFrame) : !character.IsLoggedIn))
         {
-            catchingUp?.SetResult();
+            catchingUp.SetResult();
             catchingUp = null;
         }
     }
@@ -88,6 +103,10 @@ internal sealed class StateReporter(
             if (loggedIn != false)
             {
                 Update["loggedIn"] = loggedIn = false;
+                if (disconnects.Take())
+                {
+                    Update["disconnected"] = true;
+                }
             }
 
             return false;
@@ -107,7 +126,12 @@ internal sealed class StateReporter(
             return false;
         }
 
-        reported = id == who ? new() { Items = reported.Items, Currencies = reported.Currencies } : new();
+        if (id != who)
+        {
+            holdings.Forget();
+        }
+
+        reported = new();
         (who, stale) = (id, true);
         Update["loggedIn"] = loggedIn = true;
         Update["character"] = Pseudonym(id);
@@ -141,7 +165,8 @@ internal sealed class StateReporter(
             return;
         }
 
-        if (!poll || !(stale || inventory.ReadWallet()))
+        var worthReading = stale ? poll : holdings.Settling.AnyDue || (poll && inventory.ReadWallet());
+        if (!worthReading)
         {
             return;
         }
@@ -158,29 +183,55 @@ internal sealed class StateReporter(
             Update["gil"] = reported.Gil = inventory.Gil;
         }
 
-        NoteCounts("items", inventory.Items, reported.Items, complete);
-        NoteCounts("currencies", inventory.Currencies, reported.Currencies, complete);
-    }
-
-    private void NoteCounts(string field, Dictionary<uint, long> now, Dictionary<uint, long> before, bool complete)
-    {
-        var changes = new JsonObject();
-        foreach (var id in now.Keys.Union(before.Keys).ToList())
+        if (reported.FreeSlots != inventory.FreeSlots)
         {
-            var count = now.GetValueOrDefault(id);
-            if (count != before.GetValueOrDefault(id) || (complete && count > 0))
-            {
-                changes[id.ToString(CultureInfo.InvariantCulture)] =
-                    new JsonObject { ["name"] = sheets.ItemName(id), ["count"] = count };
-                before[id] = count;
-            }
+            Update["freeSlots"] = reported.FreeSlots = inventory.FreeSlots;
         }
 
+        NoteHoldings("items", holdings.Items(inventory.Items, complete), complete);
+        NoteHoldings("currencies", holdings.Currencies(inventory.Currencies, complete), complete);
+    }
+
+    private void NoteHoldings(string field, JsonObject changes, bool complete)
+    {
         if (complete || changes.Count > 0)
         {
             Update[field] = changes;
         }
     }
+
+    private void NoteChat()
+    {
+        if (reported.ChatSent != chat.Sent)
+        {
+            Update["chatSent"] = reported.ChatSent = chat.Sent;
+            Update["chatTyped"] = chat.Typed;
+        }
+    }
+
+    private void NoteConditions()
+    {
+        var now = character.Conditions;
+        if (reported.Conditions != now)
+        {
+            reported.Conditions = now;
+            Update["conditions"] = ConditionNames(now);
+        }
+    }
+
+    private void NoteInput()
+    {
+        input.Read();
+        if (reported.PlayerInput != input.Count)
+        {
+            Update["playerInput"] = reported.PlayerInput = input.Count;
+        }
+    }
+
+    private static JsonArray ConditionNames(Conditions conditions) => Enum.GetValues<Conditions>()
+        .Where(one => (conditions & one) != 0)
+        .Select(one => JsonValue.Create(one.ToString().ToLowerInvariant()))
+        .ToJson();
 
     // The content id lets others track a character, and this name reaches the assistant and the log.
     private static string Pseudonym(ulong contentId) =>
@@ -194,7 +245,8 @@ internal sealed class StateReporter(
         public MapPoint? Position;
         public long? Gil;
         public long? ChatSent;
-        public Dictionary<uint, long> Items = [];
-        public Dictionary<uint, long> Currencies = [];
+        public long? PlayerInput;
+        public int? FreeSlots;
+        public Conditions? Conditions;
     }
 }

@@ -84,6 +84,18 @@ namespace FFXIVClientStructs.FFXIV.Client.Game
     }
 }
 
+namespace FFXIVClientStructs.FFXIV.Client.UI
+{
+    public unsafe struct RaptureAtkModule
+    {
+        internal bool TextInputActive;
+
+        public static RaptureAtkModule* Instance() => Singleton<RaptureAtkModule>.Address;
+
+        public readonly bool IsTextInputActive() => TextInputActive;
+    }
+}
+
 namespace FFXIVClientStructs.FFXIV.Client.UI.Agent
 {
     public record struct FlagMapMarker(uint TerritoryId, uint MapId, float XFloat, float YFloat);

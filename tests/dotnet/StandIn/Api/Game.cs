@@ -30,7 +30,17 @@ namespace Dalamud.Game.ClientState.Aetherytes
 
 namespace Dalamud.Game.ClientState.Conditions
 {
-    public enum ConditionFlag { Casting = 27, BetweenAreas = 45, OccupiedSummoningBell = 50, BetweenAreas51 = 51, LoggingOut = 53 }
+    public enum ConditionFlag
+    {
+        Crafting = 5, Gathering, InCombat = 26, Casting, BoundByDuty = 34, PreparingToCraft = 41, Fishing = 43, BetweenAreas = 45,
+        OccupiedSummoningBell = 50, BetweenAreas51, LoggingOut = 53, BoundByDuty56 = 56, BoundByDuty95 = 95,
+    }
+}
+
+namespace Dalamud.Game.ClientState.GamePad
+{
+    [Flags]
+    public enum GamepadButtons : ushort { None = 0, South = 0x0020 }
 }
 
 namespace Dalamud.Game.ClientState.Objects.Enums
@@ -85,7 +95,15 @@ namespace Dalamud.Game.Inventory
         public bool IsEmpty => ItemId == 0;
         public bool IsHq => ItemId > Hq;
         public uint BaseItemId => ItemId % Hq;
+        public IReadOnlyList<Records.MateriaEntry> MateriaEntries => IsMelded ? [new(1, 0)] : [];
+
+        internal bool IsMelded { get; init; }
     }
+}
+
+namespace Dalamud.Game.Inventory.Records
+{
+    public record MateriaEntry(ushort TypeId, byte GradeValue);
 }
 
 namespace Dalamud.Game.Inventory.InventoryEventArgTypes
@@ -100,6 +118,12 @@ namespace Dalamud.Game.Text
         Debug = 1, Say = 10, Shout, TellOutgoing, TellIncoming, Party, Alliance, Ls1, Ls8 = 23, FreeCompany,
         NoviceNetwork = 27, CustomEmote, StandardEmote, Yell, CrossParty = 32, PvPTeam = 36, CrossLinkShell1, Echo = 56,
         CrossLinkShell2 = 101, CrossLinkShell8 = 107,
+    }
+
+    public sealed class XivChatEntry
+    {
+        public XivChatType? Type { get; set; }
+        public SeString Name { get; set; } = new("");
     }
 
     public enum XivChatRelationKind : byte { None, LocalPlayer, OtherPlayer = 4 }
@@ -134,6 +158,9 @@ namespace Dalamud.Utility
     public static class Util
     {
         internal static int Flashes { get; set; }
+        internal static bool InFront { get; set; }
+
+        public static bool ApplicationIsActivated() => InFront;
 
         public static void FlashWindow(bool flashIfOpen = false) => Flashes++;
     }

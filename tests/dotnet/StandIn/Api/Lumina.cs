@@ -34,9 +34,7 @@ namespace Lumina.Excel
 
 namespace Lumina.Excel.Sheets
 {
-    public readonly record struct Item(uint RowId, ReadOnlySeString Name) : IExcelRow<Item>;
-
-    public readonly record struct EventItem(uint RowId, ReadOnlySeString Name) : IExcelRow<EventItem>;
+    public readonly record struct Item(uint RowId, ReadOnlySeString Name, byte FilterGroup = 0, byte Rarity = 1) : IExcelRow<Item>;
 
     public readonly record struct World(uint RowId, ReadOnlySeString Name) : IExcelRow<World>;
 

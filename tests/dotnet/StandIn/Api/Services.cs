@@ -1,11 +1,14 @@
+using System.Numerics;
 using Dalamud.Game.Chat;
 using Dalamud.Game.ClientState.Aetherytes;
 using Dalamud.Game.ClientState.Conditions;
+using Dalamud.Game.ClientState.GamePad;
 using Dalamud.Game.ClientState.Objects.SubKinds;
 using Dalamud.Game.ClientState.Objects.Types;
 using Dalamud.Game.Command;
 using Dalamud.Game.Inventory;
 using Dalamud.Game.Inventory.InventoryEventArgTypes;
+using Dalamud.Game.Text;
 using Dalamud.Game.Text.SeStringHandling.Payloads;
 using Dalamud.Interface.ImGuiNotification;
 using Lumina.Excel;
@@ -27,7 +30,12 @@ public interface IFramework
 
 public interface IClientState
 {
+    delegate void LogoutDelegate(int type, int code);
+
+    event LogoutDelegate Logout;
+
     bool IsLoggedIn { get; }
+    bool IsPvPExcludingDen { get; }
     uint TerritoryType { get; }
     uint MapId { get; }
 }
@@ -50,6 +58,14 @@ public interface IObjectTable : IEnumerable<IGameObject>
 public interface ICondition
 {
     bool this[ConditionFlag flag] { get; }
+}
+
+public interface IGamepadState
+{
+    Vector2 LeftStick { get; }
+    Vector2 RightStick { get; }
+
+    float Raw(GamepadButtons button);
 }
 
 public interface IGameInventory
@@ -79,6 +95,7 @@ public interface IChatGui
 
     event OnHandleableChatMessageDelegate ChatMessage;
 
+    void Print(XivChatEntry chat);
     void Print(string message, string? messageTag = null, ushort? tagColor = null);
 }
 

@@ -64,12 +64,12 @@ public sealed unsafe class Bags : IGameInventory
     }
 
     /// <summary>Makes a container hold that many of an item, and gives the slot.</summary>
-    public int Set(GameInventoryType container, uint item, int quantity, bool hq = false)
+    public int Set(GameInventoryType container, uint item, int quantity, bool hq = false, bool melded = false)
     {
         var (slots, id) = (containers[container], item + (hq ? GameInventoryItem.Hq : 0));
         var slot = Array.FindIndex(slots, held => held.ItemId == id);
         slot = slot >= 0 ? slot : Array.FindIndex(slots, held => held.IsEmpty);
-        (slots[slot], changed) = (quantity == 0 ? default : new(id, quantity, (uint)slot), true);
+        (slots[slot], changed) = (quantity == 0 ? default : new(id, quantity, (uint)slot) { IsMelded = melded }, true);
         return slot;
     }
 

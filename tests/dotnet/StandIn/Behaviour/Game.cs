@@ -20,7 +20,7 @@ public sealed class Game : ICommandManager, IDisposable
         Bags = new(Framework);
         World = new(Framework, Bags);
         Chat = new(Framework);
-        Services = [this, Faults, Framework, Bags, World, World.Objects, World.Attuned, Chat, Toasts, new GameData()];
+        Services = [this, Faults, Framework, Bags, World, World.Objects, World.Attuned, Controls, Chat, Toasts, new GameData()];
         thread = new(Run) { Name = "framework", IsBackground = true };
         thread.Start();
     }
@@ -30,6 +30,7 @@ public sealed class Game : ICommandManager, IDisposable
     public CallGates Gates { get; } = new();
     public Toasts Toasts { get; } = new();
     public Display Display { get; } = new();
+    public Controls Controls { get; } = new();
     public Framework Framework { get; }
     public Bags Bags { get; }
     public World World { get; }
@@ -112,6 +113,7 @@ public sealed class Game : ICommandManager, IDisposable
 
     private void Frame()
     {
+        Chat.UpdateQueue();
         Framework.RunQueued();
         Bags.RaiseChanges();
         Display.BeginFrame();

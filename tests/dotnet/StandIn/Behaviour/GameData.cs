@@ -7,13 +7,14 @@ namespace StandIn;
 /// <summary>A few rows of the game's sheets.</summary>
 public sealed class GameData : IDataManager
 {
-    public const uint Gil = 1, Poetics = 28, Sword = 1601, Potion = 4551, IronOre = 5111, Scrip = 33913;
+    public const uint Gil = 1, Poetics = 28, Sword = 1601, Relic = 1675, Potion = 4551, IronOre = 5111, Scrip = 33913, KeyItem = 2000100;
     public const uint Limsa = 129, MiddleLaNoscea = 134, Inn = 177;
 
     private static readonly object[] Rows =
     [
         new Item(Gil, "Gil"), new Item(Poetics, "Allagan Tomestone of Poetics"), new Item(Sword, "Weathered Shortsword"),
-        new Item(Potion, "Potion"), new Item(IronOre, "Iron Ore"), new Item(Scrip, "Purple Crafters' Scrip"),
+        new Item(Relic, "Curtana", FilterGroup: 1, Rarity: 4), new Item(Potion, "Potion", FilterGroup: 8),
+        new Item(IronOre, "Iron Ore", FilterGroup: 12), new Item(Scrip, "Purple Crafters' Scrip"),
         new Lumina.Excel.Sheets.World(33, "Twintania"),
         new EObjName(2000401, "summoning bell"),
         new PlaceName(1, "Limsa Lominsa Lower Decks"), new PlaceName(2, "Middle La Noscea"),

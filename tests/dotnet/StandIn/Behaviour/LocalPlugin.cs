@@ -33,6 +33,7 @@ public sealed class LocalPlugin(Game game, string internalName, string name, str
     public Task LoadAsync() => LoadAsync(_ =>
     {
         context = new(internalName, isCollectible: true);
+        context.ResolvingUnmanagedDll += (_, library) => library == "user32.dll" ? Controls.User32 : 0;
         Code = new(context, trackResurrection: true);
         using var image = File.OpenRead(file);
         var type = context.LoadFromStream(image).GetExportedTypes().Single(typeof(IDalamudPlugin).IsAssignableFrom);

@@ -36,6 +36,8 @@ public sealed unsafe class World : IClientState, IPlayerState, ICondition, IGame
         RetainerManager.LastSelected = null;
     }
 
+    public event IClientState.LogoutDelegate? Logout;
+
     public Thing Player { get; } = new(1, ObjectKind.Pc, new(FirstCharacter));
 
     public List<Thing> Things { get; } =
@@ -47,6 +49,7 @@ public sealed unsafe class World : IClientState, IPlayerState, ICondition, IGame
     ];
 
     public bool IsLoggedIn => framework.Checked(character.Id != 0);
+    public bool IsPvPExcludingDen { get; set; }
     public uint TerritoryType => IsLoggedIn ? zone : 0;
     public uint MapId => IsLoggedIn ? map : 0;
     public bool IsLoaded => IsLoggedIn;
@@ -78,7 +81,9 @@ public sealed unsafe class World : IClientState, IPlayerState, ICondition, IGame
         (this[ConditionFlag.BetweenAreas], bags.Showing) = (false, Bags.Sight.Clear);
     }
 
-    public void LogOut() => (character, bags.Showing) = ((0, ""), Bags.Sight.BareSlots);
+    public void LogOut() => EndSession(type: 1, code: 10000);
+
+    public void LoseConnection() => EndSession(type: 2, code: 90002);
 
     public void LogIn(ulong id = 0x40_0000_1234_5678, string name = FirstCharacter) =>
         (character, bags.Showing) = ((id, name), Bags.Sight.Clear);
@@ -97,6 +102,13 @@ public sealed unsafe class World : IClientState, IPlayerState, ICondition, IGame
         AgentMap.Instance()->FlagMapMarkers[0] = new(spot.Zone, spot.Map, at.X, at.Y);
         AgentMap.Instance()->FlagMarkerCount = 1;
         return true;
+    }
+
+    private void EndSession(int type, int code)
+    {
+        Logout?.Invoke(type, code);
+        character = (0, "");
+        bags.Showing = Bags.Sight.BareSlots;
     }
 
     public sealed record Thing(ulong GameObjectId, ObjectKind ObjectKind, SeString Name, uint BaseId = 0) : IPlayerCharacter

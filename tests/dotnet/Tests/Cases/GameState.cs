@@ -1,3 +1,4 @@
+using Dalamud.Game.ClientState.Conditions;
 using Dalamud.Game.Text;
 using XivMcp;
 using static Dalamud.Game.Inventory.GameInventoryType;
@@ -37,22 +38,98 @@ internal static class GameState
     }
 
     public static Task GilThatIsSpentAndEarnedBackInTheNextFrameIsSeen(Session session) =>
-        Check(session, ["40 gil spent"], game => game.Bags.Gil -= 40, game => game.Bags.Gil += 40);
+        session.CheckAsync(["40 gil spent"], game => game.Bags.Gil -= 40, game => game.Bags.Gil += 40);
 
-    public static Task LostItemsAndCurrenciesAreSeenEvenWithoutAnEvent(Session session) => Check(
-        session,
+    public static Task LostItemsAndCurrenciesAreSeenEvenWithoutAnEvent(Session session) => session.CheckAsync(
         ["100 Purple Crafters' Scrip spent", "12 Iron Ore removed"],
         game => game.Bags.Set(Inventory1, GameData.IronOre, 0),
         game => game.Bags.SetScrips(400));
 
-    public static Task MovingAnItemToAnotherBagIsNoLoss(Session session) => Check(session, [], game =>
+    public static Task MovingAnItemToAnotherBagIsNoLoss(Session session) => session.CheckAsync([], game =>
     {
         game.Bags.Set(Inventory1, GameData.IronOre, 0);
         game.Bags.Set(ArmoryRings, GameData.IronOre, 12);
     });
 
-    public static Task ALoadingScreenThatEmptiesTheInventoryIsNoLoss(Session session) => Check(
-        session,
+    public static Task AnItemThatIsInNoContainerForSomeFramesIsNoLoss(Session session) => session.CheckAsync(
+        [],
+        game => game.Bags.Set(Inventory1, GameData.IronOre, 0),
+        _ => { },
+        _ => { },
+        game => game.Bags.Set(Inventory2, GameData.IronOre, 12));
+
+    public static Task AnItemThatIsInTwoContainersForSomeFramesIsNoLoss(Session session) => session.CheckAsync(
+        [],
+        game => game.Bags.Set(Inventory2, GameData.IronOre, 12),
+        _ => { },
+        game => game.Bags.Set(Inventory1, GameData.IronOre, 0));
+
+    public static Task WhatDoesNotArriveInTheOtherContainerIsLost(Session session) => session.CheckAsync(
+        ["2 Iron Ore removed"],
+        game => game.Bags.Set(Inventory1, GameData.IronOre, 0),
+        game => game.Bags.Set(Inventory2, GameData.IronOre, 10));
+
+    public static async Task AKeyItemThatGoesIsNoLoss(Session session)
+    {
+        await session.Game.Do(() => session.Game.Bags.Set(KeyItems, GameData.KeyItem, 1));
+        await session.CheckAsync([], game => game.Bags.Set(KeyItems, GameData.KeyItem, 0));
+    }
+
+    public static async Task AFightMayUseUpTheLastPotionButNoOre(Session session)
+    {
+        await session.Game.Do(() => session.Game.Bags.Set(Inventory2, GameData.Potion, 1));
+        await session.CheckAsync(
+            Acting("doer_fight", McpCapabilities.Combat),
+            ["2 Iron Ore removed"],
+            game => game.Bags.Set(Inventory2, GameData.Potion, 0),
+            game => game.Bags.Set(Inventory1, GameData.IronOre, 10));
+    }
+
+    public static async Task RelicsAndMeldedGearAreOfferedForProtection(Session session)
+    {
+        await session.Game.Do(() => session.Game.Bags.Set(ArmoryMainHand, GameData.Relic, 1));
+        await session.StartAsync();
+        await session.Game.Do(() => session.Game.Bags.Set(EquippedItems, GameData.Sword, 1, melded: true));
+        await session.Game.Type("/xivmcp");
+        await session.Player.ClickAsync("Limits");
+        await session.Player.ClickAsync("Protect relics and melded gear (2)");
+        await session.Api.SeeAsync("""{"limits":{"protectedItems":[1601,1675]}}""");
+    }
+
+    public static async Task ConditionsAndFreeSlotsAreReported(Session session)
+    {
+        await session.LoadAsync();
+        await session.Api.SeeAsync("""{"game":{"conditions":[],"freeSlots":139}}""");
+        var world = session.Game.World;
+        foreach (var (flag, name) in new[]
+        {
+            (ConditionFlag.BoundByDuty56, "duty"), (ConditionFlag.InCombat, "combat"), (ConditionFlag.Crafting, "crafting"),
+            (ConditionFlag.Fishing, "gathering"), (ConditionFlag.BetweenAreas, "loading"),
+        })
+        {
+            await session.Game.Do(() => world[flag] = true);
+            await session.Api.SeeAsync($$$"""{"game":{"conditions":["{{{name}}}"]}}""");
+            await session.Game.Do(() => world[flag] = false);
+        }
+
+        await session.Game.Do(() => world.IsPvPExcludingDen = true);
+        await session.Game.Do(() => session.Game.Bags.Set(Inventory4, GameData.Potion, 3));
+        await session.Api.SeeAsync("""{"game":{"conditions":["pvp"],"freeSlots":138}}""");
+    }
+
+    public static Task ALostConnectionIsNoEffect(Session session) => session.CheckAsync([], game => game.World.LoseConnection());
+
+    public static Task ALogoutAfterALostConnectionIsOne(Session session) => session.CheckAsync(
+        ["logged out"],
+        [game => game.World.LoseConnection(), game => game.World.LogIn(), .. Enumerable.Repeat<Action<Game>>(_ => { }, 60), game => game.World.LogOut()]);
+
+    public static Task APluginsPrintedLineThatLooksSentIsNoChat(Session session) => session.CheckAsync([], game =>
+    {
+        game.Chat.Print(new XivChatEntry { Type = XivChatType.TellOutgoing, Name = new("Some Friend") });
+        game.Chat.Print(new XivChatEntry { Type = XivChatType.Party, Name = new(World.FirstCharacter) });
+    });
+
+    public static Task ALoadingScreenThatEmptiesTheInventoryIsNoLoss(Session session) => session.CheckAsync(
         [],
         game => game.World.BeginLoading(Bags.Sight.NoContainers),
         game => game.World.BeginLoading(Bags.Sight.BareBags),
@@ -62,8 +139,7 @@ internal static class GameState
         game => game.Bags.Showing = Bags.Sight.BagsNotLoaded,
         game => game.Bags.Showing = Bags.Sight.Clear);
 
-    public static Task WhatWentDuringALoadingScreenIsSeenAfterIt(Session session) => Check(
-        session,
+    public static Task WhatWentDuringALoadingScreenIsSeenAfterIt(Session session) => session.CheckAsync(
         ["216 gil spent", "moved from Limsa Lominsa Lower Decks to Middle La Noscea"],
         game => game.World.BeginLoading(),
         game => game.Bags.Gil -= 216,
@@ -87,8 +163,7 @@ internal static class GameState
         Like("""{"result":"clear","flagged":null}""", await call);
     }
 
-    public static Task AnotherCharacterDoesNotStartInTheLastOnesZone(Session session) => Check(
-        session,
+    public static Task AnotherCharacterDoesNotStartInTheLastOnesZone(Session session) => session.CheckAsync(
         ["switched to another character"],
         game =>
         {
@@ -97,7 +172,7 @@ internal static class GameState
         },
         game => game.World.EndLoading(GameData.MiddleLaNoscea));
 
-    public static Task OnlyTheCharactersOwnChatCounts(Session session) => Check(session, ["3 chat messages sent"], game =>
+    public static Task OnlyTheCharactersOwnChatCounts(Session session) => session.CheckAsync(["3 chat messages sent"], game =>
     {
         game.Chat.Show(XivChatType.Say, XivChatRelationKind.LocalPlayer, World.FirstCharacter);
         game.Chat.Show(XivChatType.TellOutgoing, XivChatRelationKind.None, "Some Friend");
@@ -112,8 +187,7 @@ internal static class GameState
 
     public static async Task WhatWentWhileLoggedOutIsGoneButNotSpent(Session session)
     {
-        await Check(
-            session,
+        await session.CheckAsync(
             ["logged out"],
             game => game.World.LogOut(),
             game => (game.Bags.Gil, _) = (5, game.Bags.Set(Inventory1, GameData.IronOre, 0)),
@@ -152,32 +226,5 @@ internal static class GameState
             Equal(0, (await Bench.MeasureAsync(session.Game, 120)).Sum(frame => frame.Bytes));
             Equal(reads, session.Game.Bags.Reads);
         });
-    }
-
-    /// <summary>Does each deed in a frame of its own, in a call that declared none of it, and checks the flags.</summary>
-    private static async Task Check(Session session, string[] flagged, params Action<Game>[] deeds)
-    {
-        await session.StartAsync();
-        await session.EnableAsync("Doer", 1, mcp => mcp.AddLongRunningTool(Reading("doer_do"), async _ =>
-        {
-            var (left, done) = (new Queue<Action<Game>>(deeds), new TaskCompletionSource());
-            void Next(object _)
-            {
-                if (left.TryDequeue(out var deed))
-                {
-                    deed(session.Game);
-                    return;
-                }
-
-                session.Game.Framework.Update -= Next;
-                done.SetResult();
-            }
-
-            await session.Game.Do(() => session.Game.Framework.Update += Next);
-            await done.Task;
-            return null;
-        }));
-        var effects = (await session.Assistant.CallAsync("doer_do"))["flagged"]?.AsArray() ?? [];
-        Equal(string.Join("; ", flagged), string.Join("; ", effects.Select(effect => $"{effect!["detail"]}").Order()));
     }
 }

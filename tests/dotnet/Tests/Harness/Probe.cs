@@ -27,6 +27,37 @@ internal static class Probe
         return plugin;
     }
 
+    /// <summary>Does each deed in a frame of its own, in a call that declared none of it, and checks the flags.</summary>
+    public static Task CheckAsync(this Session session, string[] flagged, params Action<Game>[] deeds) =>
+        session.CheckAsync(Reading("doer_do"), flagged, deeds);
+
+    /// <summary>The same in a call of this tool, of the plugin Doer.</summary>
+    public static async Task CheckAsync(this Session session, McpToolDefinition tool, string[] flagged, params Action<Game>[] deeds)
+    {
+        await session.StartAsync();
+        await session.EnableAsync("Doer", 1, mcp => mcp.AddLongRunningTool(tool, async _ =>
+        {
+            var (left, done) = (new Queue<Action<Game>>(deeds), new TaskCompletionSource());
+            void Next(object _)
+            {
+                if (left.TryDequeue(out var deed))
+                {
+                    deed(session.Game);
+                    return;
+                }
+
+                session.Game.Framework.Update -= Next;
+                done.SetResult();
+            }
+
+            await session.Game.Do(() => session.Game.Framework.Update += Next);
+            await done.Task;
+            return null;
+        }), [.. tool.Capabilities]);
+        var effects = (await session.Assistant.CallAsync(tool.Name))["flagged"]?.AsArray() ?? [];
+        Equal(string.Join("; ", flagged), string.Join("; ", effects.Select(effect => $"{effect!["detail"]}").Order()));
+    }
+
     public static McpToolDefinition Reading(string name) => new(name, "Reads something.") { ReadOnly = true };
 
     public static McpToolDefinition Acting(string name, string capability = McpCapabilities.GameUi) =>
