@@ -38,3 +38,8 @@ impl Clock {
 pub fn after(time: Timestamp, wait: Duration) -> Timestamp {
     time.checked_add(wait).unwrap_or(Timestamp::MAX)
 }
+
+/// `wait` before `time`, or the beginning of time.
+pub fn before(time: Timestamp, wait: Duration) -> Timestamp {
+    time.checked_sub(wait).unwrap_or(Timestamp::MIN)
+}

@@ -1,9 +1,10 @@
 //! The one door into the actors, for the program around them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde_json::Value;
 use tokio::sync::{Mutex, mpsc, watch};
 use tokio::time::timeout;
@@ -12,6 +13,7 @@ use xivmcp_messages::actor::audit_writer::{FlushAudit, ReadAudit};
 use xivmcp_messages::actor::gate::{
     Act, CancelCalls, CheckStorable, IsSuspended, ListTools, ReserveName, ShowGate,
 };
+use xivmcp_messages::actor::observer::{CloseLedger, SumLedger};
 use xivmcp_messages::actor::scheduler::{ControlJob, GetJob, ListJobs, PauseCause, PauseJobs};
 use xivmcp_messages::actor::supervisor::{Fault, ListPluginActors, ReportFault};
 use xivmcp_messages::audit::{AuditPage, AuditQuery};
@@ -20,6 +22,7 @@ use xivmcp_messages::ids::{JobId, PluginId};
 use xivmcp_messages::job::{Controller, JobView};
 use xivmcp_messages::overview::{ActorState, Overview};
 use xivmcp_messages::player::{Action, Surface};
+use xivmcp_messages::report::{Period, Report};
 use xivmcp_messages::settings::Settings;
 use xivmcp_messages::wire::Frame;
 use xivmcp_messages::wire::plugin::Notice;
@@ -30,11 +33,12 @@ use crate::clock::Clock;
 use crate::connection::{self, Connection, identity_of};
 use crate::environment::Environment;
 use crate::game_link::GameLink;
-use crate::listing;
+use crate::ledger::report::{self, NeedsPlayer};
 use crate::own_tools::OwnTools;
 use crate::port::unless_disk_hangs;
 use crate::supervisor::{CoreActor, Tree};
 use crate::warnings::Warnings;
+use crate::{gate, listing, scheduler};
 
 /// How long a stopping host waits for calls to wind down, and then for each further stage.
 const STOP_STAGE_LIMIT: Duration = Duration::from_secs(2);
@@ -106,7 +110,10 @@ impl Core {
         }
         // Calls that ended meanwhile may have finished a step, or earned a suspension.
         store().await;
-        timeout(STOP_STAGE_LIMIT, wiring.audit.send(FlushAudit {})).await.ok();
+        let written = async {
+            tokio::join!(wiring.observer.send(CloseLedger {}), wiring.audit.send(FlushAudit {}))
+        };
+        timeout(STOP_STAGE_LIMIT, written).await.ok();
         wiring.env.ended.cancel();
     }
 
@@ -197,6 +204,17 @@ impl Core {
         self.tree.wiring.audit.send(ReadAudit { query }).await?
     }
 
+    /// What happened from `since` until now, as the player sees it.
+    pub async fn report(&self, since: Timestamp) -> Result<Report, Refusal> {
+        let wiring = &self.tree.wiring;
+        let (sums, gate, jobs) = tokio::try_join!(
+            wiring.observer.send(SumLedger { since }),
+            wiring.gate.send(ShowGate {}),
+            wiring.scheduler.send(ListJobs { by: Controller::Player }),
+        )?;
+        Ok(report::complete(sums?, &NeedsPlayer::all_in(&gate), &jobs))
+    }
+
     pub fn game(&self) -> GameLink {
         self.tree.wiring.game.clone()
     }
@@ -233,4 +251,11 @@ impl Core {
 /// The own tools as the assistant sees them, for when no host runs.
 pub fn own_tool_listing() -> Result<Vec<ListedTool>, Refusal> {
     Ok(OwnTools::new()?.iter().map(|tool| listing::listed(tool)).collect())
+}
+
+/// The report from the stored files alone, for when no host runs. It blocks, and changes nothing.
+pub fn stored_report(data_dir: &Path, period: Period) -> Result<Report, Refusal> {
+    let mut sums = report::sums(data_dir, period, None)?;
+    sums.warnings.extend([gate::store::check(data_dir), scheduler::check(data_dir)].concat());
+    Ok(report::complete(sums, &gate::store::needs_player(data_dir), &scheduler::list(data_dir)))
 }

@@ -16,7 +16,7 @@ mod gate;
 mod job_runner;
 #[cfg(test)]
 mod layers;
-mod ledger;
+pub mod ledger;
 mod link;
 mod listing;
 mod observer;
@@ -34,7 +34,7 @@ pub mod warnings;
 
 pub use self::clock::Clock;
 pub use self::connection::Connection;
-pub use self::core::{Core, Setup, own_tool_listing};
+pub use self::core::{Core, Setup, own_tool_listing, stored_report};
 pub use self::game_link::{GameError, GameLink};
 pub use self::gate::Version;
 pub use self::link::Link;

@@ -1,5 +1,7 @@
 //! The player's API, and the check that guards everything under `/api/`.
 
+use std::time::Duration;
+
 use axum::body::Body;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Path, Query, Request, State};
@@ -8,13 +10,15 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use xivmcp_actors::Core;
+use xivmcp_actors::{Core, clock};
 use xivmcp_messages::audit::{AuditKind, AuditQuery};
 use xivmcp_messages::ids::{CallId, JobId, PluginId};
 use xivmcp_messages::overview::Overview;
 use xivmcp_messages::player::Surface;
+use xivmcp_messages::report::{DEFAULT_HOURS, Report};
 use xivmcp_messages::text;
 
 use crate::data_dir::Secret;
@@ -62,6 +66,7 @@ pub fn routes(core: Core) -> Router {
         .route("/api/action", post(action))
         .route("/api/jobs/{id}", get(job))
         .route("/api/audit", get(audit))
+        .route("/api/report", get(report))
         .with_state(core)
 }
 
@@ -113,6 +118,20 @@ async fn audit(
     };
     let page = core.audit(query).await?;
     Ok(Json(json!({ "lines": page.lines, "older": page.older })))
+}
+
+#[derive(Deserialize)]
+struct ReportPeriod {
+    since: Option<Timestamp>,
+}
+
+async fn report(
+    State(core): State<Core>,
+    period: Result<Query<ReportPeriod>, QueryRejection>,
+) -> Result<Json<Report>, ApiError> {
+    let Query(period) = period.map_err(|error| bad_request("query", &error.body_text()))?;
+    let by_default = || clock::before(Timestamp::now(), Duration::from_hours(DEFAULT_HOURS));
+    Ok(Json(core.report(period.since.unwrap_or_else(by_default)).await?))
 }
 
 fn bad_request(what: &str, problem: &str) -> ApiError {

@@ -3,16 +3,19 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::ids::{CurrencyId, JobId};
 use crate::job::JobState;
 use crate::ledger::Who;
 
+/// How far back a report looks, unless it is told.
+pub const DEFAULT_HOURS: u64 = 8;
+
 pub type Amounts = BTreeMap<CurrencyId, u64>;
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     pub since: Timestamp,
@@ -34,13 +37,13 @@ pub struct Report {
     pub needs_you: Vec<String>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Totals {
     pub spent: Amounts,
     pub gained: Amounts,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct WhoReport {
     pub who: Who,
     #[serde(flatten)]
@@ -48,7 +51,7 @@ pub struct WhoReport {
     pub items: Vec<ItemChange>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ItemChange {
     /// A number, unless the game link's id is none.
     pub id: Value,
@@ -56,9 +59,10 @@ pub struct ItemChange {
     pub change: i64,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct JobReport {
     pub id: JobId,
+    /// Empty once the job is no longer kept.
     pub name: String,
     /// `None` once the job is no longer kept.
     pub state: Option<JobState>,
@@ -66,7 +70,7 @@ pub struct JobReport {
     pub totals: Totals,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Period {
     pub since: Timestamp,
     pub until: Timestamp,

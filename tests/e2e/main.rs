@@ -16,6 +16,7 @@ mod operator;
 mod own_tools;
 mod plugin_docs;
 mod programs;
+mod report;
 mod sdk;
 mod setup;
 mod start_stop;

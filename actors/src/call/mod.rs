@@ -94,7 +94,7 @@ impl Call<'_> {
         let admit = ports.gate.send(Admit { request: request.clone() });
         let admitted = record.admitted(admit.instrument(info_span!("admit")).await?)?;
         let Admitted { tool, args, acts } = &admitted;
-        let extra = ports.own_tools.also_needs(&ports.own_tool_ports, tool, args).await;
+        let extra = ports.own_tools.also_needs(&ports.own_tool_ports, tool, args).await?;
         if !acts {
             *turn = None;
         }

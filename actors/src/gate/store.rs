@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use xivmcp_messages::actor::gate::SuspicionCause;
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::overview::{Excuse, RememberedAnswer};
 use xivmcp_messages::player_limits::PlayerLimits;
@@ -14,6 +15,7 @@ use xivmcp_messages::player_limits::PlayerLimits;
 use super::grants::{HostModes, PluginModes, StoredApproval};
 use super::questions::StoredQuestion;
 use super::registry::PluginRecord;
+use crate::ledger::report::NeedsPlayer;
 use crate::storage;
 use crate::warnings::Warnings;
 
@@ -171,6 +173,33 @@ pub(crate) fn check(data_dir: &Path) -> Vec<String> {
     let others =
         [(read::<HostFile>(&host).err(), host), (read::<PlayerLimits>(&limits).err(), limits)];
     readings.chain(others).filter_map(problem).collect()
+}
+
+/// Whether the stored limits, or their copy, hold a daily cap. It changes nothing.
+pub(crate) fn has_caps(data_dir: &Path) -> bool {
+    let folder = data_dir.join(FOLDER);
+    let copy = |_| read::<HostFile>(&folder.join(HOST_FILE)).map(|host| host.limits);
+    let limits = read::<PlayerLimits>(&folder.join(LIMITS_FILE)).or_else(copy);
+    limits.is_ok_and(|limits| !limits.daily_caps.is_empty())
+}
+
+/// What waits for the player in the files that can be read. It changes nothing.
+pub(crate) fn needs_player(data_dir: &Path) -> Vec<NeedsPlayer> {
+    let folder = data_dir.join(FOLDER);
+    let mut paths = plugin_files(&folder).unwrap_or_default();
+    paths.sort();
+    let mut needs = Vec::new();
+    for file in paths.iter().filter_map(|path| read_plugin(&folder, path).ok()) {
+        let plugin = file.record.plugin;
+        let (asking, holding): (Vec<_>, Vec<_>) = (file.questions.into_iter())
+            .partition(|question| question.suspicion.cause == SuspicionCause::LongCall);
+        needs.extend(asking.into_iter().map(|question| NeedsPlayer::WasItYou(question.tool)));
+        needs.extend(holding.first().map(|_| NeedsPlayer::Held(plugin.clone())));
+        if let Some(suspension) = file.record.suspension {
+            needs.push(NeedsPlayer::Suspended { plugin, reason: suspension.reason });
+        }
+    }
+    needs
 }
 
 /// On return every write is on the disk.

@@ -1,5 +1,216 @@
-//! The ledger: each change of gil, a currency or an item, counted once.
+//! The ledger: each change of gil, a currency or an item, stored once. The observer owns it.
+//!
+//! The report and the daily caps are both made from it. A damaged file stays where it is: its
+//! readable lines still count, and every reader finds the same gap in it.
 
+mod files;
+mod format;
+mod reader;
 mod recent;
+pub(crate) mod report;
+mod tally;
+#[cfg(test)]
+mod tests;
+mod writer;
 
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use actix::prelude::*;
+use jiff::Timestamp;
+use tokio::sync::Semaphore;
+use tokio_util::task::TaskTracker;
+use xivmcp_messages::ledger::LedgerEntry;
+use xivmcp_messages::report::{Period, Report};
+use xivmcp_messages::{Refusal, refusal};
+
+use self::format::{Checkpoint, Line};
+use self::reader::{Found, Reader};
+pub use self::reader::{Gap, GapCause};
+use self::recent::DAY;
 pub(crate) use self::recent::RecentSpending;
+use self::writer::{LedgerFiles, Retention, UnwrittenLines};
+use crate::clock::before;
+use crate::environment::Environment;
+use crate::storage::write_behind::{Disk, WriteBehind};
+
+/// How often `Watching` is written again, so that after a kill it is known when watching ended.
+pub(crate) const REPEAT_WATCHING: Duration = Duration::from_mins(1);
+const READ_WITHIN: Duration = Duration::from_secs(30);
+
+pub(crate) struct Ledger {
+    data_dir: PathBuf,
+    queue: Arc<WriteBehind<LedgerFiles>>,
+    last_seq: u64,
+    /// The `Watching` that is in force, with the gil as it is now.
+    watching: Option<LedgerEntry>,
+    /// One report is read at a time.
+    reading: Arc<Semaphore>,
+}
+
+impl Ledger {
+    /// Opens the ledger, and reads what calls spent in the last 24 hours. It blocks.
+    ///
+    /// `was_begun` is asked if no file is there, to tell a first start from a deleted ledger.
+    pub fn open(
+        env: &Environment,
+        tasks: TaskTracker,
+        was_begun: impl FnOnce() -> bool,
+    ) -> io::Result<(Self, RecentSpending)> {
+        let data_dir = env.data_dir.clone();
+        let now = env.clock.now();
+        let mut reader = Reader::open(&data_dir, before(now, DAY.unsigned_abs()), Vec::new())?;
+        if reader.checkpoint.is_none() && reader.segments.is_empty() {
+            // A ledger that was begun had at least one line.
+            let checkpoint = Checkpoint { first: 1, last: was_begun().into() };
+            files::write_checkpoint(&data_dir, checkpoint)?;
+            reader.checkpoint = Some(checkpoint);
+        }
+
+        let mut recent = RecentSpending::default();
+        let mut watched_until = None;
+        let end = reader.read(|found| match found {
+            Found::Line(Line { time, entry, .. }) => match entry {
+                LedgerEntry::Watching { .. } => watched_until = Some(time),
+                LedgerEntry::NotWatching => watched_until = None,
+                LedgerEntry::Change(change) => {
+                    watched_until = watched_until.and(Some(time));
+                    recent.add(time, &change);
+                }
+                LedgerEntry::ClaimedByPlayer(_) => {}
+            },
+            Found::Gap(gap) => {
+                recent.mark_damaged(gap.until.unwrap_or(now));
+                let caps = "Every daily cap counts as reached until that is 24 hours ago.";
+                env.warnings.warn("ledger gap", format!("{gap} {caps}"));
+            }
+        })?;
+
+        let files = LedgerFiles {
+            data_dir: data_dir.clone(),
+            retention: Retention::DEFAULT,
+            first: reader.first,
+            newest: reader.segments.pop().filter(|_| end.has_line_end),
+        };
+        let disk = Disk::new(tasks, env.warnings.clone(), "ledger");
+        let mut ledger = Self {
+            data_dir,
+            queue: WriteBehind::new(files, UnwrittenLines::default(), disk),
+            last_seq: end.last,
+            watching: None,
+            reading: Arc::new(Semaphore::new(1)),
+        };
+        if let Some(time) = watched_until.filter(|_| !end.is_damaged) {
+            ledger.push(time, LedgerEntry::NotWatching);
+        }
+        if end.is_damaged {
+            // A skipped number keeps the gap in the files, and the line after it dates it.
+            ledger.last_seq = ledger.last_seq.saturating_add(1);
+            ledger.push(now, LedgerEntry::NotWatching);
+        }
+        Ok((ledger, recent))
+    }
+
+    /// Starts writing an entry.
+    pub fn record<A: Actor<Context = Context<A>>>(
+        &mut self,
+        now: Timestamp,
+        entry: LedgerEntry,
+        ctx: &mut Context<A>,
+    ) {
+        match (&entry, &mut self.watching) {
+            (LedgerEntry::Watching { .. }, _) => self.watching = Some(entry.clone()),
+            (LedgerEntry::NotWatching, _) => self.watching = None,
+            (LedgerEntry::Change(change), Some(LedgerEntry::Watching { character, gil, .. }))
+                if tally::is_gil(&change.asset) && change.character == *character =>
+            {
+                *gil = Some(change.balance);
+            }
+            _ => {}
+        }
+        self.push(now, entry);
+        self.flush(ctx);
+    }
+
+    /// To be called every [`REPEAT_WATCHING`]. It writes nothing while nobody is watched.
+    pub fn repeat_watching<A: Actor<Context = Context<A>>>(
+        &mut self,
+        now: Timestamp,
+        ctx: &mut Context<A>,
+    ) {
+        if let Some(watching) = self.watching.clone() {
+            self.record(now, watching, ctx);
+        }
+    }
+
+    /// Starts writing what waits, such as the line that [`open`](Self::open) added.
+    pub fn flush<A: Actor<Context = Context<A>>>(&self, ctx: &mut Context<A>) {
+        self.queue.flush(ctx);
+    }
+
+    /// Ends the watching, and resolves once every line is on the disk.
+    pub fn close<A: Actor<Context = Context<A>>>(
+        &mut self,
+        now: Timestamp,
+        ctx: &mut Context<A>,
+    ) -> impl Future<Output = Result<(), Refusal>> + use<A> {
+        self.record(now, LedgerEntry::NotWatching, ctx);
+        self.queue.stored()
+    }
+
+    /// The sums of every entry so far, written or not. They are read on another thread.
+    pub fn sums(&self, period: Period) -> impl Future<Output = Result<Report, Refusal>> + use<> {
+        let data_dir = self.data_dir.clone();
+        let queue = self.queue.clone();
+        let reading = self.reading.clone();
+        let read = async move {
+            let turn = reading.acquire_owned().await;
+            let unwritten = queue.pending(|lines| lines.to_vec());
+            let task = tokio::task::spawn_blocking(move || {
+                let _turn = turn;
+                report::sums(&data_dir, period, Some(unwritten))
+            });
+            task.await.map_err(|_| refusal!("Reading the ledger broke. Please report this."))?
+        };
+        async {
+            tokio::time::timeout(READ_WITHIN, read).await.map_err(|_| {
+                refusal!("The ledger takes too long to read. Try again, or ask for less time.")
+            })?
+        }
+    }
+
+    fn push(&mut self, time: Timestamp, entry: LedgerEntry) {
+        self.last_seq = self.last_seq.saturating_add(1);
+        self.queue.pending(|lines| lines.push(Line { seq: self.last_seq, time, entry }));
+    }
+}
+
+/// What `xivmcp doctor` finds in the ledger.
+#[derive(Debug, Default)]
+pub struct Health {
+    pub lines: u64,
+    /// The newest gap that damage left.
+    pub damage: Option<Gap>,
+}
+
+impl Health {
+    /// Reads the whole ledger, and changes nothing. It blocks.
+    pub fn check(data_dir: &Path) -> io::Result<Self> {
+        let mut health = Self::default();
+        Reader::open(data_dir, Timestamp::MIN, Vec::new())?.read(|found| match found {
+            Found::Line(_) => health.lines += 1,
+            Found::Gap(Gap { cause: GapCause::Retention, .. }) => {}
+            Found::Gap(gap) => health.damage = Some(gap),
+        })?;
+        Ok(health)
+    }
+}
+
+impl Gap {
+    /// Whether it makes the daily caps count as reached.
+    pub fn is_recent(&self, now: Timestamp) -> bool {
+        self.until.is_none_or(|until| now.duration_since(until) < DAY)
+    }
+}

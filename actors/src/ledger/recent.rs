@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use xivmcp_messages::ids::CurrencyId;
 use xivmcp_messages::ledger::{Asset, LedgerChange, Who};
 
-const DAY: SignedDuration = SignedDuration::from_hours(24);
+pub(super) const DAY: SignedDuration = SignedDuration::from_hours(24);
 
 #[derive(Debug, Default)]
 pub(crate) struct RecentSpending {

@@ -9,10 +9,11 @@ mod watches;
 use actix::prelude::*;
 use tokio::sync::watch::{Receiver, Sender};
 use tokio::time::Instant;
+use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::gate::Observed;
 use xivmcp_messages::actor::observer::{
-    BeginWatch, ClaimChanges, EndWatch, Findings, GameEvent, GameReport, StopJudging, UpdateWatch,
-    WatchRules,
+    BeginWatch, ClaimChanges, CloseLedger, EndWatch, Findings, GameEvent, GameReport, StopJudging,
+    SumLedger, UpdateWatch, WatchRules,
 };
 use xivmcp_messages::actor::scheduler::{PauseCause, PauseJobs};
 use xivmcp_messages::actor::supervisor::{RestartWhenIdle, Suspend};
@@ -20,10 +21,11 @@ use xivmcp_messages::effect::details;
 use xivmcp_messages::game::Game;
 use xivmcp_messages::ledger::LedgerEntry;
 use xivmcp_messages::overview::Suspension;
+use xivmcp_messages::report::{Period, Report};
 
 use self::watches::{Command, Watches};
 use crate::environment::Environment;
-use crate::ledger::RecentSpending;
+use crate::ledger::{self, Ledger, RecentSpending};
 use crate::port::{AuditPort, PendingReplies, Port, port};
 use crate::timer::{HasTimer, Timer};
 
@@ -46,6 +48,7 @@ pub(crate) struct Observer {
     ports: Ports,
     env: Environment,
     watches: Watches,
+    ledger: Ledger,
     timer: Timer,
 }
 
@@ -53,14 +56,18 @@ impl Actor for Observer {
     type Context = Context<Self>;
 
     fn started(&mut self, ctx: &mut Context<Self>) {
+        self.ledger.flush(ctx);
+        ctx.run_interval(ledger::REPEAT_WATCHING, |observer, ctx| {
+            observer.ledger.repeat_watching(observer.env.clock.now(), ctx);
+        });
         self.conclude(ctx);
     }
 }
 
 impl Observer {
-    pub fn new(ports: Ports, env: Environment) -> Self {
+    pub fn new(ledger: Ledger, ports: Ports, env: Environment) -> Self {
         let watches = Watches::new(env.settings.clone(), &ports.game.borrow());
-        Self { ports, env, watches, timer: Timer::default() }
+        Self { ports, env, watches, ledger, timer: Timer::default() }
     }
 
     fn conclude(&mut self, ctx: &mut Context<Self>) -> PendingReplies {
@@ -69,7 +76,7 @@ impl Observer {
             let ports = &self.ports;
             match command {
                 Command::Audit(entry) => ports.audit.note(*entry),
-                Command::Ledger(entry) => self.record(entry),
+                Command::Ledger(entry) => self.record(entry, ctx),
                 Command::Tell(observation) => {
                     replies.add(ports.gate.send(Observed { observation }))
                 }
@@ -94,12 +101,12 @@ impl Observer {
         replies
     }
 
-    fn record(&mut self, entry: LedgerEntry) {
+    fn record(&mut self, entry: LedgerEntry, ctx: &mut Context<Self>) {
+        let now = self.env.clock.now();
         if let LedgerEntry::Change(change) = &entry {
-            self.ports
-                .recent_spending
-                .send_modify(|recent| recent.add(self.env.clock.now(), change));
+            self.ports.recent_spending.send_modify(|recent| recent.add(now, change));
         }
+        self.ledger.record(now, entry, ctx);
     }
 }
 
@@ -178,5 +185,21 @@ impl Handler<StopJudging> for Observer {
     fn handle(&mut self, StopJudging { plugin }: StopJudging, ctx: &mut Context<Self>) {
         self.watches.stop_judging(&plugin);
         self.conclude(ctx);
+    }
+}
+
+impl Handler<SumLedger> for Observer {
+    type Result = ResponseFuture<Result<Report, Refusal>>;
+
+    fn handle(&mut self, SumLedger { since }: SumLedger, _: &mut Context<Self>) -> Self::Result {
+        Box::pin(self.ledger.sums(Period { since, until: self.env.clock.now() }))
+    }
+}
+
+impl Handler<CloseLedger> for Observer {
+    type Result = ResponseFuture<Result<(), Refusal>>;
+
+    fn handle(&mut self, _: CloseLedger, ctx: &mut Context<Self>) -> Self::Result {
+        Box::pin(self.ledger.close(self.env.clock.now(), ctx))
     }
 }

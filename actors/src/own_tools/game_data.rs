@@ -30,7 +30,7 @@ pub(super) fn tools() -> Vec<ToolDefinition> {
     ]
 }
 
-const fn read_only_spec(
+pub(super) const fn read_only_spec(
     name: &'static str,
     usable_in: UsableIn,
     description: &'static str,

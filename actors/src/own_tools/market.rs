@@ -6,20 +6,23 @@ use enumset::enum_set;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use xivmcp_messages::capability::Capability;
-use xivmcp_messages::game::Game;
+use xivmcp_messages::actor::gate::GetLimits;
+use xivmcp_messages::capability::{Capabilities, Capability};
+use xivmcp_messages::game::{Game, Holding, Holdings};
+use xivmcp_messages::ids::ItemId;
 use xivmcp_messages::text::{grouped, line, quoted};
 use xivmcp_messages::tool::{Module, ToolKind, UsableIn};
 use xivmcp_messages::wire::abilities::{
     BELL_REACH_YALMS, GetNearby, GetRetainer, ListItem, Listing, ObjectKind,
 };
-use xivmcp_messages::{Refusal, refusal, refuse};
+use xivmcp_messages::{LimitReached, Refusal, refusal, refuse};
 
 use super::game_access::{
     CharacterCall, POLL_INTERVAL, find_by_name, if_supported, query, read_game, require_known,
 };
-use super::{OwnCall, OwnTool, ToolDefinition, ToolSpec, basic_info, define};
+use super::{OwnCall, OwnTool, Ports, ToolDefinition, ToolSpec, basic_info, define};
 use crate::game_link::GameLink;
+use crate::port::Port;
 
 /// How long the server may take to show what the link has listed.
 const LISTING_TIMEOUT: Duration = Duration::from_secs(15);
@@ -56,9 +59,19 @@ impl OwnTool for SellItem {
         info: basic_info(Module::Market, UsableIn::AnyJob),
     };
 
+    async fn also_needs(&self, ports: &Ports) -> Result<Capabilities, Refusal> {
+        // Whatever else is wrong is said when the call runs, since the game may change until then.
+        let carried =
+            (ports.game.state().borrow().items.as_ref()).and_then(|it| self.find(it).ok());
+        if let Some((id, held)) = carried {
+            require_unprotected(ports, &id, &held).await?;
+        }
+        Ok(Capabilities::empty())
+    }
+
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
         let link = &call.ports.game;
-        let (game, mut sale) = call.cancel.unless(self.prepare(link)).await??;
+        let (game, mut sale) = call.cancel.unless(self.prepare(&call.ports)).await??;
         let bound_call = CharacterCall::new(&call, &game);
         let (listed, by) = if if_supported(link.request(&sale.request()).await)?.is_some() {
             // The item is listed or about to be, so a cancel is ignored for this short wait.
@@ -83,10 +96,8 @@ impl OwnTool for SellItem {
 }
 
 impl SellItem {
-    async fn prepare(self, link: &GameLink) -> Result<(Game, PendingSale), Refusal> {
-        let game = read_game(link).await?;
-        require_bell(link).await?;
-        let items = require_known("the inventory", game.items.as_ref())?;
+    /// The item that is meant, after its id.
+    fn find(&self, items: &Holdings) -> Result<(String, Holding), Refusal> {
         let found = match items.get_key_value(self.item.trim()) {
             None => find_by_name(&self.item, items, |(_, holding)| &holding.name)?,
             by_id => by_id,
@@ -94,19 +105,31 @@ impl SellItem {
         let Some((id, held)) = found.filter(|(_, held)| held.count > 0) else {
             refuse!("The character has no {}. get_inventory lists the items.", quoted(&self.item));
         };
+        Ok((id.clone(), held.clone()))
+    }
+
+    async fn prepare(self, ports: &Ports) -> Result<(Game, PendingSale), Refusal> {
+        let link = &ports.game;
+        let game = read_game(link).await?;
+        require_bell(link).await?;
+        let (item_id, held) = self.find(require_known("the inventory", game.items.as_ref())?)?;
+        require_unprotected(ports, &item_id, &held).await?;
         if self.quantity.is_some_and(|quantity| quantity > held.count) {
             refuse!("The character has {} {}. Sell no more.", grouped(held.count), held.name);
         }
-        let mut sale = PendingSale {
-            args: self,
-            item_id: id.clone(),
-            item: held.name.clone(),
-            held: held.count,
-            listed_before: None,
-        };
+        let Holding { name: item, count: held, .. } = held;
+        let mut sale = PendingSale { args: self, item_id, item, held, listed_before: None };
         sale.listed_before = sale.listings(link).await?;
         Ok((game, sale))
     }
+}
+
+async fn require_unprotected(ports: &Ports, id: &str, item: &Holding) -> Result<(), Refusal> {
+    let protected = ports.gate.send(GetLimits {}).await?.limits.protected_items;
+    if id.parse::<ItemId>().is_ok_and(|id| protected.contains(&id)) {
+        return Err(LimitReached::ProtectedItem(item.name.clone()).into());
+    }
+    Ok(())
 }
 
 async fn require_bell(link: &GameLink) -> Result<(), Refusal> {

@@ -9,6 +9,7 @@ mod navigation;
 mod plugin_tools;
 #[cfg(test)]
 mod reference;
+mod report;
 mod spending;
 
 use std::panic::AssertUnwindSafe;
@@ -19,7 +20,10 @@ use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use xivmcp_messages::actor::gate::{AskToSpend, ListSpending, ListTools, RevokeSpending, ShowGate};
+use xivmcp_messages::actor::gate::{
+    AskToSpend, GetLimits, ListSpending, ListTools, RevokeSpending, ShowGate,
+};
+use xivmcp_messages::actor::observer::SumLedger;
 use xivmcp_messages::actor::scheduler::{
     AwaitJob, ControlJob, GetJob, KeepDeadline, ListJobs, StartJob, UpdateJob,
 };
@@ -38,12 +42,14 @@ use crate::schema::{self, Schema};
 
 pub(crate) struct Ports {
     pub gate: GatePort,
+    pub observer: ObserverPort,
     pub scheduler: SchedulerPort,
     pub game: GameLink,
     pub env: Environment,
 }
 
-port!(GatePort: ListTools, ShowGate, AskToSpend, ListSpending, RevokeSpending);
+port!(GatePort: ListTools, ShowGate, GetLimits, AskToSpend, ListSpending, RevokeSpending);
+port!(ObserverPort: SumLedger);
 port!(SchedulerPort: StartJob, ListJobs, GetJob, AwaitJob, UpdateJob, ControlJob, KeepDeadline);
 
 /// An own tool. The type is its arguments, and the comments on its fields are the schema's prose.
@@ -55,9 +61,13 @@ trait OwnTool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
         Ok(())
     }
 
-    /// Which of `info.sometimes` this call needs. Asked before the call is decided.
-    fn also_needs(&self, _ports: &Ports) -> impl Future<Output = Capabilities> + Send {
-        async { Capabilities::empty() }
+    /// Which of `info.sometimes` this call needs, or why nobody need be asked about it.
+    /// An acting tool is asked this before its call is decided.
+    fn also_needs(
+        &self,
+        _ports: &Ports,
+    ) -> impl Future<Output = Result<Capabilities, Refusal>> + Send {
+        async { Ok(Capabilities::empty()) }
     }
 
     /// Returns a JSON object. After `call.cancel` it tidies up and returns the reason.
@@ -102,17 +112,19 @@ struct ToolDefinition {
 #[derive(Clone, Copy)]
 struct ToolMethods {
     check: ArgumentCheck,
-    also_needs: for<'a> fn(&'a Value, &'a Ports) -> BoxFuture<'a, Capabilities>,
+    also_needs: AlsoNeeds,
     run: fn(Arc<Value>, OwnCall) -> BoxFuture<'static, Result<Value, Refusal>>,
 }
+
+type AlsoNeeds = for<'a> fn(&'a Value, &'a Ports) -> BoxFuture<'a, Result<Capabilities, Refusal>>;
 
 fn define<T: OwnTool>() -> ToolDefinition {
     let methods = ToolMethods {
         check: |args| parse_arguments::<T>(args)?.check(),
         also_needs: |args, ports| {
             Box::pin(async move {
-                let Ok(tool) = T::deserialize(args) else { return Capabilities::empty() };
-                tool.also_needs(ports).await & T::SPEC.info.sometimes
+                let tool = parse_arguments::<T>(args)?;
+                Ok(tool.also_needs(ports).await? & T::SPEC.info.sometimes)
             })
         },
         run: |args, call| Box::pin(async move { parse_arguments::<T>(&args)?.run(call).await }),
@@ -138,6 +150,7 @@ impl OwnTools {
     pub fn new() -> Result<Self, Refusal> {
         let definitions = [
             game_data::tools(),
+            report::tools(),
             navigation::tools(),
             market::tools(),
             spending::tools(),
@@ -177,12 +190,17 @@ impl OwnTools {
         self.tools.iter().find(|(tool, _)| tool.name.as_str() == name)?.1
     }
 
-    pub async fn also_needs(&self, ports: &Ports, tool: &Tool, args: &Value) -> Capabilities {
+    pub async fn also_needs(
+        &self,
+        ports: &Ports,
+        tool: &Tool,
+        args: &Value,
+    ) -> Result<Capabilities, Refusal> {
         match (&tool.provider, self.methods(tool.name.as_str())) {
-            (Provider::Host(info), Some(methods)) if !info.sometimes.is_empty() => {
+            (Provider::Host(_), Some(methods)) if tool.kind == ToolKind::Acts => {
                 (methods.also_needs)(args, ports).await
             }
-            _ => Capabilities::empty(),
+            _ => Ok(Capabilities::empty()),
         }
     }
 

@@ -12,6 +12,7 @@ mod long_calls;
 mod permissions;
 mod records;
 mod registration;
+mod report;
 mod side_effects;
 mod spending;
 mod stored_formats;

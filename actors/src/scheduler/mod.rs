@@ -42,7 +42,7 @@ pub(crate) use self::machine::StepReport;
 use self::machine::{CharacterState, Command, GateQuery, Machine};
 pub(crate) use self::runner::{Advance, NextStep, ReportStep, RunJob, RunnerPort};
 use self::store::{JournalFile, StoredJobs, UnwrittenBytes};
-pub(crate) use self::store::{check, load};
+pub(crate) use self::store::{check, list, load};
 use crate::connected_plugins::ConnectedPlugins;
 use crate::environment::Environment;
 use crate::port::{AuditPort, Port, port};

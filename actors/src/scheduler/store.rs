@@ -1,16 +1,19 @@
 //! The folder of journals. Everything here blocks.
 
+use std::cmp::Reverse;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::mem;
 use std::path::{Path, PathBuf};
 
 use xivmcp_messages::ids::JobId;
+use xivmcp_messages::job::{Controller, JobState, JobView};
 use xivmcp_messages::limits::JOURNAL_BYTES;
 use xivmcp_messages::refusal;
 
 use super::job::Job;
 use super::journal::{self, JournalError, JournalTail};
+use super::view;
 use crate::storage;
 use crate::storage::write_behind::{Pending, Waiter, WriteError, Writer};
 use crate::warnings::Warnings;
@@ -77,6 +80,23 @@ pub(crate) fn check(data_dir: &Path) -> Vec<String> {
         }
     };
     journals(&data_dir.join(FOLDER)).unwrap_or_default().into_iter().filter_map(problem).collect()
+}
+
+/// The jobs whose journals can be read, newest first, for when no host runs. It changes nothing.
+pub(crate) fn list(data_dir: &Path) -> Vec<JobView> {
+    let summary = |path: PathBuf| {
+        let (job, _) = read(&path).ok()?;
+        let mut summary = view::summary(&job, None, &Controller::Player);
+        // It was cut off by a kill, and the next start pauses it.
+        if job.is_active() {
+            summary.state = JobState::Paused;
+        }
+        Some(summary)
+    };
+    let paths = journals(&data_dir.join(FOLDER)).unwrap_or_default();
+    let mut jobs: Vec<_> = paths.into_iter().filter_map(summary).collect();
+    jobs.sort_by_key(|job| Reverse(job.created));
+    jobs
 }
 
 fn journals(folder: &Path) -> io::Result<Vec<PathBuf>> {

@@ -26,6 +26,7 @@ use crate::acting_mutex::ActingMutex;
 use crate::audit_writer::AuditWriter;
 use crate::environment::Environment;
 use crate::gate::{self, Gate};
+use crate::ledger::Ledger;
 use crate::observer::Observer;
 use crate::own_tools::OwnTools;
 use crate::port::AuditPort;
@@ -212,8 +213,16 @@ impl Child for AuditWriter {
 impl Child for Observer {
     const NAME: CoreActor = CoreActor::Observer;
 
-    async fn build(wiring: &Wiring, _: TaskTracker, _: bool) -> io::Result<Self> {
-        Ok(Self::new(wiring.observer_ports(), wiring.env.clone()))
+    async fn build(wiring: &Wiring, work: TaskTracker, is_rebuild: bool) -> io::Result<Self> {
+        // A cap can only have been set by a host that had begun a ledger.
+        let open =
+            |env: Environment| Ledger::open(&env, work, || gate::store::has_caps(&env.data_dir));
+        let (ledger, recent_spending) = load(&wiring.env, open).await?;
+        // After a rebuild the one in memory is still there, and has what was never written too.
+        if !is_rebuild {
+            wiring.recent_spending.send_replace(recent_spending);
+        }
+        Ok(Self::new(ledger, wiring.observer_ports(), wiring.env.clone()))
     }
 }
 

@@ -94,6 +94,7 @@ impl Wiring {
     pub fn call_ports(&self) -> call::Ports {
         let own_tool_ports = own_tools::Ports {
             gate: (&self.gate).into(),
+            observer: (&self.observer).into(),
             scheduler: (&self.scheduler).into(),
             game: self.game.clone(),
             env: self.env.clone(),

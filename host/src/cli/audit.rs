@@ -134,6 +134,11 @@ impl Args {
 /// One audit line for a person.
 pub fn describe(AuditLine { seq, time, entry, .. }: &AuditLine) -> String {
     let is_alarm = entry.flagged == Some(true) || entry.kind == AuditKind::Suspension;
+    // A line of this kind also holds what was declared and came late, and flags that were cleared.
+    let kind = match entry.kind {
+        AuditKind::Flag if entry.flagged != Some(true) => "change".to_owned(),
+        kind => kind.to_string(),
+    };
     let mut cells = Vec::new();
     cells.extend(entry.plugin.iter().map(|plugin| cell(plugin, PLAIN)));
     cells.extend(entry.tool.iter().map(|tool| cell(tool, BOLD)));
@@ -159,7 +164,7 @@ pub fn describe(AuditLine { seq, time, entry, .. }: &AuditLine) -> String {
         "{:>5} {} {:12} {}",
         cell(seq, DIM),
         cell(show::local_time(*time), DIM),
-        cell(entry.kind, if is_alarm { BAD } else { PLAIN }),
+        cell(kind, if is_alarm { BAD } else { PLAIN }),
         cells.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")
     )
 }

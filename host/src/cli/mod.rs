@@ -7,6 +7,7 @@ mod connect;
 mod demo;
 mod doctor;
 mod jobs;
+mod report;
 mod serve;
 pub(crate) mod show;
 mod state;
@@ -50,6 +51,7 @@ commands! {
     Window(window::Args),
     Status(status::Args),
     Jobs(jobs::Args),
+    Report(report::Args),
     Audit(audit::Args),
     Trace(trace::Args),
     Doctor(doctor::Args),

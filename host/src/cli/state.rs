@@ -33,6 +33,8 @@ pub struct PluginSummary {
     pub plugin: PluginId,
     pub connected: bool,
     pub state: PluginState,
+    #[serde(default)]
+    pub held: bool,
     pub suspend_reason: Option<String>,
 }
 

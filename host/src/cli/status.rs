@@ -88,6 +88,7 @@ fn actor_row(branch: &str, actor: &ActorStatus, state: &HostState) -> Vec<Cell> 
     let card = state.plugins.iter().find(|card| Some(&card.plugin) == actor.plugin.as_ref());
     let plugin_state = card.map(|card| match &card.suspend_reason {
         Some(reason) => cell(reason, BAD),
+        None if card.held => cell("held until \"Was that you?\" is answered", WARY),
         None if card.connected => show::state(&json_name(card.state)),
         None => cell("not connected", DIM),
     });

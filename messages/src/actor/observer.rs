@@ -2,12 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
+
 use super::message;
+use crate::Refusal;
 use crate::call::CallInfo;
 use crate::capability::{Capabilities, Capability};
 use crate::effect::{Effect, EffectKind, EffectKinds};
 use crate::game::InstalledPlugin;
 use crate::ids::{CallId, ChangeId, CurrencyId, GrantId, ItemId, PluginId};
+use crate::report::Report;
 use crate::wire::game::StateUpdate;
 
 /// Those of the player's decisions that the observer applies. The gate keeps them current.
@@ -119,4 +123,14 @@ pub struct Claim {
 message! {
     /// The plugin is suspended or forgotten, so its calls under watch lead to nothing further.
     StopJudging { plugin: PluginId } -> ()
+}
+
+message! {
+    /// The ledger's part of a report: it has no job's name or state, and no `needs_you`.
+    SumLedger { since: Timestamp } -> Result<Report, Refusal>
+}
+
+message! {
+    /// The host stops. Answered once the whole ledger is on the disk.
+    CloseLedger {} -> Result<(), Refusal>
 }

@@ -11,6 +11,7 @@ use xivmcp_actors::scheduler::{journal, placeholder};
 use xivmcp_actors::schema::{self, Schema};
 use xivmcp_actors::warnings::Warnings;
 use xivmcp_actors::{Clock, Version};
+use xivmcp_messages::report::Period;
 use xivmcp_messages::tool::ArgumentRules;
 use xivmcp_messages::ui::Block;
 use xivmcp_messages::wire::game::StateUpdate;
@@ -100,4 +101,20 @@ pub fn audit_log(bytes: &[u8]) {
     let tasks = Default::default();
     drop(AuditWriter::open(folder.path(), Clock::system(), Warnings::default(), tasks).unwrap());
     assert!(is_whole() || !was_whole);
+}
+
+/// Each line is given its checksum. Any ledger makes a report, whose times are in its period.
+pub fn ledger(bytes: &[u8]) {
+    let sealed = bytes.split(|byte| *byte == b'\n').flat_map(|line| {
+        let ending = format!(",\"sum\":\"{}\"}}\n", hex::encode(&Sha256::digest(line)[..4]));
+        [line, ending.as_bytes()].concat()
+    });
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("ledger/000000000001.jsonl");
+    std::fs::create_dir(folder.path().join("ledger")).unwrap();
+    std::fs::write(file, sealed.collect::<Vec<_>>()).unwrap();
+    let [since, until] = ["2026-01-01T00:00Z", "2027-01-01T00:00Z"].map(|it| it.parse().unwrap());
+    let report = xivmcp_actors::stored_report(folder.path(), Period { since, until }).unwrap();
+    let gaps = report.not_linked.iter().flat_map(|period| [period.since, period.until]);
+    assert!([since].into_iter().chain(gaps).chain([until]).is_sorted());
 }

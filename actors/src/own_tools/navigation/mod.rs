@@ -74,16 +74,16 @@ impl OwnTool for NavigateTo {
     }
 
     /// Gil, if the first leg is a paid teleport. After an error here, the trip may not pay.
-    async fn also_needs(&self, ports: &Ports) -> Capabilities {
+    async fn also_needs(&self, ports: &Ports) -> Result<Capabilities, Refusal> {
         let first_leg = async {
             let destination = Destination::of(self, &ports.game).await?;
             destination.next_leg(&Surroundings::read(&ports.game, &destination).await?)
         };
         match first_leg.await {
             Ok(Some(Leg::Teleport { aetheryte, .. })) if aetheryte.cost > 0 => {
-                Capability::SpendGil.into()
+                Ok(Capability::SpendGil.into())
             }
-            _ => Capabilities::empty(),
+            _ => Ok(Capabilities::empty()),
         }
     }
 

@@ -4,7 +4,9 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
+use jiff::Timestamp;
 use xivmcp_actors::audit_writer::verify::verify;
+use xivmcp_actors::ledger::Health;
 use xivmcp_actors::storage;
 use xivmcp_messages::text::count;
 
@@ -42,6 +44,7 @@ pub fn all(data_dir: &DataDir) -> Vec<Finding> {
     if data_dir.path().is_dir() {
         findings.extend(keys(data_dir));
         findings.extend(stored_files(data_dir));
+        findings.push(ledger(data_dir));
         findings.extend(chain(data_dir));
     }
     findings.extend(host(data_dir));
@@ -146,6 +149,26 @@ fn stored_files(data_dir: &DataDir) -> Vec<Finding> {
         findings.push(check.ok("The decisions and the jobs can be read."));
     }
     findings
+}
+
+fn ledger(data_dir: &DataDir) -> Finding {
+    let check = Check("ledger");
+    match Health::check(data_dir.path()) {
+        Ok(Health { lines, damage: None }) => {
+            check.ok(format!("It is intact: {}.", count(lines, "line")))
+        }
+        Ok(Health { damage: Some(gap), .. }) if gap.is_recent(Timestamp::now()) => check.fail(
+            gap,
+            "Restore ledger.json and the folder ledger from a backup while the host is stopped. Otherwise daily caps count as reached for 24 hours.",
+        ),
+        Ok(Health { damage: Some(gap), .. }) => {
+            check.warn(gap, "Nothing is to be done. A report over that time says that it is incomplete.")
+        }
+        Err(error) => check.fail(
+            format!("The ledger cannot be read: {error}."),
+            "Make its files readable for this user.",
+        ),
+    }
 }
 
 fn chain(data_dir: &DataDir) -> Vec<Finding> {

@@ -9,7 +9,7 @@ use xivmcp_messages::text::count;
 use super::show::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARY, cell};
 use crate::data_dir::DataDir;
 
-/// Check the config, port, keys, stored files, audit chain, game link and AI apps (exit 1 on a failure)
+/// Check the config, port, keys, stored files, ledger, audit chain, game link and AI apps (exit 1 on a failure)
 #[derive(clap::Args)]
 pub struct Args {
     /// Print JSON

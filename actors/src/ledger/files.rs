@@ -1,0 +1,73 @@
+//! Where the ledger is in the data folder. Everything here blocks.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::format::{self, Checkpoint, FormatError};
+use crate::storage;
+
+const FOLDER: &str = "ledger";
+pub(super) const CHECKPOINT: &str = "ledger.json";
+const MAX_CHECKPOINT_BYTES: u64 = 4096;
+const NAME_DIGITS: usize = 12;
+
+/// One file of lines. It is named after the number of its first line.
+#[derive(Debug, Clone)]
+pub(super) struct Segment {
+    pub first: u64,
+    pub path: PathBuf,
+    pub bytes: u64,
+}
+
+impl Segment {
+    pub fn new(data_dir: &Path, first: u64) -> Self {
+        let path = folder(data_dir).join(format!("{first:0NAME_DIGITS$}.jsonl"));
+        Self { first, path, bytes: 0 }
+    }
+}
+
+pub(super) fn folder(data_dir: &Path) -> PathBuf {
+    data_dir.join(FOLDER)
+}
+
+/// Oldest first.
+pub(super) fn segments(data_dir: &Path) -> io::Result<Vec<Segment>> {
+    let segment = |entry: fs::DirEntry| {
+        let name = entry.file_name();
+        let digits = name.to_str()?.strip_suffix(".jsonl").filter(|it| it.len() == NAME_DIGITS)?;
+        // Windows does not keep the size in a folder's entry current.
+        let file = fs::metadata(entry.path()).ok().filter(fs::Metadata::is_file)?;
+        Some(Segment { first: digits.parse().ok()?, path: entry.path(), bytes: file.len() })
+    };
+    let entries = unless_missing(fs::read_dir(folder(data_dir)))?.into_iter().flatten();
+    let mut segments: Vec<_> = entries.flatten().filter_map(segment).collect();
+    segments.sort_by_key(|segment| segment.first);
+    Ok(segments)
+}
+
+/// `None` if it is missing or damaged.
+pub(super) fn read_checkpoint(data_dir: &Path) -> io::Result<Option<Checkpoint>> {
+    let path = data_dir.join(CHECKPOINT);
+    let bytes = match unless_missing(storage::read(&path, MAX_CHECKPOINT_BYTES)) {
+        Err(error) if error.kind() == io::ErrorKind::FileTooLarge => None,
+        read => read?,
+    };
+    match format::decode(&bytes.unwrap_or_default()) {
+        Ok(checkpoint) => Ok(Some(checkpoint)),
+        Err(FormatError::Damaged) => Ok(None),
+        Err(newer) => Err(io::Error::other(format!("{} {newer}. Update xivmcp", path.display()))),
+    }
+}
+
+/// On return it is on the disk.
+pub(super) fn write_checkpoint(data_dir: &Path, checkpoint: Checkpoint) -> io::Result<()> {
+    storage::replace(&data_dir.join(CHECKPOINT), &format::encode(&checkpoint)?)
+}
+
+pub(super) fn unless_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    match outcome {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
