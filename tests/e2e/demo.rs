@@ -65,7 +65,10 @@ async fn a_purchase_asks_with_the_real_price_and_a_no_spends_nothing() {
     for (answer, gil) in [("decline", 100_000), ("once", 99_916)] {
         let call = host.mcp().start_call("hello_buy", json!({ "item": "Potion", "quantity": 3 }));
         host.answer("once").await;
-        assert_eq!(host.answer(answer).await["summary"], "Buy 3 × Potion for 84 gil?");
+        assert_eq!(
+            host.answer(answer).await["summary"],
+            "Up to 84 gil: Buy 3 × Potion for 84 gil?"
+        );
         let reply = call.await.unwrap();
         assert_eq!(reply.0["isError"] == true, answer == "decline", "{reply:?}");
         assert_eq!(host.world().await["gil"], gil);
