@@ -11,7 +11,7 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use xivmcp_messages::actor::audit_writer::{FlushAudit, ReadAudit};
 use xivmcp_messages::actor::gate::{
-    Act, CancelCalls, CheckStorable, IsSuspended, ListTools, ReserveName, ShowGate,
+    Act, CancelCalls, CheckAction, IsSuspended, ListTools, ReserveName, ShowGate,
 };
 use xivmcp_messages::actor::observer::{CloseLedger, SumLedger};
 use xivmcp_messages::actor::scheduler::{ControlJob, GetJob, ListJobs, PauseCause, PauseJobs};
@@ -179,7 +179,7 @@ impl Core {
         let wiring = &self.tree.wiring;
         // Only a grant waits for the disk, and a refusal behind it must not overtake it.
         let in_order = self.action_order.lock().await;
-        unless_disk_hangs(wiring.gate.send(CheckStorable { action: action.clone(), from })).await?;
+        unless_disk_hangs(wiring.gate.send(CheckAction { action: action.clone(), from })).await?;
         match action {
             Action::Job { id, control } => {
                 let done =

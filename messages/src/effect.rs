@@ -4,7 +4,7 @@ use enumset::{EnumSet, EnumSetType};
 use serde::{Deserialize, Serialize};
 
 use crate::capability::{Capabilities, Capability};
-use crate::ids::{CallId, ChangeId};
+use crate::ids::{CallId, ChangeId, CurrencyId};
 use crate::ledger::Asset;
 
 #[derive(Debug, EnumSetType, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -24,6 +24,10 @@ pub enum EffectKind {
 pub type EffectKinds = EnumSet<EffectKind>;
 
 impl EffectKind {
+    pub fn spending(currency: &CurrencyId) -> Self {
+        if currency.is_gil() { Self::SpentGil } else { Self::SpentCurrency }
+    }
+
     /// This kind of change, for a sentence.
     pub fn title(self) -> &'static str {
         match self {

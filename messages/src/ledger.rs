@@ -36,6 +36,7 @@ pub struct LedgerChange {
     /// How much the character has after it.
     pub balance: u64,
     pub who: Who,
+    /// The call that explains it, or else one that was under watch and may have spent it.
     pub call: Option<CallId>,
     pub job: Option<JobId>,
 }

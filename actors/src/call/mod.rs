@@ -88,7 +88,7 @@ impl Call<'_> {
         record: &mut CallRecord,
     ) -> Result<Outcome, Refusal> {
         let Self { ports, request } = *self;
-        let mut finish = FinishOnDrop { ports, call: &request.id, watched: false };
+        let mut finish = FinishOnDrop { ports, call: &request.id, watch: WatchState::NotBegun };
 
         // Look up, and check the arguments.
         let admit = ports.gate.send(Admit { request: request.clone() });
@@ -137,7 +137,7 @@ impl Call<'_> {
         let watched = needs_watch && synced.is_ok();
         if watched {
             ports.observer.do_send(permit.watch(*acts));
-            finish.watched = true;
+            finish.watch = WatchState::Open;
         }
 
         request.reporter.reached(Stage::Running);
@@ -145,6 +145,7 @@ impl Call<'_> {
 
         let synced = if watched { self.sync().await } else { synced };
         let findings = if watched {
+            finish.watch = WatchState::Ended;
             let end = EndWatch { call: request.id.clone(), synced: synced.is_ok() };
             ports.observer.send(end).await.unwrap_or_default()
         } else {
@@ -170,9 +171,7 @@ impl Call<'_> {
         // The player is not asked about a call that would be refused anyway.
         if acts {
             self.check_linked()?;
-            if request.step.is_none() {
-                drop(self.take_turn().await?);
-            }
+            self.check_no_job_acts().await?;
         }
         request.reporter.reached(Stage::AwaitingAnswer);
         let answer = ports.gate.send(AwaitDecision { call: request.id.clone() });
@@ -187,6 +186,7 @@ impl Call<'_> {
         if obstacle != Obstacle::OtherSpending || request.step.is_none() {
             *turn = None;
         }
+        self.check_no_job_acts().await?;
         request.reporter.reached(Stage::Blocked(obstacle));
         request
             .cancel
@@ -204,6 +204,14 @@ impl Call<'_> {
         if acts {
             self.check_linked()?;
             record.write_intent(&self.ports.audit).instrument(info_span!("intent")).await?;
+        }
+        Ok(())
+    }
+
+    /// A direct call is refused while a job's step acts, and should not wait to hear that.
+    async fn check_no_job_acts(&self) -> Result<(), Refusal> {
+        if self.request.step.is_none() {
+            drop(self.take_turn().await?);
         }
         Ok(())
     }
@@ -272,11 +280,23 @@ impl Call<'_> {
 struct FinishOnDrop<'a> {
     ports: &'a Ports,
     call: &'a CallId,
-    watched: bool,
+    watch: WatchState,
+}
+
+#[derive(PartialEq, Eq)]
+enum WatchState {
+    NotBegun,
+    Open,
+    Ended,
 }
 
 impl Drop for FinishOnDrop<'_> {
     fn drop(&mut self) {
-        self.ports.gate.do_send(Finish { call: self.call.clone(), watched: self.watched });
+        // Only a panic leaves it open, and it would then explain every later change.
+        if self.watch == WatchState::Open {
+            self.ports.observer.do_send(EndWatch { call: self.call.clone(), synced: false });
+        }
+        let watched = self.watch != WatchState::NotBegun;
+        self.ports.gate.do_send(Finish { call: self.call.clone(), watched });
     }
 }

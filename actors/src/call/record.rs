@@ -115,7 +115,7 @@ impl CallRecord {
         let answer = answer.instrument(span.clone()).await;
         let audited = match answer {
             Ok(AskOutcome::Approved) => AuditDecision::Approve,
-            Ok(AskOutcome::Overtaken) | Err(Refusal::Cancelled(_)) => AuditDecision::Withdrawn,
+            Ok(AskOutcome::DecideAgain) | Err(Refusal::Cancelled(_)) => AuditDecision::Withdrawn,
             Err(_) => Answer::Decline.into(),
         };
         self.note_decision(audited, &span);

@@ -7,6 +7,7 @@ use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::observer::{Meter, StatedAmount};
 use xivmcp_messages::call::{CallInfo, Cancellation, Obstacle, StepOrigin};
 use xivmcp_messages::capability::Capabilities;
+use xivmcp_messages::game::Game;
 use xivmcp_messages::ids::{CallId, CurrencyId, GrantId, PluginId};
 use xivmcp_messages::limits::{CALLS_OF_OWN_TOOLS, CALLS_PER_PLUGIN};
 use xivmcp_messages::question::Answer;
@@ -73,6 +74,11 @@ impl AdmittedCall {
             launched: false,
             order: 0,
         }
+    }
+
+    /// A question and its answer belong to the character that was logged in when it was asked.
+    pub fn was_asked_on_another_character(&self, game: &Game) -> bool {
+        self.asked_on.as_ref().zip(game.character.as_ref()).is_some_and(|(then, now)| then != now)
     }
 
     pub fn involves(&self, plugin: &PluginId) -> bool {

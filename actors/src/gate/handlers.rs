@@ -26,7 +26,7 @@ macro_rules! at_once {
 }
 
 at_once! {
-    ReserveName => |gate, m| gate.claim(&m.plugin, &m.identity);
+    ReserveName => |gate, m| gate.reserve_name(&m.plugin, &m.identity);
     Disconnect => |gate, m| gate.disconnect(&m.session);
     Register => |gate, m| gate.register(&m.session, &m.tool);
     Unregister => |gate, m| gate.unregister(&m.session, m.name.as_deref());
@@ -182,20 +182,18 @@ impl Handler<MarkSuspended> for Gate {
     type Result = Later<MarkSuspended>;
 
     fn handle(&mut self, message: MarkSuspended, ctx: &mut Context<Self>) -> Self::Result {
-        let (is_new, _) = self.apply(ctx, |gate| gate.suspend(&message.plugin, message.suspension));
-        let stored = self.durably(ctx, |_| Ok(()));
-        Box::pin(async move {
-            stored.await.ok();
-            is_new
+        self.durably(ctx, |gate| {
+            gate.suspend(&message.plugin, &message.suspension);
+            Ok(())
         })
     }
 }
 
-impl Handler<CheckStorable> for Gate {
-    type Result = Later<CheckStorable>;
+impl Handler<CheckAction> for Gate {
+    type Result = Later<CheckAction>;
 
-    fn handle(&mut self, message: CheckStorable, ctx: &mut Context<Self>) -> Self::Result {
-        let CheckStorable { action, from } = message;
+    fn handle(&mut self, message: CheckAction, ctx: &mut Context<Self>) -> Self::Result {
+        let CheckAction { action, from } = message;
         let ((allowed, is_lasting), _) = self
             .apply(ctx, |gate| (gate.check_surface(&action, from), gate.is_lasting_grant(&action)));
         if allowed.is_err() || !is_lasting {

@@ -169,7 +169,10 @@ impl Gate {
                 Command::WatchRulesChanged => {
                     drop(self.ports.watch_rules.send_replace(self.machines.watch_rules()))
                 }
-                Command::TellPlayer(line) => self.ports.game.print(&line),
+                Command::TellPlayer(line) => {
+                    tracing::warn!("{line}");
+                    self.ports.game.print(&line);
+                }
                 Command::PauseJob(job, reason) => {
                     let pause = PauseJobs {
                         cause: PauseCause::LimitPassed(job),

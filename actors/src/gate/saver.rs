@@ -53,6 +53,9 @@ impl Gate {
     }
 
     pub(super) fn save_now(&mut self, ctx: &mut Context<Self>) {
+        if self.saver.dirty.is_empty() {
+            return;
+        }
         let dirty = mem::take(&mut self.saver.dirty).into_iter();
         let mut writes = dirty.map(|key| (key.clone(), self.machines.to_write(&key))).collect();
         // All at once, so that a running task never takes some of them without the others.

@@ -19,8 +19,8 @@ pub(crate) struct RecentSpending {
 impl RecentSpending {
     /// Counts a change, if it is a call's spending.
     pub fn add(&mut self, at: Timestamp, change: &LedgerChange) {
-        let (Asset::Currency(currency), Who::Caller(_), ..0) =
-            (&change.asset, &change.who, change.amount)
+        let is_calls = matches!(change.who, Who::Caller(_)) || change.call.is_some();
+        let (Asset::Currency(currency), true, ..0) = (&change.asset, is_calls, change.amount)
         else {
             return;
         };

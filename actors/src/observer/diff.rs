@@ -2,7 +2,7 @@
 
 use xivmcp_messages::actor::observer::UnreadableField;
 use xivmcp_messages::change::Change;
-use xivmcp_messages::effect::EffectKind;
+use xivmcp_messages::effect::{EffectKind, EffectKinds};
 use xivmcp_messages::game::{Game, Holdings, Place};
 use xivmcp_messages::ids::CurrencyId;
 use xivmcp_messages::ledger::Asset;
@@ -42,7 +42,8 @@ pub(super) fn merge(game: &mut Game, update: StateUpdate) -> Diff {
         update.conditions.unwrap_or(if switched { Default::default() } else { game.conditions });
     let mut diff = Diff {
         had_input: decrease(update.player_input, game.player_input).is_some(),
-        situation_changed: switched || conditions != game.conditions,
+        situation_changed: (character.is_some() && character != game.character)
+            || conditions != game.conditions,
         character_left: switched || logged_out,
         was_disconnected: logged_out && update.disconnected == Some(true),
         ..Diff::default()
@@ -93,8 +94,7 @@ fn merge_character(game: &mut Game, update: StateUpdate, diff: &mut Diff) {
 impl Diff {
     fn compare(&mut self, asset: Asset, name: &str, before: Option<u64>, after: Option<u64>) {
         let kind = match &asset {
-            Asset::Currency(id) if id.is_gil() => EffectKind::SpentGil,
-            Asset::Currency(_) => EffectKind::SpentCurrency,
+            Asset::Currency(id) => EffectKind::spending(id),
             Asset::Item(_) => EffectKind::ItemsRemoved,
         };
         let change =
@@ -105,11 +105,12 @@ impl Diff {
 }
 
 /// Makes unknown what a report got wrong, so that no later call is blamed for the difference.
-/// Says whether an effect may have been missed.
-pub(super) fn forget_unreadable(game: &mut Game, unreadable: &[UnreadableField]) -> bool {
-    let mut may_hide_effect = false;
+/// Returns the kinds of change that may have been missed.
+pub(super) fn forget_unreadable(game: &mut Game, unreadable: &[UnreadableField]) -> EffectKinds {
+    let mut missed = EffectKinds::empty();
     for UnreadableField { field, entry, .. } in unreadable {
         match field.as_str() {
+            "position" => game.position = None,
             "gil" => game.gil = None,
             "zone" => game.zone = None,
             "world" => game.world = None,
@@ -117,16 +118,19 @@ pub(super) fn forget_unreadable(game: &mut Game, unreadable: &[UnreadableField])
             "currencies" => mark_outdated(&mut game.currencies, entry.as_ref()),
             "items" => mark_outdated(&mut game.items, entry.as_ref()),
             "character" => forget_character(game),
-            "loggedIn" => {}
-            "position" => {
-                game.position = None;
-                continue;
-            }
-            _ => continue,
+            _ => {}
         }
-        may_hide_effect = true;
+        missed |= match field.as_str() {
+            "gil" => EffectKind::SpentGil.into(),
+            "zone" | "world" => EffectKind::Moved.into(),
+            "chatSent" | "chatTyped" => EffectKind::ChatSent.into(),
+            "currencies" => EffectKind::SpentCurrency.into(),
+            "items" => EffectKind::ItemsRemoved.into(),
+            "character" | "loggedIn" => EffectKinds::all(),
+            _ => EffectKinds::empty(),
+        };
     }
-    may_hide_effect
+    missed
 }
 
 fn mark_outdated(holdings: &mut Option<Holdings>, only: Option<&String>) {

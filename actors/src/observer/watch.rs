@@ -45,7 +45,7 @@ pub(super) struct Watch {
     held_for: BTreeMap<EffectKind, ChangeTotals>,
     excused: EffectKinds,
     /// Its plugin was suspended meanwhile, so the call has had the worst it can get.
-    judged: bool,
+    is_suspended: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -123,7 +123,7 @@ impl Watch {
             flags: BTreeMap::new(),
             held_for: BTreeMap::new(),
             excused: EffectKinds::empty(),
-            judged: false,
+            is_suspended: false,
         }
     }
 
@@ -137,7 +137,7 @@ impl Watch {
 
     /// It was flagged, and neither is its plugin suspended for that nor the player asked.
     pub fn needs_restart(&self) -> bool {
-        !self.judged && self.flags.values().any(|flag| flag.state == FlagState::Noted)
+        !self.is_suspended && self.flags.values().any(|flag| flag.state == FlagState::Noted)
     }
 
     pub fn declares(&self, kind: EffectKind) -> bool {
@@ -185,16 +185,18 @@ impl Watch {
         let flag =
             self.flags.entry(kind).or_insert(Flag { changes: ChangeTotals::default(), state });
         flag.changes.add(changes.clone());
+        // An open question shows all that its answer would cover.
+        if flag.state == FlagState::Asked {
+            self.ask(kind, SuspicionCause::LongCall, changes, context);
+        }
         if circumstances.protected {
             self.cause = "was running when a protected item was lost";
             self.suspend(context);
-        } else if flag.state == FlagState::Asked {
-            self.ask(kind, SuspicionCause::LongCall, changes, context);
         }
     }
 
     /// Draws the consequences of the flags so far. Called after each event, so that all the
-    /// changes of one report are judged together.
+    /// changes of one report are is_suspended together.
     pub fn judge(&mut self, context: &mut WatchContext) {
         let now = context.now;
         let running = self.is_running();
@@ -219,7 +221,7 @@ impl Watch {
             let asks = long_calls == LongCalls::Ask && kind != EffectKind::UndeclaredRequest;
             flag.state = if asks { FlagState::Asked } else { FlagState::Noted };
             let changes = flag.changes.clone();
-            if running && !self.judged {
+            if running && !self.is_suspended {
                 self.audit(changes.effects(), true, context);
             }
             if asks {
@@ -257,7 +259,7 @@ impl Watch {
     }
 
     pub fn stop_judging(&mut self) {
-        self.judged = true;
+        self.is_suspended = true;
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
@@ -275,7 +277,7 @@ impl Watch {
         changes: ChangeTotals,
         context: &mut WatchContext,
     ) {
-        if !self.judged && self.call.plugin.is_some() {
+        if !self.is_suspended && self.call.plugin.is_some() {
             let suspicion = Suspicion { kind: Some(kind), cause, changes };
             context
                 .commands
@@ -284,7 +286,7 @@ impl Watch {
     }
 
     fn suspend(&mut self, context: &mut WatchContext) {
-        if !std::mem::replace(&mut self.judged, true) {
+        if !std::mem::replace(&mut self.is_suspended, true) {
             let effects = self.flags.values().flat_map(|flag| flag.changes.effects()).collect();
             context.commands.push(Command::Suspend {
                 call: self.call.clone(),

@@ -9,6 +9,7 @@ mod identity;
 mod jobs;
 mod limits;
 mod long_calls;
+mod loopholes;
 mod permissions;
 mod records;
 mod registration;

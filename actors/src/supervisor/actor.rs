@@ -103,15 +103,7 @@ impl Supervisor {
             }
             Command::ResumeJobs => replies.add(scheduler.send(ResumeAfterLift { plugin })),
             Command::MarkSuspended(suspension) => {
-                let line = format!("{plugin} was suspended: {}", suspension.reason);
-                let is_new = gate.send(MarkSuspended { plugin, suspension });
-                let game = game.clone();
-                replies.add(async move {
-                    if is_new.await == Ok(true) {
-                        tracing::warn!("{line}");
-                        game.print(&format!("{line} See /xivmcp → Third-party plugins."));
-                    }
-                });
+                replies.add(gate.send(MarkSuspended { plugin, suspension }));
             }
             Command::TellPlayer(line) => game.print(&line),
             Command::AuditRestart(detail) => {

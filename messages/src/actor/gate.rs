@@ -139,11 +139,12 @@ message! {
 pub enum AskOutcome {
     Approved,
     /// Something changed that settles the call, one way or the other, without an answer.
-    Overtaken,
+    DecideAgain,
 }
 
 message! {
     /// Answered once what the call spent under an approval is stored.
+    /// If it was `watched`, its spending ends with its watch, and otherwise now.
     Finish { call: CallId, watched: bool } -> Result<(), Refusal>
 }
 
@@ -189,7 +190,7 @@ message! {
 pub enum Observation {
     /// The character, its conditions or the installed plugins changed.
     GameChanged,
-    /// A call explains this spending.
+    /// A currency went down while this call could have spent it. `amount` is what it explains.
     Spent {
         call: CallInfo,
         currency: CurrencyId,
@@ -248,8 +249,8 @@ pub enum SuspicionCause {
 }
 
 message! {
-    /// Answered once the suspension is stored, with whether it is new.
-    MarkSuspended { plugin: PluginId, suspension: Suspension } -> bool
+    /// Answered once the suspension is stored.
+    MarkSuspended { plugin: PluginId, suspension: Suspension } -> Result<(), Refusal>
 }
 
 message! {
@@ -262,8 +263,9 @@ message! {
 }
 
 message! {
-    /// Refuses an action that grants something lasting, unless the disk takes a write right now.
-    CheckStorable { action: Action, from: Surface } -> Result<(), Refusal>
+    /// Refuses an action that the browser may not take, or that grants something lasting while the
+    /// disk takes no write.
+    CheckAction { action: Action, from: Surface } -> Result<(), Refusal>
 }
 
 message! {

@@ -38,6 +38,9 @@ pub fn decide(call: &AdmittedCall, facts: Facts) -> Result<Decision, Refusal> {
     let CallInfo { id, asker, .. } = &call.info;
     let tool = &call.tool;
     let acts = facts.registry.acts(tool);
+    if call.was_asked_on_another_character(facts.game) {
+        return Err(Refusal::CharacterChanged);
+    }
     facts.check_available(asker, tool)?;
     if acts || tool.kind == ToolKind::Defers {
         facts.check_not_stopped()?;

@@ -41,7 +41,7 @@ impl Transition<'_> {
                 self.erased(erased);
             }
             Action::SetCapability { plugin, capability, mode } => {
-                let plugin = registry.decide_about(&plugin, out)?;
+                let plugin = registry.edit(&plugin, out)?;
                 grants.modes.set_capability(plugin.id(), capability, mode, out)?;
                 plugin.notify_status(out);
             }
@@ -59,7 +59,7 @@ impl Transition<'_> {
             Action::Answer { question, answer } => self.answer(&question, answer)?,
             Action::ApproveSpending { owner, terms } => {
                 if let Some(plugin) = owner.plugin() {
-                    registry.decide_about(plugin, out)?;
+                    registry.edit(plugin, out)?;
                 }
                 grants.spending.grant(
                     SpendingOffer::new(owner, terms, self.game)?,
@@ -121,7 +121,7 @@ impl Transition<'_> {
         let holder = registry.holder(name.as_str()).cloned();
         let holder =
             holder.ok_or_else(|| refusal!("There is no tool {name}. /xivmcp lists them."))?;
-        let plugin = registry.decide_about(&holder, self.out)?;
+        let plugin = registry.edit(&holder, self.out)?;
         grants.modes.set_plugin_tool(
             plugin.id(),
             name,

@@ -22,7 +22,7 @@ impl Transition<'_> {
                 Decision::Wait(obstacle) => {
                     self.state.calls.update(&id, |call| call.waits_for = Some(obstacle))
                 }
-                Decision::Allow(_) => self.end_waiting(&id, Ok(AskOutcome::Overtaken)),
+                Decision::Allow(_) => self.end_waiting(&id, Ok(AskOutcome::DecideAgain)),
             }
             Ok(())
         });

@@ -175,7 +175,7 @@ impl Transition<'_> {
                 if is_asked { Some(Decision::Ask) } else { obstacle.map(Decision::Wait) };
             match (waits_for, self.decide(&id)) {
                 (Some(before), Ok(now)) if before == now => {}
-                (Some(_), _) => self.end_waiting(&id, Ok(AskOutcome::Overtaken)),
+                (Some(_), _) => self.end_waiting(&id, Ok(AskOutcome::DecideAgain)),
                 (None, Ok(_)) => {}
                 (None, Err(refusal)) => self.cancel_calls(|call| call.info.id == id, &refusal),
             }

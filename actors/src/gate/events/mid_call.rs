@@ -213,7 +213,14 @@ impl Transition<'_> {
         let mut updates = Vec::new();
         match allowed_by {
             AllowedBy::SpendingApproval(approval) => {
-                updates.extend(self.start_measuring(id, approval).map(WatchUpdate::Metered));
+                let meter = self.start_measuring(id, approval);
+                // With no amount stated, the most that its summary could mean is set aside.
+                if let Some(meter) = meter.as_ref().filter(|_| request.stated.is_none()) {
+                    let most =
+                        StatedAmount { currency: meter.currency.clone(), amount: request.most };
+                    self.state.calls.promise(id, &most);
+                }
+                updates.extend(meter.map(WatchUpdate::Metered));
             }
             _ if SPENDING.contains(request.capability) => {
                 updates.extend(self.beyond_approval(id, request).map(WatchUpdate::BeyondMeter));

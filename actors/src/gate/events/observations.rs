@@ -11,7 +11,7 @@ use crate::gate::commands::Command;
 impl Transition<'_> {
     pub fn observed(&mut self, observation: Observation) {
         match observation {
-            Observation::GameChanged => self.cancel_calls_of_other_characters(),
+            Observation::GameChanged => return self.game_changed(),
             Observation::Spent { call, currency, amount } => {
                 self.state.calls.note_spent(&call.id, &currency, amount);
                 if let Err(limit) = self.facts().check_headroom(&currency, 0) {
@@ -32,20 +32,17 @@ impl Transition<'_> {
             }
             Observation::Suspicion(call, suspicion) => self.ask_was_it_you(&call, suspicion),
         }
-        self.review();
+        self.review_calls();
     }
 
-    /// A question and its answer belong to the character that was logged in when it was asked.
-    fn cancel_calls_of_other_characters(&mut self) {
-        let Some(present) = self.game.character.as_ref() else { return };
+    fn game_changed(&mut self) {
         let asked = self.calls_with_open_questions();
+        let game = self.game;
         self.cancel_calls(
-            |call| {
-                call.asked_on.as_ref().is_some_and(|character| character != present)
-                    && (!call.launched || asked.contains(&call.info.id))
-            },
+            |call| call.was_asked_on_another_character(game) && asked.contains(&call.info.id),
             &Refusal::CharacterChanged,
         );
+        self.review();
     }
 
     fn limit_passed(&mut self, call: &CallInfo, limit: LimitReached) {

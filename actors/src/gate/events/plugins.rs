@@ -16,8 +16,8 @@ use crate::gate::registry::{Erased, ToolChange};
 use crate::gate::{dependencies, views};
 
 impl Transition<'_> {
-    pub fn claim(&mut self, plugin: &PluginId, identity: &Identity) -> Result<(), Refusal> {
-        if let Some(erased) = self.state.registry.claim(plugin, identity, self.out)? {
+    pub fn reserve_name(&mut self, plugin: &PluginId, identity: &Identity) -> Result<(), Refusal> {
+        if let Some(erased) = self.state.registry.reserve_name(plugin, identity, self.out)? {
             self.erased(erased);
         }
         Ok(())
@@ -26,7 +26,7 @@ impl Transition<'_> {
     /// Gives the name as it is remembered.
     pub fn connect(&mut self, hello: Connect) -> Result<PluginId, Refusal> {
         self.state.registry.check_room_to_connect(&hello.session.plugin)?;
-        self.claim(&hello.session.plugin, &hello.identity)?;
+        self.reserve_name(&hello.session.plugin, &hello.identity)?;
         let plugin = self.state.registry.connect(hello, self.out)?;
         self.state.questions.plugin_connected(&plugin);
         self.review();
@@ -104,16 +104,15 @@ impl Transition<'_> {
         self.state.grants.remembered.end_session_of(plugin, self.out);
     }
 
-    /// Says whether the plugin was not suspended before.
-    pub fn suspend(&mut self, plugin: &PluginId, suspension: Suspension) -> bool {
+    pub fn suspend(&mut self, plugin: &PluginId, suspension: &Suspension) {
         let Some(reason) = self.state.registry.suspend(plugin, suspension.clone(), self.out) else {
-            self.out.push(Command::StopJudging(plugin.clone()));
-            return false;
+            return self.out.push(Command::StopJudging(plugin.clone()));
         };
+        let line = format!("{plugin} was suspended: {}", suspension.reason);
+        self.out.push(Command::TellPlayer(format!("{line} See /xivmcp → Third-party plugins.")));
         self.stop_plugin(plugin, &reason);
-        self.withdraw(|open| open.is_about(plugin) && !was_it_you::outlasts(open, &suspension));
+        self.withdraw(|open| open.is_about(plugin) && !was_it_you::outlasts(open, suspension));
         self.review();
-        true
     }
 
     pub(super) fn lift(&mut self, plugin: PluginId, resume_jobs: bool) -> Result<(), Refusal> {

@@ -24,7 +24,7 @@ impl Transition<'_> {
             && suspicion
                 .kind
                 .is_some_and(|kind| self.state.grants.excuses.kinds(Some(id)).contains(kind));
-        let Ok(plugin) = self.state.registry.decide_about(id, self.out) else { return };
+        let Ok(plugin) = self.state.registry.edit(id, self.out) else { return };
         if is_excused || plugin.record.suspension.is_some() {
             return;
         }
@@ -80,10 +80,10 @@ impl Transition<'_> {
                     ),
                 };
                 let call_id = Some(question.call_id.clone());
-                self.out.push(Command::Suspend(
-                    plugin.clone(),
-                    Suspension { reason, since: self.now.wall, call_id, effects },
-                ));
+                let suspension = Suspension { reason, since: self.now.wall, call_id, effects };
+                // The supervisor pauses its jobs. The hold must not end a moment before the suspension begins.
+                self.out.push(Command::Suspend(plugin.clone(), suspension.clone()));
+                self.suspend(plugin, &suspension);
             }
         }
     }

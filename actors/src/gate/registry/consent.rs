@@ -48,7 +48,7 @@ impl Registry {
             |name: &ToolName| self.holder(name.as_str()).is_none_or(|holder| holder == id);
         Arc::make_mut(&mut on_screen).retain(|name, _| is_its_own(name));
 
-        let plugin = self.decide_about(id, out)?;
+        let plugin = self.edit(id, out)?;
         if plugin.record.switch == Switch::Enabled {
             let added: Vec<_> = plugin.additions_in(&on_screen).map(|added| added.tool).collect();
             if !added.is_empty() {
@@ -85,7 +85,7 @@ impl Registry {
     ) -> Result<(), Refusal> {
         // A no must never fail. If its view is too old, the player is merely asked again.
         let on_screen = self.on_screen(id, shown).unwrap_or_default();
-        let plugin = self.decide_about(id, out)?;
+        let plugin = self.edit(id, out)?;
         for tool in on_screen.values() {
             add_tool(&mut plugin.record.declined, tool);
         }
@@ -102,7 +102,7 @@ impl Registry {
         out: &mut Commands,
     ) -> Result<(), Refusal> {
         let on_screen = self.on_screen(id, shown)?;
-        let plugin = self.decide_about(id, out)?;
+        let plugin = self.edit(id, out)?;
         if plugin.record.switch != Switch::Enabled {
             refuse!(
                 "{id} is not enabled, so there is nothing to keep. Enable it, or keep it disabled."
@@ -125,7 +125,7 @@ impl Registry {
         out: &mut Commands,
     ) -> Result<(), Refusal> {
         let on_screen = self.on_screen(id, shown)?;
-        let plugin = self.decide_about(id, out)?;
+        let plugin = self.edit(id, out)?;
         plugin.accept_changes(&on_screen);
         plugin.consent_changed(
             AuditDecision::AcceptChanges,
@@ -148,7 +148,7 @@ impl Registry {
         suspension: Suspension,
         out: &mut Commands,
     ) -> Option<Refusal> {
-        let plugin = self.decide_about(id, out).ok().filter(|it| it.record.suspension.is_none())?;
+        let plugin = self.edit(id, out).ok().filter(|it| it.record.suspension.is_none())?;
         out.audit(AuditEntry {
             call_id: suspension.call_id.clone(),
             flagged: Some(true),
@@ -172,8 +172,7 @@ impl Registry {
         kind: EffectKind,
         out: &mut Commands,
     ) -> bool {
-        let suspension =
-            self.decide_about(id, out).ok().and_then(|it| it.record.suspension.as_mut());
+        let suspension = self.edit(id, out).ok().and_then(|it| it.record.suspension.as_mut());
         let Some(suspension) = suspension.filter(|it| it.call_id.as_ref() == Some(call)) else {
             return false;
         };
@@ -182,7 +181,7 @@ impl Registry {
     }
 
     pub fn lift(&mut self, id: &PluginId, out: &mut Commands) -> Result<(), Refusal> {
-        let plugin = self.decide_about(id, out)?;
+        let plugin = self.edit(id, out)?;
         if plugin.record.suspension.take().is_none() {
             refuse!("{id} is not suspended, so there is nothing to lift.");
         }

@@ -36,7 +36,7 @@ impl Registry {
     }
 
     /// Gives a name to an identity that has a right to it. Returns the plugin erased to make way.
-    pub fn claim(
+    pub fn reserve_name(
         &mut self,
         id: &PluginId,
         identity: &Identity,
@@ -75,7 +75,7 @@ impl Registry {
         })
     }
 
-    /// For a name that was claimed. Gives it as it is remembered.
+    /// For a name that was reserved. Gives it as it is remembered.
     pub fn connect(&mut self, hello: Connect, out: &mut Commands) -> Result<PluginId, Refusal> {
         let Connect { session, identity, name, version, program } = hello;
         let plugin = self.plugins.get_mut(&session.plugin).ok_or(Refusal::SessionEnded)?;

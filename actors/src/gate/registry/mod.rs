@@ -73,11 +73,7 @@ impl Registry {
     }
 
     /// A plugin to store a decision about. The decision is about whoever is connected by that name.
-    pub fn decide_about(
-        &mut self,
-        id: &PluginId,
-        out: &mut Commands,
-    ) -> Result<&mut Plugin, Refusal> {
+    pub fn edit(&mut self, id: &PluginId, out: &mut Commands) -> Result<&mut Plugin, Refusal> {
         let plugin = self.plugins.get_mut(id).ok_or_else(|| Refusal::NoSuchPlugin(id.clone()))?;
         plugin.record.identity = plugin.identity().cloned();
         out.store_plugin(id);

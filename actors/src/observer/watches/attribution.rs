@@ -54,7 +54,10 @@ impl Watches {
             self.raise(patterns);
         }
         if diff.character_left {
-            self.break_meters("the character left while its spending was measured", now);
+            for index in 0..self.watches.len() {
+                let why = "the character left while its spending was measured";
+                self.break_unmeasured(index, why, !diff.was_disconnected, now);
+            }
         }
     }
 
@@ -118,7 +121,7 @@ impl Watches {
 
     fn flag_all(&mut self, change: &Change, circumstances: Circumstances, now: Instant) {
         if self.watches.is_empty() {
-            self.unwatched.insert(change.kind, now);
+            self.last_outside_calls.insert(change.kind, now);
         }
         let (watches, mut context) = self.split(now);
         for watch in watches {
@@ -151,6 +154,9 @@ impl Watches {
             None if by_player => Who::Player,
             None => Who::Unexplained,
         };
+        // It counts towards the caps, if a call that may spend was under watch.
+        let spender = self.watches.iter().rfind(|watch| watch.spends && who == Who::Unexplained);
+        let suspect = spender.map(|watch| &watch.call);
         self.commands.push(Command::Ledger(LedgerEntry::Change(LedgerChange {
             id: id.clone(),
             character: game.character.clone().unwrap_or_default(),
@@ -159,7 +165,7 @@ impl Watches {
             amount: sign * i64::try_from(change.amount).unwrap_or(i64::MAX),
             balance: game.count_of(asset),
             who,
-            call: call.map(|call| call.id.clone()),
+            call: call.or(suspect).map(|call| call.id.clone()),
             job: call.and_then(|call| call.job.clone()),
         })));
     }

@@ -3,7 +3,7 @@
 use tokio::time::Instant;
 use xivmcp_messages::actor::gate::Observation;
 use xivmcp_messages::change::Change;
-use xivmcp_messages::effect::EffectKind;
+use xivmcp_messages::effect::{EffectKind, EffectKinds};
 
 use super::{Command, LINK_BROKE, Watches};
 use crate::observer::watch::Circumstances;
@@ -18,14 +18,23 @@ impl Watches {
         now: Instant,
     ) {
         let Some(currency) = change.currency() else { return };
-        if let Some(index) = explainer {
-            let call = self.watches[index].call.clone();
-            self.commands.push(Command::Tell(Observation::Spent {
-                call,
-                currency: currency.clone(),
-                amount: change.amount,
-            }));
+        // A call does not get round the limits by spending more than it explains.
+        for (index, watch) in self.watches.iter().enumerate() {
+            if explainer.map_or(watch.spends, |explainer| explainer == index) {
+                let amount = if explainer.is_some() { change.amount } else { 0 };
+                let spent = Observation::Spent {
+                    call: watch.call.clone(),
+                    currency: currency.clone(),
+                    amount,
+                };
+                self.commands.push(Command::Tell(spent));
+            }
         }
+        // What a call explains is not the player's.
+        let circumstances = match explainer {
+            Some(_) => Circumstances { is_minor: false, is_players: false, ..circumstances },
+            None => circumstances,
+        };
         for index in 0..self.watches.len() {
             let watch = &mut self.watches[index];
             // A call that has ended does not answer for what a later one declared.
@@ -63,24 +72,36 @@ impl Watches {
         }
     }
 
-    pub(super) fn mark_unobserved(&mut self, now: Instant) {
-        self.watches.iter_mut().for_each(|watch| watch.observed = false);
-        self.break_meters(LINK_BROKE, now);
+    /// Changes of these kinds may have been missed.
+    pub(super) fn mark_unobserved(&mut self, kinds: EffectKinds, now: Instant) {
+        for index in 0..self.watches.len() {
+            let watch = &mut self.watches[index];
+            watch.observed &= kinds.is_empty();
+            if watch
+                .allowance
+                .meter
+                .as_ref()
+                .is_some_and(|it| kinds.contains(EffectKind::spending(&it.currency)))
+            {
+                self.break_unmeasured(index, LINK_BROKE, true, now);
+            }
+        }
     }
 
-    pub(super) fn break_meters(&mut self, why: &str, now: Instant) {
-        (0..self.watches.len()).for_each(|index| self.break_unmeasured(index, why, now));
-    }
-
-    pub(super) fn break_unmeasured(&mut self, index: usize, why: &str, now: Instant) {
+    pub(super) fn break_unmeasured(
+        &mut self,
+        index: usize,
+        why: &str,
+        may_blame: bool,
+        now: Instant,
+    ) {
         let watch = &self.watches[index];
         let Some(meter) = &watch.allowance.meter else { return };
-        let kind =
-            if meter.currency.is_gil() { EffectKind::SpentGil } else { EffectKind::SpentCurrency };
+        let kind = EffectKind::spending(&meter.currency);
         let circumstances =
             Circumstances { at_controls: self.is_at_controls(now), ..Circumstances::default() };
         // A call that has ended is not to blame for the game going away after it.
-        let blame = watch.is_running().then_some(circumstances);
+        let blame = (may_blame && watch.is_running()).then_some(circumstances);
         self.break_meter(index, Change::finding(kind, why), blame, now);
     }
 

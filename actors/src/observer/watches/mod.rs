@@ -13,7 +13,7 @@ use xivmcp_messages::actor::observer::{
 use xivmcp_messages::audit::AuditEntry;
 use xivmcp_messages::call::CallInfo;
 use xivmcp_messages::change::Change;
-use xivmcp_messages::effect::{Effect, EffectKind};
+use xivmcp_messages::effect::{Effect, EffectKind, EffectKinds};
 use xivmcp_messages::game::Game;
 use xivmcp_messages::ids::{CallId, PluginId};
 use xivmcp_messages::ledger::LedgerEntry;
@@ -32,7 +32,7 @@ pub(super) struct Watches {
     patterns: Patterns,
     last_input: Option<Instant>,
     /// When each kind of change last came with no call under watch.
-    unwatched: BTreeMap<EffectKind, Instant>,
+    last_outside_calls: BTreeMap<EffectKind, Instant>,
     /// The character that the ledger was last told of, and whether its gil was known.
     in_ledger: Option<(String, bool)>,
     commands: Vec<Command>,
@@ -60,7 +60,7 @@ impl Watches {
             settings,
             watches: Vec::new(),
             last_input: None,
-            unwatched: BTreeMap::new(),
+            last_outside_calls: BTreeMap::new(),
             in_ledger: None,
             commands: Vec::new(),
         };
@@ -70,8 +70,10 @@ impl Watches {
 
     pub fn begin(&mut self, message: BeginWatch, game: &Game, now: Instant) {
         self.patterns.call_began(&message.call, now);
-        let lately =
-            self.unwatched.iter().filter(|(_, at)| now - **at <= self.settings.at_controls_for);
+        let lately = self
+            .last_outside_calls
+            .iter()
+            .filter(|(_, at)| now - **at <= self.settings.at_controls_for);
         let others_at_work = lately.map(|(kind, _)| *kind).collect();
         self.watches.push(Watch::new(message, game.linked, others_at_work, now));
     }
@@ -80,7 +82,7 @@ impl Watches {
         let Some(index) = self.position(call) else { return Findings::default() };
         if !synced {
             self.watches[index].observed = false;
-            self.break_unmeasured(index, LINK_BROKE, now);
+            self.break_unmeasured(index, LINK_BROKE, true, now);
         }
         let (watches, context) = self.split(now);
         let findings = watches[index].end(&context);
@@ -106,17 +108,15 @@ impl Watches {
                 self.commands.push(Command::Tell(Observation::GameChanged));
             }
             GameReport::State(update, unreadable) => {
-                if diff::forget_unreadable(game, &unreadable) {
-                    self.mark_unobserved(now);
-                }
+                self.mark_unobserved(diff::forget_unreadable(game, &unreadable), now);
                 let diff = diff::merge(game, *update);
                 self.note_who_is_watched(game);
                 self.take_diff(diff, game, rules, now);
             }
-            GameReport::Gap => self.mark_unobserved(now),
+            GameReport::Gap => self.mark_unobserved(EffectKinds::all(), now),
             GameReport::Unlinked => {
                 *game = Game { breaks: game.breaks + 1, ..Game::default() };
-                self.mark_unobserved(now);
+                self.mark_unobserved(EffectKinds::all(), now);
                 self.note_who_is_watched(game);
                 self.commands.push(Command::Tell(Observation::GameChanged));
             }
