@@ -11,6 +11,7 @@ const FOLDER: &str = "ledger";
 pub(super) const CHECKPOINT: &str = "ledger.json";
 const MAX_CHECKPOINT_BYTES: u64 = 4096;
 const NAME_DIGITS: usize = 12;
+const SET_ASIDE: &str = ".damaged";
 
 /// One file of lines. It is named after the number of its first line.
 #[derive(Debug, Clone)]
@@ -25,17 +26,23 @@ impl Segment {
         let path = folder(data_dir).join(format!("{first:0NAME_DIGITS$}.jsonl"));
         Self { first, path, bytes: 0 }
     }
+
+    pub fn is_set_aside(&self) -> bool {
+        self.path.to_string_lossy().ends_with(SET_ASIDE)
+    }
 }
 
 pub(super) fn folder(data_dir: &Path) -> PathBuf {
     data_dir.join(FOLDER)
 }
 
-/// Oldest first.
+/// Oldest first. One that was set aside is still among them, for the lines that can be read.
 pub(super) fn segments(data_dir: &Path) -> io::Result<Vec<Segment>> {
     let segment = |entry: fs::DirEntry| {
         let name = entry.file_name();
-        let digits = name.to_str()?.strip_suffix(".jsonl").filter(|it| it.len() == NAME_DIGITS)?;
+        let name = name.to_str()?;
+        let name = name.strip_suffix(SET_ASIDE).unwrap_or(name);
+        let digits = name.strip_suffix(".jsonl").filter(|it| it.len() == NAME_DIGITS)?;
         // Windows does not keep the size in a folder's entry current.
         let file = fs::metadata(entry.path()).ok().filter(fs::Metadata::is_file)?;
         Some(Segment { first: digits.parse().ok()?, path: entry.path(), bytes: file.len() })

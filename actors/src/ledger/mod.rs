@@ -1,7 +1,7 @@
 //! The ledger: each change of gil, a currency or an item, stored once. The observer owns it.
 //!
-//! The report and the daily caps are both made from it. A damaged file stays where it is: its
-//! readable lines still count, and every reader finds the same gap in it.
+//! The report and the daily caps are both made from it. A damaged file is set aside, but still
+//! read: its other lines count, and every reader finds the same gap in it.
 
 mod files;
 mod format;
@@ -34,6 +34,7 @@ pub(crate) use self::recent::RecentSpending;
 use self::writer::{LedgerFiles, Retention, UnwrittenLines};
 use crate::clock::before;
 use crate::environment::Environment;
+use crate::storage;
 use crate::storage::write_behind::{Disk, WriteBehind};
 
 /// How often `Watching` is written again, so that after a kill it is known when watching ended.
@@ -62,6 +63,10 @@ impl Ledger {
         let data_dir = env.data_dir.clone();
         let now = env.clock.now();
         let mut reader = Reader::open(&data_dir, before(now, DAY.unsigned_abs()), Vec::new())?;
+        let checkpoint_path = data_dir.join(files::CHECKPOINT);
+        if reader.checkpoint.is_none() && checkpoint_path.exists() {
+            storage::set_aside(&checkpoint_path, "damaged")?;
+        }
         if reader.checkpoint.is_none() && reader.segments.is_empty() {
             // A ledger that was begun had at least one line.
             let checkpoint = Checkpoint { first: 1, last: was_begun().into() };
@@ -88,11 +93,18 @@ impl Ledger {
             }
         })?;
 
+        for path in &end.damaged_files {
+            storage::set_aside(path, "damaged")?;
+        }
+
         let files = LedgerFiles {
             data_dir: data_dir.clone(),
             retention: Retention::DEFAULT,
             first: reader.first,
-            newest: reader.segments.pop().filter(|_| end.has_line_end),
+            newest: reader
+                .segments
+                .pop()
+                .filter(|newest| end.has_line_end && !newest.is_set_aside()),
         };
         let disk = Disk::new(tasks, env.warnings.clone(), "ledger");
         let mut ledger = Self {

@@ -1,10 +1,10 @@
 //! Reads the ledger a line at a time, and finds what is missing from it. Everything here blocks.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use xivmcp_messages::ids::ChangeId;
@@ -73,6 +73,8 @@ pub(super) struct End {
     pub last: u64,
     pub is_damaged: bool,
     pub has_line_end: bool,
+    /// The files with an unreadable line that are not set aside yet.
+    pub damaged_files: BTreeSet<PathBuf>,
 }
 
 impl Reader {
@@ -98,6 +100,7 @@ impl Reader {
             gap: (self.first > 1).then_some(GapCause::Retention),
         };
         let mut has_line_end = false;
+        let mut damaged_files = BTreeSet::new();
         for segment in &self.segments {
             for (number, bytes) in (1u64..).zip(lines_of(segment)?) {
                 let bytes = bytes?;
@@ -109,6 +112,9 @@ impl Reader {
                     Err(error) => {
                         let file = segment.path.file_name().unwrap_or_default().display();
                         sequence.damage(format!("line {number} of {file} {error}"));
+                        if !segment.is_set_aside() {
+                            damaged_files.insert(segment.path.clone());
+                        }
                     }
                 }
             }
@@ -124,7 +130,12 @@ impl Reader {
             None if self.segments.is_empty() => {}
             None => sequence.damage(format!("{CHECKPOINT} is missing or damaged")),
         }
-        let end = End { last: sequence.last, is_damaged: sequence.gap.is_some(), has_line_end };
+        let end = End {
+            last: sequence.last,
+            is_damaged: sequence.gap.is_some(),
+            has_line_end,
+            damaged_files,
+        };
         if let Some(cause) = sequence.gap {
             visit(Found::Gap(Gap { cause, until: None }));
         }

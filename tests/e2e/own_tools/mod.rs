@@ -15,6 +15,8 @@ async fn their_listing_is_short() {
                  navigate_to stop_navigation set_map_flag sell_item";
     let mut listing = Host::start().await.mcp().request("tools/list", json!({})).await;
     let tools = listing["tools"].as_array_mut().unwrap();
+    let all = json!(tools).to_string().len();
+    assert!(all < 18_000, "{all} bytes in all");
     tools.retain(|tool| names.split(' ').any(|name| tool["name"] == name));
     assert_eq!(tools.len(), 9);
     let bytes = json!(tools).to_string().len();
