@@ -108,6 +108,21 @@ test("the demo's tour shows a newcomer consent, a question, a suspension and a j
   await page.getByText("Completed").waitFor({ timeout: 120_000 });
 });
 
+test("the tour's cheat is held, not suspended, when the player has just played", async (t) => {
+  const { page } = await bare(t, { command: ["demo", "--no-open"] });
+  await press(button(part(page, "New plugin: Lucky Charm"), "Enable"));
+  await press(page.getByRole("switch", { name: "In a duty" }));
+  await page.getByRole("switch", { name: "In a duty", checked: true }).waitFor();
+
+  await press(button(page, "Ask for a fortune"));
+  await answer(page, "Allow once");
+  const stop = part(page, "Catch a plugin that cheats");
+  await see(stop, /^Lucky Charm is held/);
+  await see(stop, "Done");
+  await answer(page, "Not me: suspend it");
+  await see(stop, "Lucky Charm is suspended.");
+});
+
 test("in the demo the player acts, and calls any tool as the assistant", async (t) => {
   const { page } = await bare(t, { command: ["demo", "--no-open"] });
   await press(button(page, "Spend 1,000 gil"));
