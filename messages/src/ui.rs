@@ -17,6 +17,9 @@ pub const METHOD: &str = "Window";
 /// The notification, without params, that tells the game link to send a [`Request`] again.
 pub const CHANGED: &str = "WindowChanged";
 
+/// A [`Chart`]'s width and height, in its own units.
+pub const CHART_SIZE: u64 = 1000;
+
 /// What a control does. The renderer sends it back as it is.
 pub type Event = String;
 
@@ -64,6 +67,8 @@ pub struct WindowContent {
     /// [`Prompt`]'s buttons, so that a double click does not undo the stop.
     pub stop: Button,
     pub tabs: Vec<Tab>,
+    /// Leads to the plugins that need the player. Drawn where it would else say that nothing waits.
+    pub reminder: Option<Button>,
     pub body: Vec<Node>,
 }
 
@@ -72,8 +77,8 @@ pub struct WindowContent {
 pub struct Tab {
     pub key: String,
     pub label: String,
-    /// A count, after the label.
-    pub badge: Option<Label>,
+    /// Counts, after the label.
+    pub badges: Vec<Label>,
     pub selected: bool,
     pub event: Event,
 }
@@ -194,6 +199,7 @@ pub enum Part {
         columns: Vec<String>,
         rows: Vec<TableRow>,
     },
+    Chart(Chart),
     Button(Button),
     /// A few options side by side, the selected one filled with its tone. `label` is not drawn.
     Choice {
@@ -284,6 +290,45 @@ pub struct TableRow {
     pub tone: Tone,
     /// Each cell's parts go one below the other.
     pub cells: Vec<Vec<Node>>,
+}
+
+/// An amount over time, laid out in thousandths of the width and the height, from the bottom left.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Chart {
+    /// Says in words what the picture shows. Drawn below it.
+    pub text: String,
+    /// Each goes straight from one point to the next, and ends in a dot.
+    pub lines: Vec<Vec<ChartPoint>>,
+    pub gaps: Vec<ChartGap>,
+    /// Below the chart.
+    pub x_ticks: Vec<ChartTick>,
+    /// At its left, each with a faint line across.
+    pub y_ticks: Vec<ChartTick>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ChartPoint {
+    pub x: u64,
+    pub y: u64,
+}
+
+/// A stretch of a chart's width where nothing is known. It is shaded from top to bottom.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ChartGap {
+    pub from: u64,
+    pub to: u64,
+}
+
+/// A label on a chart's axis.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ChartTick {
+    pub at: u64,
+    pub text: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]

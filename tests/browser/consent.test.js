@@ -62,6 +62,35 @@ test("a plugin that grows is asked about the additions alone", async (t) => {
   assert(!(await host.call("farm_look")).failed);
 });
 
+test("Keep as it was hides the additions alone, until they are enabled on the card", async (t) => {
+  const { host, page } = await scene(t);
+  const farm = await plugin(host, "Farm", TOOLS);
+  await host.enableAll();
+  await farm.request("RegisterTool", tool("farm_peek"));
+  await press(button(part(page, "Farm wants to do more"), "Keep as it was"));
+  const hidden = part(page, "Farm", "1 tool hidden");
+  await see(hidden, "farm_peek");
+  assert(!(await host.call("farm_look")).failed);
+  assert((await host.call("farm_peek")).failed);
+
+  await press(button(hidden, "Enable"));
+  await hidden.waitFor({ state: "detached" });
+  assert(!(await host.call("farm_peek")).failed);
+});
+
+test("a plugin that was kept disabled shows every tool that Enable would turn on", async (t) => {
+  const { host, page } = await scene(t);
+  const farm = await plugin(host, "Farm", [tool("farm_buy", ["spend_gil"])]);
+  const card = part(page, "Farm");
+  await press(button(card, "Keep disabled"));
+  await see(card, "Its switch turns on:");
+  await farm.request("RegisterTool", tool("farm_look"));
+  for (const place of [card, part(page, "Farm wants to do more")]) {
+    await see(place, /farm_buy, farm_look/);
+    await see(place, "Spend gil · high risk");
+  }
+});
+
 test("many plugins share one notification, and a double click on Enable enables one of them", async (t) => {
   const { host, page } = await scene(t);
   for (const name of ["Aaa", "Bbb", "Ccc", "Ddd", "Eee"]) await plugin(host, name, [tool(name.toLowerCase())]);

@@ -102,15 +102,22 @@ internal sealed class MainWindow : Window
         var (flow, left) = (new Flow(width), ImGui.GetCursorScreenPos().X);
         foreach (var tab in tabs)
         {
-            var badge = tab.Badge is null ? 0 : BadgeWidth(tab.Badge.Text) + Px(6);
-            var taken = flow.Next(ButtonWidth(tab.Label) + badge, Px(2));
+            var badges = 0f;
+            foreach (var badge in tab.Badges)
+            {
+                badges += BadgeWidth(badge.Text) + Px(6);
+            }
+
+            var taken = flow.Next(ButtonWidth(tab.Label) + badges, Px(2));
             var corner = BeginBox(0, 0);
             var ink = tab.Selected ? Bright : Muted;
-            renderer.Controls.Send(Press(tab.Key, tab.Label, ink, Vector4.Zero, taken, right: Padding.X + badge), tab.Event);
-            if (tab.Badge is not null)
+            renderer.Controls.Send(Press(tab.Key, tab.Label, ink, Vector4.Zero, taken, right: Padding.X + badges), tab.Event);
+            var offset = taken - badges - Px(4);
+            foreach (var badge in tab.Badges)
             {
-                ImGui.SetCursorScreenPos(corner + new Vector2(taken - badge - Px(4), 0));
-                Badge(tab.Badge, BadgeWidth(tab.Badge.Text));
+                ImGui.SetCursorScreenPos(corner + new Vector2(offset, 0));
+                Badge(badge, BadgeWidth(badge.Text));
+                offset += BadgeWidth(badge.Text) + Px(6);
             }
 
             var end = EndBox(corner, taken, Px(4));

@@ -72,6 +72,7 @@ internal sealed class PartRenderer(Controls controls)
             case "empty": Empty(node, width); break;
             case "progress": Progress(node, width); break;
             case "table": Table(node, width); break;
+            case "chart": ChartRenderer.Draw(node, width); break;
             case "button": controls.Button(new(node.Label, node.Style, node.Event), width); break;
             case "choice": controls.Choice(node, width); break;
             case "menu": controls.Menu(node, width); break;

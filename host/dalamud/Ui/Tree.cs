@@ -2,10 +2,10 @@
 namespace XivMcp.Ui;
 
 internal sealed record Reply(string View, WindowContent? Window, Prompt? Question, ConsentPrompt[] Notifications, bool Open, bool Rewind, string? Clipboard, Label? Toast);
-internal sealed record WindowContent(Label[] Status, Button Stop, Tab[] Tabs, Node[] Body);
+internal sealed record WindowContent(Label[] Status, Button Stop, Tab[] Tabs, Button? Reminder, Node[] Body);
 internal sealed record Label(string Text, string Tone);
 internal sealed record Button(string Label, string Style, string? Event);
-internal sealed record Tab(string Key, string Label, Label? Badge, bool Selected, string Event);
+internal sealed record Tab(string Key, string Label, Label[] Badges, bool Selected, string Event);
 internal sealed class Node
 {
     public string Key { get; set; } = "";
@@ -24,6 +24,10 @@ internal sealed class Node
     public ulong Total { get; set; }
     public string[] Columns { get; set; } = [];
     public TableRow[] Rows { get; set; } = [];
+    public ChartPoint[][] Lines { get; set; } = [];
+    public ChartGap[] Gaps { get; set; } = [];
+    public ChartTick[] XTicks { get; set; } = [];
+    public ChartTick[] YTicks { get; set; } = [];
     public string Label { get; set; } = "";
     public string Style { get; set; } = "";
     public string? Event { get; set; }
@@ -40,6 +44,9 @@ internal sealed class Block
 }
 internal sealed record Fold(bool Open, string Event);
 internal sealed record TableRow(string Key, string Tone, Node[][] Cells);
+internal sealed record ChartPoint(ulong X, ulong Y);
+internal sealed record ChartGap(ulong From, ulong To);
+internal sealed record ChartTick(ulong At, string Text);
 internal sealed record ChoiceOption(string Label, string Tone, bool Selected, string? Event);
 internal sealed record Prompt(string Key, string Title, string Tone, Countdown? Countdown, Node[] Children, Button[] Buttons);
 internal sealed record Countdown(string Text, ulong LeftMs, ulong TotalMs);

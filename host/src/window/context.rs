@@ -10,6 +10,7 @@ use xivmcp_messages::ids::{Asker, JobId, PluginId};
 use xivmcp_messages::job::JobView;
 use xivmcp_messages::overview::{Overview, PluginView, ToolView};
 use xivmcp_messages::player::Surface;
+use xivmcp_messages::report::Report;
 use xivmcp_messages::text::{self, grouped};
 use xivmcp_messages::ui::{Block, ChoiceOption, Fold, Group, Input, Node, Part};
 
@@ -34,13 +35,22 @@ pub struct RenderContext<'a> {
     pub jobs: BTreeMap<JobId, JobView>,
     /// The open parts of the log: those on plugins' cards, and the Activity tab's under `None`.
     pub logs: BTreeMap<Option<PluginId>, Result<AuditPage, Refusal>>,
+    /// Fetched for the Report tab alone.
+    pub report: Option<Result<Report, Refusal>>,
     tooltip_bytes: Cell<usize>,
 }
 
 impl<'a> RenderContext<'a> {
     pub fn new(overview: &'a Overview, view: &'a View, surface: Surface) -> Self {
-        let (jobs, logs, tooltip_bytes) = Default::default();
-        Self { overview, view, surface, jobs, logs, tooltip_bytes }
+        Self {
+            overview,
+            view,
+            surface,
+            jobs: BTreeMap::new(),
+            logs: BTreeMap::new(),
+            report: None,
+            tooltip_bytes: Cell::new(0),
+        }
     }
 
     pub fn plugin(&self, id: &PluginId) -> Option<&'a PluginView> {

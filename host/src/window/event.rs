@@ -6,6 +6,7 @@ use xivmcp_messages::player::Action;
 use xivmcp_messages::wire::abilities::InstallerTask;
 use xivmcp_messages::{Refusal, refusal};
 
+use super::tabs::limits::LimitEdit;
 use super::view::{Field, ViewChange};
 use crate::practice::PracticeAction;
 
@@ -20,6 +21,7 @@ pub enum Event {
         owner: Asker,
         tools: Vec<ToolName>,
     },
+    EditLimits(LimitEdit),
     Copy(CopySource),
     /// Writes the settings of the AI app with this id, as `xivmcp connect` does.
     SetUp(String),
@@ -74,6 +76,12 @@ impl From<ViewChange> for Event {
 impl From<Action> for Event {
     fn from(action: Action) -> Self {
         Self::Act(action)
+    }
+}
+
+impl From<LimitEdit> for Event {
+    fn from(edit: LimitEdit) -> Self {
+        Self::EditLimits(edit)
     }
 }
 

@@ -9,6 +9,7 @@ use xivmcp_messages::{Refusal, refusal, refuse};
 use super::Window;
 use super::event::{CopySource, Event};
 use super::parts::label;
+use super::tabs::limits::LimitEdit;
 use super::tabs::{grants, practice};
 use super::view::{Field, TabId, View, ViewChange};
 use crate::connect::{App, Server};
@@ -32,18 +33,10 @@ impl EventHandler<'_> {
                 let terms = grants::terms(self.view, tools)?;
                 self.act(Action::ApproveSpending { owner, terms }).await?;
             }
+            Event::EditLimits(edit) => self.edit_limits(&edit).await?,
             Event::Copy(source) => self.copy(source).await?,
             Event::SetUp(id) => self.set_up(app(&id)?).await?,
-            Event::RenewToken => {
-                self.window.host.assistant.renew().await.map_err(|error| {
-                    refusal!(
-                        "The new token cannot be stored ({error}), so the old one still works."
-                    )
-                })?;
-                self.view.form = None;
-                self.reply.toast =
-                    success("The old token no longer works. Set your AI apps up again.");
-            }
+            Event::RenewToken => self.renew_token().await?,
             Event::OpenInstaller { name, to } => {
                 self.open_in_game(&OpenInstaller { name, to }).await?
             }
@@ -70,30 +63,51 @@ impl EventHandler<'_> {
 
     fn change_view(&mut self, change: ViewChange) {
         self.reply.rewind = change.scrolls_to_top();
-        // A notification sends these, perhaps while the window is closed.
-        self.reply.open = matches!(change, ViewChange::ToPlugin(_) | ViewChange::ToWaiting);
+        // A notification or a question sends these, perhaps while the window is closed.
+        self.reply.open = matches!(
+            change,
+            ViewChange::ToPlugin(_) | ViewChange::ToWaiting | ViewChange::ToTab(TabId::Limits)
+        );
         self.view.apply(change);
     }
 
     async fn act(&mut self, action: Action) -> Result<(), Refusal> {
         self.window.core.act(action.clone(), self.surface).await?;
         match action {
-            Action::Answer { .. } => self.view.question = None,
+            // One can also be answered on a card, while another is on screen.
+            Action::Answer { question, .. } if self.view.question.as_ref() == Some(&question) => {
+                self.view.question = None;
+            }
             Action::Forget { .. } | Action::ApproveSpending { .. } => self.view.form = None,
             _ => {}
         }
         Ok(())
     }
 
-    /// The server with its token. A browser that may not grant is refused.
-    async fn server(&self) -> Result<Server, Refusal> {
-        let grants = self.window.core.overview().await?.decisions.browser_grants;
-        if self.surface == Surface::Browser && grants == Some(false) {
-            refuse!(
-                "This browser may not hand out the token. Type /xivmcp in the game, and use Connect there."
-            );
+    async fn edit_limits(&mut self, edit: &LimitEdit) -> Result<(), Refusal> {
+        let overview = self.window.core.overview().await?;
+        let change = edit.change(&overview.decisions.limits.limits, &overview.game, self.view)?;
+        self.act(Action::SetLimits(change)).await?;
+        if let Some(field) = edit.field() {
+            self.view.set(field, "");
         }
+        Ok(())
+    }
+
+    /// The server with its token, if the gate lets this window hand that out.
+    async fn server(&mut self) -> Result<Server, Refusal> {
+        self.act(Action::RevealToken).await?;
         Ok(self.window.server())
+    }
+
+    async fn renew_token(&mut self) -> Result<(), Refusal> {
+        self.window.host.assistant.renew().await.map_err(|error| {
+            refusal!("The new token cannot be stored ({error}), so the old one still works.")
+        })?;
+        self.view.form = None;
+        self.act(Action::TokenRenewed).await?;
+        self.reply.toast = success("The old token no longer works. Set your AI apps up again.");
+        Ok(())
     }
 
     async fn copy(&mut self, source: CopySource) -> Result<(), Refusal> {

@@ -1,5 +1,7 @@
 //! What the window calls things, and the colour that goes with each word.
 
+use std::borrow::Borrow;
+
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use xivmcp_messages::capability::{Capabilities, Capability, Mode, Risk};
@@ -48,16 +50,19 @@ pub fn answer(answer: Answer) -> &'static str {
         Answer::Decline => "Decline",
         Answer::Me => "That was me",
         Answer::MeForCall => "Me, all through this call",
-        Answer::MeWhilePlaying => "Me, whenever I am playing",
+        Answer::MeWhilePlaying => "Me, whenever I play",
         Answer::NotMe => "Not me: suspend it",
     }
 }
 
-pub fn effect(effect: &Effect) -> (String, Tone) {
+/// An undeclared change is a fault only in a line that is `flagged`.
+pub fn effect(effect: &Effect, flagged: bool) -> (String, Tone) {
     match (effect.declared, &effect.explained_by) {
         (_, Some(_)) => (format!("{} (explained by another call)", effect.detail), Tone::Muted),
         (true, None) => (effect.detail.clone(), Tone::Plain),
-        (false, None) => (format!("{} (not declared)", effect.detail), Tone::Danger),
+        (false, None) if effect.by_player => (effect.detail.clone(), Tone::Muted),
+        (false, None) if flagged => (format!("{} (not declared)", effect.detail), Tone::Danger),
+        (false, None) => (format!("{} (not counted against it)", effect.detail), Tone::Muted),
     }
 }
 
@@ -75,10 +80,28 @@ pub fn plugin(plugin: &PluginView) -> String {
 
 /// A time in the player's time zone, with the day unless it is today.
 pub fn time(time: Timestamp, now: Timestamp) -> String {
+    local_time(time, now, "%H:%M:%S")
+}
+
+/// The same, without seconds.
+pub fn minute(time: Timestamp, now: Timestamp) -> String {
+    local_time(time, now, "%H:%M")
+}
+
+fn local_time(time: Timestamp, now: Timestamp, format_today: &str) -> String {
     let zone = TimeZone::system();
     let time = zone.to_datetime(time);
     let today = zone.to_datetime(now).date();
-    time.strftime(if time.date() == today { "%H:%M:%S" } else { "%b %-d, %H:%M" }).to_string()
+    time.strftime(if time.date() == today { format_today } else { "%b %-d, %H:%M" }).to_string()
+}
+
+/// "a, b, c and 2 more"
+pub fn listed(names: &[impl Borrow<str>], most: usize) -> String {
+    let (named, rest) = names.split_at(most.min(names.len()));
+    match rest.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
 }
 
 /// Whether each word of the search is in one of the texts, in any letter case.

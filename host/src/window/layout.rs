@@ -19,13 +19,14 @@ pub fn window(ctx: &RenderContext, has_practice: bool, body: Vec<Node>) -> ui::W
     let stopped = ctx.overview.decisions.stopped;
     let status = [Some(game(&ctx.overview.game)), stopped.then(|| label("Stopped", Tone::Danger))];
     ui::WindowContent {
-        status: status.into_iter().flatten().collect(),
+        status: status.into_iter().flatten().chain(plugins::status(ctx.overview)).collect(),
         stop: if stopped {
             styled_button("Release", Style::Primary, Action::Release)
         } else {
             styled_button("Stop everything", Style::Danger, Action::StopAll)
         },
         tabs: tabs(ctx, has_practice),
+        reminder: plugins::reminder(ctx.overview),
         body: nodes![notices(ctx), bounded(body)],
     }
 }
@@ -41,18 +42,20 @@ pub fn game(game: &Game) -> Label {
 
 fn tabs(ctx: &RenderContext, has_practice: bool) -> Vec<ui::Tab> {
     let tabs = [
-        (TabId::Practice, "Practice", None),
-        (TabId::Plugins, "Third-party plugins", plugins::badge(ctx.overview)),
-        (TabId::Jobs, "Jobs", jobs::badge(ctx.overview)),
-        (TabId::Modules, "Modules", None),
-        (TabId::Activity, "Activity", None),
-        (TabId::Connect, "Connect", None),
+        (TabId::Practice, "Practice", Vec::new()),
+        (TabId::Report, "Report", Vec::new()),
+        (TabId::Plugins, "Third-party plugins", plugins::badges(ctx.overview)),
+        (TabId::Jobs, "Jobs", Vec::from_iter(jobs::badge(ctx.overview))),
+        (TabId::Modules, "Modules", Vec::new()),
+        (TabId::Limits, "Limits", Vec::new()),
+        (TabId::Activity, "Activity", Vec::new()),
+        (TabId::Connect, "Connect", Vec::new()),
     ];
     let tabs = tabs.into_iter().filter(|&(tab, ..)| has_practice || tab != TabId::Practice);
-    tabs.map(|(tab, words, badge)| ui::Tab {
+    tabs.map(|(tab, words, badges)| ui::Tab {
         key: format!("{tab:?}").to_lowercase(),
         label: words.into(),
-        badge,
+        badges,
         selected: ctx.view.tab == Some(tab),
         event: Event::from(ViewChange::ToTab(tab)).write(),
     })

@@ -3,12 +3,16 @@
 //! A request brings a [`View`] and perhaps an event. The event is handled, a [`RenderContext`] is
 //! fetched from the core, and the tree is built from that alone.
 
+mod allowed_spending;
+mod amount;
+mod chart;
 mod consent;
 mod context;
 pub mod description;
 mod event;
 mod handler;
 mod labels;
+mod last_use;
 mod layout;
 mod parts;
 mod practice_calls;
@@ -26,6 +30,7 @@ use std::time::Duration;
 
 use futures_util::stream::BoxStream;
 use futures_util::{Stream, StreamExt, stream};
+use jiff::Timestamp;
 use serde_json::Value;
 use tokio::sync::watch;
 use xivmcp_actors::Core;
@@ -36,11 +41,12 @@ use xivmcp_messages::wire::{RpcError, read_params};
 
 use self::context::RenderContext;
 use self::handler::EventHandler;
+use self::last_use::LastUse;
 use self::practice_calls::PracticeCalls;
 pub use self::routes::routes;
 pub use self::sign_in::SignIn;
-use self::tabs::{activity, connect, jobs, modules, plugins, practice};
-use self::view::{Region, TabId, View};
+use self::tabs::{activity, connect, jobs, limits, modules, plugins, practice, report};
+use self::view::{Region, TabId, View, ViewChange};
 use crate::connect::Server;
 use crate::data_dir::DataDir;
 use crate::mcp::Assistant;
@@ -63,11 +69,15 @@ pub struct Window {
     core: Core,
     host: Arc<HostHandles>,
     calls: PracticeCalls,
+    last_use: LastUse,
 }
 
 impl Window {
     pub fn new(core: Core, host: HostHandles) -> Self {
-        Self { core, host: Arc::new(host), calls: PracticeCalls::default() }
+        // Starting the demo counts as a use, so that it opens on its tour.
+        let last_use =
+            if host.practice.is_some() { LastUse::at(Timestamp::now()) } else { LastUse::never() };
+        Self { core, host: Arc::new(host), calls: PracticeCalls::default(), last_use }
     }
 
     /// Answers the game link's `Window` request.
@@ -104,6 +114,14 @@ impl Window {
         }
 
         let overview = self.core.overview().await?;
+        let is_shown = !request.closed || reply.open;
+        if is_shown && request.event.is_some() {
+            self.last_use.note(overview.now);
+        } else if is_shown && !view.is_shown {
+            reply.rewind = self.open_on_report(&mut view, overview.now).await;
+        }
+        view.is_shown = is_shown;
+
         let has_practice = self.host.practice.is_some();
         let default = if has_practice { TabId::Practice } else { TabId::Plugins };
         let tab = view.tab.filter(|&tab| has_practice || tab != TabId::Practice).unwrap_or(default);
@@ -113,11 +131,24 @@ impl Window {
         let mut ctx = RenderContext::new(&overview, &view, surface);
         reply.question = question::prompt(&ctx);
         reply.notifications = consent::notifications(&ctx);
-        if !request.closed || reply.open {
+        if is_shown {
             self.fetch_opened(&mut ctx, tab).await;
             reply.window = Some(layout::window(&ctx, has_practice, self.body(&ctx, tab)));
         }
         Ok(Reply { view: view.write(), ..reply })
+    }
+
+    /// For a window that has just been opened: turns to the report if the player was away and calls
+    /// changed something meanwhile, and says whether it did.
+    async fn open_on_report(&self, view: &mut View, now: Timestamp) -> bool {
+        let Some(absence) = self.last_use.note(now) else { return false };
+        let meanwhile = self.core.report(now - absence).await;
+        let has_news = meanwhile.as_ref().is_ok_and(report::calls_changed_something);
+        if has_news {
+            view.apply(ViewChange::ToTab(TabId::Report));
+            report::cover(view, absence);
+        }
+        has_news
     }
 
     /// Adds what the overview leaves out, for those parts of the tab that are open.
@@ -125,6 +156,9 @@ impl Window {
         let view = ctx.view;
         if tab == TabId::Activity {
             ctx.logs.insert(None, self.core.audit(activity::query(view)).await);
+        }
+        if tab == TabId::Report {
+            ctx.report = Some(self.core.report(report::since(view, ctx.overview.now)).await);
         }
         for region in view.opened() {
             match (tab, region) {
@@ -150,6 +184,8 @@ impl Window {
             (TabId::Plugins | TabId::Practice, _) => plugins::body(ctx),
             (TabId::Jobs, _) => jobs::body(ctx),
             (TabId::Modules, _) => modules::body(ctx),
+            (TabId::Report, _) => report::body(ctx),
+            (TabId::Limits, _) => limits::body(ctx),
             (TabId::Activity, _) => activity::body(ctx),
             (TabId::Connect, _) => {
                 connect::body(ctx, &self.server().hidden(), self.host.assistant.last_seen())

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use serde::Deserialize;
 use serde_json::Value;
-use xivmcp_messages::ids::QuestionId;
+use xivmcp_messages::ids::{QuestionId, ToolName};
 use xivmcp_messages::player::Action;
 use xivmcp_messages::question::{Answer, Question, QuestionJob, QuestionKind};
 use xivmcp_messages::text::{count, line};
@@ -11,19 +12,23 @@ use xivmcp_messages::ui::{Button, Countdown, Group, Node, Prompt, Style, Tone};
 
 use super::context::RenderContext;
 use super::parts::{
-    badge, group, heading, keyed, link, muted, nodes, row, section, styled_button, text, title,
+    badge, button_node, group, heading, keyed, link, muted, nodes, notice, row, section,
+    styled_button, text, title,
 };
 use super::view::{Region, View, ViewChange};
-use super::{labels, verbatim};
+use super::{allowed_spending, labels, verbatim};
 
 const STEPS_PER_PAGE: usize = 10;
 const JOB_NAME_CHARS: usize = 80;
 
 /// Picks the question to show. One that went away by itself keeps its place while others wait,
-/// since the player may be about to click on it.
+/// since the player may be about to click on it. Those that hold can wait, so they come last.
 pub fn select(view: &mut View, questions: &[Arc<Question>]) {
     if view.question.is_none() || questions.is_empty() {
-        view.question = questions.first().map(|question| question.id.clone());
+        view.question = questions
+            .iter()
+            .min_by_key(|question| question.holds)
+            .map(|question| question.id.clone());
     }
 }
 
@@ -49,14 +54,22 @@ pub fn prompt(ctx: &RenderContext) -> Option<Prompt> {
         children: nodes![
             others,
             summary(question),
+            consequences(ctx, question),
             (!risks.is_empty()).then(|| row(risks.into_iter().map(badge).collect())),
-            has_arguments(&question.args).then(|| heading("With exactly these arguments")),
-            arguments(ctx, Region::Arguments(id.clone()), &question.args),
+            (question.kind == QuestionKind::Spending).then(|| without_effect(ctx, question)),
+            call_arguments(ctx, question),
             origin(ctx, question),
             question.job.as_ref().map(|job| later_steps(ctx, id, job)),
         ],
         buttons: question.answers.iter().map(|&answer| button(question, answer)).collect(),
     })
+}
+
+/// A question that holds a plugin, for that plugin's card.
+pub fn on_card(ctx: &RenderContext, question: &Question) -> Node {
+    let answers = question.answers.iter().map(|&answer| button_node(button(question, answer)));
+    let children = nodes![summary(question), row(answers.collect()), remembering(question)];
+    keyed(question.id.as_str(), notice(Tone::Warning, &headline(ctx, question), children))
 }
 
 fn gone(id: &QuestionId, waiting: usize) -> Prompt {
@@ -76,7 +89,7 @@ fn gone(id: &QuestionId, waiting: usize) -> Prompt {
     }
 }
 
-fn headline(ctx: &RenderContext, question: &Question) -> String {
+pub fn headline(ctx: &RenderContext, question: &Question) -> String {
     let asker = match question.asker.plugin() {
         None => "The assistant".to_owned(),
         Some(plugin) => format!("The plugin {}", ctx.plugin_name(plugin)),
@@ -98,6 +111,45 @@ fn summary(question: &Question) -> Option<Node> {
         QuestionKind::Call if !question.mid_call => None,
         QuestionKind::Call => Some(text(&format!("The plugin says: “{summary}”"))),
         QuestionKind::Spending | QuestionKind::WasItYou => Some(text(&summary)),
+    }
+}
+
+/// What a question that holds does meanwhile, and what its answers do.
+fn consequences(ctx: &RenderContext, question: &Question) -> Vec<Node> {
+    let held = question.plugin.as_ref().filter(|_| question.holds).map(|plugin| {
+        let name = ctx.plugin_name(plugin);
+        muted(&format!(
+            "{name} is held until you answer. There is no hurry: silence changes nothing."
+        ))
+    });
+    nodes![held, remembering(question)]
+}
+
+/// Explains the answer that outlasts the question, if it has one.
+fn remembering(question: &Question) -> Option<Node> {
+    let change = question.effect?.title();
+    let answer = labels::answer(Answer::MeWhilePlaying);
+    question.answers.contains(&Answer::MeWhilePlaying).then(|| {
+        muted(&format!(
+            "“{answer}” also takes {change} to be your doing from now on, while you are at the \
+             controls. You can revoke that."
+        ))
+    })
+}
+
+/// Where the spending approval that is asked for would have no effect.
+fn without_effect(ctx: &RenderContext, question: &Question) -> Option<Node> {
+    let tools = Vec::<ToolName>::deserialize(&question.args["tools"]).unwrap_or_default();
+    allowed_spending::warning(ctx, &question.asker, question.capabilities.iter().next()?, &tools)
+}
+
+fn call_arguments(ctx: &RenderContext, question: &Question) -> Vec<Node> {
+    let shown = arguments(ctx, Region::Arguments(question.id.clone()), &question.args);
+    match (question.kind, has_arguments(&question.args)) {
+        (QuestionKind::WasItYou, false) => Vec::new(),
+        (QuestionKind::WasItYou, true) => nodes![heading("The call's arguments"), shown],
+        (_, false) => shown,
+        (_, true) => nodes![heading("With exactly these arguments"), shown],
     }
 }
 

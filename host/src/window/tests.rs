@@ -8,15 +8,15 @@ use serde_json::value::to_raw_value;
 use serde_json::{Value, json};
 use xivmcp_messages::capability::{Capabilities, Capability, Mode};
 use xivmcp_messages::ids::{Asker, CallId, PluginId};
+use xivmcp_messages::limits::MESSAGE_BYTES;
 use xivmcp_messages::overview::{
     Addition, ConsentNotification, GateView, Overview, PluginState, PluginView, Section, ToolView,
 };
 use xivmcp_messages::question::{Answer, Question, QuestionKind};
+use xivmcp_messages::text;
 use xivmcp_messages::tool::Wording;
-use xivmcp_messages::{limits, text};
 
 use super::event::Event;
-use super::view::ViewChange;
 use super::*;
 
 const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
@@ -46,8 +46,6 @@ fn plugin(name: &str, tools: usize, capabilities: Capabilities, words: &str) -> 
         |tool: &ToolView| Addition { tool: tool.name.clone(), capabilities, new_tool: true };
     let section = |id| Section { id, mode: Mode::Ask, used_tools: Vec::new() };
     PluginView {
-        held: false,
-        refused: Vec::new(),
         plugin: id(name),
         name: words.into(),
         version: words.into(),
@@ -56,10 +54,12 @@ fn plugin(name: &str, tools: usize, capabilities: Capabilities, words: &str) -> 
         program: Some(words.into()),
         state: PluginState::Undecided,
         switched_on: false,
+        held: false,
         suspend_reason: None,
         suspension: None,
         shown: "shown".into(),
         additions: tools.iter().map(addition).collect(),
+        refused: Vec::new(),
         sections: capabilities.iter().map(section).collect(),
         tools,
         dependencies: Vec::new(),
@@ -69,8 +69,6 @@ fn plugin(name: &str, tools: usize, capabilities: Capabilities, words: &str) -> 
 
 fn question(id: &str, args: Value) -> Arc<Question> {
     Arc::new(Question {
-        holds: false,
-        effect: None,
         id: id.into(),
         kind: QuestionKind::Call,
         asker: Asker::Assistant,
@@ -85,6 +83,9 @@ fn question(id: &str, args: Value) -> Arc<Question> {
         asked: NOW - SignedDuration::from_secs(20),
         expires: Some(NOW + SignedDuration::from_secs(100)),
         job: None,
+        holds: false,
+        pattern: false,
+        effect: None,
     })
 }
 
@@ -192,7 +193,7 @@ fn a_screen_fits_one_line_of_the_game_link_however_much_is_open() {
         vec![question("a", json!(["\u{202e}".repeat(300_000)]))];
     for _ in 0..3 {
         renderer.unfold();
-        assert!(renderer.screen().to_string().len() < limits::MESSAGE_BYTES * 3 / 4);
+        assert!(renderer.screen().to_string().len() < MESSAGE_BYTES * 3 / 4);
     }
 }
 
@@ -262,4 +263,48 @@ fn warnings_show_over_any_tab() {
     let mut renderer = Renderer::with(Vec::new());
     renderer.overview.warnings.push("The disk is full.".into());
     assert_eq!(having(&renderer.screen(), "text", "The disk is full.").len(), 1);
+}
+
+#[test]
+fn a_notification_offers_enable_only_if_it_names_every_tool_and_the_card_always_does() {
+    for (tools, buttons) in [(24, 3), (25, 1), (256, 1)] {
+        let plugins = vec![plugin("farm", tools, Capability::Combat.into(), "Farm")];
+        let notifications = vec![ConsentNotification { id: "n".into(), plugins: vec![id("farm")] }];
+        let screen =
+            Renderer::new(GateView { plugins, notifications, ..GateView::default() }).screen();
+        let last = format!("farm_{}", tools - 1);
+        let notification = &screen["notifications"][0];
+        assert_eq!(notification["buttons"].as_array().unwrap().len(), buttons);
+        assert_eq!(notification["text"].as_str().unwrap().contains(&last), buttons > 1);
+        assert!(screen["window"].to_string().contains(&last));
+    }
+}
+
+#[test]
+fn plugins_that_wait_are_held_or_are_suspended_are_counted_without_any_notification() {
+    let waiting = |name| plugin(name, 1, Capability::Combat.into(), name);
+    let decided = |name, state| PluginView { state, additions: Vec::new(), ..waiting(name) };
+    let window = Renderer::with(vec![
+        waiting("aaa"),
+        waiting("bbb"),
+        PluginView { held: true, ..decided("ccc", PluginState::Enabled) },
+        decided("ddd", PluginState::Suspended),
+        decided("eee", PluginState::KeptDisabled),
+    ])
+    .screen()["window"]
+        .take();
+    let status: Vec<_> =
+        window["status"].as_array().unwrap().iter().map(|one| &one["text"]).collect();
+    assert_eq!(status[1..], ["2 plugins waiting", "1 plugin held", "1 plugin suspended"]);
+    assert_eq!(having(&window["tabs"], "text", "4 to review").len(), 1);
+    assert_eq!(window["reminder"]["label"], "Review 4 plugins…");
+}
+
+#[test]
+fn the_report_after_an_absence_reaches_back_to_its_start_and_at_least_eight_hours() {
+    for (hours_away, hours_shown) in [(1, 8), (8, 8), (9, 24), (25, 168), (1000, 168)] {
+        let mut view = View::default();
+        report::cover(&mut view, SignedDuration::from_hours(hours_away));
+        assert_eq!(NOW.duration_since(report::since(&view, NOW)).as_hours(), hours_shown);
+    }
 }

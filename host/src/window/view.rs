@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use xivmcp_messages::audit::AuditKind;
 use xivmcp_messages::capability::Capability;
 use xivmcp_messages::ids::{JobId, PluginId, QuestionId, ToolName};
+use xivmcp_messages::ledger::Who;
 use xivmcp_messages::limits::INPUT_CHARS;
 use xivmcp_messages::text;
 use xivmcp_messages::tool::{Access, Module};
@@ -20,6 +21,8 @@ pub const WAITING: &str = "waiting";
 pub struct View {
     /// `None` in the first request. The window then picks its default.
     pub tab: Option<TabId>,
+    /// Whether the last reply held the window. If not, the player is about to open it.
+    pub is_shown: bool,
     /// The one plugin whose card is shown, in place of the list.
     pub single_plugin: Option<PluginId>,
     /// The form or confirmation that is open.
@@ -37,9 +40,11 @@ pub struct View {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TabId {
     Practice,
+    Report,
     Plugins,
     Jobs,
     Modules,
+    Limits,
     Activity,
     Connect,
 }
@@ -50,6 +55,7 @@ pub enum Region {
     Plugins,
     Plugin(PluginId),
     Additions(PluginId),
+    Refused(PluginId),
     Changes(PluginId),
     Section(PluginId, Capability),
     Dependencies(PluginId),
@@ -75,6 +81,16 @@ pub enum Region {
     LaterSteps(QuestionId),
     LaterStep(QuestionId, usize),
     App(String),
+    Caps,
+    ProtectedItems,
+    FoundItems,
+    Charts,
+    Totals,
+    Shares,
+    ItemChanges(Who),
+    JobShares,
+    NotLinked,
+    NeedsYou,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,6 +108,11 @@ pub enum Field {
     JobsShown,
     ToolSearch,
     LogTool,
+    Period,
+    GilFloor,
+    CapCurrency,
+    Cap,
+    ItemSearch,
     Spender,
     SpendingTool,
     Currency,
@@ -180,6 +201,7 @@ impl View {
         match field {
             Field::PluginSearch | Field::PluginsShown => self.set_page(Region::Plugins, 0),
             Field::JobsShown => self.set_page(Region::Jobs, 0),
+            Field::ItemSearch => self.set_page(Region::FoundItems, 0),
             Field::LogTool => self.log_cursors.clear(),
             Field::CallTool => drop(self.fields.remove(&Field::CallArguments)),
             _ => {}

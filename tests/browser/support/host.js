@@ -51,6 +51,11 @@ export class Host {
     if (this.#process?.kill("SIGKILL")) await once(this.#process, "exit");
   }
 
+  /** Unlike a kill, this lets it write everything first. */
+  async stop() {
+    if (this.#process?.kill("SIGTERM")) await once(this.#process, "exit");
+  }
+
   async remove() {
     await this.kill();
     rmSync(this.folder, { recursive: true });

@@ -25,11 +25,7 @@ export function screen({ window, question, notifications }, toast) {
     h("div", { class: "stage" }, [
       h("aside", { "aria-label": "Waiting for you", "data-calm": calm }, [
         question && prompt(question),
-        calm &&
-          h("div", { class: "calm" }, [
-            h("h2", {}, "Nothing waits for you"),
-            h("p", {}, "Questions and new plugins appear here, whichever tab you are on."),
-          ]),
+        calm && placeholder(window.reminder),
         notifications.length > 0 && h("div", { class: "notifications" }, notifications.map(notification)),
       ]),
       h("main", { role: "tabpanel" }, nodes(window.body)),
@@ -61,12 +57,23 @@ export function timeLeft({ text, leftMs, totalMs }, elapsedMs) {
   return progress(left, totalMs, `${text} ${clock}`, "muted");
 }
 
+/**
+ * Stands where questions and notifications would.
+ * @param {Tree.Button | null} reminder
+ */
+function placeholder(reminder) {
+  return h("div", { class: "calm" }, [
+    h("h2", {}, reminder ? "Something waits for you" : "Nothing waits for you"),
+    reminder ? button(reminder) : h("p", {}, "Questions and new plugins appear here, whichever tab you are on."),
+  ]);
+}
+
 function brand() {
   return h("h1", { class: "brand" }, [h("img", { src: "/assets/icon.svg", alt: "" }), h("span", {}, "xivmcp")]);
 }
 
 /** @param {Tree.Tab} tab */
-function tab({ key, label, badge: count, selected, event }) {
+function tab({ key, label, badges, selected, event }) {
   const attributes = {
     key,
     role: "tab",
@@ -74,7 +81,7 @@ function tab({ key, label, badge: count, selected, event }) {
     tabindex: selected ? 0 : -1,
     "data-event": event,
   };
-  return h("button", attributes, [h("span", {}, label), count && badge(count)]);
+  return h("button", attributes, [h("span", {}, label), ...badges.map(badge)]);
 }
 
 /** @param {Tree.Prompt} prompt */

@@ -44,6 +44,8 @@ function part(node) {
       return progress(node.done, node.total, node.text, node.tone);
     case "table":
       return table(node);
+    case "chart":
+      return chart(node);
     case "button":
       return button(node);
     case "choice":
@@ -133,6 +135,34 @@ function table({ columns, rows }) {
     ),
   );
   return h("table", { class: "table" }, [h("thead", {}, [head]), h("tbody", {}, body)]);
+}
+
+/** @param {Tree.Chart} chart */
+function chart({ text, lines, gaps, xTicks, yTicks }) {
+  const x = (/** @type {number} */ thousandths) => `${thousandths / 10}%`;
+  const y = (/** @type {number} */ thousandths) => x(1000 - thousandths);
+  // A polyline takes no percentages, so the lines are in a picture of their own that is stretched.
+  const plot = h(
+    "svg",
+    { class: "plot", viewBox: "0 0 1000 1000", preserveAspectRatio: "none" },
+    lines.map((line) => h("polyline", { points: line.map((point) => `${point.x},${1000 - point.y}`).join(" ") })),
+  );
+  return h("figure", { class: "chart" }, [
+    h("svg", { role: "img", "aria-label": text }, [
+      ...gaps.map(({ from, to }) => h("rect", { class: "gap", x: x(from), width: x(to - from), height: "100%" })),
+      ...yTicks.flatMap(({ at, text }) => [
+        h("line", { x2: "100%", y1: y(at), y2: y(at) }),
+        h("text", { class: "amount", x: -8, y: y(at), dy: 4 }, text),
+      ]),
+      ...xTicks.flatMap(({ at, text }) => [
+        h("line", { x1: x(at), x2: x(at), y2: "100%" }),
+        h("text", { class: "time", x: x(at), y: "100%", dy: 18 }, text),
+      ]),
+      plot,
+      ...lines.flatMap((line) => line.slice(-1)).map((end) => h("circle", { cx: x(end.x), cy: y(end.y), r: 3 })),
+    ]),
+    h("figcaption", { "aria-hidden": "true" }, text),
+  ]);
 }
 
 /** @param {Tree.ChoiceOption} pick */

@@ -32,7 +32,7 @@ export function patch(parent, wanted) {
   const present = [...parent.children];
   const reusable = new Map(identities(present.map((child) => shapes.get(child))).map((id, at) => [id, present[at]]));
   const ids = identities(wanted);
-  const children = wanted.map((shape, at) => reusable.get(ids[at]) ?? document.createElement(shape.tag));
+  const children = wanted.map((shape, at) => reusable.get(ids[at]) ?? create(shape.tag, parent));
 
   // Removing first leaves the others in order, so that none is moved, which would blur it.
   const kept = new Set(/** @type {ChildNode[]} */ (children));
@@ -41,6 +41,14 @@ export function patch(parent, wanted) {
     update(child, wanted[at]);
     if (parent.children[at] !== child) parent.insertBefore(child, parent.children[at] ?? null);
   });
+}
+
+/**
+ * @param {string} tag
+ * @param {Element} parent
+ */
+function create(tag, parent) {
+  return document.createElementNS(tag === "svg" ? "http://www.w3.org/2000/svg" : parent.namespaceURI, tag);
 }
 
 /**

@@ -2,6 +2,7 @@
 
 use strum::IntoEnumIterator;
 use xivmcp_messages::audit::{AuditEntry, AuditKind, AuditLine, AuditQuery};
+use xivmcp_messages::effect::{self, Effect};
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::question::Answer;
 use xivmcp_messages::text::count;
@@ -98,17 +99,30 @@ fn lines(ctx: &RenderContext, plugin: Option<&PluginId>) -> Option<Node> {
         Err(why) => {
             Some(notice(Tone::Danger, "The log cannot be read", vec![text(&why.message())]))
         }
-        Ok(page) if page.lines.is_empty() => None,
         Ok(page) => {
-            let rows = page.lines.iter().map(|line| entry(ctx, line)).collect();
-            Some(table(&["Time", "Plugin", "What happened"], rows))
+            let flagged_only = plugin.is_none() && ctx.view.filter.flagged_only;
+            let lines = page.lines.iter().filter(|line| !flagged_only || is_flagged(&line.entry));
+            let rows: Vec<_> = lines.map(|line| entry(ctx, line)).collect();
+            (!rows.is_empty()).then(|| table(&["Time", "Plugin", "What happened"], rows))
         }
     }
 }
 
+/// The log also marks a suspension for repeated faults, although nothing undeclared happened.
+fn is_flagged(entry: &AuditEntry) -> bool {
+    let has_effects = entry.effects.iter().flatten().next().is_some();
+    entry.flagged == Some(true) && (has_effects || entry.kind != AuditKind::Suspension)
+}
+
+/// The line's sentence, unless that merely lists its effects.
+fn sentence(entry: &AuditEntry) -> &str {
+    let effects = effect::details(entry.effects.iter().flatten());
+    entry.detail.as_deref().filter(|detail| *detail != effects).unwrap_or_default()
+}
+
 fn entry(ctx: &RenderContext, line: &AuditLine) -> TableRow {
     let entry = &line.entry;
-    let flagged = entry.flagged == Some(true);
+    let flagged = is_flagged(entry);
     let plugin = entry.plugin.as_ref().or(entry.asker.as_ref().and_then(|asker| asker.plugin()));
     let owner = plugin.map_or_else(|| muted("xivmcp"), |plugin| text(&ctx.plugin_name(plugin)));
     let headline = match (&entry.tool, entry.kind) {
@@ -125,7 +139,7 @@ fn entry(ctx: &RenderContext, line: &AuditLine) -> TableRow {
     let head = Group {
         badges: badges.into_iter().flatten().collect(),
         children: effects(entry, ctx.view.is_open(&region)),
-        ..group(&headline, entry.detail.as_deref().unwrap_or_default())
+        ..group(&headline, sentence(entry))
     };
     let what = ctx.folded(region.clone(), head, || details(ctx, region, line));
     let is_alarm = flagged || entry.kind == AuditKind::Suspension;
@@ -139,6 +153,10 @@ fn entry(ctx: &RenderContext, line: &AuditLine) -> TableRow {
 fn kind_title(kind: AuditKind) -> String {
     match kind {
         AuditKind::Intent => "Call started".into(),
+        // Declared changes that come late are of this kind too, so its title is not "Flag".
+        AuditKind::Flag => "Change seen".into(),
+        AuditKind::Hold => "Held".into(),
+        AuditKind::Limit => "Limit passed".into(),
         AuditKind::Lift => "Suspension lifted".into(),
         _ => format!("{kind:?}"),
     }
@@ -166,9 +184,12 @@ fn answer(decision: &str) -> Label {
     }
 }
 
-/// The call's changes to the game, undeclared ones first.
+/// The call's changes to the game that its sentence does not name, undeclared ones first.
 fn effects(entry: &AuditEntry, all: bool) -> Vec<Node> {
-    let mut effects: Vec<_> = entry.effects.iter().flatten().map(labels::effect).collect();
+    let sentence = sentence(entry);
+    let is_named = |effect: &Effect| sentence.contains(&format!(" {}", effect.detail));
+    let others = entry.effects.iter().flatten().filter(|effect| !is_named(effect));
+    let mut effects: Vec<_> = others.map(|one| labels::effect(one, is_flagged(entry))).collect();
     effects.sort_by_key(|&(_, tone)| tone != Tone::Danger);
     let hidden = if all { 0 } else { effects.len().saturating_sub(EFFECTS_SHOWN) };
     effects.truncate(effects.len() - hidden);

@@ -1,12 +1,12 @@
-//! Remembered answers and spending approvals: listing, revoking, and giving one.
+//! Remembered answers, excuses and spending approvals: listing, revoking, and giving one.
 
 use xivmcp_messages::capability::{self, Capability};
 use xivmcp_messages::ids::{Asker, GrantId, PluginId, ToolName};
-use xivmcp_messages::overview::{PluginView, RememberedAnswer, SpendingApproval};
+use xivmcp_messages::overview::{Excuse, PluginView, RememberedAnswer, SpendingApproval};
 use xivmcp_messages::player::{Action, SpendingTerms};
-use xivmcp_messages::text::{grouped, quoted};
+use xivmcp_messages::text::grouped;
 use xivmcp_messages::ui::{Group, Node, Tone};
-use xivmcp_messages::{Refusal, refusal};
+use xivmcp_messages::{Refusal, refuse};
 
 use crate::window::context::RenderContext;
 use crate::window::event::Event;
@@ -14,6 +14,7 @@ use crate::window::parts::{
     button, card, group, label, menu, muted, nodes, notice, primary, progress, row, section,
 };
 use crate::window::view::{Field, Form, Region, View, ViewChange};
+use crate::window::{allowed_spending, amount};
 
 const PER_PAGE: usize = 10;
 const TITLE: &str = "Remembered answers and spending approvals";
@@ -25,6 +26,7 @@ const DURATIONS: [(u64, &str); 4] =
 
 enum Grant<'a> {
     Answer(&'a RememberedAnswer),
+    Excuse(&'a Excuse),
     Spending(&'a SpendingApproval),
 }
 
@@ -34,6 +36,7 @@ pub fn of_plugin(ctx: &RenderContext, plugin: &PluginView) -> Node {
     let offers = |name: &ToolName| plugin.tools.iter().any(|tool| tool.name == *name);
     let concerns = |grant: &Grant| match grant {
         Grant::Answer(answer) => answer.asker.plugin() == id || answer.plugin.as_ref() == id,
+        Grant::Excuse(excuse) => excuse.plugin.is_none() || excuse.plugin.as_ref() == id,
         Grant::Spending(spending) => {
             spending.owner.plugin() == id || spending.tools.iter().any(offers)
         }
@@ -44,9 +47,11 @@ pub fn of_plugin(ctx: &RenderContext, plugin: &PluginView) -> Node {
 pub fn of_assistant(ctx: &RenderContext) -> Node {
     let concerns = |grant: &Grant| match grant {
         Grant::Answer(answer) => answer.asker == Asker::Assistant,
+        Grant::Excuse(excuse) => excuse.plugin.is_none(),
         Grant::Spending(spending) => spending.owner == Asker::Assistant,
     };
-    let subtitle = "What the assistant may do without asking again.";
+    let subtitle =
+        "What the assistant may do without asking again, and what you said is your own doing.";
     card("grants", list(ctx, None, subtitle, concerns, Vec::new))
 }
 
@@ -59,7 +64,8 @@ fn list(
 ) -> Group {
     let decisions = &ctx.overview.decisions;
     let answers = decisions.remembered.iter().map(Grant::Answer);
-    let grants = decisions.spending.iter().map(Grant::Spending).chain(answers);
+    let excuses = decisions.excuses.iter().map(Grant::Excuse);
+    let grants = decisions.spending.iter().map(Grant::Spending).chain(answers).chain(excuses);
     let grants: Vec<_> = grants.filter(concerns).collect();
     let count = (!grants.is_empty()).then(|| label(&grants.len().to_string(), Tone::Info));
     let region = Region::Grants(holder.cloned());
@@ -67,6 +73,7 @@ fn list(
     ctx.folded(region.clone(), head, || {
         let shown = ctx.list(region, &grants, PER_PAGE, |grant| match grant {
             Grant::Answer(remembered) => answer(ctx, remembered),
+            Grant::Excuse(one) => excuse(ctx, one),
             Grant::Spending(approval) => spending(ctx, approval),
         });
         let none = "None yet. Answer a question with “Always allow” or “Allow for this session”, \
@@ -90,14 +97,33 @@ fn answer(ctx: &RenderContext, answer: &RememberedAnswer) -> Node {
     revocable(&answer.id, shown)
 }
 
+fn excuse(ctx: &RenderContext, excuse: &Excuse) -> Node {
+    let (scope, when) = match &excuse.plugin {
+        None => ("All plugins", "While you are at the controls, this holds no plugin.".into()),
+        Some(plugin) => {
+            let name = ctx.plugin_name(plugin);
+            ("This plugin", format!("It is no pattern that this comes with the calls of {name}."))
+        }
+    };
+    let shown = Group {
+        badges: vec![label(scope, Tone::Info)],
+        ..group(&format!("That was me: {}", excuse.effect.title()), &when)
+    };
+    revocable(&excuse.id, shown)
+}
+
 fn spending(ctx: &RenderContext, approval: &SpendingApproval) -> Node {
     let tools: Vec<_> = approval.tools.iter().map(ToolName::as_str).collect();
     let tools = if tools.is_empty() { "any tool".into() } else { tools.join(", ") };
     let owner = ctx.asker(&approval.owner);
     let until = ctx.time(approval.expires);
     let spent = format!("{} spent", grouped(approval.spent));
+    let capability = Capability::to_spend(approval.currency_id.as_ref());
     let shown = Group {
-        children: vec![progress(approval.spent, approval.amount, &spent, Tone::Warning)],
+        children: nodes![
+            progress(approval.spent, approval.amount, &spent, Tone::Warning),
+            allowed_spending::warning(ctx, &approval.owner, capability, &approval.tools),
+        ],
         ..group(
             &format!("Up to {} {}", grouped(approval.amount), approval.currency),
             &format!("For {owner}, with {tools}, until {until}."),
@@ -140,6 +166,9 @@ fn spending_form(ctx: &RenderContext, plugin: &PluginView) -> Option<Node> {
         _ => options(Field::Spender, "The assistant", vec![(ITS_JOBS.into(), "Its own jobs")]),
     };
     let any = if is_for_jobs(ctx.view, plugin) { "Any tool" } else { "Any of its tools" };
+    let (owner, named) = scope(ctx.view, plugin);
+    let is_gil = ctx.view.field(Field::Currency).is_empty();
+    let capability = if is_gil { Capability::SpendGil } else { Capability::SpendCurrency };
     let fields = nodes![
         muted("Until it is used up or over, spending within it does not ask you."),
         row(vec![
@@ -148,8 +177,9 @@ fn spending_form(ctx: &RenderContext, plugin: &PluginView) -> Option<Node> {
             menu("Lasting", options(Field::Minutes, DURATIONS[0].1, durations.collect())),
         ]),
         row(vec![menu("For", spenders), menu("With", options(Field::SpendingTool, any, tools))]),
+        allowed_spending::warning(ctx, &owner, capability, &named),
         row(vec![
-            primary("Give approval", give_event(ctx.view, plugin)),
+            primary("Give approval", Event::GiveSpending { owner, tools: named }),
             button("Cancel", ViewChange::Form(None)),
         ]),
     ];
@@ -157,7 +187,7 @@ fn spending_form(ctx: &RenderContext, plugin: &PluginView) -> Option<Node> {
 }
 
 /// The owner and the tools are fixed as they are drawn, since the plugin can change its tools.
-fn give_event(view: &View, plugin: &PluginView) -> Event {
+fn scope(view: &View, plugin: &PluginView) -> (Asker, Vec<ToolName>) {
     let for_jobs = is_for_jobs(view, plugin);
     let tools = match view.field(Field::SpendingTool).parse() {
         Ok(tool) => vec![tool],
@@ -165,7 +195,7 @@ fn give_event(view: &View, plugin: &PluginView) -> Event {
         Err(_) => spending_tools(plugin).cloned().collect(),
     };
     let owner = if for_jobs { Asker::Plugin(plugin.plugin.clone()) } else { Asker::Assistant };
-    Event::GiveSpending { owner, tools }
+    (owner, tools)
 }
 
 /// The terms in the form.
@@ -179,14 +209,11 @@ pub fn terms(view: &View, tools: Vec<ToolName>) -> Result<SpendingTerms, Refusal
     })
 }
 
-/// A separator counts only between thousands, so that "10.50" is not read as 1,050.
 fn amount(typed: &str) -> Result<u64, Refusal> {
-    let groups: Vec<_> = typed.trim().split([',', '.', ' ']).collect();
-    let by_thousands = groups.iter().skip(1).all(|group| group.len() == 3);
-    let amount = groups.concat().parse().ok().filter(|&amount| by_thousands && amount > 0);
-    amount.ok_or_else(|| {
-        refusal!("{} is not an amount. Type a whole number, such as 10,000.", quoted(typed))
-    })
+    match amount::read(typed)? {
+        0 => refuse!("An approval for 0 approves nothing. Type a larger amount."),
+        amount => Ok(amount),
+    }
 }
 
 #[cfg(test)]

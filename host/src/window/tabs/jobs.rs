@@ -86,7 +86,7 @@ fn job(ctx: &RenderContext, listed: &JobView) -> Node {
     card(job.id.as_str(), folded)
 }
 
-fn state(state: JobState) -> Label {
+pub fn state(state: JobState) -> Label {
     match state {
         JobState::Queued => label("Queued", Tone::Muted),
         JobState::Running => label("Running", Tone::Info),

@@ -15,7 +15,7 @@ use crate::window::parts::{
     primary, row, section, text, toned,
 };
 use crate::window::view::{Form, LogFilter, Region, ViewChange};
-use crate::window::{consent, labels};
+use crate::window::{consent, labels, question};
 
 const TOOLS_PER_PAGE: usize = 20;
 const CHANGES_PER_PAGE: usize = 5;
@@ -32,12 +32,17 @@ pub fn card(ctx: &RenderContext, plugin: &PluginView) -> Node {
     ];
     let flip = if plugin.switched_on { consent::keep_disabled } else { consent::enable };
     let head = Group {
-        tone: if plugin.state == PluginState::Suspended { Tone::Danger } else { Tone::Plain },
+        tone: match plugin.state {
+            PluginState::Suspended => Tone::Danger,
+            _ if plugin.held => Tone::Warning,
+            _ => Tone::Plain,
+        },
         badges: badges.into_iter().flatten().collect(),
         controls: vec![on_off(plugin.switched_on, flip(plugin))],
         children: nodes![
             (plugin.state == PluginState::Suspended).then(|| suspension(ctx, plugin)),
-            consent::is_needed(plugin).then(|| consent::choice(ctx, plugin)),
+            holds(ctx, plugin),
+            consent::on_card(ctx, plugin),
             changes(ctx, plugin),
         ],
         ..group(&labels::plugin(plugin), why)
@@ -56,7 +61,7 @@ pub fn card(ctx: &RenderContext, plugin: &PluginView) -> Node {
     parts::card(plugin.plugin.as_str(), card)
 }
 
-fn status(plugin: &PluginView) -> (Label, &'static str) {
+pub fn status(plugin: &PluginView) -> (Label, &'static str) {
     let (word, tone, why) = match plugin.state {
         PluginState::Suspended => {
             ("Suspended", Tone::Danger, "Its tools and jobs are refused until you lift this.")
@@ -68,6 +73,11 @@ fn status(plugin: &PluginView) -> (Label, &'static str) {
         PluginState::AwaitingConsent => {
             ("Waiting for you", Tone::Caution, "All its tools are hidden until you decide.")
         }
+        PluginState::Enabled if plugin.held => (
+            "Held",
+            Tone::Warning,
+            "Its new calls are refused and its jobs wait, until you answer.",
+        ),
         PluginState::Enabled if plugin.connected => {
             ("Enabled", Tone::Good, "Your assistant can use its tools, as far as you allow.")
         }
@@ -86,7 +96,9 @@ fn suspension(ctx: &RenderContext, plugin: &PluginView) -> Node {
         LogFilter { plugin: Some(id.clone()), flagged_only: true, ..LogFilter::default() };
     let effects = plugin.suspension.iter().flat_map(|suspension| &suspension.effects);
     let reason = plugin.suspend_reason.as_deref().map(parts::prose).unwrap_or_default();
-    let others = effects.filter(|effect| !reason.contains(&effect.detail)).map(labels::effect);
+    let others = effects
+        .filter(|effect| !reason.contains(&effect.detail))
+        .map(|effect| labels::effect(effect, true));
     let headline = match &plugin.suspension {
         Some(suspension) => format!("Suspended since {}", ctx.time(suspension.since)),
         None => "Suspended".into(),
@@ -101,6 +113,13 @@ fn suspension(ctx: &RenderContext, plugin: &PluginView) -> Node {
         ]),
     ];
     keyed("suspension", notice(Tone::Danger, &headline, children))
+}
+
+/// The questions that hold it, each with its answers.
+fn holds(ctx: &RenderContext, plugin: &PluginView) -> Vec<Node> {
+    let questions = ctx.overview.decisions.questions.iter();
+    let holding = questions.filter(|one| one.holds && one.plugin.as_ref() == Some(&plugin.plugin));
+    holding.map(|one| question::on_card(ctx, one)).collect()
 }
 
 pub fn has_changed(tool: &ToolView) -> bool {

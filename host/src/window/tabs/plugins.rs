@@ -1,11 +1,12 @@
 //! The Third-party plugins tab.
 
 use xivmcp_messages::overview::{Overview, PluginState, PluginView};
-use xivmcp_messages::ui::{Label, Node, Tone};
+use xivmcp_messages::text::count;
+use xivmcp_messages::ui::{Button, Label, Node, Style, Tone};
 
 use super::{dependencies, plugin_card};
 use crate::window::context::RenderContext;
-use crate::window::parts::{button, choice, empty, keyed, label, link, nodes, row};
+use crate::window::parts::{button, choice, empty, keyed, label, link, nodes, row, styled_button};
 use crate::window::view::{Field, Region, TabId, ViewChange, WAITING};
 use crate::window::{consent, labels};
 
@@ -13,10 +14,60 @@ const PER_PAGE: usize = 10;
 /// The search field is shown from this many plugins on.
 const SEARCH_THRESHOLD: usize = 6;
 
-/// Counts the tools that jobs need and cannot use.
-pub fn badge(overview: &Overview) -> Option<Label> {
+/// Why a plugin does not run until the player has dealt with it. The gravest comes last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unresolved {
+    Waiting,
+    Held,
+    Suspended,
+}
+
+impl Unresolved {
+    fn of(plugin: &PluginView) -> Option<Self> {
+        match plugin.state {
+            PluginState::Suspended => Some(Self::Suspended),
+            _ if plugin.held => Some(Self::Held),
+            _ => consent::is_needed(plugin).then_some(Self::Waiting),
+        }
+    }
+
+    fn label(self) -> Label {
+        match self {
+            Self::Waiting => label("waiting", Tone::Caution),
+            Self::Held => label("held", Tone::Warning),
+            Self::Suspended => label("suspended", Tone::Danger),
+        }
+    }
+}
+
+pub fn unresolved(overview: &Overview) -> impl Iterator<Item = (&PluginView, Unresolved)> {
+    overview.decisions.plugins.iter().filter_map(|plugin| Some((plugin, Unresolved::of(plugin)?)))
+}
+
+/// For the status line: "2 plugins waiting", "1 plugin held".
+pub fn status(overview: &Overview) -> impl Iterator<Item = Label> {
+    let reasons = [Unresolved::Waiting, Unresolved::Held, Unresolved::Suspended];
+    reasons.into_iter().filter_map(|reason| {
+        let plugins = unresolved(overview).filter(|&(_, why)| why == reason).count();
+        let Label { text, tone } = reason.label();
+        (plugins > 0).then(|| label(&format!("{} {text}", count(plugins, "plugin")), tone))
+    })
+}
+
+/// Counts the plugins that are unresolved, and the tools that jobs need and cannot use.
+pub fn badges(overview: &Overview) -> Vec<Label> {
+    let gravest = unresolved(overview).map(|(_, why)| why).max();
+    let plugins = gravest
+        .map(|why| label(&format!("{} to review", unresolved(overview).count()), why.label().tone));
     let unavailable: usize = overview.decisions.plugins.iter().map(dependencies::unavailable).sum();
-    (unavailable > 0).then(|| label(&unavailable.to_string(), Tone::Danger))
+    let tools = (unavailable > 0).then(|| label(&unavailable.to_string(), Tone::Danger));
+    plugins.into_iter().chain(tools).collect()
+}
+
+pub fn reminder(overview: &Overview) -> Option<Button> {
+    let plugins = unresolved(overview).count();
+    let words = format!("Review {}…", count(plugins, "plugin"));
+    (plugins > 0).then(|| styled_button(&words, Style::Normal, ViewChange::ToWaiting))
 }
 
 pub fn body(ctx: &RenderContext) -> Vec<Node> {
@@ -65,8 +116,7 @@ fn matches(plugin: &PluginView, search: &str) -> bool {
 }
 
 fn needs_the_player(plugin: &PluginView) -> bool {
-    plugin.state == PluginState::Suspended
-        || consent::is_needed(plugin)
+    Unresolved::of(plugin).is_some()
         || dependencies::unavailable(plugin) > 0
         || plugin.tools.iter().any(plugin_card::has_changed)
 }

@@ -43,8 +43,11 @@ pub fn tool(ctx: &RenderContext, tool: &ToolView) -> Node {
     let description = &tool.wording.description;
     // Its own Allow overrides all its sections, not just the one that it is listed in here.
     let risks = if tool.read_only { Vec::new() } else { labels::risks(tool.capabilities) };
+    let mut refused = ctx.overview.decisions.plugins.iter().flat_map(|plugin| &plugin.refused);
+    let hidden = refused.any(|one| one.tool == tool.name).then(|| label("Hidden", Tone::Muted));
+    let alone = tool.own.map(|_| label("Set alone", Tone::Info));
     let head = Group {
-        badges: risks.into_iter().chain(tool.own.map(|_| label("Set alone", Tone::Info))).collect(),
+        badges: risks.into_iter().chain(hidden).chain(alone).collect(),
         controls: nodes![
             tool.own.map(|_| link("Follow its section", set(None))),
             modes(name, tool.capabilities, tool.mode, |mode| set(Some(mode))),

@@ -174,6 +174,37 @@ internal static class Windows
         await player.SeeAsync("Release");
     }
 
+    public static async Task LimitsAreSetAndTheReportDrawsWhatWasSpent(Session session)
+    {
+        var (player, game) = (session.Player, session.Game);
+        await session.StartAsync();
+        var buy = Probe.Acting("shop_buy", McpCapabilities.SpendGil);
+        await session.EnableAsync("Shop", 1, mcp => mcp.AddTool(buy, _ => game.Bags.Gil -= 1500), McpCapabilities.SpendGil);
+        await game.Type("/xivmcp");
+        await player.ClickAsync("Limits");
+        await player.ClickAsync("An amount");
+        await game.Do(() => game.Display.Typed = "5 000");
+        await player.ClickAsync("Set cap");
+        await player.ClickAsync("An item's name");
+        await game.Do(() => game.Display.Typed = "iron");
+        await player.ClickAsync("Protect");
+        await player.ClickAsync("While in a duty");
+        await session.Api.SeeAsync("""{"limits":{"dailyCaps":{"gil":5000},"protectedItems":[5111],"quietIn":["duty"]}}""");
+        await player.ScreenshotAsync("limits-end");
+        await session.Assistant.CallAsync("shop_buy");
+        await player.ClickAsync("Limits");
+        await player.SeeAsync("1,500 spent, 3,500 left");
+        await player.ScreenshotAsync("limits");
+
+        await player.ClickAsync("Report");
+        await player.SeeAsync("Gil went from 100,000 to 98,500*");
+        await player.SeeAsync("99,000");
+        await player.ScreenshotAsync("report");
+        await player.SeeAsync("Spent 1,500 gil", after: "The plugin Shop");
+        await game.Do(() => game.Display.Resize(Main, new(420, 700)));
+        await player.ScreenshotAsync("report-narrow");
+    }
+
     public static async Task TheInstallerAndSettingsButtonsOpenDalamudsWindows(Session session)
     {
         await session.StartAsync();

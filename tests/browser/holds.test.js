@@ -1,0 +1,63 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { answer, button, goTo, part, press, see, unfold } from "./support/browser.js";
+import { scene } from "./support/scene.js";
+import { shop } from "./support/shop.js";
+
+/**
+ * The player is at the controls, and 500 gil go during a call that did not declare it.
+ * @param {import("node:test").TestContext} t
+ */
+async function held(t) {
+  const { host, page, link } = await scene(t, { config: "at_controls_ms: 600000" });
+  await shop(host, link);
+  for (const playerInput of [1, 2]) link.notify("State", { playerInput });
+  await host.call("shop_wave", { gil: 99_500 });
+  const card = part(page, "Shop");
+  await see(card, "Held");
+  return { host, page, card };
+}
+
+test("a hold has no countdown, is counted also after a restart, and is answered on the card", async (t) => {
+  const { host, page, card } = await held(t);
+  await see(page.getByRole("dialog"), /^Shop is held until you answer/);
+  assert.equal(await page.getByRole("dialog").getByRole("progressbar").count(), 0);
+
+  await host.stop();
+  await see(page, "xivmcp is not answering");
+  await host.start();
+  await see(page.getByRole("banner"), "1 plugin held");
+  await see(page.getByRole("tab", { name: "Third-party plugins" }), "1 to review");
+  await see(part(card, "Was that you?"), /500 gil/);
+  await press(button(card, "That was me"));
+  await see(card, "Enabled");
+  await see(page, "Nothing waits for you");
+});
+
+test("“Me, whenever I play” is listed with the remembered answers, and revoked there", async (t) => {
+  const { host, page, card } = await held(t);
+  await answer(page, "Me, whenever I play");
+  await see(card, "Enabled");
+  assert(!(await host.call("shop_wave", { gil: 99_000 })).failed);
+  assert.deepEqual((await host.api("state")).questions, []);
+
+  const grants = await unfold(page, "Shop", "Remembered answers and spending approvals");
+  await press(button(part(grants, "That was me: gil being spent"), "Revoke"));
+  await see(grants, /^None yet/);
+  await host.call("shop_wave", { gil: 98_000 });
+  await see(card, "Held");
+});
+
+test("Activity prints a declared change that came late once, and not as a flag", async (t) => {
+  const { host, page, link } = await scene(t, { config: "settle_ms: 3000" });
+  await shop(host, link);
+  await goTo(page, "Activity");
+  await host.call("shop_buy");
+  link.notify("State", { gil: 99_900 });
+  const line = page.getByRole("row").filter({ has: part(page, "Change seen: shop_buy") });
+  await see(line, "100 gil spent");
+  assert.equal(await line.getByText("100 gil spent").count(), 1);
+  assert.doesNotMatch(await line.innerText(), /flag/i);
+  await press(page.getByRole("switch", { name: "Flagged only" }));
+  await see(page, "Nothing matches");
+});
