@@ -33,6 +33,8 @@ pub struct Question {
     pub job: Option<QuestionJob>,
     /// Its plugin is held until it is answered.
     pub holds: bool,
+    /// It is about a pattern over many calls, and `me` is remembered for its plugin.
+    pub pattern: bool,
     /// The kind of change that "Was that you?" is about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub effect: Option<EffectKind>,

@@ -116,8 +116,9 @@ test("when the game started the host, the browser grants only once the game's sw
   assert.equal((await host.api("state")).plugins[0].state, "undecided");
   await goTo(page, "Connect");
   assert.equal(await page.getByRole("switch").count(), 0);
+  await page.getByRole("status").getByText(/game/).waitFor({ state: "detached" });
   await press(button(page, "Copy token"));
-  await see(page, /^This browser may not hand out the token/);
+  await see(page, /^The browser can only look, refuse and stop/);
 
   const closed = await link.request("Window", { closed: true });
   assert.equal(closed.window, null);

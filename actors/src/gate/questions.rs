@@ -122,6 +122,7 @@ impl Questions {
             expires: Some(clock::after(now.wall, self.timeout)),
             job: None,
             holds: false,
+            pattern: false,
             effect: None,
         }
     }

@@ -57,8 +57,8 @@ pub fn prompt(ctx: &RenderContext) -> Option<Prompt> {
             consequences(ctx, question),
             (!risks.is_empty()).then(|| row(risks.into_iter().map(badge).collect())),
             (question.kind == QuestionKind::Spending).then(|| without_effect(ctx, question)),
-            call_arguments(ctx, question),
-            origin(ctx, question),
+            (!question.pattern).then(|| call_arguments(ctx, question)),
+            (!question.pattern).then(|| origin(ctx, question)),
             question.job.as_ref().map(|job| later_steps(ctx, id, job)),
         ],
         buttons: question.answers.iter().map(|&answer| button(question, answer)).collect(),
@@ -95,6 +95,7 @@ pub fn headline(ctx: &RenderContext, question: &Question) -> String {
         Some(plugin) => format!("The plugin {}", ctx.plugin_name(plugin)),
     };
     match question.kind {
+        QuestionKind::WasItYou if question.pattern => "This keeps happening. Was that you?".into(),
         QuestionKind::WasItYou => "Was that you?".into(),
         QuestionKind::Spending => format!("{asker} asks for a spending approval"),
         QuestionKind::Call if question.mid_call => {
@@ -128,13 +129,13 @@ fn consequences(ctx: &RenderContext, question: &Question) -> Vec<Node> {
 /// Explains the answer that outlasts the question, if it has one.
 fn remembering(question: &Question) -> Option<Node> {
     let change = question.effect?.title();
-    let answer = labels::answer(Answer::MeWhilePlaying);
-    question.answers.contains(&Answer::MeWhilePlaying).then(|| {
-        muted(&format!(
-            "“{answer}” also takes {change} to be your doing from now on, while you are at the \
-             controls. You can revoke that."
-        ))
-    })
+    let (answer, meaning) = if question.pattern {
+        (Answer::Me, format!("stops this question about {change} for this plugin"))
+    } else {
+        (Answer::MeWhilePlaying, format!("counts {change} as yours while you are at the controls"))
+    };
+    let words = format!("“{}” {meaning}, until you revoke that.", labels::answer(answer));
+    question.answers.contains(&answer).then(|| muted(&words))
 }
 
 /// Where the spending approval that is asked for would have no effect.

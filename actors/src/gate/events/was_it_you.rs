@@ -163,6 +163,7 @@ fn draft(questions: &Questions, call: &CallInfo, suspicion: &Suspicion, now: Now
     Question {
         answers: answers(suspicion),
         holds,
+        pattern: matches!(suspicion.cause, SuspicionCause::Pattern(_)),
         effect: suspicion.kind,
         expires: question.expires.filter(|_| !holds),
         ..question

@@ -118,7 +118,7 @@ fn spending(ctx: &RenderContext, approval: &SpendingApproval) -> Node {
     let owner = ctx.asker(&approval.owner);
     let until = ctx.time(approval.expires);
     let spent = format!("{} spent", grouped(approval.spent));
-    let capability = Capability::to_spend(approval.currency_id.as_ref());
+    let capability = Capability::to_spend(&approval.currency_id());
     let shown = Group {
         children: nodes![
             progress(approval.spent, approval.amount, &spent, Tone::Warning),

@@ -174,7 +174,7 @@ fn job(ctx: &RenderContext, report: &Report, job: &JobReport) -> Node {
         badges: job.state.map(jobs::state).into_iter().collect(),
         controls: nodes![is_kept.then(|| link("Go to the job", ViewChange::ToJob(job.id.clone())))],
         children: amounts(report, &job.totals),
-        ..group(&job.name, "")
+        ..group(&job.name, if job.totals == Totals::default() { "Nothing spent." } else { "" })
     };
     section(job.id.as_str(), shown)
 }
