@@ -14,7 +14,7 @@ test("a gil floor is typed as people type it, refuses spending, and is removed",
   await see(page, /^"60,5" is not an amount/);
   await floor.getByRole("textbox").fill(" 60 000");
   await press(button(floor, "Set floor"));
-  await see(floor, "You have 100,000 gil, so calls can spend 40,000 more.");
+  await see(floor, "You have 100,000 gil, which is 40,000 above it.");
 
   assert(!(await host.call("shop_buy", { gil: 60_000 })).failed);
   await see(floor, /^Reached/);
@@ -61,7 +61,7 @@ test("items are protected by search and in one click, and taken off again", asyn
   await see(card, "1 item");
   await press(button(card, "Protect relics and melded gear (2)"));
   await see(card, "3 items");
-  await press(button(part(card, "Melded Ring"), "Remove"));
+  await press(button(part(card, "Melded Ring"), "Unprotect"));
   await see(card, "2 items");
   assert.deepEqual((await host.api("state")).limits.protectedItems, [1, 2]);
 });

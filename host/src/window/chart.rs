@@ -2,13 +2,12 @@
 
 use std::ops::RangeInclusive;
 
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp};
 use xivmcp_messages::text::grouped;
 use xivmcp_messages::ui::{CHART_SIZE, Chart, ChartGap, ChartPoint, ChartTick};
 
 const MAX_TICKS: u64 = 4;
-const SHORTEST_TIME: SignedDuration = SignedDuration::from_mins(2);
 const DAY_MINUTES: i64 = 24 * 60;
 const TICK_MINUTES: [i64; 11] = [1, 2, 5, 15, 30, 60, 120, 180, 360, 720, DAY_MINUTES];
 
@@ -24,7 +23,7 @@ pub fn gil(
     let amounts = history.iter().filter_map(|&(_, gil)| gil);
     let (lowest, highest) = (amounts.clone().min()?, amounts.clone().max()?);
     let (scale, step) = round_scale(lowest, highest);
-    let since = history[0].0.min(until.checked_sub(SHORTEST_TIME).ok()?);
+    let since = history[0].0;
     let x = |time: Timestamp| {
         position(time.as_millisecond(), since.as_millisecond(), until.as_millisecond())
     };
@@ -32,10 +31,9 @@ pub fn gil(
 
     let ends = history.iter().skip(1).map(|&(time, _)| x(time)).chain([CHART_SIZE]);
     let stretches = history.iter().zip(ends).map(|(&(time, gil), end)| (x(time), end, gil));
-    let before = (0, x(history[0].0), None);
     let mut lines = vec![Vec::new()];
     let mut gaps = Vec::new();
-    for (from, to, gil) in [before].into_iter().chain(stretches) {
+    for (from, to, gil) in stretches {
         match gil {
             Some(gil) => lines.last_mut()?.extend([from, to].map(|x| ChartPoint { x, y: y(gil) })),
             None => {
@@ -101,6 +99,8 @@ fn round_times(
 
 #[cfg(test)]
 mod tests {
+    use jiff::SignedDuration;
+
     use super::*;
 
     fn at(hour: i64) -> Timestamp {

@@ -105,7 +105,7 @@ fn floor(ctx: &RenderContext, limits: &PlayerLimits) -> Node {
         (Some(gil), None) => Some(text(&format!("You have {} gil.", grouped(gil)))),
         (Some(gil), Some(floor)) if gil > floor => {
             let [gil, left] = [gil, gil - floor].map(grouped);
-            Some(text(&format!("You have {gil} gil, so calls can spend {left} more.")))
+            Some(text(&format!("You have {gil} gil, which is {left} above it.")))
         }
         (Some(gil), Some(_)) => {
             let reached = format!("Reached: you have {} gil, so calls spend none.", grouped(gil));
@@ -126,7 +126,8 @@ fn floor(ctx: &RenderContext, limits: &PlayerLimits) -> Node {
 }
 
 fn caps(ctx: &RenderContext, limits: &PlayerLimits) -> Node {
-    let caps: Vec<_> = limits.daily_caps.iter().collect();
+    let mut caps: Vec<_> = limits.daily_caps.iter().collect();
+    caps.sort_by_key(|(id, _)| !id.is_gil());
     let chosen = match ctx.view.field(Field::CapCurrency) {
         "" => CurrencyId::gil(),
         id => id.into(),
@@ -205,7 +206,7 @@ fn protected_items(ctx: &RenderContext, limits: &PlayerLimits) -> Node {
                 keyed("precious", row(vec![primary(&protect_precious, LimitEdit::ProtectPrecious)]))
             }),
             ctx.list(Region::ProtectedItems, &protected, PER_PAGE, |&(id, held)| {
-                item(id, held, button("Remove", LimitEdit::Unprotect(id)))
+                item(id, held, button("Unprotect", LimitEdit::Unprotect(id)))
             }),
             heading("Add from your inventory"),
             item_search(ctx, others),
@@ -261,7 +262,7 @@ fn quiet(ctx: &RenderContext, limits: &PlayerLimits) -> Node {
         ];
         keyed(&words, row(children))
     });
-    let purpose = "No call that acts starts, and jobs wait. One that is running goes on.";
+    let purpose = "Nothing new is done in the game, and jobs wait. A running call goes on.";
     let shown = Group {
         badges: state((!limits.quiet_in.is_empty()).then(|| "On".into())),
         children: switches.collect(),

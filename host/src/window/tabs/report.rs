@@ -139,7 +139,7 @@ fn amounts(report: &Report, totals: &Totals) -> Vec<Node> {
 }
 
 fn share(ctx: &RenderContext, report: &Report, share: &WhoReport) -> Node {
-    let unexplained = "No call declared this, and you were not seen playing.";
+    let unexplained = "No call declared this, and it is not known to be your doing.";
     let (name, note) = match &share.who {
         Who::Caller(Asker::Assistant) => ("The assistant".into(), "With the built-in tools."),
         Who::Caller(Asker::Plugin(id)) => (format!("The plugin {}", ctx.plugin_name(id)), ""),
@@ -180,8 +180,9 @@ fn job(ctx: &RenderContext, report: &Report, job: &JobReport) -> Node {
 }
 
 fn gap(ctx: &RenderContext, period: &Period) -> Node {
-    let [since, until] =
-        [period.since, period.until].map(|time| labels::minute(time, ctx.overview.now));
+    let since = labels::minute(period.since, ctx.overview.now);
+    // With its day if that differs from the start's, so that the line reads one way only.
+    let until = labels::minute(period.until, period.since);
     let length = match period.until.duration_since(period.since).as_mins() {
         ..1 => "under a minute".into(),
         minutes @ 1..60 => format!("{minutes} min"),
