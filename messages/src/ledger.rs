@@ -11,7 +11,7 @@ use crate::ids::{Asker, CallId, ChangeId, CurrencyId, JobId};
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum LedgerEntry {
-    /// From now on this character's changes are seen. It comes again when its gil becomes known.
+    /// From now on this character's changes are seen.
     Watching {
         character: String,
         name: Option<String>,
@@ -39,6 +39,17 @@ pub struct LedgerChange {
     /// The call that explains it, or else one that was under watch and may have spent it.
     pub call: Option<CallId>,
     pub job: Option<JobId>,
+}
+
+impl LedgerChange {
+    /// The currency whose daily cap it counts towards, if a call spent it or may have.
+    pub fn counts_towards_cap(&self) -> Option<&CurrencyId> {
+        let is_calls = matches!(self.who, Who::Caller(_)) || self.call.is_some();
+        match &self.asset {
+            Asset::Currency(currency) if is_calls && self.amount < 0 => Some(currency),
+            _ => None,
+        }
+    }
 }
 
 /// Something that a character has a count of.

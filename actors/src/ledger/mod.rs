@@ -77,15 +77,15 @@ impl Ledger {
         let mut recent = RecentSpending::default();
         let mut watched_until = None;
         let end = reader.read(|found| match found {
-            Found::Line(Line { time, entry, .. }) => match entry {
-                LedgerEntry::Watching { .. } => watched_until = Some(time),
-                LedgerEntry::NotWatching => watched_until = None,
-                LedgerEntry::Change(change) => {
-                    watched_until = watched_until.and(Some(time));
-                    recent.add(time, &change);
-                }
-                LedgerEntry::ClaimedByPlayer(_) => {}
-            },
+            Found::Line(Line { time, entry, .. }) => {
+                recent.add(time, &entry);
+                watched_until = match entry {
+                    LedgerEntry::Watching { .. } => Some(time),
+                    LedgerEntry::NotWatching => None,
+                    LedgerEntry::Change(_) => watched_until.and(Some(time)),
+                    LedgerEntry::ClaimedByPlayer(_) => watched_until,
+                };
+            }
             Found::Gap(gap) => {
                 recent.mark_damaged(gap.until.unwrap_or(now));
                 let caps = "Every daily cap counts as reached until that is 24 hours ago.";

@@ -18,6 +18,8 @@ use super::reader::{Found, Gap};
 const MAX_GAPS_NAMED: usize = 10;
 pub(super) const MAX_GIL_POINTS: usize = 400;
 
+const CLOCK_TOLERANCE: jiff::SignedDuration = jiff::SignedDuration::from_mins(1);
+
 pub(super) struct Tally {
     period: Period,
     claimed_by_player: HashSet<ChangeId>,
@@ -32,6 +34,7 @@ pub(super) struct Tally {
     gil: BTreeMap<String, GilHistory>,
     gaps: Vec<Gap>,
     further_gaps: usize,
+    lines_from_the_future: usize,
 }
 
 enum Watch {
@@ -62,6 +65,7 @@ impl Tally {
             gil: BTreeMap::new(),
             gaps: Vec::new(),
             further_gaps: 0,
+            lines_from_the_future: 0,
         }
     }
 
@@ -82,6 +86,11 @@ impl Tally {
     }
 
     fn add_line(&mut self, Line { time, entry, .. }: Line) {
+        // It was written while the clock was ahead, and belongs to no period that has passed.
+        if time.duration_since(self.period.until) > CLOCK_TOLERANCE {
+            self.lines_from_the_future += 1;
+            return;
+        }
         self.time = time.clamp(self.time, self.period.until);
         match entry {
             LedgerEntry::Watching { character, name, gil } => {
@@ -181,6 +190,12 @@ impl Tally {
         let mut warnings: Vec<_> = self.gaps.iter().map(warning).collect();
         if self.further_gaps > 0 {
             warnings.push(format!("It has {}.", text::count(self.further_gaps, "further gap")));
+        }
+        if self.lines_from_the_future > 0 {
+            warnings.push(
+                "Part of the ledger was written while the clock was ahead, and is in no total."
+                    .to_owned(),
+            );
         }
         Report {
             since,

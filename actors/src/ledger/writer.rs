@@ -6,7 +6,7 @@ use std::mem;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use xivmcp_messages::ledger::{Asset, LedgerEntry, Who};
+use xivmcp_messages::ledger::LedgerEntry;
 use xivmcp_messages::refusal;
 
 use super::files::{self, Segment};
@@ -155,10 +155,7 @@ impl LedgerFiles {
 /// What the daily caps rest on, and the last line before a stop.
 fn needs_checkpoint(entry: &LedgerEntry) -> bool {
     match entry {
-        LedgerEntry::Change(change) => {
-            change.amount < 0
-                && matches!((&change.asset, &change.who), (Asset::Currency(_), Who::Caller(_)))
-        }
+        LedgerEntry::Change(change) => change.counts_towards_cap().is_some(),
         LedgerEntry::NotWatching => true,
         LedgerEntry::Watching { .. } | LedgerEntry::ClaimedByPlayer(_) => false,
     }

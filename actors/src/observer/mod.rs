@@ -103,9 +103,7 @@ impl Observer {
 
     fn record(&mut self, entry: LedgerEntry, ctx: &mut Context<Self>) {
         let now = self.env.clock.now();
-        if let LedgerEntry::Change(change) = &entry {
-            self.ports.recent_spending.send_modify(|recent| recent.add(now, change));
-        }
+        self.ports.recent_spending.send_modify(|recent| recent.add(now, &entry));
         self.ledger.record(now, entry, ctx);
     }
 }

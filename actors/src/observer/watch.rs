@@ -26,7 +26,7 @@ const CHANGES_PER_LINE: usize = 40;
 pub(super) struct Watch {
     pub call: CallInfo,
     pub declared: Capabilities,
-    pub acts: bool,
+    acts: bool,
     pub spends: bool,
     pub allowance: Allowance,
     pub observed: bool,

@@ -112,3 +112,46 @@ fn a_direct_call_beside_a_spending_step_is_refused_and_does_not_wait() {
         assert_says(rig.refusal("buy").await, "is acting");
     });
 }
+
+#[test]
+fn spending_that_the_player_claims_no_longer_counts_towards_a_cap() {
+    scenario(async |rig| {
+        let (game, shop) = (rig.game().await, rig.allowed_plugin("Shop", TOOLS).await);
+        game.state(json!({"playerInput": 0})).await;
+        let (_call, running) = rig.long_call(&shop, "buy").await;
+        let request = json!({"callId": running.id, "capability": "spend_gil", "summary": "Ore", "amount": 100});
+        shop.ask("RequestApproval", request).await.unwrap();
+        game.state(json!({"playerInput": 1, "gil": 50_000})).await;
+        assert_eq!(rig.state().await["spentToday"], json!({"gil": 50_000}));
+        rig.answer("me").await;
+        assert_eq!(rig.state().await["spentToday"], json!({}));
+        rig.kill_and_restart().await;
+        let _game = rig.game().await;
+        assert_eq!(rig.state().await["spentToday"], json!({}));
+    });
+}
+
+#[test]
+fn a_call_is_not_credited_with_a_gain_that_it_cannot_have_brought() {
+    scenario(async |rig| {
+        let game = rig.game().await;
+        let bard = rig.allowed_plugin("Bard", &[("sing", &["chat_send"])]).await;
+        let _running = rig.long_call(&bard, "sing").await;
+        game.state(json!({"gil": 150_000})).await;
+        let report = rig.call("get_report", json!({})).await.result().await;
+        assert_eq!(report["by"][0]["who"], "unexplained");
+    });
+}
+
+#[test]
+fn what_was_written_while_the_clock_was_ahead_is_in_no_earlier_report() {
+    scenario(async |rig| {
+        let game = rig.game().await;
+        rig.shift_wall_clock(86_400);
+        game.state(json!({"gil": 1})).await;
+        rig.shift_wall_clock(-86_400);
+        let report = rig.call("get_report", json!({})).await.result().await;
+        assert_eq!(report["spent"], json!({}));
+        assert_says(&report["warnings"], "clock");
+    });
+}

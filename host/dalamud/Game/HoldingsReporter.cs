@@ -27,10 +27,12 @@ internal sealed class HoldingsReporter(Sheets sheets)
             Settling.Clear();
         }
 
+        // An item that came and went before it was reported is in neither of the other two.
+        var ids = now.Keys.Union(items.Keys).Union(Settling.Waiting);
         var changes = new JsonObject();
-        foreach (var (id, held, differs) in Compare(now, items))
+        foreach (var (id, held, differs) in Compare(ids, now, items))
         {
-            if (complete ? differs || held.Count > 0 : Settling.Note(id, differs))
+            if (complete ? differs || held.Count > 0 : Settling.Note(id, held.Count, differs))
             {
                 changes[Key(id)] = WithMarks(Entry(id, held), id, held);
                 items[id] = held;
@@ -43,7 +45,7 @@ internal sealed class HoldingsReporter(Sheets sheets)
     public JsonObject Currencies(Dictionary<uint, Holding> now, bool complete)
     {
         var changes = new JsonObject();
-        foreach (var (id, held, differs) in Compare(now, currencies))
+        foreach (var (id, held, differs) in Compare(now.Keys.Union(currencies.Keys), now, currencies))
         {
             if (differs || (complete && held.Count > 0))
             {
@@ -56,9 +58,9 @@ internal sealed class HoldingsReporter(Sheets sheets)
     }
 
     private static List<(uint Id, Holding Held, bool Differs)> Compare(
-        Dictionary<uint, Holding> now, Dictionary<uint, Holding> reported) =>
+        IEnumerable<uint> ids, Dictionary<uint, Holding> now, Dictionary<uint, Holding> reported) =>
     [
-        .. from id in now.Keys.Union(reported.Keys)
+        .. from id in ids
            let held = now.GetValueOrDefault(id)
            select (id, held, held != reported.GetValueOrDefault(id)),
     ];

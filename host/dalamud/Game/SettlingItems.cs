@@ -14,7 +14,12 @@ internal sealed class SettlingItems
     private const long Frames = 5;
     private const long Milliseconds = 200;
 
+    // A count that keeps falling is reported all the same, since a Sync waits for it.
+    private const int MaxRestarts = 2;
+
     private readonly Dictionary<uint, Moment> changedAt = [];
+
+    public IEnumerable<uint> Waiting => changedAt.Keys;
 
     public long Frame { get; private set; }
 
@@ -38,10 +43,10 @@ internal sealed class SettlingItems
     public void Tick() => Frame++;
 
     /// <summary>Whether a change from that frame or an earlier one still waits.</summary>
-    public bool AnyUpTo(long frame) => changedAt.Values.Any(moment => moment.Frame <= frame);
+    public bool AnyUpTo(long frame) => changedAt.Values.Any(moment => moment.FirstFrame <= frame);
 
     /// <summary>Notes whether an item differs from what was reported, and tells whether to report it now.</summary>
-    public bool Note(uint item, bool differs)
+    public bool Note(uint item, long count, bool differs)
     {
         if (!differs)
         {
@@ -49,7 +54,16 @@ internal sealed class SettlingItems
             return false;
         }
 
-        changedAt.TryAdd(item, new(Frame, Environment.TickCount64));
+        if (!changedAt.TryGetValue(item, out var since))
+        {
+            changedAt[item] = new(Frame, Frame, Environment.TickCount64, count, Restarts: 0);
+        }
+        else if (count < since.Count && since.Restarts < MaxRestarts)
+        {
+            // It may have set off between two containers just as an earlier change came due.
+            changedAt[item] = new(since.FirstFrame, Frame, Environment.TickCount64, count, since.Restarts + 1);
+        }
+
         return IsDue(changedAt[item]) && changedAt.Remove(item);
     }
 
@@ -57,5 +71,5 @@ internal sealed class SettlingItems
 
     private bool IsDue(Moment since) => Frame - since.Frame >= Frames && Environment.TickCount64 - since.Time >= Milliseconds;
 
-    private readonly record struct Moment(long Frame, long Time);
+    private readonly record struct Moment(long FirstFrame, long Frame, long Time, long Count, int Restarts);
 }

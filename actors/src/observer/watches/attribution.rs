@@ -1,9 +1,10 @@
 //! Whose each change is: a call's, the player's, or nobody's.
 
+use enumset::enum_set;
 use tokio::time::Instant;
 use xivmcp_messages::actor::gate::Observation;
 use xivmcp_messages::actor::observer::WatchRules;
-use xivmcp_messages::capability::Capability;
+use xivmcp_messages::capability::{Capabilities, Capability};
 use xivmcp_messages::change::Change;
 use xivmcp_messages::effect::{EffectKind, EffectKinds};
 use xivmcp_messages::game::Game;
@@ -15,6 +16,14 @@ use xivmcp_messages::settings::AtControls;
 use super::{Command, Watches};
 use crate::observer::diff::Diff;
 use crate::observer::watch::{Attribution, Circumstances, Watch};
+
+const BRING_NO_GAIN: Capabilities = enum_set!(
+    Capability::MoveCharacter
+        | Capability::Network
+        | Capability::ChatSend
+        | Capability::Login
+        | Capability::EditSettings
+);
 
 impl Watches {
     pub(super) fn take_diff(&mut self, diff: Diff, game: &Game, rules: &WatchRules, now: Instant) {
@@ -46,8 +55,9 @@ impl Watches {
             self.measure(&change, explainer, circumstances, now);
         }
         for gain in diff.gains {
-            let newest_acting = self.watches.iter().rposition(|watch| watch.acts);
-            self.record(&gain, 1, newest_acting, self.is_at_controls(now), game);
+            let gainer =
+                self.watches.iter().rposition(|watch| !watch.declared.is_subset(BRING_NO_GAIN));
+            self.record(&gain, 1, gainer, self.is_at_controls(now), game);
         }
         for kind in unexplained {
             let patterns = self.patterns.changed(kind, self.is_at_controls(now), now);
@@ -170,22 +180,20 @@ impl Watches {
         })));
     }
 
+    /// Time in which gil is unknown counts as not watched, so that the report names it.
     pub(super) fn note_who_is_watched(&mut self, game: &Game) {
-        let is_watched = game.linked
-            && game.logged_in != Some(false)
-            && (game.character.is_some() || game.gil.is_some());
-        let watched =
-            is_watched.then(|| (game.character.clone().unwrap_or_default(), game.gil.is_some()));
-        if watched != self.in_ledger {
+        let is_watched = game.linked && game.logged_in != Some(false) && game.gil.is_some();
+        let watched = is_watched.then(|| game.character.clone().unwrap_or_default());
+        if watched != self.watched_character {
             self.commands.push(Command::Ledger(match watched.clone() {
-                Some((character, _)) => LedgerEntry::Watching {
+                Some(character) => LedgerEntry::Watching {
                     character,
                     name: game.character_name.clone(),
                     gil: game.gil,
                 },
                 None => LedgerEntry::NotWatching,
             }));
-            self.in_ledger = watched;
+            self.watched_character = watched;
         }
     }
 }

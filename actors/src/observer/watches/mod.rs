@@ -33,8 +33,8 @@ pub(super) struct Watches {
     last_input: Option<Instant>,
     /// When each kind of change last came with no call under watch.
     last_outside_calls: BTreeMap<EffectKind, Instant>,
-    /// The character that the ledger was last told of, and whether its gil was known.
-    in_ledger: Option<(String, bool)>,
+    /// The character that the ledger was last told of.
+    watched_character: Option<String>,
     commands: Vec<Command>,
 }
 
@@ -61,7 +61,7 @@ impl Watches {
             watches: Vec::new(),
             last_input: None,
             last_outside_calls: BTreeMap::new(),
-            in_ledger: None,
+            watched_character: None,
             commands: Vec::new(),
         };
         watches.note_who_is_watched(game);

@@ -64,6 +64,12 @@ internal static class GameState
         _ => { },
         game => game.Bags.Set(Inventory1, GameData.IronOre, 0));
 
+    public static Task AnItemThatComesAndGoesAtOnceHoldsNoSyncUp(Session session) => session.CheckAsync(
+        ["2 Iron Ore removed"],
+        game => game.Bags.Set(Inventory2, GameData.Potion, 1),
+        game => game.Bags.Set(Inventory2, GameData.Potion, 0),
+        game => game.Bags.Set(Inventory1, GameData.IronOre, 10));
+
     public static Task WhatDoesNotArriveInTheOtherContainerIsLost(Session session) => session.CheckAsync(
         ["2 Iron Ore removed"],
         game => game.Bags.Set(Inventory1, GameData.IronOre, 0),
