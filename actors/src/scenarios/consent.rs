@@ -210,3 +210,69 @@ fn changed_wording_pauses_nothing_and_is_shown_until_seen() {
         assert_eq!(rig.card("Farm").await["tools"][0]["earlierWording"], json!(null));
     });
 }
+
+#[test]
+fn all_that_enable_would_turn_on_is_shown_for_a_plugin_that_was_kept_disabled() {
+    scenario(async |rig| {
+        let farm = rig.plugin("Farm", &[("a_sell", &["trade_items"])]).await;
+        rig.click("keep_disabled", "Farm").await;
+        farm.register("a_look", &[]).await.unwrap();
+        let additions = rig.card("Farm").await["additions"].to_string();
+        for shown in ["a_look", "a_sell", "trade_items"] {
+            assert_says(&additions, shown);
+        }
+    });
+}
+
+#[test]
+fn keep_as_it_was_hides_the_additions_alone_until_they_are_enabled() {
+    scenario(async |rig| {
+        let grown: &[(&str, &[&str])] =
+            &[("look", &[]), ("fight", &["combat", "login"]), ("sell", &["trade_items"])];
+        rig.enabled_plugin("Farm", &[("look", &[]), ("fight", &["combat"])]).await;
+        rig.kill_and_restart().await;
+        rig.plugin("Farm", grown).await;
+        rig.click("refuse_additions", "Farm").await;
+
+        rig.kill_and_restart().await;
+        let farm = rig.plugin("Farm", grown).await;
+        assert!(rig.standing("Farm").await == "enabled" && notified(rig).await.is_empty());
+        assert!(!rig.asks(&farm, "look").await);
+        for tool in ["fight", "sell"] {
+            assert!(!rig.is_listed(tool).await);
+            assert_says(rig.refusal(tool).await, "kept Farm as it was");
+        }
+        rig.enable("Farm").await;
+        assert!(rig.is_listed("fight").await && rig.is_listed("sell").await);
+    });
+}
+
+#[test]
+fn keep_as_it_was_covers_only_what_was_on_screen_and_enable_only_what_it_shows() {
+    scenario(async |rig| {
+        let farm = rig.enabled_plugin("Farm", &[("look", &[])]).await;
+        farm.register("sell", &["trade_items"]).await.unwrap();
+        let shown = rig.card("Farm").await["shown"].clone();
+        farm.register("peek", &[]).await.unwrap();
+        rig.act(json!({"action": "refuse_additions", "plugin": "Farm", "shown": shown})).await;
+        let card = rig.card("Farm").await;
+        assert_eq!(card["state"], "awaiting_consent");
+
+        rig.enable("Farm").await;
+        for tool in ["sell", "peek"] {
+            let was_shown = card["additions"].to_string().contains(tool);
+            assert_eq!(rig.is_listed(tool).await, was_shown, "{tool}");
+        }
+    });
+}
+
+#[test]
+fn keep_as_it_was_enables_no_plugin() {
+    scenario(async |rig| {
+        rig.plugin("Farm", &[("look", &[])]).await;
+        let shown = rig.card("Farm").await["shown"].clone();
+        let keep = json!({"action": "refuse_additions", "plugin": "Farm", "shown": shown});
+        assert!(rig.try_act(keep).await.is_err());
+        assert_eq!(rig.standing("Farm").await, "undecided");
+    });
+}

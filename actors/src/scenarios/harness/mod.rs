@@ -2,6 +2,7 @@
 //! when every consequence has happened, and hours pass in an instant.
 
 mod peer;
+mod verdicts;
 
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -19,6 +20,7 @@ use xivmcp_messages::player::Surface;
 pub use xivmcp_messages::settings::Settings;
 
 pub use self::peer::{Invocation, Peer};
+pub use self::verdicts::Verdict;
 use crate::{Clock, Core, Setup};
 
 pub const PLAYER_KEY: &str = "the-players-key-0123456789";
