@@ -312,7 +312,10 @@ fn a_protected_item_is_not_sold_and_a_request_that_names_one_is_denied() {
             shop.complete(&running, json!(1)).await;
         }
 
-        let bell = json!({"name": "Bell", "kind": "summoning_bell", "distance": 1, "x": 0, "y": 0});
+        let bell = json!({
+            "id": "1", "name": "Bell", "kind": "summoning_bell", "distance": 1,
+            "position": {"x": 9.5, "y": 11.2},
+        });
         game.answer_always("GetNearby", Some(json!({"objects": [bell]})));
         let allow = json!({"action": "set_tool", "tool": "sell_item", "mode": "allow"});
         rig.act(allow).await;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Notify, mpsc, oneshot};
 use xivmcp_messages::wire::{Frame, RpcError};
 
 use super::settle;
@@ -15,6 +15,7 @@ pub struct Peer {
     pub link: Link,
     to_host: mpsc::UnboundedSender<Frame>,
     inbox: Arc<Mutex<Inbox>>,
+    was_invoked: Arc<Notify>,
 }
 
 #[derive(Default)]
@@ -39,8 +40,9 @@ impl Peer {
     pub fn connect(core: &Core) -> Self {
         let (mut connection, mut from_host) = core.connection(Some("/opt/farm".to_owned()));
         let (to_host, mut incoming) = mpsc::unbounded_channel();
-        let peer = Self { link: connection.link().clone(), to_host, inbox: Arc::default() };
-        let link = peer.link.clone();
+        let link = connection.link().clone();
+        let peer =
+            Self { link: link.clone(), to_host, inbox: Arc::default(), was_invoked: Arc::default() };
         tokio::spawn(async move {
             let serve = async {
                 while let Some(frame) = incoming.recv().await {
@@ -71,6 +73,7 @@ impl Peer {
             Frame::Request { id, method, params } if method == "Invoke" => {
                 let [call, tool, args] = ["callId", "tool", "args"].map(|key| params[key].clone());
                 inbox.invocations.push_back(Invocation { request: id, id: call, tool, args });
+                self.was_invoked.notify_one();
             }
             Frame::Request { id, method, .. } => {
                 let outcome = match inbox.answers.get(&method) {
@@ -139,6 +142,16 @@ impl Peer {
 
     pub fn try_invoked(&self) -> Option<Invocation> {
         self.inbox.lock().unwrap().invocations.pop_front()
+    }
+
+    /// Waits for the next `Invoke`.
+    pub async fn next_invocation(&self) -> Invocation {
+        loop {
+            if let Some(invocation) = self.try_invoked() {
+                return invocation;
+            }
+            self.was_invoked.notified().await;
+        }
     }
 
     #[track_caller]
