@@ -71,7 +71,8 @@ fn an_amount_may_be_of_a_currency_by_its_id_or_name() {
         scenario(async |rig| {
             let (game, shop) = allowed_shop(rig).await;
             let (_call, running) = rig.long_call(&shop, "exchange").await;
-            let request = json!({"capability": "spend_currency", "amount": 100, "currency": currency});
+            let request =
+                json!({"capability": "spend_currency", "amount": 100, "currency": currency});
             assert_eq!(shop.request(&running, request).await, "approved");
             game.state(json!({"currencies": {"28": {"count": left}}})).await;
             shop.complete(&running, json!(1)).await;
@@ -243,7 +244,8 @@ fn an_approval_that_is_given_by_question_is_refused_when_it_cannot_be_stored() {
         let _peers = shop(rig).await;
         let terms = json!({"currency": "gil", "amount": 1000, "minutes": 60});
         let _call = rig.call("request_spending_approval", terms).await;
-        let yes = json!({"action": "answer", "question": rig.question().await["id"], "answer": "once"});
+        let yes =
+            json!({"action": "answer", "question": rig.question().await["id"], "answer": "once"});
         let folder = rig.folder.path();
         std::fs::rename(folder.join("decisions"), folder.join("away")).unwrap();
         std::fs::write(folder.join("decisions"), "").unwrap();

@@ -46,7 +46,12 @@ fn a_change_of_any_kind_at_the_controls_holds_the_plugin_and_asks() {
             assert_eq!(rig.verdict("Farm").await, Held, "{effect}");
             let question = rig.question().await;
             assert_eq!(
-                json!([question["kind"], question["effect"], question["holds"], question["expires"]]),
+                json!([
+                    question["kind"],
+                    question["effect"],
+                    question["holds"],
+                    question["expires"]
+                ]),
                 json!(["was_it_you", effect, true, null])
             );
             assert_eq!(question["answers"], json!(["me", "me_while_playing", "not_me"]));

@@ -5,6 +5,7 @@ mod approvals;
 mod consent;
 mod core_actors;
 mod dependencies;
+mod evenings;
 pub(crate) mod harness;
 mod holds;
 mod identity;

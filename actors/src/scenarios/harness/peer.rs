@@ -41,8 +41,12 @@ impl Peer {
         let (mut connection, mut from_host) = core.connection(Some("/opt/farm".to_owned()));
         let (to_host, mut incoming) = mpsc::unbounded_channel();
         let link = connection.link().clone();
-        let peer =
-            Self { link: link.clone(), to_host, inbox: Arc::default(), was_invoked: Arc::default() };
+        let peer = Self {
+            link: link.clone(),
+            to_host,
+            inbox: Arc::default(),
+            was_invoked: Arc::default(),
+        };
         tokio::spawn(async move {
             let serve = async {
                 while let Some(frame) = incoming.recv().await {
