@@ -6,7 +6,7 @@ use xivmcp_messages::capability::{Capabilities, SPENDING, always_asks};
 use xivmcp_messages::ids::{CallId, QuestionId};
 use xivmcp_messages::question::{Answer, Question, QuestionJob, QuestionKind};
 use xivmcp_messages::tool::deciding;
-use xivmcp_messages::{Refusal, refuse};
+use xivmcp_messages::{Refusal, refuse, text};
 
 use super::Transition;
 use super::mid_call::MidCallOutcome;
@@ -58,9 +58,13 @@ impl Transition<'_> {
         let who = call.info.asker.plugin().map_or("The assistant", |plugin| plugin.as_str());
         let mut summary = format!("{who} wants to run {}.", call.tool.name);
         let at_ask = facts.at_ask(&call.info.asker, &call.tool, needed)?;
-        if facts.approval_for(&call.info.asker, &call.tool, at_ask).is_some() {
+        if let Some(approval) = facts.approval_for(&call.info.asker, &call.tool, at_ask) {
             needed -= SPENDING;
-            summary += " What it spends comes out of your spending approval.";
+            summary += &format!(
+                " What it spends comes out of your spending approval, which has {} {} left.",
+                text::grouped(approval.amount.saturating_sub(approval.spent)),
+                approval.currency
+            );
         }
         let mut question =
             self.state.questions.draft(&call.info, QuestionKind::Call, summary, self.now);
