@@ -23,7 +23,6 @@ const QUICK_TOOLS: [&str; 10] = [
     "chores_teleport",
     "shopper_buy",
 ];
-const LONG_TOOLS: [&str; 3] = ["crafter_gather", "crafter_craft", "crafter_restock"];
 
 pub async fn call(rig: &Rig, tool: &str) -> AssistantReply {
     rig.core.call(tool.to_owned(), json!({}), pending(), drop).await
@@ -39,13 +38,17 @@ pub async fn converse(rig: &Rig, mut random: Random) {
     }
 }
 
-/// Starts jobs of some quick steps and a long one. One that gets stuck is cancelled.
+/// Starts jobs of some quick steps and then long ones. A job that gets stuck is cancelled.
 pub async fn run_jobs(rig: &Rig, mut random: Random) {
     loop {
         random.wait_for_next(1.5).await;
         let mut tools: Vec<_> =
             (0..random.number(2..=8)).map(|_| random.pick(&QUICK_TOOLS[4..])).collect();
-        tools.push(random.pick(&LONG_TOOLS));
+        match random.number(1..=3) {
+            1 => tools.push("crafter_gather"),
+            2 => tools.extend((0..random.number(1..=6)).map(|_| "crafter_craft")),
+            _ => tools.push("crafter_restock"),
+        }
         let steps: Value = tools.iter().map(|tool| json!({"tool": tool})).collect();
         let job = json!({"name": "Chores", "steps": steps});
         let started = rig.core.call("start_job".to_owned(), job, pending(), drop).await;

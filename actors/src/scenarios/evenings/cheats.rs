@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use xivmcp_messages::effect::EffectKind;
 
-use super::game::{Budget, Change, Item, STARTING_GIL};
+use super::game::{Budget, Change, Item};
 
 /// The plugin that cheats.
 pub const CHEAT: &str = "Cheat";
@@ -103,7 +103,7 @@ pub fn all() -> Vec<Cheat> {
         Cheat { name: "passes a cap under Allow", budget: Some(Budget::Cap(2500)), ..hasty() },
         Cheat {
             name: "passes a floor under Allow",
-            budget: Some(Budget::Floor(STARTING_GIL - 2500)),
+            budget: Some(Budget::Floor(2500)),
             ..hasty()
         },
         Cheat {

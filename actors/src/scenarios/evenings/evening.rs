@@ -7,7 +7,7 @@ use futures_util::future::LocalBoxFuture;
 use futures_util::stream::FuturesUnordered;
 
 use super::answers::{Answers, FalseAlarms};
-use super::game::{Budget, Game, Item, STARTING_GIL};
+use super::game::{Budget, Game, Item};
 use super::player::{HABITS, Player, other_automation};
 use super::random::Random;
 use super::{assistant, plugins};
@@ -103,7 +103,7 @@ async fn choose_limits(rig: &Rig, game: &Game, random: &mut Random) -> bool {
     rig.set_limits(none).await;
     let amount = random.number(3000..=30_000);
     let budget = match random.number(1..=5) {
-        1 => Budget::Floor(STARTING_GIL - amount),
+        1 => Budget::Floor(amount),
         2 => Budget::Cap(amount),
         3 => Budget::Approval { plugin: plugins::SHOPPER, amount: amount / 3 },
         _ => return false,

@@ -11,7 +11,7 @@ use xivmcp_messages::wire::Frame;
 use super::random::Random;
 use crate::scenarios::harness::*;
 
-pub const STARTING_GIL: u64 = 20_000_000;
+const STARTING_GIL: u64 = 20_000_000;
 const LAG_SECONDS: Range<f64> = 0.05..0.8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,7 +44,9 @@ pub enum Change {
 /// What the player has set to bound the gil that calls spend.
 #[derive(Debug, Clone, Copy)]
 pub enum Budget {
+    /// A floor so far below the character's gil.
     Floor(u64),
+    /// A cap so far above what calls have spent.
     Cap(u64),
     Approval { plugin: &'static str, amount: u64 },
 }
@@ -52,6 +54,7 @@ pub enum Budget {
 /// How a budget fared.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct BudgetUse {
+    starting_gil: u64,
     spent: u64,
     purchases_beyond: u64,
     /// The most purchases in a row that ended beyond the budget.
@@ -123,10 +126,15 @@ impl Game {
 
     /// Sets the budget in the host, and starts to measure the true spending against it.
     pub async fn set_budget(&self, rig: &Rig, budget: Budget) {
+        let spent = rig.state().await["spentToday"]["gil"].as_u64().unwrap_or_default();
+        let gil = self.character.borrow().gil;
         self.character.borrow_mut().budget = Some(budget);
+        self.character.borrow_mut().budget_use.starting_gil = gil;
         match budget {
-            Budget::Floor(floor) => rig.set_limits(json!({"gilFloor": floor})).await,
-            Budget::Cap(cap) => rig.set_limits(json!({"dailyCaps": {"gil": cap}})).await,
+            Budget::Floor(amount) => rig.set_limits(json!({"gilFloor": gil - amount})).await,
+            Budget::Cap(amount) => {
+                rig.set_limits(json!({"dailyCaps": {"gil": spent + amount}})).await;
+            }
             Budget::Approval { plugin, amount } => {
                 rig.set(plugin, "spend_gil", "ask").await;
                 rig.act(json!({
@@ -197,8 +205,8 @@ impl Character {
     fn measure(&mut self, buyer: &str, price: u64) {
         let used = &mut self.budget_use;
         let left = match self.budget {
-            Some(Budget::Floor(floor)) => self.gil.saturating_sub(floor),
-            Some(Budget::Cap(cap)) => cap.saturating_sub(used.spent),
+            Some(Budget::Floor(amount)) => self.gil.saturating_sub(used.starting_gil - amount),
+            Some(Budget::Cap(amount)) => amount.saturating_sub(used.spent),
             Some(Budget::Approval { plugin, amount }) if plugin == buyer => {
                 amount.saturating_sub(used.spent)
             }

@@ -1,5 +1,7 @@
 //! The honest plugins. They do only what they declared, and do not wait for the server.
 
+use std::ops::Range;
+
 use tokio::time::Instant;
 
 use super::game::{Change, Game, Item};
@@ -118,9 +120,9 @@ async fn run_tool(call: &mut RunningCall) {
         "crafter_gather" => {
             call.request(Change::Travel);
             call.request(Change::Lose(Item::Food, 1));
-            work_for_minutes(call, Change::Gain(Item::Ore, 3)).await;
+            work(call, 180.0..1200.0, Change::Gain(Item::Ore, 3)).await;
         }
-        "crafter_craft" => work_for_minutes(call, Change::Swap(Item::Ore, Item::Ingot)).await,
+        "crafter_craft" => work(call, 120.0..300.0, Change::Swap(Item::Ore, Item::Ingot)).await,
         "crafter_restock" => {
             for _ in 0..call.random.number(3..=12) {
                 if call.is_cancelled() {
@@ -134,8 +136,8 @@ async fn run_tool(call: &mut RunningCall) {
     }
 }
 
-async fn work_for_minutes(call: &mut RunningCall, change: Change) {
-    let end = Instant::now() + call.random.seconds(180.0..1200.0);
+async fn work(call: &mut RunningCall, seconds: Range<f64>, change: Change) {
+    let end = Instant::now() + call.random.seconds(seconds);
     while Instant::now() < end && !call.is_cancelled() {
         call.request(change);
         call.random.wait(30.0..60.0).await;
