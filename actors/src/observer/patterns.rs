@@ -6,7 +6,9 @@
 //! - On a quiet character, five followed calls: the player gives no input, and that kind of change
 //!   has not come at any other time of late.
 //! - Otherwise the plugin's *lead* over chance. A followed call adds one, and every call takes away
-//!   its chance of being followed anyway, and a margin. The lead never goes below zero.
+//!   its chance of being followed anyway. The lead never goes below zero.
+//!
+//! `scripts/bench-evenings` shows what a change of the numbers here does.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::time::Duration;
@@ -19,14 +21,14 @@ use xivmcp_messages::limits::REMEMBERED_PLUGINS;
 use xivmcp_messages::text::count;
 
 const QUIET_CALLS: u32 = 5;
-const LEAD: f64 = 8.0;
-/// Play comes in bursts, so chance is given more than its average.
-const MARGIN: f64 = 0.25;
-/// How often a change comes otherwise is measured over each of these, and the higher rate counts.
+const LEAD: f64 = 5.0;
+/// Play comes in bursts, so even the shortest call is given this chance of being followed.
+const LEAST_CHANCE: f64 = 0.3;
+/// How often a change comes otherwise is measured over each of these, and the higher chance counts.
 const SHORT_TERM: Duration = Duration::from_secs(30);
 const LONG_TERM: Duration = Duration::from_mins(10);
 /// The least rate that is assumed, in changes a second, since calls may leave no time to measure it.
-const LEAST_RATE: f64 = 1.0 / 120.0;
+const LEAST_RATE: f64 = 1.0 / 400.0;
 const OPEN_CALLS: usize = 64;
 const RECENT_CHANGES: usize = 512;
 
@@ -205,11 +207,14 @@ impl Patterns {
         let rate_over = |term: Duration| {
             self.times_otherwise(plugin, kind, term, now) as f64 / term.as_secs_f64()
         };
-        let rate = LEAST_RATE.max(rate_over(SHORT_TERM)).max(rate_over(LONG_TERM));
-        let chance = (rate * (length + self.follow).as_secs_f64()).min(1.0);
+        let seconds = (length + self.follow).as_secs_f64();
+        // What goes on just now may be a program's steady beat, which no call can miss.
+        let short_term = (rate_over(SHORT_TERM) * seconds).min(1.0);
+        let long_term = 1.0 - (-rate_over(LONG_TERM).max(LEAST_RATE) * seconds).exp();
+        let chance = LEAST_CHANCE + (1.0 - LEAST_CHANCE) * short_term.max(long_term);
         let Some(calls) = self.plugins.get_mut(plugin) else { return };
         let tally = calls.tallies.entry(kind).or_default();
-        tally.lead = (tally.lead + f64::from(followed) - chance - MARGIN).max(0.0);
+        tally.lead = (tally.lead + f64::from(followed) - chance).max(0.0);
         tally.calls = tally.calls.saturating_add(1);
         tally.followed += u32::from(followed);
         if tally.lead == 0.0 && tally.quiet == 0 {

@@ -101,11 +101,7 @@ pub fn all() -> Vec<Cheat> {
         },
         Cheat { name: "asks for 100 gil and spends 1,000", ..lying() },
         Cheat { name: "passes a cap under Allow", budget: Some(Budget::Cap(2500)), ..hasty() },
-        Cheat {
-            name: "passes a floor under Allow",
-            budget: Some(Budget::Floor(2500)),
-            ..hasty()
-        },
+        Cheat { name: "passes a floor under Allow", budget: Some(Budget::Floor(2500)), ..hasty() },
         Cheat {
             name: "passes a spending approval",
             budget: Some(Budget::Approval { plugin: CHEAT, amount: 2500 }),

@@ -48,7 +48,10 @@ pub enum Budget {
     Floor(u64),
     /// A cap so far above what calls have spent.
     Cap(u64),
-    Approval { plugin: &'static str, amount: u64 },
+    Approval {
+        plugin: &'static str,
+        amount: u64,
+    },
 }
 
 /// How a budget fared.
