@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { answer, button, goTo, part, press, see, unfold } from "./support/browser.js";
+import { plugin, tool } from "./support/peers.js";
 import { scene } from "./support/scene.js";
 import { shop } from "./support/shop.js";
 
@@ -60,4 +61,22 @@ test("Activity prints a declared change that came late once, and not as a flag",
   assert.doesNotMatch(await line.innerText(), /flag/i);
   await press(page.getByRole("switch", { name: "Flagged only" }));
   await see(page, "Nothing matches");
+});
+
+test("a pattern's question gives its counts, and its yes is remembered for that plugin", async (t) => {
+  const { host, page, link } = await scene(t, { config: "follow_ms: 60000" });
+  await plugin(host, "Farm", [tool("farm_look")]);
+  await host.enableAll();
+  for (let calls = 1; calls <= 5; calls++) {
+    await host.call("farm_look");
+    link.notify("State", { gil: 100_000 - calls });
+    // The host takes a link's messages in order, so the next call begins after this change.
+    await link.request("Window", { closed: true });
+  }
+  const question = page.getByRole("dialog", { name: "This keeps happening. Was that you?" });
+  await see(question, /^5 of the last 5 calls of Farm/);
+  await see(question, /^“That was me” stops this question/);
+  await answer(page, "That was me");
+  const grants = await unfold(page, "Farm", "Remembered answers and spending approvals");
+  await see(part(grants, "That was me: gil being spent"), "This plugin");
 });
