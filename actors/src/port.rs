@@ -103,7 +103,7 @@ mod tests {
     async fn a_disk_that_hangs_is_given_up() {
         let started = tokio::time::Instant::now();
         let refusal = unless_disk_hangs(std::future::pending()).await.unwrap_err();
-        assert!(refusal.message().contains("has not answered for 10 seconds"));
+        assert!(refusal.to_string().contains("has not answered for 10 seconds"));
         assert_eq!(started.elapsed().as_secs(), 10);
     }
 }

@@ -135,10 +135,6 @@ impl Refusal {
     pub fn new(message: impl Into<String>) -> Self {
         Self::Other(message.into())
     }
-
-    pub fn message(&self) -> String {
-        self.to_string()
-    }
 }
 
 impl Serialize for Refusal {

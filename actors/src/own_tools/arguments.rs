@@ -72,7 +72,7 @@ mod tests {
         ] {
             let rules = &tools.get(tool).unwrap().arguments;
             assert!(rules.problems(&args, &|_| false).concat().contains(says), "{tool} {args}");
-            assert!(rules.accept(args).unwrap_err().message().contains(says), "{tool}");
+            assert!(rules.accept(args).unwrap_err().to_string().contains(says), "{tool}");
         }
         let later = json!({"until": "{{scan.respawn}}"});
         let wait = &tools.get("wait").unwrap().arguments;

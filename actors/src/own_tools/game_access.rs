@@ -134,6 +134,6 @@ mod tests {
         assert_eq!(find(" potion"), Ok(Some("Potion")));
         assert_eq!(find("ore"), Ok(Some("Iron Ore")));
         assert_eq!((find("ether"), find("")), (Ok(None), Ok(None)));
-        assert!(find("pot").unwrap_err().message().contains(r#""Hi-Potion", "Potion""#));
+        assert!(find("pot").unwrap_err().to_string().contains(r#""Hi-Potion", "Potion""#));
     }
 }

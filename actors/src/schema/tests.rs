@@ -30,7 +30,7 @@ fn accept(schema: &Value, args: Value) -> Result<Value, String> {
 #[track_caller]
 fn assert_refused(schema: Value, words: &str) {
     let refusal = Schema::compile(Some(schema)).unwrap_err();
-    assert!(refusal.message().contains(words), "{refusal}");
+    assert!(refusal.to_string().contains(words), "{refusal}");
 }
 
 fn nested(levels: usize) -> String {

@@ -115,11 +115,11 @@ fn only_a_named_file_has_to_exist() {
     let folder = tempfile::tempdir().unwrap();
     let (folder, path) = (folder.path(), folder.path().join(FILE_NAME));
     assert_eq!(Config::load(None, folder), Ok(Config::default()));
-    assert!(Config::load(Some(&path), folder).unwrap_err().message().contains("cannot be read"));
+    assert!(Config::load(Some(&path), folder).unwrap_err().to_string().contains("cannot be read"));
 
     std::fs::write(&path, "(port: x)").unwrap();
     let refusal = Config::load(None, folder).unwrap_err();
-    assert!(refusal.message().starts_with(&format!("{}:1:8: ", path.display())), "{refusal}");
+    assert!(refusal.to_string().starts_with(&format!("{}:1:8: ", path.display())), "{refusal}");
 }
 
 proptest! {
@@ -140,10 +140,10 @@ proptest! {
         match Config::from_bytes(&bytes) {
             Ok(config) => prop_assert_eq!(read(&config.to_string()), Ok(config)),
             Err(refusal) => {
-                let message = refusal.message();
+                let message = refusal.to_string();
                 let mut place = message.split(':').take(2);
                 prop_assert!(place.all(|number| number.parse::<u32>().is_ok()), "{}", refusal);
-                prop_assert!(!refusal.message().contains(char::is_control));
+                prop_assert!(!refusal.to_string().contains(char::is_control));
             }
         }
     }

@@ -171,7 +171,7 @@ fn a_file_that_is_not_understood_is_left_alone_with_the_reason() {
     for (app, bytes, words) in cases {
         let file = Scratch::with(bytes);
         let refusal = app.add(&file.path, &server("t")).unwrap_err();
-        assert!(refusal.message().contains(words), "{refusal}");
+        assert!(refusal.to_string().contains(words), "{refusal}");
         assert_eq!(app.remove(&file.path), Err(refusal.clone()));
         assert_eq!(app.setup_state(&file.path, &server("t")), SetupState::Unreadable(refusal));
         assert_eq!((fs::read(&file.path).unwrap().as_slice(), file.file_count()), (bytes, 1));
@@ -200,7 +200,7 @@ fn a_link_stays_a_link_the_token_is_private_and_read_only_is_respected() {
     assert_eq!(fs::metadata(&file.path).unwrap().permissions().mode() & 0o777, 0o600);
 
     fs::set_permissions(&file.path, fs::Permissions::from_mode(0o400)).unwrap();
-    assert!(App::Cursor.remove(&link).unwrap_err().message().contains("read-only"));
+    assert!(App::Cursor.remove(&link).unwrap_err().to_string().contains("read-only"));
 }
 
 #[test]

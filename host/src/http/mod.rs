@@ -32,7 +32,7 @@ impl ApiError {
 
 impl From<Refusal> for ApiError {
     fn from(refusal: Refusal) -> Self {
-        Self::new(StatusCode::CONFLICT, refusal.message())
+        Self::new(StatusCode::CONFLICT, refusal.to_string())
     }
 }
 

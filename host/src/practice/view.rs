@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use xivmcp_messages::game::{Conditions, Holdings, Place, Position};
-use xivmcp_messages::wire::abilities::{NearbyObject, Spot, Zone};
+use xivmcp_messages::wire::abilities::{MapLocation, NearbyObject, Zone};
 
 use super::InstallState;
 use super::content::Item;
@@ -25,7 +25,7 @@ pub struct View {
     pub free_slots: u64,
     /// Oldest first.
     pub chat: Vec<ChatLine>,
-    pub flag: Option<Spot>,
+    pub flag: Option<MapLocation>,
     pub nearby: Vec<NearbyObject>,
     pub retainer: String,
     pub listings: Vec<MarketListing>,

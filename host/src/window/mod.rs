@@ -109,7 +109,7 @@ impl Window {
                 EventHandler { window: self, surface, view: &mut view, reply: &mut reply };
             if let Err(why) = handler.handle(event, request.value.as_deref().unwrap_or("")).await {
                 reply.toast =
-                    Some(Label { text: parts::prose(&why.message()), tone: Tone::Danger });
+                    Some(Label { text: parts::prose(&why.to_string()), tone: Tone::Danger });
             }
         }
 

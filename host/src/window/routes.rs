@@ -71,7 +71,7 @@ async fn serve(
 ) -> Result<Json<Reply>, ApiError> {
     let Json(request) = request.map_err(|bad| ApiError::new(bad.status(), bad.body_text()))?;
     let reply = window.serve(request, Surface::Browser).await;
-    reply.map(Json).map_err(|why| ApiError::new(StatusCode::SERVICE_UNAVAILABLE, why.message()))
+    reply.map(Json).map_err(|why| ApiError::new(StatusCode::SERVICE_UNAVAILABLE, why.to_string()))
 }
 
 /// The first event comes at once, for whatever changed while the page was not listening.

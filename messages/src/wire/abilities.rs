@@ -108,11 +108,11 @@ pub struct GetFlag {}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Flag {
-    pub flag: Option<Spot>,
+    pub flag: Option<MapLocation>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Spot {
+pub struct MapLocation {
     pub zone: Place,
     pub position: Position,
 }

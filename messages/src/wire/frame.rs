@@ -41,7 +41,7 @@ impl RpcError {
 
 impl From<Refusal> for RpcError {
     fn from(refusal: Refusal) -> Self {
-        Self::new(Self::REFUSED, refusal.message())
+        Self::new(Self::REFUSED, refusal.to_string())
     }
 }
 

@@ -29,7 +29,7 @@ fn an_outage_refuses_intents_keeps_other_lines_and_ends_by_itself() {
         writer.record(intent("under way")).await.unwrap();
         let outage = Outage::begin(&folder, &writer).await;
         let refusal = writer.record(intent("refused")).await.unwrap_err();
-        assert!(refusal.message().starts_with("The audit log cannot be written"), "{refusal}");
+        assert!(refusal.to_string().starts_with("The audit log cannot be written"), "{refusal}");
         assert!(folder.warns("Acting calls are refused"));
         writer.record(ended("under way", "ok")).await.unwrap_err();
         writer.flush().await.unwrap_err();

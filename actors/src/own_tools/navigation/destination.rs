@@ -3,7 +3,7 @@
 use xivmcp_messages::game::{Game, Place, Position};
 use xivmcp_messages::text::{line, quoted};
 use xivmcp_messages::wire::abilities::{
-    FindInnCities, FindZones, GetFlag, GetNearby, MAP_UNITS, Spot, Zone, is_on_a_map,
+    FindInnCities, FindZones, GetFlag, GetNearby, MAP_UNITS, MapLocation, Zone, is_on_a_map,
 };
 use xivmcp_messages::{Refusal, refusal, refuse};
 
@@ -73,7 +73,7 @@ impl NavigateTo {
     }
 }
 
-pub async fn find_flag(link: &GameLink) -> Result<Spot, Refusal> {
+pub async fn find_flag(link: &GameLink) -> Result<MapLocation, Refusal> {
     match query(link, &GetFlag {}).await?.map(|reply| reply.flag) {
         Some(Some(flag)) => Ok(flag),
         Some(None) => {

@@ -13,7 +13,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 use xivmcp_messages::game::{Condition, Conditions, InstalledPlugin, Place, Position};
 use xivmcp_messages::wire::abilities::{
-    NearbyObject, ObjectKind, Spot, YALMS_PER_MAP_UNIT, distance,
+    MapLocation, NearbyObject, ObjectKind, YALMS_PER_MAP_UNIT, distance,
 };
 use xivmcp_messages::wire::game::StateUpdate;
 use xivmcp_messages::{Refusal, refuse, text};
@@ -246,8 +246,8 @@ impl World {
             .any(|entry| entry.plugin == plugin && entry.state == InstallState::Loaded)
     }
 
-    fn flag(&self) -> Option<Spot> {
-        self.flag.map(|(area, position)| Spot { zone: area.place(), position })
+    fn flag(&self) -> Option<MapLocation> {
+        self.flag.map(|(area, position)| MapLocation { zone: area.place(), position })
     }
 
     fn yalms_to(&self, landmark: &Landmark) -> f64 {

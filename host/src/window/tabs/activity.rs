@@ -97,7 +97,7 @@ fn filters(ctx: &RenderContext) -> Node {
 fn lines(ctx: &RenderContext, plugin: Option<&PluginId>) -> Option<Node> {
     match ctx.logs.get(&plugin.cloned())? {
         Err(why) => {
-            Some(notice(Tone::Danger, "The log cannot be read", vec![text(&why.message())]))
+            Some(notice(Tone::Danger, "The log cannot be read", vec![text(&why.to_string())]))
         }
         Ok(page) => {
             let flagged_only = plugin.is_none() && ctx.view.filter.flagged_only;

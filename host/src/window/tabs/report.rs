@@ -57,7 +57,7 @@ pub fn body(ctx: &RenderContext) -> Vec<Node> {
         PERIODS.map(|(hours, words)| ctx.pick(Field::Period, &period_value(hours), words));
     let report = ctx.report.as_ref().map(|report| match report {
         Ok(report) => what_happened(ctx, report),
-        Err(why) => vec![notice(Tone::Danger, "There is no report", vec![text(&why.message())])],
+        Err(why) => vec![notice(Tone::Danger, "There is no report", vec![text(&why.to_string())])],
     });
     nodes![row(vec![choice("Period", periods.into())]), report, needs_you(ctx)]
 }
