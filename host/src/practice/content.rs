@@ -155,12 +155,49 @@ const fn item(id: &'static str, name: &'static str, price: u64) -> Item {
 
 pub const IRON_ORE: Item = item("5111", "Iron Ore", 18);
 pub const POTION: Item = Item { consumable: true, ..item("4551", "Potion", 28) };
-const ETHER: Item = Item { consumable: true, ..item("4555", "Ether", 105) };
+pub const ETHER: Item = Item { consumable: true, ..item("4555", "Ether", 105) };
 const BOILED_EGG: Item = Item { consumable: true, ..item("4650", "Boiled Egg", 5) };
 const DARK_MATTER: Item = item("33916", "Grade 8 Dark Matter", 280);
 pub const RELIC: Item = Item { precious: true, ..item("1675", "Curtana", 50_000) };
 pub const WARES: &[Item] = &[POTION, ETHER, DARK_MATTER, IRON_ORE, BOILED_EGG];
-pub const ITEMS: &[Item] = &[POTION, ETHER, DARK_MATTER, IRON_ORE, BOILED_EGG, RELIC];
+pub const IRON_INGOT: Item = item("5057", "Iron Ingot", 68);
+/// A crystal, which takes no slot in the bags.
+pub const FIRE_SHARD: Item = item("2", "Fire Shard", 4);
+pub const ITEMS: &[Item] =
+    &[POTION, ETHER, DARK_MATTER, IRON_ORE, BOILED_EGG, RELIC, IRON_INGOT, FIRE_SHARD];
+
+/// How to craft one of an item.
+#[derive(Debug)]
+pub struct Recipe {
+    pub id: u32,
+    pub makes: &'static Item,
+    pub job: Job,
+    pub level: u16,
+    pub ingredients: &'static [(&'static Item, u64)],
+}
+
+pub const RECIPES: &[Recipe] = &[Recipe {
+    id: 43,
+    makes: &IRON_INGOT,
+    job: BLACKSMITH,
+    level: 16,
+    ingredients: &[(&IRON_ORE, 3), (&FIRE_SHARD, 1)],
+}];
+
+/// A job, and the level that both characters have in it.
+#[derive(Debug, Clone, Copy)]
+pub struct Job {
+    pub name: &'static str,
+    pub abbreviation: &'static str,
+    pub level: u16,
+    pub exp_needed: u64,
+}
+
+pub const PALADIN: Job =
+    Job { name: "paladin", abbreviation: "PLD", level: 50, exp_needed: 421_000 };
+pub const BLACKSMITH: Job =
+    Job { name: "blacksmith", abbreviation: "BSM", level: 22, exp_needed: 30_600 };
+pub const MINER: Job = Job { name: "miner", abbreviation: "MIN", level: 20, exp_needed: 24_300 };
 
 pub const POETICS: Item = item("28", "Allagan Tomestone of Poetics", 0);
 pub const MGP: Item = item("29", "MGP", 0);

@@ -6,19 +6,10 @@
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use super::game::GameRequest;
+use super::game::game_requests;
 use crate::game::{Place, Position};
 
-macro_rules! abilities {
-    ($($request:ident -> $reply:ty;)*) => {$(
-        impl GameRequest for $request {
-            const METHOD: &'static str = stringify!($request);
-            type Reply = $reply;
-        }
-    )*};
-}
-
-abilities! {
+game_requests! {
     GetNearby -> Nearby;
     FindZones -> Zones;
     FindInnCities -> Zones;

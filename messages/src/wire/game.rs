@@ -62,6 +62,17 @@ pub trait GameRequest: Serialize {
     type Reply: DeserializeOwned;
 }
 
+/// Declares requests whose method is their type's name.
+macro_rules! game_requests {
+    ($($request:ident -> $reply:ty;)*) => {$(
+        impl $crate::wire::game::GameRequest for $request {
+            const METHOD: &'static str = stringify!($request);
+            type Reply = $reply;
+        }
+    )*};
+}
+pub(super) use game_requests;
+
 /// Answered once every change up to now has been sent.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct SyncState {}

@@ -4,7 +4,9 @@ pub mod abilities;
 mod frame;
 pub mod game;
 mod hello;
+pub mod lookup;
 pub mod plugin;
+pub mod readings;
 
 pub use frame::{
     Frame, RpcError, exceeds_nesting, null_as_some, read_params, request_id_in, response_id_in,

@@ -41,7 +41,7 @@ impl World {
             OpenSettings::METHOD => {
                 self.print("Dalamud", "The settings would open at Experimental.")
             }
-            _ => return Err(RpcError::method_not_found(method)),
+            _ => return self.read(method, params),
         }
         self.record();
         Ok(json!({}))

@@ -31,6 +31,7 @@ impl Character {
                 (&content::IRON_ORE, 12),
                 (&content::POTION, 5),
                 (&content::RELIC, 1),
+                (&content::FIRE_SHARD, 50),
             ]),
             ..Inventory::default()
         };
@@ -66,9 +67,10 @@ pub struct Inventory {
 }
 
 impl Inventory {
-    /// Each item takes one slot, however many there are of it.
+    /// Each item takes one slot, however many there are of it. Crystals take none.
     pub fn free_slots(&self) -> u64 {
-        BAG_SLOTS.saturating_sub(self.items.len() as u64)
+        let in_bags = self.items.keys().filter(|id| *id != content::FIRE_SHARD.id);
+        BAG_SLOTS.saturating_sub(in_bags.count() as u64)
     }
 
     pub fn pay(&mut self, gil: u64) -> Result<(), Refusal> {

@@ -3,6 +3,8 @@
 mod abilities;
 mod actions;
 mod character;
+mod lookup;
+mod readings;
 #[cfg(test)]
 mod tests;
 mod travel;
