@@ -64,6 +64,9 @@ fn check_one(
         check_usable_as_step(&Asker::Plugin(owner.clone()), own)?;
         return Ok(Dependency { tool, source: None });
     }
+    if spec.plugin.is_none() && registry.kept_name_notice(tool.as_str()).is_some() {
+        return Ok(Dependency { tool, source: None });
+    }
     let name = spec.name.map(|name| text::line(&name, 100)).filter(|name| !name.is_empty());
     let (Some(plugin), Some(name), Some(repo), Some(min_version)) =
         (spec.plugin, name, spec.repo, spec.min_version)
@@ -131,7 +134,8 @@ fn view(facts: Facts, Dependency { tool, source }: &Dependency) -> DependencyVie
                 traits.helpers.iter().filter_map(|helper| lacking(facts, helper)).collect();
             own_problem(tool, &view.install, facts.check_module_on(traits.module).err())
         }
-        (None, _) => None,
+        (None, _) => (facts.registry.kept_name_notice(tool.as_str()))
+            .map(|notice| (DependencyState::ToolMissing, notice)),
     };
     if let Some((state, message)) = problem {
         view.state = state;

@@ -25,7 +25,11 @@ pub fn listed_tools(facts: Facts) -> Vec<Arc<Tool>> {
     let is_on =
         |tool: &&Arc<Tool>| tool.module().is_some_and(|it| facts.grants.modes.module(it).on);
     let of_plugins = facts.registry.plugins().flat_map(|plugin| &plugin.listed);
-    facts.registry.own_tools().iter().filter(is_on).chain(of_plugins).cloned().collect()
+    facts.registry.own_tools().filter(is_on).chain(of_plugins).cloned().collect()
+}
+
+fn warning(facts: Facts, name: &ToolName) -> Option<String> {
+    facts.registry.kept_name_notice(name.as_str()).or_else(|| name_warning(name))
 }
 
 pub fn registered(
@@ -42,7 +46,7 @@ pub fn registered(
         awaiting_consent: matches!(state, PluginState::Undecided | PluginState::AwaitingConsent),
         state,
         capabilities: (READING | tool.capabilities).iter().map(mode_of).collect(),
-        warning: name_warning(&tool.name),
+        warning: warning(facts, &tool.name),
     })
 }
 
@@ -179,7 +183,7 @@ fn tool_views(facts: Facts, plugin: &Plugin) -> Vec<ToolView> {
             mode: own.or(strictest).unwrap_or(Mode::Deny),
             own,
             earlier_wording: last_seen.filter(|seen| *seen != wording).cloned(),
-            warning: name_warning(name),
+            warning: warning(facts, name),
         }
     };
     if plugin.link().is_some() {
@@ -213,7 +217,7 @@ fn module_view(facts: Facts, module: Module) -> ModuleView {
         earlier_wording: None,
         warning: None,
     };
-    let tools = facts.registry.own_tools().iter().filter(|tool| tool.module() == Some(module));
+    let tools = facts.registry.own_tools().filter(|tool| tool.module() == Some(module));
     let setting = modes.module(module);
     ModuleView {
         module,

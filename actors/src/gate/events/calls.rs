@@ -53,7 +53,7 @@ impl Transition<'_> {
         args: Value,
     ) -> Result<(Arc<Tool>, Value), Refusal> {
         let tool = self.state.registry.tool(name)?;
-        if name != CALL_PLUGIN_TOOL || *asker != Asker::Assistant {
+        if name != CALL_PLUGIN_TOOL || tool.plugin().is_some() || *asker != Asker::Assistant {
             return Ok((tool, args));
         }
         self.facts().check_available(asker, &tool)?;

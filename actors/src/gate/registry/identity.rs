@@ -1,5 +1,7 @@
 //! Who may go by a plugin's name.
 
+use std::sync::Arc;
+
 use xivmcp_messages::actor::gate::{Connect, Identity, PluginSession};
 use xivmcp_messages::audit::{AuditDecision, AuditEntry, AuditKind};
 use xivmcp_messages::ids::{PluginId, ToolName};
@@ -137,8 +139,12 @@ impl Registry {
     }
 
     fn erase(&mut self, id: &PluginId, out: &mut Commands) -> Option<Plugin> {
-        let plugin = self.plugins.remove(id)?;
+        let mut plugin = self.plugins.remove(id)?;
         out.store_plugin(id);
+        for (name, _) in self.kept_names.extract_if(|_, keeper| keeper == id) {
+            Arc::make_mut(&mut plugin.tools).remove(&name);
+            out.push(Command::ToolsChanged);
+        }
         self.offered.retain(|_, provider| provider != id);
         if !plugin.listed.is_empty() {
             out.push(Command::ToolsChanged);

@@ -26,6 +26,9 @@ use super::commands::Commands;
 
 pub struct Registry {
     own_tools: Vec<Arc<Tool>>,
+    /// The own tools that are left out, since the player had enabled a plugin with a tool of that
+    /// name before xivmcp had one. No plugin can gain such a name, and Forget gives it back.
+    kept_names: HashMap<ToolName, PluginId>,
     plugins: BTreeMap<PluginId, Plugin>,
     /// Who offers each plugin tool right now.
     offered: HashMap<ToolName, PluginId>,
@@ -35,8 +38,13 @@ pub struct Registry {
 
 impl Registry {
     pub fn new(own_tools: Vec<Arc<Tool>>, records: Vec<PluginRecord>, started: Timestamp) -> Self {
+        let keeper = |tool: &Arc<Tool>| {
+            let record = records.iter().find(|record| record.consented.contains_key(&tool.name))?;
+            Some((tool.name.clone(), record.plugin.clone()))
+        };
+        let kept_names = own_tools.iter().filter_map(keeper).collect();
         let (plugins, offered) = Default::default();
-        let mut registry = Self { own_tools, plugins, offered, started, ids_given: 0 };
+        let mut registry = Self { own_tools, kept_names, plugins, offered, started, ids_given: 0 };
         for record in records {
             registry.insert(record);
         }
@@ -80,12 +88,21 @@ impl Registry {
         Ok(plugin)
     }
 
-    pub fn own_tools(&self) -> &[Arc<Tool>] {
-        &self.own_tools
+    pub fn own_tools(&self) -> impl Iterator<Item = &Arc<Tool>> {
+        self.own_tools.iter().filter(|tool| !self.kept_names.contains_key(&tool.name))
     }
 
     pub fn own_tool(&self, name: &str) -> Option<&Arc<Tool>> {
-        self.own_tools.iter().find(|tool| tool.name.as_str() == name)
+        let tool = self.own_tools.iter().find(|tool| tool.name.as_str() == name);
+        tool.filter(|_| !self.kept_names.contains_key(name))
+    }
+
+    /// Why the own tool of that name is left out, if it is.
+    pub fn kept_name_notice(&self, name: &str) -> Option<String> {
+        let plugin = self.kept_names.get(name)?;
+        Some(format!(
+            "{plugin} had the name {name} first, so xivmcp's own {name} is left out until the player chooses Forget on that plugin's card."
+        ))
     }
 
     /// The tool of that name, hidden or not.
@@ -93,7 +110,8 @@ impl Registry {
         let offered = || self.plugins.get(self.offered.get(name)?)?.tools.get(name);
         self.own_tool(name).or_else(offered).cloned().ok_or_else(|| match self.holder(name) {
             Some(plugin) => refusal!(
-                "{name} is a tool of {plugin}, which does not offer it now. Try again once that plugin is loaded."
+                "{name} is a tool of {plugin}, which does not offer it now. Try again once that plugin is loaded.{}",
+                self.kept_name_notice(name).map(|notice| format!(" {notice}")).unwrap_or_default()
             ),
             None => refusal!(
                 "There is no tool {}. list_plugin_tools shows those that plugins offer now.",
