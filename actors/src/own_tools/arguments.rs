@@ -31,10 +31,10 @@ impl ArgumentRules for OwnArgumentRules {
     }
 }
 
-/// Own tools take a zone or an item by name or by id, and their results give ids as numbers.
+/// Own tools take a zone, an item or a quest by name or by id, and results give ids as numbers.
 /// Some AI apps refuse a field of two types, so the schema says string, and a number is made one.
 fn with_ids_as_text(mut args: Value) -> Value {
-    for field in ["zone", "item"] {
+    for field in ["zone", "item", "quest"] {
         if let Some(id) = args.get_mut(field).filter(|id| id.is_u64()) {
             *id = id.to_string().into();
         }

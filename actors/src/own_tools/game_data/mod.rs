@@ -1,24 +1,34 @@
 //! The tools that read the game.
 
+mod character;
+mod items;
+mod reply;
+mod weather;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::gate::ShowGate;
 use xivmcp_messages::capability::Capabilities;
-use xivmcp_messages::game::{Holding, Holdings, InstalledPlugin};
+use xivmcp_messages::game::{Condition, Holding, Holdings, InstalledPlugin};
+use xivmcp_messages::limits::RESULT_CHARS;
 use xivmcp_messages::overview::PluginView;
 use xivmcp_messages::text::line;
 use xivmcp_messages::tool::{Module, ToolKind, UsableIn};
 use xivmcp_messages::wire::abilities::{GetFlag, GetNearby, NearbyObject};
 use xivmcp_messages::wire::game::SyncAtOnce;
+use xivmcp_messages::wire::readings::{GetCurrencyCaps, GetDuty};
 
+use self::reply::{add_rows, read_extra};
 use super::game_access::{query, read_game, require_known};
 use super::{OwnCall, OwnTool, ToolDefinition, ToolSpec, basic_info, define};
 use crate::game_link::GameError;
 use crate::port::Port;
 
 const NEARBY_SHOWN: usize = 20;
+/// Leaves room for the rest of the reply.
+const INVENTORY_CHARS: usize = RESULT_CHARS - 1000;
 
 pub(super) fn tools() -> Vec<ToolDefinition> {
     vec![
@@ -26,6 +36,13 @@ pub(super) fn tools() -> Vec<ToolDefinition> {
         define::<GetPosition>(),
         define::<GetCurrencies>(),
         define::<GetInventory>(),
+        define::<character::GetCharacter>(),
+        define::<character::GetRetainers>(),
+        define::<items::FindItem>(),
+        define::<items::LookupItem>(),
+        define::<character::GetQuests>(),
+        define::<character::GetParty>(),
+        define::<weather::GetWeather>(),
         define::<ListPlugins>(),
     ]
 }
@@ -46,8 +63,8 @@ impl OwnTool for GetGameStatus {
     const SPEC: ToolSpec = read_only_spec(
         "get_game_status",
         UsableIn::AnyJob,
-        "Whether the game is connected, whether it is the practice game, and who is logged in where. \
-         Start here when another tool cannot reach the game.",
+        "Whether the game is connected, whether it is the practice game, who is logged in where, the \
+         duty and Eorzea time. Start here when another tool cannot reach the game.",
     );
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
@@ -57,11 +74,18 @@ impl OwnTool for GetGameStatus {
         let mut status = json!({ "linked": game.linked, "practice": game.practice });
         if game.linked {
             status["loggedIn"] = json!(game.logged_in);
+            status["eorzeaTime"] = json!(weather::eorzea_time(call.ports.env.clock.now()));
         }
         if game.linked && game.logged_in != Some(false) {
             status["character"] = json!(game.character_name.or(game.character));
             status["zone"] = json!(game.zone);
             status["world"] = json!(game.world);
+            status["conditions"] = json!(game.conditions);
+            status["duty"] = Value::Null;
+            if game.conditions.contains(Condition::Duty) && error.is_none() {
+                let current = read_extra(link, &GetDuty {}, "the duty", &mut status).await;
+                status["duty"] = json!(current.and_then(|current| current.duty));
+            }
         }
         if let Some(error) = error {
             status["note"] = json!(error.to_string());
@@ -114,13 +138,28 @@ impl OwnTool for GetCurrencies {
     const SPEC: ToolSpec = read_only_spec(
         "get_currencies",
         UsableIn::AnyJob,
-        "The character's gil and other currencies, such as tomestones.",
+        "The character's gil and other currencies with their caps, and the week's tomestones.",
     );
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let game = read_game(&call.ports.game).await?;
-        let currencies = game.currencies.map(|currencies| rows(currencies, ""));
-        Ok(json!({ "gil": require_known("the gil", game.gil)?, "currencies": currencies }))
+        let link = &call.ports.game;
+        let game = read_game(link).await?;
+        let mut result = json!({ "gil": require_known("the gil", game.gil)? });
+        let limits = read_extra(link, &GetCurrencyCaps {}, "the caps", &mut result).await;
+        let limits = limits.unwrap_or_default();
+        let with_cap = |mut row: Value| {
+            if let Some(cap) = row["id"].as_str().and_then(|id| limits.caps.get(id)) {
+                row["cap"] = json!(cap);
+            }
+            row
+        };
+        let currencies =
+            game.currencies.map(|held| rows(held, "").map(with_cap).collect::<Value>());
+        result["currencies"] = json!(currencies);
+        if let Some(weekly) = limits.weekly {
+            result["weeklyTomestones"] = json!(weekly);
+        }
+        Ok(result)
     }
 }
 
@@ -134,25 +173,30 @@ impl OwnTool for GetInventory {
     const SPEC: ToolSpec = read_only_spec(
         "get_inventory",
         UsableIn::AnyJob,
-        "The items that the character carries or wears, with counts. Not what retainers hold.",
+        "The items that the character carries or wears, with counts, and the free bag slots. Not \
+         what retainers hold.",
     );
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let items = require_known("the inventory", read_game(&call.ports.game).await?.items)?;
-        Ok(json!({ "items": rows(items, self.search.as_deref().unwrap_or_default()) }))
+        let game = read_game(&call.ports.game).await?;
+        let items = require_known("the inventory", game.items)?;
+        let items = rows(items, self.search.as_deref().unwrap_or_default());
+        let mut result = json!({ "freeSlots": game.free_slots });
+        // A job's later steps read all of a result.
+        let max_chars = if call.step.is_some() { usize::MAX } else { INVENTORY_CHARS };
+        add_rows(&mut result, "items", items, max_chars, "Give search to see them.");
+        Ok(result)
     }
 }
 
 /// The holdings whose name contains `search`, sorted by name.
-fn rows(holdings: Holdings, search: &str) -> Value {
+fn rows(holdings: Holdings, search: &str) -> impl Iterator<Item = Value> + use<> {
     let search = search.trim().to_lowercase();
     let wanted =
         |holding: &Holding| holding.count > 0 && holding.name.to_lowercase().contains(&search);
     let mut rows: Vec<_> = holdings.into_iter().filter(|(_, holding)| wanted(holding)).collect();
     rows.sort_by(|(_, first), (_, second)| first.name.cmp(&second.name));
-    rows.into_iter()
-        .map(|(id, it)| json!({ "id": id, "name": it.name, "count": it.count }))
-        .collect()
+    rows.into_iter().map(|(id, it)| json!({ "id": id, "name": it.name, "count": it.count }))
 }
 
 #[derive(Deserialize, JsonSchema)]
