@@ -49,6 +49,16 @@ pub fn quoted(text: &str) -> String {
     format!("\"{}\"", line(text, 80))
 }
 
+/// The candidate that `word` is most likely a misspelling of, if any is close.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const CLOSE: f64 = 0.8;
+    let word = line(word, 80).to_lowercase();
+    let likeness = |candidate: &str| strsim::jaro_winkler(&word, &candidate.to_lowercase());
+    let scored = candidates.into_iter().map(|candidate| (likeness(candidate), candidate));
+    let best = scored.filter(|(score, _)| *score >= CLOSE).max_by(|a, b| a.0.total_cmp(&b.0));
+    best.map(|(_, candidate)| candidate)
+}
+
 /// Tells the assistant that `words` come from a plugin, not from the host or the player.
 ///
 /// The mark covers all that follows it, so there is no closing mark for a plugin to forge.
