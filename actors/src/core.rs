@@ -13,7 +13,7 @@ use xivmcp_messages::actor::audit_writer::{FlushAudit, ReadAudit};
 use xivmcp_messages::actor::gate::{
     Act, CancelCalls, CheckAction, IsSuspended, ListTools, ReserveName, ShowGate,
 };
-use xivmcp_messages::actor::observer::{CloseLedger, SumLedger};
+use xivmcp_messages::actor::observer::{CloseLedger, SumJobCosts, SumLedger};
 use xivmcp_messages::actor::scheduler::{ControlJob, GetJob, ListJobs, PauseCause, PauseJobs};
 use xivmcp_messages::actor::supervisor::{Fault, ListPluginActors, ReportFault};
 use xivmcp_messages::audit::{AuditPage, AuditQuery};
@@ -22,7 +22,7 @@ use xivmcp_messages::ids::{JobId, PluginId};
 use xivmcp_messages::job::{Controller, JobView};
 use xivmcp_messages::overview::{ActorState, Overview};
 use xivmcp_messages::player::{Action, Surface};
-use xivmcp_messages::report::{Period, Report};
+use xivmcp_messages::report::{JobCosts, Period, Report};
 use xivmcp_messages::settings::Settings;
 use xivmcp_messages::wire::Frame;
 use xivmcp_messages::wire::plugin::Notice;
@@ -198,6 +198,11 @@ impl Core {
     /// A job with its steps and its log, as the player sees it.
     pub async fn job(&self, id: JobId) -> Result<JobView, Refusal> {
         self.tree.wiring.scheduler.send(GetJob { id, by: Controller::Player }).await?
+    }
+
+    /// What the jobs that were started from `since` on have spent and gained.
+    pub async fn job_costs(&self, since: Timestamp) -> Result<JobCosts, Refusal> {
+        self.tree.wiring.observer.send(SumJobCosts { since }).await?
     }
 
     pub async fn audit(&self, query: AuditQuery) -> Result<AuditPage, Refusal> {

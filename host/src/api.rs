@@ -18,7 +18,7 @@ use xivmcp_messages::audit::{AuditKind, AuditQuery};
 use xivmcp_messages::ids::{CallId, JobId, PluginId};
 use xivmcp_messages::overview::Overview;
 use xivmcp_messages::player::Surface;
-use xivmcp_messages::report::{DEFAULT_HOURS, Report};
+use xivmcp_messages::report::{DEFAULT_HOURS, Report, Totals};
 use xivmcp_messages::text;
 
 use crate::data_dir::Secret;
@@ -84,7 +84,12 @@ async fn action(State(core): State<Core>, body: Body) -> Result<Json<Value>, Api
 
 async fn job(State(core): State<Core>, Path(id): Path<JobId>) -> Result<Json<Value>, ApiError> {
     let missing = |refusal| ApiError { status: StatusCode::NOT_FOUND, ..ApiError::from(refusal) };
-    Ok(Json(json!({ "job": core.job(id).await.map_err(missing)? })))
+    let job = core.job(id).await.map_err(missing)?;
+    let cost = core.job_costs(job.created).await.ok().map(|mut costs| {
+        let Totals { spent, gained } = costs.jobs.remove(&job.id).unwrap_or_default();
+        json!({ "spent": spent, "gained": gained, "currencies": costs.currencies })
+    });
+    Ok(Json(json!({ "job": job, "cost": cost })))
 }
 
 #[derive(Deserialize)]

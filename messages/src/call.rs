@@ -181,7 +181,7 @@ impl ProgressSender {
 
     pub fn progress(&self, by: Option<PluginId>, line: &str) {
         if let Ok(slot) = self.lines.try_reserve() {
-            slot.send(AttributedText { by, text: text::line(line, Self::LINE_CHARS) });
+            slot.send(AttributedText::new(by, text::line(line, Self::LINE_CHARS)));
         }
     }
 }
@@ -192,11 +192,26 @@ pub struct AttributedText {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub by: Option<PluginId>,
     pub text: String,
+    /// What the player reads in its place, if that differs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub for_player: Option<String>,
+}
+
+impl AttributedText {
+    pub fn new(by: Option<PluginId>, text: impl Into<String>) -> Self {
+        Self { by, text: text.into(), for_player: None }
+    }
+
+    pub fn player_text(&self) -> &str {
+        self.for_player.as_ref().unwrap_or(&self.text)
+    }
 }
 
 impl From<Refusal> for AttributedText {
     fn from(refusal: Refusal) -> Self {
-        Self { by: None, text: refusal.to_string() }
+        let text = refusal.to_string();
+        let for_player = Some(refusal.for_player()).filter(|words| *words != text);
+        Self { by: None, text, for_player }
     }
 }
 

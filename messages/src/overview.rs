@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::capability::{Capabilities, Capability, Mode};
 use crate::effect::{Effect, EffectKind};
 use crate::game::Game;
-use crate::ids::{Asker, CallId, CurrencyId, GrantId, PluginId, ToolName};
+use crate::ids::{Asker, CallId, CurrencyId, GrantId, JobId, PluginId, ToolName};
 use crate::job::JobView;
 use crate::player_limits::LimitsView;
 use crate::question::Question;
@@ -46,10 +46,24 @@ pub struct GateView {
     pub limits: LimitsView,
     /// Every call that the gate has admitted, waiting or running.
     pub calls_in_flight: usize,
+    /// The running calls that act or have a task for the player, oldest first.
+    pub active_calls: Vec<ActiveCall>,
     /// Stop everything is in force.
     pub stopped: bool,
     /// Whether the browser may grant; `None` where it always may.
     pub browser_grants: Option<bool>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ActiveCall {
+    pub call_id: CallId,
+    pub tool: ToolName,
+    pub asker: Asker,
+    /// `None` for a direct call, also once it was handed over.
+    pub job_id: Option<JobId>,
+    /// What the player must do by hand for it to go on.
+    pub task: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

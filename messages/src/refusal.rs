@@ -1,5 +1,7 @@
 //! Why something was not done.
 
+use std::fmt::Display;
+
 use serde::{Serialize, Serializer};
 
 use crate::capability::Capability;
@@ -13,7 +15,8 @@ const IN_PLUGINS: &str = "in /xivmcp → Third-party plugins.";
 const IN_MODULES: &str = "in /xivmcp → Modules.";
 const CHECK_THE_GAME: &str = "It may have had effects, so check the game before trying again.";
 
-/// Why something was not done. `Display` words it for a person: the cause, then the next step.
+/// Why something was not done. `Display` words it for the caller: the cause, then the next step.
+/// The player reads [`for_player`](Self::for_player).
 ///
 /// What the player decided, and each way that the host stops a call, has a variant. Code tells
 /// refusals apart by variant, never by their words.
@@ -105,6 +108,9 @@ pub enum Refusal {
     /// Work stopped because its [`Cancellation`](crate::call::Cancellation) said so, for this reason.
     #[error(transparent)]
     Cancelled(Box<Refusal>),
+    /// Like `Other`, with a next step that only the assistant can take.
+    #[error("{cause} {advice}")]
+    Advised { cause: String, advice: &'static str },
     /// Bad input or a failure, worded where it was found. No code acts on which one it is.
     #[error("{0}")]
     Other(String),
@@ -125,6 +131,24 @@ pub enum LimitReached {
     Quiet(Condition),
 }
 
+impl LimitReached {
+    fn for_player(&self) -> String {
+        match self {
+            Self::GilFloor(floor) => format!("Your gil floor of {} is reached.", grouped(*floor)),
+            Self::DailyCap { currency, cap } => {
+                format!("Your cap of {} {currency} in 24 hours is reached.", grouped(*cap))
+            }
+            Self::Unknown(why) => {
+                format!("What is left under your limits is unknown, since {why}.")
+            }
+            Self::ProtectedItem(_) => self.to_string(),
+            Self::Quiet(condition) => {
+                format!("You asked for quiet while the character is {}.", condition.phrase())
+            }
+        }
+    }
+}
+
 impl From<LimitReached> for Refusal {
     fn from(limit: LimitReached) -> Self {
         Self::Limit(limit)
@@ -134,6 +158,70 @@ impl From<LimitReached> for Refusal {
 impl Refusal {
     pub fn new(message: impl Into<String>) -> Self {
         Self::Other(message.into())
+    }
+
+    /// The same, said to the player, and without the advice that is meant for the caller.
+    pub fn for_player(&self) -> String {
+        let denied = |what: &dyn Display, place: &str| {
+            format!("You set {what} to Deny. You can change that {place}")
+        };
+        match self {
+            Self::Suspended { plugin, reason } => {
+                format!("{plugin} is suspended: {reason} You can lift the suspension {IN_PLUGINS}")
+            }
+            Self::Held(plugin) => format!("{plugin} is held until you answer \"Was that you?\"."),
+            Self::AdditionRefused { plugin, tool } => {
+                format!(
+                    "You kept {plugin} as it was, without {tool}. You can enable that {IN_PLUGINS}"
+                )
+            }
+            Self::Limit(limit) => {
+                format!("{} You can change that in /xivmcp → Limits.", limit.for_player())
+            }
+            Self::NotEnabled(plugin) | Self::KeptDisabled(plugin) | Self::Disabled(plugin) => {
+                format!("{plugin} is not enabled. You can enable it {IN_PLUGINS}")
+            }
+            Self::AwaitingConsent(plugin) => {
+                format!("{plugin} added something new. You can review it {IN_PLUGINS}")
+            }
+            Self::ModuleOff(module) => {
+                format!("The {} module is off. You can switch it on {IN_MODULES}", module.title())
+            }
+            Self::CapabilityDenied { plugin, capability } => {
+                denied(&format!("{} for {plugin}", capability.title()), IN_PLUGINS)
+            }
+            Self::PluginToolDenied { tool, .. } => denied(tool, IN_PLUGINS),
+            Self::ModuleDenied { module, access } => {
+                denied(&format!("{} for the {} module", access.title(), module.title()), IN_MODULES)
+            }
+            Self::OwnToolDenied(tool) => denied(tool, IN_MODULES),
+            Self::Stopped => "You pressed Stop everything.".into(),
+            Self::Declined(tool) => format!("You declined {tool}."),
+            Self::NotAnswered(tool) => {
+                format!("You did not answer about {tool} in time, so it counts as declined.")
+            }
+            Self::Withdrawn => "The question was withdrawn.".into(),
+            Self::Forgotten(plugin) => format!("You chose to forget {plugin}."),
+            Self::ApprovalRevoked => "The spending approval was revoked.".into(),
+            Self::ApprovalBroken(why) => format!("The spending approval ended: {why}."),
+            Self::TooManyQuestions(_) => "Too many questions are open. Answer some first.".into(),
+            Self::CharacterChanged => "Another character logged in before you answered.".into(),
+            Self::TokenRenewed => "The assistant's token was replaced meanwhile.".into(),
+            Self::Cancelled(why) => why.for_player(),
+            Self::Advised { cause, .. } => cause.clone(),
+            Self::TooManyCalls { .. }
+            | Self::NoSuchCall(_)
+            | Self::NoSuchPlugin(_)
+            | Self::SessionEnded
+            | Self::AssistantCancelled
+            | Self::PluginDisconnected(_)
+            | Self::PluginRestarted { .. }
+            | Self::HostRestarted
+            | Self::HostStopping
+            | Self::ActorGone
+            | Self::DiskHung
+            | Self::Other(_) => self.to_string(),
+        }
     }
 }
 
@@ -150,13 +238,43 @@ impl From<actix::MailboxError> for Refusal {
 }
 
 /// Builds a [`Refusal::Other`] the way `format!` builds a string.
+///
+/// `refusal!("No flag is set."; caller: "Use set_map_flag.")` builds a [`Refusal::Advised`].
 #[macro_export]
 macro_rules! refusal {
+    ($cause:literal $(, $value:expr)*; caller: $advice:literal) => {
+        $crate::Refusal::Advised { cause: format!($cause $(, $value)*), advice: $advice }
+    };
     ($($words:tt)*) => { $crate::Refusal::new(format!($($words)*)) };
 }
 
-/// Returns early with a [`Refusal::Other`].
+/// Returns early with a [`refusal!`].
 #[macro_export]
 macro_rules! refuse {
     ($($words:tt)*) => { return Err($crate::refusal!($($words)*).into()) };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_player_reads_no_advice_for_the_caller() {
+        let declined = Refusal::Declined("sell_item".parse().unwrap());
+        let zone = "Ul'dah";
+        let advised = refusal!("No flag is set in {zone}."; caller: "Use set_map_flag.");
+        assert_eq!(advised.to_string(), "No flag is set in Ul'dah. Use set_map_flag.");
+        let cases = [
+            (Refusal::Cancelled(Box::new(declined)), "You declined sell_item."),
+            (advised, "No flag is set in Ul'dah."),
+            (refusal!("The disk is full. Free some space."), "The disk is full. Free some space."),
+            (
+                LimitReached::GilFloor(5000).into(),
+                "Your gil floor of 5,000 is reached. You can change that in /xivmcp → Limits.",
+            ),
+        ];
+        for (refusal, words) in cases {
+            assert_eq!(refusal.for_player(), words);
+        }
+    }
 }

@@ -9,6 +9,7 @@ use serde_json::Value;
 use crate::ids::{CurrencyId, JobId};
 use crate::job::JobState;
 use crate::ledger::Who;
+use crate::text::grouped;
 
 /// How far back a report looks, unless it is told.
 pub const DEFAULT_HOURS: u64 = 8;
@@ -41,6 +42,40 @@ pub struct Report {
 pub struct Totals {
     pub spent: Amounts,
     pub gained: Amounts,
+}
+
+impl Totals {
+    /// Counts a gain or, below zero, a loss.
+    pub fn count(&mut self, currency: &CurrencyId, amount: i64) {
+        let side = if amount < 0 { &mut self.spent } else { &mut self.gained };
+        let sum = side.entry(currency.clone()).or_default();
+        *sum = sum.saturating_add(amount.unsigned_abs());
+    }
+
+    /// "Spent 340 gil, 20 Poetics" and "Gained 90 gil", each if there is any.
+    pub fn in_words(&self, names: &BTreeMap<CurrencyId, String>) -> Vec<String> {
+        let sentence = |(verb, amounts): (&str, &Amounts)| {
+            let mut amounts: Vec<_> = amounts.iter().collect();
+            amounts.sort_by_key(|(id, _)| !id.is_gil());
+            let words = amounts.into_iter().map(|(id, &amount)| {
+                format!("{} {}", grouped(amount), names.get(id).map_or(id.as_str(), String::as_str))
+            });
+            let words: Vec<_> = words.collect();
+            (!words.is_empty()).then(|| format!("{verb} {}", words.join(", ")))
+        };
+        [("Spent", &self.spent), ("Gained", &self.gained)]
+            .into_iter()
+            .filter_map(sentence)
+            .collect()
+    }
+}
+
+/// What each job has spent and gained. One that did neither is left out.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct JobCosts {
+    pub jobs: BTreeMap<JobId, Totals>,
+    /// The name of each currency above.
+    pub currencies: BTreeMap<CurrencyId, String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

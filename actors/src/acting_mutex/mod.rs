@@ -47,7 +47,7 @@ impl ActingMutex {
 
 /// The name comes last, since the mark on a plugin's words covers all that follows it.
 fn busy(job: &JobInfo) -> Refusal {
-    let name = AttributedText { by: job.owner.plugin().cloned(), text: text::quoted(&job.name) };
+    let name = AttributedText::new(job.owner.plugin().cloned(), text::quoted(&job.name));
     refusal!(
         "The job {} is acting, and only one thing acts at a time. Wait for it with get_job, or stop it with pause_job if it still runs, and call again. The job's name: {name}",
         job.id

@@ -38,6 +38,8 @@ pub struct AdmittedCall {
     pub asked_on: Option<String>,
     pub waits_for: Option<Obstacle>,
     pub launched: bool,
+    /// What the player must do by hand for it to go on.
+    pub task: Option<String>,
     /// Lower is older.
     pub order: u64,
 }
@@ -72,6 +74,7 @@ impl AdmittedCall {
             asked_on: None,
             waits_for: None,
             launched: false,
+            task: None,
             order: 0,
         }
     }

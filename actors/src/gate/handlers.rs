@@ -36,6 +36,7 @@ at_once! {
     GetApprovalState => |gate, m| gate.approval_state(&m.session, &m.approval);
     Admit => |gate, m| gate.admit(m.request);
     Decide => |gate, m| gate.decide_with(&m.call, m.extra);
+    SetTask => |gate, m| gate.set_task(&m.call, m.task);
 
     ListTools => |gate, _| views::listed_tools(gate.facts());
     MayRunJobs => |gate, m| gate.may_run_jobs(&m.owner);

@@ -8,12 +8,14 @@ use xivmcp_messages::actor::gate::{Identity, PluginSession};
 use xivmcp_messages::capability::{Capabilities, Capability, Mode, READING};
 use xivmcp_messages::ids::ToolName;
 use xivmcp_messages::overview::{
-    ConsentNotification, GateView, ModuleView, PluginState, PluginView, Section, ToolView,
+    ActiveCall, ConsentNotification, GateView, ModuleView, PluginState, PluginView, Section,
+    ToolView,
 };
 use xivmcp_messages::player_limits::LimitsView;
 use xivmcp_messages::tool::{Access, Module, Tool, Wording, deciding};
 use xivmcp_messages::wire::plugin::{CapabilityMode, Permission, Registered, Status, ToolStatus};
 
+use super::calls::AdmittedCall;
 use super::decision::Facts;
 use super::dependencies;
 use super::registry::{Plugin, Switch, name_warning};
@@ -97,9 +99,25 @@ pub fn decisions(facts: Facts, browser_grants: Option<bool>) -> GateView {
         excuses: facts.grants.excuses.all().to_vec(),
         limits: limits(facts),
         calls_in_flight: facts.calls.iter().count(),
+        active_calls: active_calls(facts),
         stopped: facts.grants.modes.is_stopped(),
         browser_grants,
     }
+}
+
+fn active_calls(facts: Facts) -> Vec<ActiveCall> {
+    let running = facts.calls.iter().filter(|call| call.launched);
+    let mut active: Vec<_> =
+        running.filter(|call| call.task.is_some() || facts.registry.acts(&call.tool)).collect();
+    active.sort_by_key(|call| call.order);
+    let view = |AdmittedCall { info, task, .. }: &AdmittedCall| ActiveCall {
+        call_id: info.id.clone(),
+        tool: info.tool.clone(),
+        asker: info.asker.clone(),
+        job_id: info.job.clone(),
+        task: task.clone(),
+    };
+    active.into_iter().map(view).collect()
 }
 
 fn notifications(facts: Facts) -> Vec<ConsentNotification> {

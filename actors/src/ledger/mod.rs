@@ -5,6 +5,7 @@
 
 mod files;
 mod format;
+mod job_costs;
 mod reader;
 mod recent;
 pub(crate) mod report;
@@ -19,14 +20,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use actix::prelude::*;
+use futures_util::future::BoxFuture;
 use jiff::Timestamp;
 use tokio::sync::Semaphore;
 use tokio_util::task::TaskTracker;
 use xivmcp_messages::ledger::LedgerEntry;
-use xivmcp_messages::report::{Period, Report};
+use xivmcp_messages::report::{JobCosts, Period, Report};
 use xivmcp_messages::{Refusal, refusal};
 
 use self::format::{Checkpoint, Line};
+use self::job_costs::RunningCosts;
 use self::reader::{Found, Reader};
 pub use self::reader::{Gap, GapCause};
 use self::recent::DAY;
@@ -49,6 +52,8 @@ pub(crate) struct Ledger {
     watching: Option<LedgerEntry>,
     /// One report is read at a time.
     reading: Arc<Semaphore>,
+    /// `None` until somebody asks.
+    job_costs: Option<RunningCosts>,
 }
 
 impl Ledger {
@@ -113,6 +118,7 @@ impl Ledger {
             last_seq: end.last,
             watching: None,
             reading: Arc::new(Semaphore::new(1)),
+            job_costs: None,
         };
         if let Some(time) = watched_until.filter(|_| !end.is_damaged) {
             ledger.push(time, LedgerEntry::NotWatching);
@@ -142,6 +148,7 @@ impl Ledger {
             }
             _ => {}
         }
+        self.job_costs = self.job_costs.take().and_then(|costs| costs.add(&entry));
         self.push(now, entry);
         self.flush(ctx);
     }
@@ -172,8 +179,32 @@ impl Ledger {
         self.queue.stored()
     }
 
-    /// The sums of every entry so far, written or not. They are read on another thread.
-    pub fn sums(&self, period: Period) -> impl Future<Output = Result<Report, Refusal>> + use<> {
+    /// The sums of every entry so far, written or not.
+    pub fn sums(&self, period: Period) -> BoxFuture<'static, Result<Report, Refusal>> {
+        self.read(move |data_dir, unwritten| report::sums(data_dir, period, Some(unwritten)))
+    }
+
+    /// Cheap enough for every redraw, since only the first time reads the files.
+    pub fn job_costs(
+        &mut self,
+        since: Timestamp,
+    ) -> impl Future<Output = Result<JobCosts, Refusal>> + use<> {
+        let costs =
+            self.job_costs.take().filter(|costs| costs.covers(since)).unwrap_or_else(|| {
+                let last = self.last_seq;
+                let stored = self.read(move |data_dir, unwritten| {
+                    job_costs::read(data_dir, since, last, unwritten).map_err(report::unreadable)
+                });
+                RunningCosts::new(since, stored)
+            });
+        self.job_costs.insert(costs).sum()
+    }
+
+    /// Runs `sum` on another thread, with the data folder and the lines that are not yet written.
+    fn read<T: Send + 'static>(
+        &self,
+        sum: impl FnOnce(&Path, Vec<Line>) -> Result<T, Refusal> + Send + 'static,
+    ) -> BoxFuture<'static, Result<T, Refusal>> {
         let data_dir = self.data_dir.clone();
         let queue = self.queue.clone();
         let reading = self.reading.clone();
@@ -182,15 +213,15 @@ impl Ledger {
             let unwritten = queue.pending(|lines| lines.to_vec());
             let task = tokio::task::spawn_blocking(move || {
                 let _turn = turn;
-                report::sums(&data_dir, period, Some(unwritten))
+                sum(&data_dir, unwritten)
             });
             task.await.map_err(|_| refusal!("Reading the ledger broke. Please report this."))?
         };
-        async {
+        Box::pin(async {
             tokio::time::timeout(READ_WITHIN, read).await.map_err(|_| {
                 refusal!("The ledger takes too long to read. Try again, or ask for less time.")
             })?
-        }
+        })
     }
 
     fn push(&mut self, time: Timestamp, entry: LedgerEntry) {

@@ -66,7 +66,11 @@ pub(crate) fn sums(
         }
         io::Result::Ok(tally.finish())
     };
-    read().map_err(|error| refusal!("The ledger cannot be read: {error}. Run: xivmcp doctor"))
+    read().map_err(unreadable)
+}
+
+pub(super) fn unreadable(error: io::Error) -> Refusal {
+    refusal!("The ledger cannot be read: {error}. Run: xivmcp doctor")
 }
 
 /// Adds to the sums what the gate and the scheduler know. The costliest job comes first.

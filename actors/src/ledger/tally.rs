@@ -139,9 +139,7 @@ impl Tally {
         match asset {
             Asset::Currency(currency) => {
                 for totals in [&mut self.totals, &mut share.totals].into_iter().chain(of_job) {
-                    let side = if amount < 0 { &mut totals.spent } else { &mut totals.gained };
-                    let sum = side.entry(currency.clone()).or_default();
-                    *sum = sum.saturating_add(amount.unsigned_abs());
+                    totals.count(&currency, amount);
                 }
                 self.currencies.insert(currency, name);
             }

@@ -13,7 +13,7 @@ use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::gate::Observed;
 use xivmcp_messages::actor::observer::{
     BeginWatch, ClaimChanges, CloseLedger, EndWatch, Findings, GameEvent, GameReport, StopJudging,
-    SumLedger, UpdateWatch, WatchRules,
+    SumJobCosts, SumLedger, UpdateWatch, WatchRules,
 };
 use xivmcp_messages::actor::scheduler::{PauseCause, PauseJobs};
 use xivmcp_messages::actor::supervisor::{RestartWhenIdle, Suspend};
@@ -21,7 +21,7 @@ use xivmcp_messages::effect::details;
 use xivmcp_messages::game::Game;
 use xivmcp_messages::ledger::LedgerEntry;
 use xivmcp_messages::overview::Suspension;
-use xivmcp_messages::report::{Period, Report};
+use xivmcp_messages::report::{JobCosts, Period, Report};
 
 use self::watches::{Command, Watches};
 use crate::environment::Environment;
@@ -190,7 +190,15 @@ impl Handler<SumLedger> for Observer {
     type Result = ResponseFuture<Result<Report, Refusal>>;
 
     fn handle(&mut self, SumLedger { since }: SumLedger, _: &mut Context<Self>) -> Self::Result {
-        Box::pin(self.ledger.sums(Period { since, until: self.env.clock.now() }))
+        self.ledger.sums(Period { since, until: self.env.clock.now() })
+    }
+}
+
+impl Handler<SumJobCosts> for Observer {
+    type Result = ResponseFuture<Result<JobCosts, Refusal>>;
+
+    fn handle(&mut self, message: SumJobCosts, _: &mut Context<Self>) -> Self::Result {
+        Box::pin(self.ledger.job_costs(message.since))
     }
 }
 

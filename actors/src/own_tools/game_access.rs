@@ -1,4 +1,4 @@
-//! What the tools that use the game share: reading it, finding names, and asking the player to act.
+//! What the tools that use the game share: reading it, and finding names.
 
 use std::time::Duration;
 
@@ -7,7 +7,6 @@ use xivmcp_messages::text::quoted;
 use xivmcp_messages::wire::game::{GameRequest, SyncAtOnce};
 use xivmcp_messages::{Refusal, refusal, refuse};
 
-use super::OwnCall;
 use crate::game_link::{GameError, GameLink};
 
 /// How often a tool that waits for something looks at the game again.
@@ -21,7 +20,7 @@ pub async fn read_game(link: &GameLink) -> Result<Game, Refusal> {
     query(link, &SyncAtOnce).await?;
     let game = link.state().borrow().clone();
     if game.logged_in == Some(false) {
-        refuse!("No character is logged in. Ask the player to log in.");
+        refuse!("No character is logged in."; caller: "Ask the player to log in.");
     }
     Ok(game)
 }
@@ -72,7 +71,7 @@ pub fn find_by_name<T>(
     }
     if partial.windows(2).any(|pair| name_of(&pair[0]) != name_of(&pair[1])) {
         let names = name_list(partial.iter().map(&name_of));
-        refuse!("{} could be {names}. Give the whole name.", quoted(name));
+        refuse!("{} could be {names}.", quoted(name); caller: "Give the whole name.");
     }
     Ok(partial.into_iter().next())
 }
@@ -86,39 +85,6 @@ pub fn name_list<'a>(names: impl Iterator<Item = &'a str>) -> String {
         }
     }
     if shown.is_empty() { "nothing".into() } else { shown.join(", ") }
-}
-
-/// A long call that is bound to the character it started with.
-pub struct CharacterCall<'a> {
-    call: &'a OwnCall,
-    character: Option<String>,
-}
-
-impl<'a> CharacterCall<'a> {
-    pub fn new(call: &'a OwnCall, game: &Game) -> Self {
-        Self { call, character: game.character.clone() }
-    }
-
-    pub fn link(&self) -> &'a GameLink {
-        &self.call.ports.game
-    }
-
-    pub fn require_same_character(&self, game: &Game) -> Result<(), Refusal> {
-        if self.character.is_some() && game.character != self.character {
-            refuse!("Another character logged in. Try again once the first is back.");
-        }
-        Ok(())
-    }
-
-    pub fn progress(&self, line: &str) {
-        self.call.reporter.progress(None, line);
-    }
-
-    /// Tells the player in chat what to do by hand.
-    pub fn ask_player(&self, request: &str) {
-        self.link().print(request);
-        self.progress(&format!("Waiting for the player: {request}"));
-    }
 }
 
 #[cfg(test)]

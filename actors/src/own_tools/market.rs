@@ -17,8 +17,9 @@ use xivmcp_messages::wire::abilities::{
 };
 use xivmcp_messages::{LimitReached, Refusal, refusal, refuse};
 
+use super::character_call::CharacterCall;
 use super::game_access::{
-    CharacterCall, POLL_INTERVAL, find_by_name, if_supported, query, read_game, require_known,
+    POLL_INTERVAL, find_by_name, if_supported, query, read_game, require_known,
 };
 use super::{OwnCall, OwnTool, Ports, ToolDefinition, ToolSpec, basic_info, define};
 use crate::game_link::GameLink;
@@ -72,26 +73,34 @@ impl OwnTool for SellItem {
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
         let link = &call.ports.game;
         let (game, mut sale) = call.cancel.unless(self.prepare(&call.ports)).await??;
-        let bound_call = CharacterCall::new(&call, &game);
+        let mut bound_call = CharacterCall::new(&call, &game);
         let (listed, by) = if if_supported(link.request(&sale.request()).await)?.is_some() {
             // The item is listed or about to be, so a cancel is ignored for this short wait.
-            let seen = tokio::time::timeout(LISTING_TIMEOUT, sale.until_listed(&bound_call)).await;
+            let seen =
+                tokio::time::timeout(LISTING_TIMEOUT, sale.until_listed(&mut bound_call)).await;
             let unseen = refusal!(
-                "The game took the listing but does not show it. Check with the player before trying again."
+                "The game took the listing but does not show it.";
+                caller: "Check with the player before trying again."
             );
             (seen.map_err(|_| unseen)??, "link")
         } else {
             bound_call.ask_player(&sale.instructions());
-            (call.cancel.unless(sale.until_listed(&bound_call)).await??, "player")
+            (call.cancel.unless(sale.until_listed(&mut bound_call)).await??, "player")
         };
-        Ok(json!({
+        let mut result = json!({
             "retainer": sale.args.retainer,
             "item": sale.item,
             "quantity": listed.quantity,
             "price": listed.price,
             "hq": listed.hq,
             "listedBy": by,
-        }))
+        });
+        if let Some(difference) = sale.difference(&listed) {
+            link.print(&difference);
+            bound_call.progress(&difference);
+            result["differs"] = difference.into();
+        }
+        Ok(result)
     }
 }
 
@@ -103,7 +112,10 @@ impl SellItem {
             by_id => by_id,
         };
         let Some((id, held)) = found.filter(|(_, held)| held.count > 0) else {
-            refuse!("The character has no {}. get_inventory lists the items.", quoted(&self.item));
+            refuse!(
+                "The character has no {}.", quoted(&self.item);
+                caller: "get_inventory lists the items."
+            );
         };
         Ok((id.clone(), held.clone()))
     }
@@ -115,7 +127,10 @@ impl SellItem {
         let (item_id, held) = self.find(require_known("the inventory", game.items.as_ref())?)?;
         require_unprotected(ports, &item_id, &held).await?;
         if self.quantity.is_some_and(|quantity| quantity > held.count) {
-            refuse!("The character has {} {}. Sell no more.", grouped(held.count), held.name);
+            refuse!(
+                "The character has {} {}.", grouped(held.count), held.name;
+                caller: "Sell no more."
+            );
         }
         let Holding { name: item, count: held, .. } = held;
         let mut sale = PendingSale { args: self, item_id, item, held, listed_before: None };
@@ -134,12 +149,16 @@ async fn require_unprotected(ports: &Ports, id: &str, item: &Holding) -> Result<
 
 async fn require_bell(link: &GameLink) -> Result<(), Refusal> {
     let nearby = query(link, &GetNearby {}).await?.ok_or_else(|| {
-        refusal!("The game link sees no summoning bell, so navigate_to cannot reach one either. The player can sell by hand.")
+        refusal!(
+            "The game link sees no summoning bell, so navigate_to cannot reach one either.";
+            caller: "The player can sell by hand."
+        )
     })?;
     let mut bells = nearby.objects.iter().filter(|it| it.kind == ObjectKind::SummoningBell);
     if !bells.any(|bell| bell.distance <= BELL_REACH_YALMS) {
         refuse!(
-            "The character is not at a summoning bell. Call navigate_to with destination summoning_bell first."
+            "The character is not at a summoning bell.";
+            caller: "Call navigate_to with destination summoning_bell first."
         );
     }
     Ok(())
@@ -170,21 +189,40 @@ impl PendingSale {
 
     fn instructions(&self) -> String {
         let ListItem { retainer, listing } = self.request();
-        let price = match listing.price {
-            Some(price) => format!("{} gil each", grouped(price)),
-            None => "the going price".into(),
-        };
-        let quantity = grouped(listing.quantity);
+        let (retainer, price) = (line(&retainer, 32), price_of(&listing));
+        format!("Summon {retainer} and put {} up for sale at {price}.", self.goods_of(&listing))
+    }
+
+    /// "5 Iron Ore (HQ)"
+    fn goods_of(&self, listing: &Listing) -> String {
         let quality = if listing.hq { " (HQ)" } else { "" };
-        let retainer = line(&retainer, 32);
-        let item = &self.item;
-        format!("Summon {retainer} and put {quantity} {item}{quality} up for sale at {price}.")
+        format!("{} {}{quality}", grouped(listing.quantity), self.item)
+    }
+
+    fn has_other_price(&self, listing: &Listing) -> bool {
+        self.args.price.zip(listing.price).is_some_and(|(asked, listed)| asked != listed)
+    }
+
+    /// Says so if the quantity or the price is not what was asked for.
+    fn difference(&self, listed: &Listing) -> Option<String> {
+        let asked = self.request().listing;
+        let words = |listing: &Listing| match listing.price {
+            Some(_) => format!("{} at {}", self.goods_of(listing), price_of(listing)),
+            None => self.goods_of(listing),
+        };
+        (listed.quantity != asked.quantity || self.has_other_price(listed)).then(|| {
+            let (listed, asked) = (words(listed), words(&asked));
+            format!("The listing differs from what was asked: {listed}, in place of {asked}.")
+        })
     }
 
     /// The named retainer's listings of the item, while that retainer is summoned.
     async fn listings(&self, link: &GameLink) -> Result<Option<Vec<Listing>>, Refusal> {
         let open = query(link, &GetRetainer {}).await?.ok_or_else(|| {
-            refusal!("The game link cannot see retainers. The player can sell by hand.")
+            refusal!(
+                "The game link cannot see retainers.";
+                caller: "The player can sell by hand."
+            )
         })?;
         let wanted = self.args.retainer.trim();
         let retainer = open.retainer.filter(|retainer| retainer.name.eq_ignore_ascii_case(wanted));
@@ -196,27 +234,42 @@ impl PendingSale {
         }))
     }
 
-    async fn until_listed(&mut self, call: &CharacterCall<'_>) -> Result<Listing, Refusal> {
+    /// Waits until the wanted quantity is listed, which the player may split over listings.
+    async fn until_listed(&mut self, call: &mut CharacterCall<'_>) -> Result<Listing, Refusal> {
+        // Without a quantity, the player may find that only some are of the right quality.
+        let wanted = self.args.quantity.unwrap_or(1);
+        let link = call.link();
         loop {
-            let before = self.held_now(call).await?;
-            let listings = self.listings(call.link()).await?;
-            // If the count changed meanwhile, the listings may be from before or after.
-            let held = self.held_now(call).await?.filter(|held| Some(*held) == before);
-            if let Some(new) = listings.zip(held).and_then(|(now, held)| self.observe(now, held)) {
-                return Ok(new);
+            let seen = call.read(|| self.listings_and_held(link)).await?;
+            match seen.and_then(|(listings, held)| self.observe(listings, held)) {
+                Some(new) if new.quantity >= wanted => return Ok(new),
+                Some(new) => {
+                    let (goods, rest) = (self.goods_of(&new), grouped(wanted - new.quantity));
+                    call.ask_player(&format!("Only {goods} are listed. List {rest} more."));
+                }
+                None => {}
             }
             tokio::time::sleep(POLL_INTERVAL).await;
         }
     }
 
-    async fn held_now(&self, call: &CharacterCall<'_>) -> Result<Option<u64>, Refusal> {
-        let game = read_game(call.link()).await?;
-        call.require_same_character(&game)?;
-        Ok(game.items.map(|items| items.get(&self.item_id).map_or(0, |it| it.count)))
+    async fn listings_and_held(
+        &self,
+        link: &GameLink,
+    ) -> Result<Option<(Vec<Listing>, u64)>, Refusal> {
+        let before = self.held_now(link).await?;
+        let listings = self.listings(link).await?;
+        // If the count changed meanwhile, the listings may be from before or after.
+        Ok(listings.zip(self.held_now(link).await?.filter(|held| Some(*held) == before)))
     }
 
-    /// Returns the new listing once it has the wanted quantity. The items must also have left the
-    /// bags, so that an earlier listing is not mistaken for it.
+    async fn held_now(&self, link: &GameLink) -> Result<Option<u64>, Refusal> {
+        let items = read_game(link).await?.items;
+        Ok(items.map(|items| items.get(&self.item_id).map_or(0, |it| it.count)))
+    }
+
+    /// The new listings as one, with a price that was not asked for if any has one. The items must
+    /// also have left the bags, so that an earlier listing is not mistaken for a new one.
     fn observe(&mut self, mut listings: Vec<Listing>, held: u64) -> Option<Listing> {
         let gone = self.held.saturating_sub(held);
         if gone == 0 && self.listed_before.is_none() {
@@ -229,9 +282,15 @@ impl PendingSale {
         }
         let total = listings.iter().fold(0u64, |total, it| total.saturating_add(it.quantity));
         let quantity = total.min(gone);
-        // Without a quantity, the player may find that only some are of the right quality.
-        let enough = quantity >= self.args.quantity.unwrap_or(1);
-        listings.pop().filter(|_| enough).map(|latest| Listing { quantity, ..latest })
+        let shown = listings.into_iter().max_by_key(|listing| self.has_other_price(listing));
+        shown.filter(|_| quantity > 0).map(|shown| Listing { quantity, ..shown })
+    }
+}
+
+fn price_of(listing: &Listing) -> String {
+    match listing.price {
+        Some(price) => format!("{} gil each", grouped(price)),
+        None => "the going price".into(),
     }
 }
 
@@ -281,7 +340,19 @@ mod tests {
     #[test]
     fn the_player_may_split_the_quantity_over_listings() {
         let mut sale = sale();
-        assert_eq!(sale.observe(vec![ore(2)], 10), None);
+        assert_eq!(sale.observe(vec![ore(2)], 10), Some(ore(2)));
         assert_eq!(sale.observe(vec![ore(2), ore(3)], 7), Some(ore(5)));
+    }
+
+    #[test]
+    fn another_quantity_or_price_is_named() {
+        let mut sale = sale();
+        let at = |quantity, price| Listing { price: Some(price), ..ore(quantity) };
+        assert_eq!((sale.difference(&at(5, 1200)), sale.difference(&ore(5))), (None, None));
+        let said = "The listing differs from what was asked: 12 Iron Ore at 28 gil each, in place \
+                    of 5 Iron Ore at 1,200 gil each.";
+        assert_eq!(sale.difference(&at(12, 28)).unwrap(), said);
+        let split = sale.observe(vec![at(2, 28), at(3, 1200)], 7).unwrap();
+        assert!(sale.difference(&split).unwrap().contains("at 28 gil"));
     }
 }

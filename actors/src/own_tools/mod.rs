@@ -1,6 +1,7 @@
 //! The host's own tools. They pass the same gate as any plugin's.
 
 mod arguments;
+mod character_call;
 mod game_access;
 mod game_data;
 mod jobs;
@@ -21,7 +22,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use xivmcp_messages::actor::gate::{
-    AskToSpend, GetLimits, ListSpending, ListTools, RevokeSpending, ShowGate,
+    AskToSpend, GetLimits, ListSpending, ListTools, RevokeSpending, SetTask, ShowGate,
 };
 use xivmcp_messages::actor::observer::SumLedger;
 use xivmcp_messages::actor::scheduler::{
@@ -37,7 +38,7 @@ use self::arguments::{ArgumentCheck, OwnArgumentRules};
 use crate::environment::Environment;
 use crate::game_link::GameLink;
 use crate::gate::Permit;
-use crate::port::port;
+use crate::port::{Port, port};
 use crate::schema::{self, Schema};
 
 pub(crate) struct Ports {
@@ -48,7 +49,7 @@ pub(crate) struct Ports {
     pub env: Environment,
 }
 
-port!(GatePort: ListTools, ShowGate, GetLimits, AskToSpend, ListSpending, RevokeSpending);
+port!(GatePort: ListTools, ShowGate, GetLimits, AskToSpend, ListSpending, RevokeSpending, SetTask);
 port!(ObserverPort: SumLedger);
 port!(SchedulerPort: StartJob, ListJobs, GetJob, AwaitJob, UpdateJob, ControlJob, KeepDeadline);
 
@@ -101,6 +102,13 @@ struct OwnCall {
     reporter: ProgressSender,
 }
 
+impl OwnCall {
+    /// Shows in the window what the player must do by hand, or that there is no such thing.
+    fn set_task(&self, task: Option<&str>) {
+        self.ports.gate.do_send(SetTask { call: self.id.clone(), task: task.map(str::to_owned) });
+    }
+}
+
 struct ToolDefinition {
     spec: ToolSpec,
     schema: Value,
@@ -136,7 +144,10 @@ fn parse_arguments<T: OwnTool>(args: &Value) -> Result<T, Refusal> {
     T::deserialize(args).map_err(|error| {
         let problem = text::line(&error.to_string(), 300);
         let problem = problem.trim_end_matches('.');
-        refusal!("The arguments of {} do not fit: {problem}. Correct them.", T::SPEC.name)
+        refusal!(
+            "The arguments of {} do not fit: {problem}.", T::SPEC.name;
+            caller: "Correct them."
+        )
     })
 }
 

@@ -111,9 +111,8 @@ impl RunningCalls {
         let (outcome, receipt) = match (outcome, &running.cancelled) {
             (Ok(result), _) if result.to_string().len() > RESULT_BYTES => {
                 let too_large = refusal!(
-                    "{} ran, but its result is over the limit of {}. Ask it for less.",
-                    running.tool,
-                    text::size(RESULT_BYTES)
+                    "{} ran, but its result is over the limit of {}.", running.tool, text::size(RESULT_BYTES);
+                    caller: "Ask it for less."
                 );
                 (Outcome::Failed(too_large.clone().into()), Err(too_large))
             }
@@ -121,7 +120,7 @@ impl RunningCalls {
             (Err(_), Some(reason)) => (Outcome::Cancelled(reason.clone()), Ok(())),
             (Err(message), None) => {
                 let text = text::shorten(&text::plain(&message), RESULT_CHARS).into_owned();
-                (Outcome::Failed(AttributedText { by: Some(self.plugin.clone()), text }), Ok(()))
+                (Outcome::Failed(AttributedText::new(Some(self.plugin.clone()), text)), Ok(()))
             }
         };
         self.end(call, InvokeOutcome::Ended(outcome));

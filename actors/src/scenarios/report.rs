@@ -99,6 +99,28 @@ fn each_change_is_counted_once_for_whoever_made_it_and_for_its_job() {
 }
 
 #[test]
+fn a_jobs_cost_follows_the_ledger_which_is_read_for_it_only_once() {
+    scenario(async |rig| {
+        let (game, shop) = (rig.game().await, rig.allowed_plugin("Shop", SHOP).await);
+        let spent = async |rig: &Rig| {
+            let costs = rig.core.job_costs(start()).await.unwrap();
+            costs.jobs.values().flat_map(|job| job.in_words(&costs.currencies)).collect::<Vec<_>>()
+        };
+        rig.start_steps(&["shop_buy"; 3]).await;
+        for step in 1..=3 {
+            game.state(json!({"gil": 100_000 - 100 * step})).await;
+            shop.serve(json!(null)).await;
+            assert_eq!(spent(rig).await, [format!("Spent {} gil", 100 * step)]);
+        }
+        pass(60.0).await;
+        rig.kill_and_restart().await;
+        assert_eq!(spent(rig).await, ["Spent 300 gil"]);
+        fs::remove_file(rig.folder.path().join(FIRST_FILE)).unwrap();
+        assert_eq!(spent(rig).await, ["Spent 300 gil"]);
+    });
+}
+
+#[test]
 fn the_report_ends_with_what_needs_the_player_and_a_claimed_change_becomes_theirs() {
     scenario(async |rig| {
         let (game, shop) = (rig.game().await, rig.allowed_plugin("Shop", SHOP).await);

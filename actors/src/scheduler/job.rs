@@ -355,5 +355,5 @@ impl Job {
 }
 
 fn host_words(text: impl Into<String>) -> AttributedText {
-    AttributedText { by: None, text: text.into() }
+    AttributedText::new(None, text)
 }

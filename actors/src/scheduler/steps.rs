@@ -169,6 +169,6 @@ pub(super) fn arguments(
             }
             _ => None,
         };
-        AttributedText { by: by.or(author).cloned(), text: error.to_string() }
+        AttributedText::new(by.or(author).cloned(), error.to_string())
     })
 }

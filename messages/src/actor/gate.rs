@@ -274,6 +274,11 @@ message! {
 }
 
 message! {
+    /// Shows the player what they must do by hand for a call, until it says otherwise or ends.
+    SetTask { call: CallId, task: Option<String> } -> ()
+}
+
+message! {
     GetLimits {} -> LimitsView
 }
 

@@ -11,7 +11,7 @@ use crate::capability::{Capabilities, Capability};
 use crate::effect::{Effect, EffectKind, EffectKinds};
 use crate::game::InstalledPlugin;
 use crate::ids::{CallId, ChangeId, CurrencyId, GrantId, ItemId, PluginId};
-use crate::report::Report;
+use crate::report::{JobCosts, Report};
 use crate::wire::game::StateUpdate;
 
 /// Those of the player's decisions that the observer applies. The gate keeps them current.
@@ -128,6 +128,11 @@ message! {
 message! {
     /// The ledger's part of a report: it has no job's name or state, and no `needs_you`.
     SumLedger { since: Timestamp } -> Result<Report, Refusal>
+}
+
+message! {
+    /// Whole for the jobs that were started from `since` on.
+    SumJobCosts { since: Timestamp } -> Result<JobCosts, Refusal>
 }
 
 message! {

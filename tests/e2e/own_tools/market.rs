@@ -65,6 +65,23 @@ async fn otherwise_the_player_is_told_what_to_list_and_the_call_waits_for_that_l
         json!([sold["listedBy"], sold["quantity"], sold["price"]]),
         json!(["player", 4, 29])
     );
+    let differs = "4 Iron Ore at 29 gil each, in place of 4 Iron Ore at 30 gil each";
+    assert_contains(sold["differs"].as_str().unwrap(), differs);
+    host.chat_line(differs).await;
+}
+
+#[tokio::test]
+async fn a_player_who_lists_too_few_is_told_how_many_are_missing() {
+    let host = at_a_bell().await;
+    host.remove_helpers().await;
+    let order = json!({ "retainer": "Pipin", "item": "Iron Ore", "quantity": 5, "price": 25 });
+    let call = host.mcp().start_call("sell_item", order);
+    host.chat_line("Summon Pipin").await;
+    host.play(list("Iron Ore", 2)).await;
+    host.chat_line("Only 2 Iron Ore are listed. List 3 more.").await;
+    host.play(list("Iron Ore", 3)).await;
+    let sold = call.await.unwrap().ok();
+    assert_eq!(json!([sold["quantity"], sold["differs"]]), json!([5, null]));
 }
 
 #[tokio::test]

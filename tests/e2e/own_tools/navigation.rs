@@ -143,6 +143,35 @@ async fn a_trip_ends_when_its_character_leaves() {
 }
 
 #[tokio::test]
+async fn a_jobs_trip_by_hand_outlasts_a_logout_and_pauses_for_another_character() {
+    let host = Host::trusting_demo().await;
+    host.remove_helpers().await;
+    let steps = json!([{ "tool": "navigate_to", "args": { "zone": "Ul'dah" } }]);
+    host.mcp().call("start_job", json!({ "name": "Trip", "steps": steps })).await.ok();
+    let task_is = async |start: &str| {
+        let task = async || host.state().await["activeCalls"][0]["task"].take();
+        wait_until(start, async || task().await.as_str().is_some_and(|it| it.starts_with(start)))
+            .await;
+    };
+    task_is("Teleport to Ul'dah").await;
+    host.play(json!({ "deed": "log_out" })).await;
+    task_is("Log in again").await;
+    host.play(json!({ "deed": "log_in" })).await;
+    task_is("Teleport to Ul'dah").await;
+
+    host.play(json!({ "deed": "switch_character" })).await;
+    let job = async || host.state().await["jobs"][0].take();
+    wait_until("the step's end", async || job().await["currentStep"]["state"] != "running").await;
+    let job = job().await;
+    assert_eq!(
+        json!([job["state"], job["currentStep"]["state"]]),
+        json!(["paused", "interrupted"])
+    );
+    let chat = host.world().await["chat"].to_string();
+    assert_eq!(chat.matches("Teleport to Ul'dah").count(), 1, "{chat}");
+}
+
+#[tokio::test]
 async fn a_place_that_cannot_be_reached_is_refused_with_the_cause() {
     let host = Host::trusting_demo().await;
     host.play(json!({ "deed": "spend", "gil": 99_900 })).await;

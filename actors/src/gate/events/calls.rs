@@ -14,6 +14,7 @@ use xivmcp_messages::{Refusal, refusal, refuse};
 
 use super::Transition;
 use crate::gate::calls::AdmittedCall;
+use crate::gate::commands::Command;
 use crate::gate::decision::{self, check_usable_as_step};
 use crate::gate::dependencies;
 use crate::gate::permit::Permit;
@@ -115,7 +116,10 @@ impl Transition<'_> {
         let still_fits = Arc::ptr_eq(&tool, &call.tool)
             || (tool.provider == call.tool.provider && takes_the_same());
         if !still_fits {
-            refuse!("{} changed while the call waited. Look at it, and call it again.", tool.name);
+            refuse!(
+                "{} changed while the call waited.", tool.name;
+                caller: "Look at it, and call it again."
+            );
         }
         Ok(tool)
     }
@@ -133,6 +137,9 @@ impl Transition<'_> {
         });
         let declared = call.tool.capabilities | call.extra;
         let spending = self.facts().needed_by(call) & SPENDING;
+        if self.state.registry.acts(&call.tool) {
+            self.out.push(Command::Redraw);
+        }
         let call = call.info.clone();
         self.state.calls.update(id, |call| call.launched = true);
         let spends = !spending.is_empty();
@@ -146,10 +153,18 @@ impl Transition<'_> {
         Ok(Some(Permit { call, session, declared, spends, meter }))
     }
 
+    pub fn set_task(&mut self, id: &CallId, task: Option<String>) {
+        self.state.calls.update(id, |call| call.task = task);
+        self.out.push(Command::Redraw);
+    }
+
     /// Says whether the call used a spending approval.
     pub fn finish(&mut self, id: &CallId, watched: bool) -> bool {
         self.withdraw_questions_of(id);
         let Some(call) = self.state.calls.remove(id) else { return false };
+        if call.task.is_some() || self.state.registry.acts(&call.tool) {
+            self.out.push(Command::Redraw);
+        }
         if let Some(origin) = call.step.as_ref().filter(|_| call.launched) {
             self.state.grants.remembered.use_up(origin);
         }

@@ -68,6 +68,7 @@ impl WaitUntilArrived {
             position.map(|Position { x, y }| format!(" at ({x:.1}, {y:.1})")).unwrap_or_default();
         call.reporter
             .progress(None, &format!("Waiting for the character to reach {}{place}.", zone.name));
+        call.set_task(Some(&format!("Go to {}{place}.", zone.name)));
         let is_there = |game: &Game| {
             let near = |target| game.position.is_some_and(|here| distance(here, target) <= radius);
             is_in_zone(game, &zone) && position.is_none_or(near)

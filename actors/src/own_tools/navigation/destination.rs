@@ -41,7 +41,10 @@ impl Destination {
         let cities = async {
             // Without this the arrival is never seen, and the trip never gives up the turn.
             if query(link, &GetNearby {}).await?.is_none() {
-                refuse!("The game link cannot see a bell or an inn. Give zone, x and y instead.");
+                refuse!(
+                    "The game link cannot see a bell or an inn.";
+                    caller: "Give zone, x and y instead."
+                );
             }
             let found = query(link, &FindInnCities {}).await?;
             Ok::<_, Refusal>(found.map(|found| found.zones).unwrap_or_default())
@@ -77,9 +80,15 @@ pub async fn find_flag(link: &GameLink) -> Result<MapLocation, Refusal> {
     match query(link, &GetFlag {}).await?.map(|reply| reply.flag) {
         Some(Some(flag)) => Ok(flag),
         Some(None) => {
-            refuse!("No flag is set on the map. Use set_map_flag, or give zone, x and y.")
+            refuse!(
+                "No flag is set on the map.";
+                caller: "Use set_map_flag, or give zone, x and y."
+            )
         }
-        None => refuse!("The game link cannot read the map's flag. Give zone, x and y instead."),
+        None => refuse!(
+            "The game link cannot read the map's flag.";
+            caller: "Give zone, x and y instead."
+        ),
     }
 }
 
@@ -122,6 +131,9 @@ pub async fn find_zone(link: &GameLink, search: Option<&str>) -> Result<Zone, Re
         by_id => by_id,
     };
     zone.cloned().ok_or_else(|| {
-        refusal!("No zone is called {}. Use the name that the map shows.", quoted(&search))
+        refusal!(
+            "No zone is called {}.", quoted(&search);
+            caller: "Use the name that the map shows."
+        )
     })
 }

@@ -40,10 +40,13 @@ impl Surroundings {
 
     fn find(&self, name: &str) -> Result<&NearbyObject, Refusal> {
         find_by_name(name, &self.nearby, |object| &object.name)?.ok_or_else(|| {
-let name = quoted(name);
-let seen = name_list(self.nearby.iter().map(|object| object.name.as_str()));
-refusal!("Nothing in sight is called {name}. In sight: {seen}. Go closer first, by zone, x and y.")
-})
+            let name = quoted(name);
+            let seen = name_list(self.nearby.iter().map(|object| object.name.as_str()));
+            refusal!(
+                "Nothing in sight is called {name}. In sight: {seen}.";
+                caller: "Go closer first, by zone, x and y."
+            )
+        })
     }
 
     fn nearest(&self, kind: ObjectKind) -> Option<&NearbyObject> {

@@ -16,9 +16,8 @@ use xivmcp_messages::{Refusal, refusal, refuse};
 use super::destination::{Destination, UNKNOWN_ZONE};
 use super::route::{Leg, Surroundings};
 use crate::own_tools::OwnCall;
-use crate::own_tools::game_access::{
-    CharacterCall, POLL_INTERVAL, if_supported, query, require_known,
-};
+use crate::own_tools::character_call::CharacterCall;
+use crate::own_tools::game_access::{POLL_INTERVAL, if_supported, query, require_known};
 
 /// Helpers pause between the parts of a leg. Standing still for longer means that they gave up.
 const STALL_TIMEOUT: Duration = Duration::from_secs(5);
@@ -41,7 +40,10 @@ pub struct TripGuard<'a>(&'a CurrentTrip);
 impl CurrentTrip {
     pub(super) fn begin(&self) -> Result<(Cancellation, TripGuard<'_>), Refusal> {
         if self.0.borrow().is_some() {
-            refuse!("Another navigate_to is under way. Wait for it, or call stop_navigation.");
+            refuse!(
+                "Another navigate_to is under way.";
+                caller: "Wait for it, or call stop_navigation."
+            );
         }
         let stop = Cancellation::default();
         self.0.send_replace(Some(stop.clone()));
@@ -52,7 +54,10 @@ impl CurrentTrip {
     pub(super) async fn stop(&self) -> bool {
         let mut current = self.0.subscribe();
         let Some(stop) = current.borrow_and_update().clone() else { return false };
-        stop.cancel(refusal!("stop_navigation ended the trip. Call navigate_to to go on."));
+        stop.cancel(refusal!(
+            "stop_navigation ended the trip.";
+            caller: "Call navigate_to to go on."
+        ));
         current.changed().await.is_ok()
     }
 }
@@ -107,8 +112,8 @@ impl<'a> Trip<'a> {
                 self.with_helper = None;
             } else if last_moved.elapsed() > STALL_TIMEOUT {
                 refuse!(
-                    "The character stopped short of this: {} The way may be blocked, or the player stepped in. Try again, or ask the player to go there.",
-                    leg.instruction()
+                    "The character stopped short of this: {} The way may be blocked, or the controls were touched.", leg.instruction();
+                    caller: "Try again, or ask the player to go there."
                 );
             }
             sleep(POLL_INTERVAL).await;
@@ -139,8 +144,8 @@ impl<'a> Trip<'a> {
         let started = Instant::now();
         let mut moved = false;
         while started.elapsed() < LEG_TIMEOUT {
-            let around = Surroundings::read(self.call.link(), destination).await?;
-            self.call.require_same_character(&around.game)?;
+            let around =
+                self.call.read(|| Surroundings::read(self.call.link(), destination)).await?;
             let helper_works = around.travel.under_way && self.with_helper.is_some();
             if !helper_works && !around.travel.loading {
                 return Ok((around, moved));
@@ -149,7 +154,10 @@ impl<'a> Trip<'a> {
             sleep(POLL_INTERVAL).await;
         }
         let limit = count(LEG_TIMEOUT.as_secs() / 60, "minute");
-        refuse!("The character has not got there in {limit}. Ask the player whether it is stuck.")
+        refuse!(
+            "The character has not got there in {limit}.";
+            caller: "Ask the player whether it is stuck."
+        )
     }
 
     async fn begin(
@@ -181,7 +189,8 @@ impl<'a> Trip<'a> {
         self.legs += 1;
         if self.legs > MAX_LEGS {
             refuse!(
-                "Something keeps taking the character off its way. Ask the player to go there."
+                "Something keeps taking the character off its way.";
+                caller: "Ask the player to go there."
             );
         }
         if let Leg::Teleport { aetheryte, .. } = &leg {
@@ -218,13 +227,15 @@ impl<'a> Trip<'a> {
         let fare = grouped(*cost);
         if *cost > 0 && !self.may_pay {
             refuse!(
-                "The trip now needs a teleport to {name} for {fare} gil, which this call may not spend. Call navigate_to again."
+                "The trip now needs a teleport to {name} for {fare} gil, which this call may not spend.";
+                caller: "Call navigate_to again."
             );
         }
         if let Some(gil) = game.gil.filter(|gil| gil < cost) {
             let gil = grouped(gil);
             refuse!(
-                "The teleport to {name} costs {fare} gil, and the character has {gil}. Ask the player to go there."
+                "The teleport to {name} costs {fare} gil, and the character has {gil}.";
+                caller: "Ask the player to go there."
             );
         }
         Ok(())

@@ -22,7 +22,7 @@ fn steps(count: usize) -> Vec<Arc<Step>> {
 }
 
 fn any_event() -> impl Strategy<Value = Event> {
-    let words = || "(?s).{0,8}".prop_map(|text| AttributedText { by: "Farm".parse().ok(), text });
+    let words = || "(?s).{0,8}".prop_map(|text| AttributedText::new("Farm".parse().ok(), text));
     let ended = |outcome| Event::StepEnded { outcome, flagged: Vec::new() };
     let result = |text| StepResult { json: to_raw_value(&json!([text])).unwrap().into(), by: None };
     prop_oneof![
@@ -122,7 +122,7 @@ proptest! {
 
 #[test]
 fn a_removed_repeated_or_moved_line_is_named() {
-    let said = |text: &str| Event::Progress(AttributedText { by: None, text: text.into() });
+    let said = |text: &str| Event::Progress(AttributedText::new(None, text));
     let History { bytes, .. } = live(vec![said("a"), said("b"), said("c")]);
     let lines: Vec<_> = bytes.split_inclusive(|&byte| byte == b'\n').collect();
     for (order, damaged) in [(&[0, 1, 2, 4][..], 4), (&[0, 1, 2, 2, 3], 4), (&[0, 1, 3, 2], 3)] {
