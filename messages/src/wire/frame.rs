@@ -5,6 +5,7 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
+use super::replace_lone_surrogates;
 use crate::text::{line, quoted, size};
 use crate::{Refusal, limits};
 
@@ -70,7 +71,9 @@ impl Frame {
             let message = "The line is not a JSON object. Send one message a line, not a batch.";
             return Err(error_response(Value::Null, RpcError::INVALID_REQUEST, message.into()));
         }
-        let mut fields: RawFrame = serde_json::from_slice(line).map_err(unreadable)?;
+        let mut fields: RawFrame = serde_json::from_slice(line)
+            .or_else(|_| serde_json::from_slice(&replace_lone_surrogates(line)))
+            .map_err(unreadable)?;
         let id = fields.id.take().filter(is_id);
         // An error that carried a response's id would read as the answer to a request of the peer.
         let error_id = id.clone().filter(|_| fields.method.is_some()).unwrap_or_default();
