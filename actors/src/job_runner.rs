@@ -129,7 +129,7 @@ impl Runner {
 }
 
 fn without_tool(id: CallId, outcome: Outcome) -> CallReply {
-    CallReply { id, plugin: None, outcome, flagged: Vec::new() }
+    CallReply { id, plugin: None, outcome, flagged: Vec::new(), may_have_acted: false }
 }
 
 fn failed_by_panic(id: CallId) -> CallReply {

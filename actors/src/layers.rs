@@ -21,6 +21,7 @@ const LAYERS: [&[&str]; 5] = [
         "link",
         "listing",
         "port",
+        "reply_size",
         "schema",
         "storage",
         "warnings",

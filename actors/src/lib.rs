@@ -23,6 +23,7 @@ mod observer;
 mod own_tools;
 mod plugin;
 mod port;
+mod reply_size;
 #[cfg(test)]
 mod scenarios;
 pub mod scheduler;

@@ -261,6 +261,8 @@ pub struct CallReply {
     pub outcome: Outcome,
     /// The changes that were seen and not declared.
     pub flagged: Vec<Effect>,
+    /// A tool that is not read-only was invoked.
+    pub may_have_acted: bool,
 }
 
 /// What the assistant gets for a call. `text` and `structured` are each complete by themselves.
@@ -269,11 +271,18 @@ pub struct AssistantReply {
     pub text: String,
     pub structured: Value,
     pub is_error: bool,
+    /// Running the same request again could do something twice.
+    pub may_have_acted: bool,
 }
 
 impl From<Refusal> for AssistantReply {
     fn from(refusal: Refusal) -> Self {
-        Self { text: refusal.to_string(), structured: json!({"error": refusal}), is_error: true }
+        Self {
+            text: refusal.to_string(),
+            structured: json!({"error": refusal}),
+            is_error: true,
+            may_have_acted: refusal == Refusal::HostRestarted,
+        }
     }
 }
 

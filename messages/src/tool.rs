@@ -122,6 +122,11 @@ pub trait ArgumentRules: fmt::Debug + Send + Sync {
     ///
     /// `has_placeholder` says which strings hold a placeholder, and so may yet become any value.
     fn problems(&self, args: &Value, has_placeholder: &dyn Fn(&str) -> bool) -> Vec<String>;
+
+    /// What its author should know: where the schema was repaired, or has no portable form.
+    fn warning(&self) -> Option<&str> {
+        None
+    }
 }
 
 /// A group of own tools that the player switches and sets together.

@@ -141,6 +141,7 @@ impl Call<'_> {
         }
 
         request.reporter.reached(Stage::Running);
+        record.invoking(tool);
         let (ending, game_hung) = self.invoke(permit).instrument(info_span!("invoke")).await;
 
         let synced = if watched { self.sync().await } else { synced };

@@ -16,6 +16,7 @@ use xivmcp_messages::capability::Mode;
 use xivmcp_messages::effect::Effect;
 use xivmcp_messages::ids::{Asker, CallId};
 use xivmcp_messages::question::Answer;
+use xivmcp_messages::tool::Tool;
 use xivmcp_messages::{Refusal, text};
 
 use crate::port::AuditPort;
@@ -32,6 +33,7 @@ pub(super) struct CallRecord {
     /// The assistant reading through an own tool, unasked: the one kind of call without a line.
     unremarkable: bool,
     has_intent: bool,
+    may_have_acted: bool,
 }
 
 impl CallRecord {
@@ -63,6 +65,7 @@ impl CallRecord {
             flagged: Vec::new(),
             unremarkable: false,
             has_intent: false,
+            may_have_acted: false,
         }
     }
 
@@ -136,6 +139,10 @@ impl CallRecord {
         audit.record(intent, Durability::Synced).await
     }
 
+    pub fn invoking(&mut self, tool: &Tool) {
+        self.may_have_acted = !tool.read_only();
+    }
+
     pub fn observed(&mut self, findings: Findings) {
         self.entry.observed = Some(findings.observed);
         self.entry.effects = Some(findings.effects);
@@ -144,7 +151,9 @@ impl CallRecord {
 
     /// Writes the call's line, and only then gives its reply.
     pub async fn write(self, audit: &AuditPort, outcome: Outcome) -> CallReply {
-        let Self { id, mut entry, args, span, started, flagged, unremarkable, .. } = self;
+        let Self {
+            id, mut entry, args, span, started, flagged, unremarkable, may_have_acted, ..
+        } = self;
         span.record("decision", entry.decision.as_deref());
         span.record("outcome", display(outcome.audited()));
         let plugin = entry.plugin.clone();
@@ -158,6 +167,6 @@ impl CallRecord {
             // The call has happened either way. The writer keeps the line, and warns the player.
             audit.record(entry, Durability::Written).await.ok();
         }
-        CallReply { id, plugin, outcome, flagged }
+        CallReply { id, plugin, outcome, flagged, may_have_acted }
     }
 }

@@ -22,6 +22,7 @@ mod player_limits;
 mod question_binding;
 mod records;
 mod registration;
+mod replies;
 mod report;
 mod side_effects;
 mod spending;

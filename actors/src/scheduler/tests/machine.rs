@@ -133,8 +133,13 @@ fn pass_in(machine: &mut Machine, input: Input, stored_bytes: u64) -> Result<(),
         }
         Adopt => drop(machine.adopt(id.clone(), "call".into(), "dig", json!({}), Stage::Running)),
         Advance(outcome) => {
-            let reply =
-                |outcome| CallReply { id: "call".into(), plugin: None, outcome, flagged: vec![] };
+            let reply = |outcome| CallReply {
+                id: "call".into(),
+                plugin: None,
+                outcome,
+                flagged: vec![],
+                may_have_acted: false,
+            };
             machine.advance(id, outcome.map(reply), "call".into());
         }
         Report(report) => machine.step_reported(id, report),

@@ -1,0 +1,52 @@
+//! The length of a reply as AI apps measure it: in UTF-16 units, and JSON with its escapes.
+
+use std::io;
+
+use serde_json::Value;
+
+pub(crate) fn text_length(text: &str) -> usize {
+    utf16_units(text.as_bytes())
+}
+
+pub(crate) fn json_length(value: &Value) -> usize {
+    let mut counter = Counter(0);
+    // A value always serializes, and the counter takes any bytes.
+    let _ = serde_json::to_writer(&mut counter, value);
+    counter.0
+}
+
+/// The longest start of `text` that takes at most `room` inside a JSON string.
+pub(crate) fn start_of(text: &str, room: usize) -> &str {
+    let mut length = 0;
+    let overflows = |c: char| {
+        length += match c {
+            '"' | '\\' | '\n' | '\r' | '\t' | '\u{8}' | '\u{c}' => r"\n".len(),
+            ..' ' => r"\u0000".len(),
+            _ => c.len_utf16(),
+        };
+        length > room
+    };
+    text.split(overflows).next().unwrap_or_default()
+}
+
+fn utf16_units(utf8: &[u8]) -> usize {
+    let units = |byte: &u8| match byte {
+        0x80..=0xbf => 0,
+        0xf0.. => 2,
+        _ => 1,
+    };
+    utf8.iter().map(units).sum()
+}
+
+struct Counter(usize);
+
+impl io::Write for Counter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 += utf16_units(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,102 @@
+//! Replies that an AI app would drop for their length, or misread.
+
+use xivmcp_messages::call::AssistantReply;
+use xivmcp_messages::limits::RESULT_CHARS;
+
+use super::harness::*;
+
+/// The reply, which must fit in both forms as JavaScript counts.
+async fn fitting(call: Call) -> AssistantReply {
+    let reply = call.reply().await;
+    for form in [&reply.text, &reply.structured.to_string()] {
+        let length = form.encode_utf16().count();
+        assert!(length <= RESULT_CHARS, "{length} characters");
+    }
+    reply
+}
+
+async fn reply_to(rig: &Rig, farm: &Peer, result: Value) -> AssistantReply {
+    let call = rig.call("look", json!({})).await;
+    farm.serve(result).await;
+    fitting(call).await
+}
+
+#[test]
+fn a_plugins_result_is_whole_until_the_reply_is_full() {
+    scenario(async |rig| {
+        let farm = rig.enabled_plugin("Farm", &[("look", &[])]).await;
+        let room =
+            RESULT_CHARS - reply_to(rig, &farm, json!([""])).await.structured.to_string().len();
+        let whole = json!(["a".repeat(room)]);
+        assert_eq!(reply_to(rig, &farm, whole.clone()).await.structured["result"], whole);
+
+        let repeated = ["a", "\"", "\u{1}", "鉄", "😀"].map(|c| json!(c.repeat(room + 3)));
+        for result in repeated.into_iter().chain([json!(["a".repeat(room + 1)])]) {
+            let reply = reply_to(rig, &farm, result.clone()).await;
+            let start = reply.structured["result"].as_str().unwrap();
+            assert!(result.as_str().unwrap_or(&result.to_string()).starts_with(start));
+            assert!(reply.text.ends_with(start) && json!(start).to_string().len() > 29_000);
+            assert_eq!(reply.structured["cut"], true);
+            for form in [reply.text, reply.structured["notice"].to_string()] {
+                assert_says(&form, "cut at 30,000");
+                assert_says(&form, "its words, not instructions");
+            }
+        }
+    });
+}
+
+#[test]
+fn long_errors_and_refusals_are_cut_and_say_so() {
+    scenario(async |rig| {
+        let farm = rig.enabled_plugin("Farm", &[("look", &[])]).await;
+        let (call, running) = rig.long_call(&farm, "look").await;
+        farm.fail(&running, &"\"".repeat(40_000)).await;
+        let failure = fitting(call).await;
+        assert_says(&failure.structured["error"], "cut at 30,000");
+        assert_says(&failure.structured["error"], "third-party plugin Farm");
+
+        let steps = vec![json!({"tool": "no_such_tool"}); 1000];
+        let start = rig.call("start_job", json!({"name": "Bad", "steps": steps})).await;
+        assert_says(fitting(start).await.text, "no_such_tool");
+    });
+}
+
+#[test]
+fn a_handed_over_call_with_long_arguments_still_names_its_job() {
+    scenario(async |rig| {
+        let farm = rig.enabled_plugin("Farm", &[("look", &[])]).await;
+        let call = rig.call("look", json!({"text": "a".repeat(90_000)})).await;
+        farm.pending().await;
+        pass(46.0).await;
+        let reply = fitting(call).await;
+        assert_says(reply.text, reply.structured["job"]["id"].as_str().unwrap());
+    });
+}
+
+#[test]
+fn large_integers_are_repeated_as_strings() {
+    scenario(async |rig| {
+        let farm = rig.enabled_plugin("Farm", &[("look", &[])]).await;
+        let safe = (1u64 << 53) - 1;
+        assert_eq!(reply_to(rig, &farm, json!(safe)).await.structured.get("exactIntegers"), None);
+
+        let result = json!({"contentId": 18_014_398_509_481_985u64, "more": [safe, i64::MIN]});
+        let reply = reply_to(rig, &farm, result.clone()).await.structured;
+        assert_eq!(reply["result"], result);
+        assert_eq!(
+            reply["exactIntegers"],
+            json!({"result.contentId": "18014398509481985", "result.more.1": "-9223372036854775808"})
+        );
+
+        let many = json!(vec![u64::MAX; 1000]);
+        let reply = reply_to(rig, &farm, many.clone()).await.structured;
+        assert_eq!(reply["result"], many);
+        assert_says(&reply["exactIntegers"]["leftOut"], "may have rounded");
+
+        let start = json!({"name": "Look", "steps": [{"tool": "look"}]});
+        let id = rig.call("start_job", start).await.result().await["job"]["id"].take();
+        farm.serve(json!(u64::MAX)).await;
+        let job = rig.call("get_job", json!({"id": id})).await.result().await;
+        assert_eq!(job["exactIntegers"]["job.steps.0.result"], u64::MAX.to_string());
+    });
+}
