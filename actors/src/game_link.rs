@@ -93,6 +93,11 @@ impl GameLink {
         }
     }
 
+    /// Tells the player something that they should not miss.
+    pub fn notify_player(&self, text: &str) {
+        self.print(text);
+    }
+
     /// Only the observer may write the state.
     pub(crate) fn state_writer(&self) -> watch::Sender<Game> {
         self.state.clone()

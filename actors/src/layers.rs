@@ -16,6 +16,7 @@ const LAYERS: [&[&str]; 5] = [
         "clock",
         "connected_plugins",
         "environment",
+        "expression",
         "game_link",
         "ledger",
         "link",

@@ -11,6 +11,7 @@ mod connected_plugins;
 mod connection;
 mod core;
 mod environment;
+pub mod expression;
 mod game_link;
 mod gate;
 mod job_runner;

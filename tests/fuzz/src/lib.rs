@@ -7,7 +7,8 @@ mod layout;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use xivmcp_actors::audit_writer::{self, AuditWriter};
-use xivmcp_actors::scheduler::{journal, placeholder};
+use xivmcp_actors::expression::{self, Scope, StepValue};
+use xivmcp_actors::scheduler::journal;
 use xivmcp_actors::schema::{self, Schema};
 use xivmcp_actors::warnings::Warnings;
 use xivmcp_actors::{Clock, Version};
@@ -37,13 +38,22 @@ pub fn ipc_line(line: &[u8]) {
     }
 }
 
-/// The input is `[arguments, result]`. Expanding stays within bounds, and touches only placeholders.
+/// The input is an expression, or `[arguments, result]`. Expanding stays within bounds, and touches
+/// only placeholders.
 pub fn placeholder(input: &str) {
-    placeholder::parse(input);
-    let Ok((args, result)) = serde_json::from_str::<(Value, Value)>(input) else { return };
-    if let Ok(expanded) = placeholder::expand(&args, &|step| (step != "none").then_some(&result)) {
-        assert!(expanded.to_string().len() <= limits::MESSAGE_BYTES);
-        assert!(expanded == args || !placeholder::find(&args).is_empty());
+    let (args, result) = serde_json::from_str::<(Value, Value)>(input)
+        .unwrap_or_else(|_| (input.into(), serde_json::json!({"rows": [{"n": 1}], "name": "a"})));
+    let result = serde_json::value::to_raw_value(&result).ok().map(Into::into);
+    let step = |id: &str, result| StepValue { id: id.into(), result, failed: false, by: None };
+    let steps = vec![step("scan", result), step("no-result", None)];
+    let scope = Scope { steps, ..Scope::default() };
+    if expression::check(input, &scope).is_ok() {
+        expression::is_true(input, &scope).ok();
+    }
+    expression::check_args(&args, &scope);
+    if let Ok(expanded) = expression::expand(&args, &scope) {
+        assert!(expanded == args || expanded.to_string().len() <= limits::MESSAGE_BYTES);
+        assert!(expanded == args || args.to_string().contains("{{"));
     }
 }
 
@@ -69,7 +79,7 @@ pub fn schema(input: &str) {
     let Ok((schema, args)) = serde_json::from_str::<(Value, Value)>(input) else { return };
     let Ok(schema) = Schema::compile(Some(schema)) else { return };
     schema::for_assistant(&schema.text(), Some(&"Fuzz".parse().unwrap()));
-    schema.problems(&args, &placeholder::is_in);
+    schema.problems(&args, &expression::has_placeholder);
     if let Ok(accepted) = schema.accept(args) {
         assert_eq!(schema.accept(accepted.clone().into()), Ok(accepted));
     }

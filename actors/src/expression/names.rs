@@ -1,0 +1,128 @@
+//! What the names in an expression stand for.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use serde_json::Value;
+use xivmcp_messages::text;
+
+use super::path::Path;
+use super::{Scope, game};
+
+const NAMES_LISTED: usize = 12;
+
+/// Where a path starts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Root<'a> {
+    /// An index into the scope's steps.
+    Step(usize),
+    /// A key of the scope's values.
+    Value(&'a str),
+    Game,
+}
+
+/// Finds names in any letter case. An exact match wins, and so does a step's id.
+pub(super) struct Names<'a> {
+    pub scope: &'a Scope,
+    steps: OnceCell<StepIndex<'a>>,
+}
+
+#[derive(Default)]
+struct StepIndex<'a> {
+    exact: HashMap<&'a str, usize>,
+    folded: HashMap<String, usize>,
+}
+
+impl<'a> Names<'a> {
+    pub fn of(scope: &'a Scope) -> Self {
+        Self { scope, steps: OnceCell::new() }
+    }
+
+    pub fn step(&self, id: &str) -> Option<usize> {
+        let steps = self.steps.get_or_init(|| {
+            let mut index = StepIndex::default();
+            for (at, step) in self.scope.steps.iter().enumerate() {
+                index.exact.insert(&step.id, at);
+                index.folded.entry(folded(&step.id).collect()).or_insert(at);
+            }
+            index
+        });
+        let loosely = || steps.folded.get(&folded(id).collect::<String>());
+        steps.exact.get(id).or_else(loosely).copied()
+    }
+
+    pub fn root(&self, name: &str) -> Option<Root<'a>> {
+        let values = &self.scope.values;
+        let value = || {
+            let exact = values.get_key_value(name).map(|(key, _)| key);
+            exact.or_else(|| values.keys().find(|key| is_same(key, name)))
+        };
+        (self.step(name).map(Root::Step))
+            .or_else(|| value().map(|key| Root::Value(key)))
+            .or_else(|| is_same(name, "game").then_some(Root::Game))
+    }
+
+    /// The keys of `inputs` and `game` are known before anything runs.
+    pub fn check_keys(&self, path: &Path<'_>) -> Result<(), String> {
+        let Some(key) = path.keys.first() else { return Ok(()) };
+        let (kind, known): (_, Vec<&str>) = match (path.root, self.scope.values.get("inputs")) {
+            (Root::Game, _) => ("field of game", game::FIELDS.into()),
+            (Root::Value("inputs"), Some(Value::Object(inputs))) if !inputs.contains_key(key) => {
+                ("input", inputs.keys().map(String::as_str).collect())
+            }
+            _ => return Ok(()),
+        };
+        if known.iter().any(|name| is_same(name, key)) {
+            return Ok(());
+        }
+        Err(unknown(kind, key, &known))
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &'a str> {
+        self.scope.steps.iter().map(|step| step.id.as_str())
+    }
+
+    pub fn unknown_name(&self, name: &str) -> String {
+        let others = self.scope.values.keys().map(String::as_str).chain(["game"]);
+        let known: Vec<_> = others.chain(self.ids()).collect();
+        let advice = match name {
+            "item" => "Only a step that repeats with for_each has it.".to_owned(),
+            "index" => "Only a step that repeats has it.".to_owned(),
+            _ => advice(name, &known),
+        };
+        format!("{} names no earlier step. {advice}", text::quoted(name))
+    }
+}
+
+/// Says that there is no such thing, and what there is.
+pub(super) fn unknown(kind: &str, name: &str, known: &[&str]) -> String {
+    format!("There is no {kind} named {}. {}", text::quoted(name), advice(name, known))
+}
+
+fn advice(name: &str, known: &[&str]) -> String {
+    let name = text::shorten(name, 80).to_lowercase();
+    let distances = known.iter().map(|known| {
+        (strsim::osa_distance(&name, &text::shorten(known, 80).to_lowercase()), *known)
+    });
+    match distances.min_by_key(|(distance, _)| *distance) {
+        None => "There are none here.".to_owned(),
+        Some((distance, nearest)) if distance <= name.len().div_ceil(3) => {
+            format!("Did you mean {}?", text::quoted(nearest))
+        }
+        Some(_) => {
+            let listed: Vec<_> =
+                known.iter().take(NAMES_LISTED).map(|n| text::line(n, 64)).collect();
+            let more = if known.len() > NAMES_LISTED { " and more" } else { "" };
+            format!("Known here: {}{more}.", listed.join(", "))
+        }
+    }
+}
+
+pub(super) fn folded(text: &str) -> impl Iterator<Item = char> {
+    text.chars().flat_map(char::to_lowercase)
+}
+
+/// Equal in any letter case.
+pub(super) fn is_same(one: &str, other: &str) -> bool {
+    folded(one).eq(folded(other))
+}
