@@ -34,6 +34,7 @@ use crate::connection::{self, Connection, identity_of};
 use crate::environment::Environment;
 use crate::game_link::GameLink;
 use crate::ledger::report::{self, NeedsPlayer};
+use crate::notes::Notes;
 use crate::own_tools::OwnTools;
 use crate::port::unless_disk_hangs;
 use crate::supervisor::{CoreActor, Tree};
@@ -68,8 +69,9 @@ impl Core {
         let warnings = Warnings::default();
         let redraw = warnings.redraw.clone();
         let ended = CancellationToken::new();
-        let tree =
-            Tree::start(Environment { data_dir, settings, clock, warnings, redraw, ended }).await?;
+        let notes = Notes::new(redraw.clone());
+        let env = Environment { data_dir, settings, clock, warnings, notes, redraw, ended };
+        let tree = Tree::start(env).await?;
         Ok(Self {
             call_ports: Arc::new(tree.wiring.call_ports()),
             connection_ports: Arc::new(tree.wiring.connection_ports()),
@@ -141,7 +143,7 @@ impl Core {
         let wiring = &self.tree.wiring;
         // Taken first, since an actor that is being rebuilt answers only when it is back.
         let mut actors = self.tree.statuses();
-        let (decisions, jobs, plugin_actors) = tokio::try_join!(
+        let (mut decisions, jobs, plugin_actors) = tokio::try_join!(
             wiring.gate.send(ShowGate {}),
             wiring.scheduler.send(ListJobs { by: Controller::Player }),
             wiring.supervisor.send(ListPluginActors {}),
@@ -157,6 +159,9 @@ impl Core {
                 actor.state = ActorState::Suspended;
             }
             actors.push(actor);
+        }
+        for card in &mut decisions.plugins {
+            card.notes = wiring.env.notes.of(&card.plugin);
         }
         let game = wiring.game.state().borrow().clone();
         Ok(Overview {
@@ -220,6 +225,14 @@ impl Core {
         Ok(report::complete(sums?, &NeedsPlayer::all_in(&gate), &jobs))
     }
 
+    pub fn notes(&self) -> &Notes {
+        &self.tree.wiring.env.notes
+    }
+
+    pub fn warnings(&self) -> &Warnings {
+        &self.tree.wiring.env.warnings
+    }
+
     pub fn game(&self) -> GameLink {
         self.tree.wiring.game.clone()
     }
@@ -232,7 +245,15 @@ impl Core {
 
     /// Reserves a plugin's name for a program that the host is about to start with this secret.
     pub async fn expect_program(&self, plugin: PluginId, secret: &str) -> Result<(), Refusal> {
-        self.tree.wiring.gate.send(ReserveName { plugin, identity: identity_of(secret) }).await?
+        let reserve = ReserveName { plugin, identity: identity_of(secret), replace_unused: false };
+        self.tree.wiring.gate.send(reserve).await?
+    }
+
+    /// The same for an MCP server, whose secret changes with its command. Until it has been
+    /// enabled there is no consent to protect, so a corrected command needs no Forget.
+    pub async fn expect_server(&self, plugin: PluginId, secret: &str) -> Result<(), Refusal> {
+        let reserve = ReserveName { plugin, identity: identity_of(secret), replace_unused: true };
+        self.tree.wiring.gate.send(reserve).await?
     }
 
     /// Counts a started program's death as a fault, and returns when it may be started again.

@@ -6,6 +6,7 @@ use tokio_util::sync::CancellationToken;
 use xivmcp_messages::settings::Settings;
 
 use crate::clock::Clock;
+use crate::notes::Notes;
 use crate::warnings::{Redraw, Warnings};
 
 #[derive(Clone)]
@@ -14,6 +15,7 @@ pub(crate) struct Environment {
     pub settings: Settings,
     pub clock: Clock,
     pub warnings: Warnings,
+    pub notes: Notes,
     pub redraw: Redraw,
     /// Cancelled when the host ends, which ends every actor, call and link at once.
     pub ended: CancellationToken,

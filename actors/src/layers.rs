@@ -21,6 +21,7 @@ const LAYERS: [&[&str]; 5] = [
         "ledger",
         "link",
         "listing",
+        "notes",
         "port",
         "reply_size",
         "schema",

@@ -20,6 +20,7 @@ mod layers;
 pub mod ledger;
 mod link;
 mod listing;
+pub mod notes;
 mod observer;
 mod own_tools;
 mod plugin;

@@ -104,6 +104,25 @@ pub struct PluginView {
     pub tools: Vec<ToolView>,
     pub dependencies: Vec<DependencyView>,
     pub calls_in_flight: usize,
+    pub notes: Vec<Note>,
+}
+
+/// A line that the host adds to the card of a plugin that it runs itself.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    pub text: String,
+    /// It says what is wrong. Otherwise it says what the plugin is.
+    pub problem: bool,
+}
+
+impl Note {
+    pub fn fact(text: impl Into<String>) -> Self {
+        Self { text: text.into(), problem: false }
+    }
+
+    pub fn problem(text: impl Into<String>) -> Self {
+        Self { text: text.into(), problem: true }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -138,7 +138,8 @@ impl Connection {
         self.link.respond(id, Err(error)).await;
     }
 
-    async fn dispatch(&mut self, method: &str, params: Value) -> Result<Value, RpcError> {
+    /// Carries out one request. A peer inside the host calls this, and needs no frame for the answer.
+    pub async fn dispatch(&mut self, method: &str, params: Value) -> Result<Value, RpcError> {
         let out_of_order = |message: &str| Err(RpcError::new(RpcError::INVALID_REQUEST, message));
         match (&self.role, method) {
             (Role::BeforeHello, "Hello") => Ok(self.hello(read_params(method, params)?).await?),

@@ -26,7 +26,7 @@ macro_rules! at_once {
 }
 
 at_once! {
-    ReserveName => |gate, m| gate.reserve_name(&m.plugin, &m.identity);
+    ReserveName => |gate, m| gate.reserve_name(&m.plugin, &m.identity, m.replace_unused);
     Disconnect => |gate, m| gate.disconnect(&m.session);
     Register => |gate, m| gate.register(&m.session, &m.tool);
     Unregister => |gate, m| gate.unregister(&m.session, m.name.as_deref());

@@ -157,6 +157,7 @@ fn plugin_view(facts: Facts, plugin: &Plugin) -> PluginView {
         tools,
         dependencies: dependencies::views(facts, &plugin.dependencies),
         calls_in_flight: facts.calls.in_flight(Some(plugin.id())),
+        notes: Vec::new(),
     }
 }
 

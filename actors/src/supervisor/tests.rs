@@ -153,6 +153,7 @@ fn the_scheduler_hears_of_a_suspension_before_the_gate_cancels_its_steps() {
             plugins: Default::default(),
         };
         let env = Environment {
+            notes: Default::default(),
             data_dir: Default::default(),
             settings: Default::default(),
             clock: Clock::system(),

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use xivmcp_messages::game::Place;
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::job::JobState;
-use xivmcp_messages::overview::{ActorStatus, PluginState};
+use xivmcp_messages::overview::{ActorStatus, Note, PluginState};
 
 #[derive(Serialize, Deserialize)]
 pub struct HostState {
@@ -36,6 +36,8 @@ pub struct PluginSummary {
     #[serde(default)]
     pub held: bool,
     pub suspend_reason: Option<String>,
+    #[serde(default)]
+    pub notes: Vec<Note>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,6 +57,16 @@ pub struct JobSummary {
 /// The name that a state has in JSON.
 pub fn json_name(state: impl Serialize) -> String {
     serde_json::json!(state).as_str().unwrap_or_default().to_owned()
+}
+
+impl HostState {
+    /// What the plugins' cards say is wrong, each line with its plugin's name.
+    pub fn plugin_problems(&self) -> impl Iterator<Item = String> {
+        self.plugins.iter().flat_map(|card| {
+            let problems = card.notes.iter().filter(|note| note.problem);
+            problems.map(|note| format!("{}: {}", card.plugin, note.text))
+        })
+    }
 }
 
 impl GameSummary {

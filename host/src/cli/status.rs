@@ -49,6 +49,7 @@ fn summary(host: &RunningHost, state: &HostState) -> String {
         row("Question", format!("{} for {}, {}", asked.tool, asked.asker, asked.call_id), WARY)
     }));
     rows.extend(state.warnings.iter().map(|warning| row("Warning", warning.clone(), BAD)));
+    rows.extend(state.plugin_problems().map(|problem| row("Plugin", problem, WARY)));
     show::table(&rows)
 }
 

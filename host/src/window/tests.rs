@@ -64,6 +64,7 @@ fn plugin(name: &str, tools: usize, capabilities: Capabilities, words: &str) -> 
         tools,
         dependencies: Vec::new(),
         calls_in_flight: 0,
+        notes: Vec::new(),
     }
 }
 

@@ -51,7 +51,9 @@ message! {
 
 message! {
     /// Reserves a name for a program that the host is about to start.
-    ReserveName { plugin: PluginId, identity: Identity } -> Result<(), Refusal>
+    ///
+    /// With `replace_unused`, it takes the name from an absent program that was never enabled.
+    ReserveName { plugin: PluginId, identity: Identity, replace_unused: bool } -> Result<(), Refusal>
 }
 
 message! {

@@ -16,8 +16,14 @@ use crate::gate::registry::{Erased, ToolChange};
 use crate::gate::{dependencies, views};
 
 impl Transition<'_> {
-    pub fn reserve_name(&mut self, plugin: &PluginId, identity: &Identity) -> Result<(), Refusal> {
-        if let Some(erased) = self.state.registry.reserve_name(plugin, identity, self.out)? {
+    pub fn reserve_name(
+        &mut self,
+        plugin: &PluginId,
+        identity: &Identity,
+        replace_unused: bool,
+    ) -> Result<(), Refusal> {
+        let registry = &mut self.state.registry;
+        if let Some(erased) = registry.reserve_name(plugin, identity, replace_unused, self.out)? {
             self.erased(erased);
         }
         Ok(())
@@ -26,7 +32,7 @@ impl Transition<'_> {
     /// Gives the name as it is remembered.
     pub fn connect(&mut self, hello: Connect) -> Result<PluginId, Refusal> {
         self.state.registry.check_room_to_connect(&hello.session.plugin)?;
-        self.reserve_name(&hello.session.plugin, &hello.identity)?;
+        self.reserve_name(&hello.session.plugin, &hello.identity, false)?;
         let plugin = self.state.registry.connect(hello, self.out)?;
         self.state.questions.plugin_connected(&plugin);
         self.review();

@@ -42,10 +42,12 @@ impl Registry {
         &mut self,
         id: &PluginId,
         identity: &Identity,
+        replace_unused: bool,
         out: &mut Commands,
     ) -> Result<Option<Erased>, Refusal> {
         let record = self.plugins.get(id).map(|plugin| &plugin.record);
         let ever_enabled = record.is_some_and(|record| record.ever_enabled);
+        let is_away = self.plugins.get(id).is_none_or(|plugin| plugin.link().is_none());
         match (record.and_then(|record| record.identity.as_ref()), identity) {
             (Some(known), _) if known == identity => return Ok(None),
             (None, _) => {}
@@ -57,6 +59,11 @@ impl Registry {
             (Some(Identity::Vouched), _) => refuse!("{id} is a plugin in the game. {FORGET}"),
             (Some(_), Identity::Vouched) => {
                 refuse!("{id} is the name of an outside program that was enabled. {FORGET}")
+            }
+            (Some(_), _) if replace_unused && is_away && !ever_enabled => {
+                let detail = "A server in the config displaced what had its name before.";
+                let entry = AuditEntry::about(AuditKind::Consent, id, detail);
+                out.audit(entry.decided(AuditDecision::Displaced));
             }
             (Some(_), _) => refuse!("{id} is known by another secret. {FORGET}"),
         }

@@ -214,6 +214,7 @@ fn host(data_dir: &DataDir) -> Vec<Finding> {
         vec![check.ok(format!("xivmcp {} runs as process {}.", host.version, host.pid))];
     let fix = "The window shows this until its cause is gone or the host restarts.";
     findings.extend(state.warnings.iter().map(|warning| check.warn(warning, fix)));
+    findings.extend(state.plugin_problems().map(|problem| check.warn(problem, fix)));
     findings.extend(state.plugins.iter().filter_map(|card| {
         let message = format!("{} is suspended. {}", card.plugin, card.suspend_reason.as_ref()?);
         Some(check.warn(message, "Fix the cause, then lift the suspension in the window."))

@@ -42,6 +42,7 @@ pub fn card(ctx: &RenderContext, plugin: &PluginView) -> Node {
         children: nodes![
             (plugin.state == PluginState::Suspended).then(|| suspension(ctx, plugin)),
             holds(ctx, plugin),
+            notes(ctx, plugin),
             consent::on_card(ctx, plugin),
             changes(ctx, plugin),
         ],
@@ -120,6 +121,19 @@ fn holds(ctx: &RenderContext, plugin: &PluginView) -> Vec<Node> {
     let questions = ctx.overview.decisions.questions.iter();
     let holding = questions.filter(|one| one.holds && one.plugin.as_ref() == Some(&plugin.plugin));
     holding.map(|one| question::on_card(ctx, one)).collect()
+}
+
+/// Problems always show. The rest shows on an open card, and beside a request for consent.
+fn notes(ctx: &RenderContext, plugin: &PluginView) -> Vec<Node> {
+    let in_full =
+        consent::is_needed(plugin) || ctx.view.is_open(&Region::Plugin(plugin.plugin.clone()));
+    let (problems, facts): (Vec<_>, Vec<_>) = plugin.notes.iter().partition(|note| note.problem);
+    let problems: Vec<_> = problems.iter().map(|note| text(&note.text)).collect();
+    nodes![
+        facts.iter().filter(|_| in_full).map(|note| muted(&note.text)).collect::<Vec<_>>(),
+        (!problems.is_empty())
+            .then(|| keyed("problems", notice(Tone::Warning, "What is wrong", problems))),
+    ]
 }
 
 pub fn has_changed(tool: &ToolView) -> bool {

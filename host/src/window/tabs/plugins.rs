@@ -118,5 +118,6 @@ fn matches(plugin: &PluginView, search: &str) -> bool {
 fn needs_the_player(plugin: &PluginView) -> bool {
     Unresolved::of(plugin).is_some()
         || dependencies::unavailable(plugin) > 0
+        || plugin.notes.iter().any(|note| note.problem)
         || plugin.tools.iter().any(plugin_card::has_changed)
 }
