@@ -26,7 +26,7 @@ const READ_BYTES: usize = 2 * 1024 * 1024;
 const FUEL: u64 = 200_000;
 
 pub(super) fn own_words(text: impl Into<String>) -> AttributedText {
-    AttributedText { by: None, text: text.into() }
+    AttributedText::new(None, text)
 }
 
 /// Why a path gives no value.
@@ -160,7 +160,7 @@ impl<'a> Evaluation<'a> {
                 if path.keys[reached] == "length" {
                     text.push_str(&format!(" For its length, write `{name} | length`."));
                 }
-                Err(Unread::Missing(AttributedText { by, text }))
+                Err(Unread::Missing(AttributedText::new(by, text)))
             }
             Lookup::TooManyCaseMismatches => Err(Unread::OverBudget(own_words(
                 "Too many keys differ from the result's in letter case. Write them as it does.",
@@ -214,7 +214,7 @@ impl<'a> Evaluation<'a> {
             // MiniJinja's words may repeat a value.
             kind => {
                 let why = error.detail().map_or_else(|| kind.to_string(), str::to_owned);
-                AttributedText { by, text: format!("{shown} failed: {}.", text::line(&why, 200)) }
+                AttributedText::new(by, format!("{shown} failed: {}.", text::line(&why, 200)))
             }
         })
     }
