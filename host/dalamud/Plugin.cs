@@ -47,11 +47,12 @@ public sealed class Plugin : IDalamudPlugin
         IChatGui chat,
         ICommandManager commands,
         INotificationManager notifications,
+        IDtrBar infoBar,
         IPluginLog log)
     {
         this.framework = framework;
         var services = new Services(
-            dalamud, client, player, objects, condition, gamepad, inventory, data, aetherytes, gui, chat, commands, notifications);
+            dalamud, client, player, objects, condition, gamepad, inventory, data, aetherytes, gui, chat, commands, notifications, infoBar);
         var program = Path.Combine(dalamud.AssemblyLocation.DirectoryName!, OperatingSystem.IsWindows() ? "xivmcp.exe" : "xivmcp");
         var connector = new HostConnector(program, dalamud.GetPluginConfigDirectory(), log);
 

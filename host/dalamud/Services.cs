@@ -17,4 +17,5 @@ internal sealed record Services(
     IGameGui Gui,
     IChatGui Chat,
     ICommandManager Commands,
-    INotificationManager Notifications);
+    INotificationManager Notifications,
+    IDtrBar InfoBar);

@@ -33,12 +33,13 @@ pub struct Request {
     pub event: Option<Event>,
     /// With an [`Input`]'s event, its whole text.
     pub value: Option<String>,
-    /// The window is closed, so only the question and the notifications are wanted.
+    /// The window is closed, so only what shows without it is wanted.
     pub closed: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
 pub struct Reply {
     pub view: String,
     /// Absent if the request said `closed`, unless `open` is set.
@@ -46,6 +47,10 @@ pub struct Reply {
     /// Drawn over any tab, and in the game also while the window is closed.
     pub question: Option<Prompt>,
     pub notifications: Vec<ConsentPrompt>,
+    /// For the game alone.
+    pub info_bar: Option<InfoBar>,
+    /// For the game alone, and only while something acts or waits for the player.
+    pub overlay: Option<Overlay>,
     /// Open the window, and bring it to the front.
     pub open: bool,
     /// Scroll the tab's body to its top: the player went somewhere else.
@@ -55,6 +60,26 @@ pub struct Reply {
     /// The event's outcome, sent only once. Show it over everything: a `good` one for a
     /// few seconds, a `danger` one (the event failed) until it is closed or the next event is sent.
     pub toast: Option<Label>,
+}
+
+/// The entry in the game's server info bar.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct InfoBar {
+    pub text: String,
+    pub tooltip: String,
+    /// It only opens the window.
+    pub click: Event,
+}
+
+/// A small window over the game, also in cutscenes. It never takes the keyboard.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Overlay {
+    /// Above the lines, so that they stay in place. None grants anything, and all are guarded
+    /// like a [`Prompt`]'s.
+    pub buttons: Vec<Button>,
+    pub lines: Vec<Label>,
 }
 
 /// The main window, from top to bottom. Only `body` scrolls.
@@ -67,7 +92,7 @@ pub struct WindowContent {
     /// [`Prompt`]'s buttons, so that a double click does not undo the stop.
     pub stop: Button,
     pub tabs: Vec<Tab>,
-    /// Leads to the plugins that need the player. Drawn where it would else say that nothing waits.
+    /// Leads to the jobs or plugins that need the player. Drawn where it would else say that nothing waits.
     pub reminder: Option<Button>,
     pub body: Vec<Node>,
 }

@@ -9,11 +9,11 @@ using XivMcp.Host;
 
 namespace XivMcp.Ui;
 
-/// <summary>Everything that the plugin shows: the window, the question and the notifications. For the framework thread only.</summary>
+/// <summary>Everything that the plugin shows: the window, the question, the notifications, the overlay and the info bar entry. For the framework thread only.</summary>
 internal sealed class PluginUi : IDisposable
 {
     private const string Command = "/xivmcp";
-    private static readonly Reply Nothing = new("", null, null, [], Open: false, Rewind: false, null, null);
+    private static readonly Reply Nothing = new("", null, null, [], null, null, Open: false, Rewind: false, null, null);
 
     private readonly Services services;
     private readonly IUiBuilder ui;
@@ -22,6 +22,8 @@ internal sealed class PluginUi : IDisposable
     private readonly WindowSystem windows = new("XivMcp");
     private readonly MainWindow main;
     private readonly QuestionWindow question;
+    private readonly OverlayWindow overlay;
+    private readonly InfoBarEntry infoBar;
     private readonly Dictionary<string, ConsentNotification> notifications = [];
     private string? clipboard;
     private bool wasShowing;
@@ -34,6 +36,8 @@ internal sealed class PluginUi : IDisposable
         var renderer = new PartRenderer(controls);
         windows.AddWindow(main = new(renderer, connector));
         windows.AddWindow(question = new(renderer));
+        windows.AddWindow(overlay = new(controls));
+        infoBar = new(services.InfoBar, OnInfoBarClick);
 
         client.Sending += main.ClearError;
         client.Replied += Show;
@@ -69,18 +73,36 @@ internal sealed class PluginUi : IDisposable
         ui.OpenMainUi -= main.Open;
         ui.OpenConfigUi -= main.Open;
         Attach(null);
+        infoBar.Dispose();
         windows.RemoveAllWindows();
+    }
+
+    private void OnInfoBarClick(string? control)
+    {
+        if (control is null)
+        {
+            main.Open();
+        }
+        else
+        {
+            client.Send(control);
+        }
     }
 
     private void Show(Reply reply)
     {
         main.Show(reply);
         question.Show(reply.Question);
+        overlay.Show(reply.Overlay);
+        infoBar.Show(reply.InfoBar);
         ShowNotifications(reply.Notifications);
         clipboard = reply.Clipboard ?? clipboard;
 
         // A question must show in cutscenes and with the game's interface hidden: silence is an answer.
         ui.DisableAutomaticUiHide = question.IsOpen;
+
+        // A job goes on through a cutscene, so its Pause and Stop stay within reach.
+        ui.DisableCutsceneUiHide = overlay.IsOpen;
 
         // A click on a question or a notification that failed is explained in the window.
         if (reply.Open || reply.Toast?.Tone == "danger")
@@ -119,7 +141,7 @@ internal sealed class PluginUi : IDisposable
         }
 
         // Dalamud's window system allocates even when all is closed. It gets one frame more to see the closing.
-        var showing = main.IsOpen || question.IsOpen;
+        var showing = main.IsOpen || question.IsOpen || overlay.IsOpen;
         if (showing || wasShowing)
         {
             windows.Draw();

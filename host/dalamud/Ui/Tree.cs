@@ -1,7 +1,7 @@
 // Generated from messages/src/ui.rs by: UPDATE_DOCS=1 cargo test -p xivmcp-messages
 namespace XivMcp.Ui;
 
-internal sealed record Reply(string View, WindowContent? Window, Prompt? Question, ConsentPrompt[] Notifications, bool Open, bool Rewind, string? Clipboard, Label? Toast);
+internal sealed record Reply(string View, WindowContent? Window, Prompt? Question, ConsentPrompt[] Notifications, InfoBar? InfoBar, Overlay? Overlay, bool Open, bool Rewind, string? Clipboard, Label? Toast);
 internal sealed record WindowContent(Label[] Status, Button Stop, Tab[] Tabs, Button? Reminder, Node[] Body);
 internal sealed record Label(string Text, string Tone);
 internal sealed record Button(string Label, string Style, string? Event);
@@ -51,3 +51,5 @@ internal sealed record ChoiceOption(string Label, string Tone, bool Selected, st
 internal sealed record Prompt(string Key, string Title, string Tone, Countdown? Countdown, Node[] Children, Button[] Buttons);
 internal sealed record Countdown(string Text, ulong LeftMs, ulong TotalMs);
 internal sealed record ConsentPrompt(string Key, string Title, string Text, Label[] Badges, Button[] Buttons, string Click, string Dismiss);
+internal sealed record InfoBar(string Text, string Tooltip, string Click);
+internal sealed record Overlay(Button[] Buttons, Label[] Lines);

@@ -27,7 +27,7 @@ internal sealed class WindowClient(FrameQueue frames)
 
     public event Action<string>? Failed;
 
-    /// <summary>While the window is closed, only the question and the notifications are fetched.</summary>
+    /// <summary>While the window is closed, only what shows without it is fetched.</summary>
     public bool WindowOpen
     {
         get;

@@ -10,7 +10,7 @@ use xivmcp_messages::ids::{Asker, JobId, PluginId};
 use xivmcp_messages::job::JobView;
 use xivmcp_messages::overview::{Overview, PluginView, ToolView};
 use xivmcp_messages::player::Surface;
-use xivmcp_messages::report::Report;
+use xivmcp_messages::report::{JobCosts, Report};
 use xivmcp_messages::text::{self, grouped};
 use xivmcp_messages::ui::{Block, ChoiceOption, Fold, Group, Input, Node, Part};
 
@@ -33,6 +33,8 @@ pub struct RenderContext<'a> {
     pub surface: Surface,
     /// The open jobs, with their steps and logs.
     pub jobs: BTreeMap<JobId, JobView>,
+    /// Fetched for the Jobs tab alone.
+    pub costs: JobCosts,
     /// The open parts of the log: those on plugins' cards, and the Activity tab's under `None`.
     pub logs: BTreeMap<Option<PluginId>, Result<AuditPage, Refusal>>,
     /// Fetched for the Report tab alone.
@@ -47,6 +49,7 @@ impl<'a> RenderContext<'a> {
             view,
             surface,
             jobs: BTreeMap::new(),
+            costs: JobCosts::default(),
             logs: BTreeMap::new(),
             report: None,
             tooltip_bytes: Cell::new(0),

@@ -7,7 +7,7 @@ use xivmcp_messages::wire::abilities::InstallerTask;
 use xivmcp_messages::{Refusal, refusal};
 
 use super::tabs::limits::LimitEdit;
-use super::view::{Field, ViewChange};
+use super::view::{Field, TabId, ViewChange};
 use crate::practice::PracticeAction;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -15,7 +15,12 @@ pub enum Event {
     View(ViewChange),
     /// The player edited a field. The request's `value` is its text.
     Type(Field),
+    /// Opens the window in the game.
+    Open(TabId),
+    HideOverlay,
     Act(Action),
+    /// Pauses every job that runs or is queued.
+    PauseJobs,
     /// Gives a spending approval for this owner and these tools, with the form's amount and time.
     GiveSpending {
         owner: Asker,
@@ -34,6 +39,8 @@ pub enum Event {
     Practice(PracticeAction),
     /// Says what was typed in the practice game's chat.
     Say,
+    /// Lists what was entered in the practice game's sale form.
+    Sell,
     StartSampleJob,
     /// Calls a tool as the assistant would. The arguments are JSON, as the player typed them.
     Call {

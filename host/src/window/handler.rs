@@ -1,17 +1,19 @@
 //! Handles an event. Player actions go to the core, which decides whether they are allowed.
 
+use futures_util::future::join_all;
+use xivmcp_messages::job::JobControl;
 use xivmcp_messages::player::{Action, Surface};
 use xivmcp_messages::ui::{Label, Reply, Tone};
 use xivmcp_messages::wire::abilities::{OpenInstaller, OpenSettings};
 use xivmcp_messages::wire::game::GameRequest;
 use xivmcp_messages::{Refusal, refusal, refuse};
 
-use super::Window;
 use super::event::{CopySource, Event};
 use super::parts::label;
 use super::tabs::limits::LimitEdit;
-use super::tabs::{grants, practice};
+use super::tabs::{grants, practice, practice_sale};
 use super::view::{Field, TabId, View, ViewChange};
+use super::{Window, overlay};
 use crate::connect::{App, Server};
 use crate::practice::{Doer, Practice, PracticeAction};
 
@@ -28,7 +30,15 @@ impl EventHandler<'_> {
         match Event::read(event)? {
             Event::View(change) => self.change_view(change),
             Event::Type(field) => self.view.set(field, value),
+            Event::Open(tab) => {
+                self.change_view(ViewChange::ToTab(tab));
+                self.reply.open = true;
+            }
+            Event::HideOverlay => {
+                self.view.apply(overlay::hide(&self.window.core.overview().await?))
+            }
             Event::Act(action) => self.act(action).await?,
+            Event::PauseJobs => self.pause_jobs().await?,
             Event::GiveSpending { owner, tools } => {
                 let terms = grants::terms(self.view, tools)?;
                 self.act(Action::ApproveSpending { owner, terms }).await?;
@@ -46,6 +56,10 @@ impl EventHandler<'_> {
                 let text = self.view.field(Field::Chat).into();
                 self.practice()?.act(PracticeAction::Chat { text }, Doer::Player)?;
                 self.view.set(Field::Chat, "");
+            }
+            Event::Sell => {
+                let game = self.practice()?;
+                game.act(practice_sale::typed(self.view, &game.view())?, Doer::Player)?;
             }
             Event::StartSampleJob => {
                 self.practice()?.start_sample_job().await?;
@@ -82,6 +96,17 @@ impl EventHandler<'_> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Newest first, so that no job that waits for the turn gets it meanwhile.
+    async fn pause_jobs(&self) -> Result<(), Refusal> {
+        let core = &self.window.core;
+        let jobs = core.overview().await?.jobs.into_iter().filter(overlay::can_pause);
+        let pause = |id| core.act(Action::Job { id, control: JobControl::Pause }, self.surface);
+        let outcomes = join_all(jobs.map(|job| pause(job.id))).await;
+        // A job that ended meanwhile refuses the pause, which is no failure.
+        let any_goes_on = core.overview().await?.jobs.iter().any(overlay::can_pause);
+        outcomes.into_iter().filter(|_| any_goes_on).collect()
     }
 
     async fn edit_limits(&mut self, edit: &LimitEdit) -> Result<(), Refusal> {

@@ -5,6 +5,7 @@ use xivmcp_messages::overview::Overview;
 use xivmcp_messages::player::{Action, Surface};
 use xivmcp_messages::ui::{self, Label, Node, Style, Tone};
 
+use super::attention;
 use super::context::RenderContext;
 use super::event::Event;
 use super::parts::{button, empty, label, nodes, notice, styled_button, text};
@@ -17,7 +18,11 @@ const WARNINGS_SHOWN: usize = 10;
 
 pub fn window(ctx: &RenderContext, has_practice: bool, body: Vec<Node>) -> ui::WindowContent {
     let stopped = ctx.overview.decisions.stopped;
-    let status = [Some(game(&ctx.overview.game)), stopped.then(|| label("Stopped", Tone::Danger))];
+    let status = [
+        Some(game(&ctx.overview.game)),
+        stopped.then(|| label("Stopped", Tone::Danger)),
+        attention::status(ctx.overview),
+    ];
     ui::WindowContent {
         status: status.into_iter().flatten().chain(plugins::status(ctx.overview)).collect(),
         stop: if stopped {
@@ -26,7 +31,7 @@ pub fn window(ctx: &RenderContext, has_practice: bool, body: Vec<Node>) -> ui::W
             styled_button("Stop everything", Style::Danger, Action::StopAll)
         },
         tabs: tabs(ctx, has_practice),
-        reminder: plugins::reminder(ctx.overview),
+        reminder: attention::reminder(ctx.overview).or_else(|| plugins::reminder(ctx.overview)),
         body: nodes![notices(ctx), bounded(body)],
     }
 }

@@ -5,6 +5,7 @@
 
 mod allowed_spending;
 mod amount;
+mod attention;
 mod chart;
 mod consent;
 mod context;
@@ -14,6 +15,7 @@ mod handler;
 mod labels;
 mod last_use;
 mod layout;
+mod overlay;
 mod parts;
 mod practice_calls;
 mod question;
@@ -131,6 +133,10 @@ impl Window {
         let mut ctx = RenderContext::new(&overview, &view, surface);
         reply.question = question::prompt(&ctx);
         reply.notifications = consent::notifications(&ctx);
+        if surface == Surface::Game {
+            reply.info_bar = Some(overlay::info_bar(&ctx));
+            reply.overlay = overlay::overlay(&ctx);
+        }
         if is_shown {
             self.fetch_opened(&mut ctx, tab).await;
             reply.window = Some(layout::window(&ctx, has_practice, self.body(&ctx, tab)));
@@ -159,6 +165,10 @@ impl Window {
         }
         if tab == TabId::Report {
             ctx.report = Some(self.core.report(report::since(view, ctx.overview.now)).await);
+        }
+        if let (TabId::Jobs, Some(oldest)) = (tab, ctx.overview.jobs.last()) {
+            // The Report tab says why the ledger cannot be read.
+            ctx.costs = self.core.job_costs(oldest.created).await.unwrap_or_default();
         }
         for region in view.opened() {
             match (tab, region) {

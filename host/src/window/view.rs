@@ -32,6 +32,8 @@ pub struct View {
     pub filter: LogFilter,
     /// Where each page of the log that the player turned to begins. The last is on screen.
     pub log_cursors: Vec<u64>,
+    /// What the overlay said when the player hid it.
+    hidden: Vec<String>,
     open: Vec<Region>,
     pages: Vec<(Region, usize)>,
     fields: BTreeMap<Field, String>,
@@ -119,6 +121,9 @@ pub enum Field {
     Amount,
     Minutes,
     Chat,
+    SaleItem,
+    SaleQuantity,
+    SalePrice,
     CallTool,
     CallArguments,
 }
@@ -149,6 +154,7 @@ pub enum ViewChange {
     ToQuestion(Option<QuestionId>),
     Fold(Region, bool),
     FoldAll,
+    Hide(Vec<String>),
     Page(Region, usize),
     Form(Option<Form>),
     Pick(Field, String),
@@ -160,6 +166,7 @@ impl ViewChange {
         match self {
             Self::Page(list, _) => matches!(list, Region::Plugins | Region::Jobs),
             Self::ToQuestion(_) | Self::Fold(..) | Self::Form(_) | Self::Pick(..) => false,
+            Self::Hide(_) => false,
             _ => true,
         }
     }
@@ -177,6 +184,10 @@ impl View {
 
     pub fn is_open(&self, region: &Region) -> bool {
         self.open.contains(region)
+    }
+
+    pub fn is_hidden(&self, key: &str) -> bool {
+        self.hidden.iter().any(|hidden| hidden == key)
     }
 
     pub fn opened(&self) -> impl Iterator<Item = &Region> {
@@ -246,6 +257,7 @@ impl View {
             ViewChange::ToQuestion(question) => self.question = question,
             ViewChange::Fold(region, open) => self.fold(region, open),
             ViewChange::FoldAll => self.open.clear(),
+            ViewChange::Hide(keys) => self.hidden = keys,
             ViewChange::Page(region, page) => self.set_page(region, page),
             ViewChange::Form(form) => {
                 let spending = Field::Spender..=Field::Minutes;

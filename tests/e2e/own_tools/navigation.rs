@@ -149,7 +149,7 @@ async fn a_jobs_trip_by_hand_outlasts_a_logout_and_pauses_for_another_character(
     let steps = json!([{ "tool": "navigate_to", "args": { "zone": "Ul'dah" } }]);
     host.mcp().call("start_job", json!({ "name": "Trip", "steps": steps })).await.ok();
     let task_is = async |start: &str| {
-        let task = async || host.state().await["activeCalls"][0]["task"].take();
+        let task = async || host.state().await["activeCalls"][0]["task"].clone();
         wait_until(start, async || task().await.as_str().is_some_and(|it| it.starts_with(start)))
             .await;
     };

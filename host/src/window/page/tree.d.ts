@@ -1,6 +1,6 @@
 // Generated from messages/src/ui.rs by: UPDATE_DOCS=1 cargo test -p xivmcp-messages
 export type Request = { view?: string | null; event?: string | null; value?: string | null; closed?: boolean };
-export type Reply = { view: string; window: WindowContent | null; question: Prompt | null; notifications: ConsentPrompt[]; open: boolean; rewind: boolean; clipboard: string | null; toast: Label | null };
+export type Reply = { view: string; window: WindowContent | null; question: Prompt | null; notifications: ConsentPrompt[]; infoBar: InfoBar | null; overlay: Overlay | null; open: boolean; rewind: boolean; clipboard: string | null; toast: Label | null };
 export type WindowContent = { status: Label[]; stop: Button; tabs: Tab[]; reminder: Button | null; body: Node[] };
 export type Label = { text: string; tone: Tone };
 export type Tone = "plain" | "muted" | "info" | "good" | "caution" | "warning" | "danger";
@@ -46,3 +46,5 @@ export type Input = { label: string; value: string; hint: string; multiline?: bo
 export type Prompt = { key: string; title: string; tone: Tone; countdown: Countdown | null; children: Node[]; buttons: Button[] };
 export type Countdown = { text: string; leftMs: number; totalMs: number };
 export type ConsentPrompt = { key: string; title: string; text: string; badges: Label[]; buttons: Button[]; click: string; dismiss: string };
+export type InfoBar = { text: string; tooltip: string; click: string };
+export type Overlay = { buttons: Button[]; lines: Label[] };

@@ -9,10 +9,10 @@ use xivmcp_messages::ui::{Group, Label, Node, Part, Style, Tone};
 use crate::window::context::RenderContext;
 use crate::window::parts::{
     button_node, card, choice, code, empty, group, heading, keyed, label, link, muted, node, nodes,
-    progress, row, section, styled_button, toned,
+    notice, progress, row, section, styled_button, text, toned,
 };
 use crate::window::view::{Field, LogFilter, Region, ViewChange};
-use crate::window::{question, verbatim};
+use crate::window::{attention, question, verbatim};
 
 const PER_PAGE: usize = 10;
 const STEPS_PER_PAGE: usize = 20;
@@ -24,15 +24,22 @@ const FINISHED: &str = "finished";
 /// Counts the jobs that need the player or, if there are none, those that are not finished.
 pub fn badge(overview: &Overview) -> Option<Label> {
     let unfinished = overview.jobs.iter().filter(|job| !job.state.is_finished());
-    let pending = unfinished.clone().filter(|job| job.state == JobState::Pending).count();
-    match (pending, unfinished.count()) {
+    match (attention::waiting_jobs(overview).count(), unfinished.count()) {
         (_, 0) => None,
         (0, all) => Some(label(&all.to_string(), Tone::Info)),
-        (pending, _) => Some(label(&pending.to_string(), Tone::Warning)),
+        (waiting, _) => Some(label(&waiting.to_string(), Tone::Warning)),
     }
 }
 
 pub fn body(ctx: &RenderContext) -> Vec<Node> {
+    let tasks = attention::direct_calls(ctx.overview).filter_map(|call| {
+        let title = format!("{} waits for you", call.tool);
+        Some(notice(Tone::Warning, &title, vec![text(call.task.as_deref()?)]))
+    });
+    nodes![tasks.collect::<Vec<_>>(), list(ctx)]
+}
+
+fn list(ctx: &RenderContext) -> Vec<Node> {
     if ctx.overview.jobs.is_empty() {
         let next_step = "Ask your assistant for something that takes several steps, such as “go to \
             a summoning bell and sell my iron ore”. You can follow it here, and pause it at any time.";
@@ -57,7 +64,8 @@ pub fn body(ctx: &RenderContext) -> Vec<Node> {
 fn job(ctx: &RenderContext, listed: &JobView) -> Node {
     let detailed = ctx.jobs.get(&listed.id);
     let job = detailed.unwrap_or(listed);
-    let state = state(job.state);
+    let task = attention::task(ctx.overview, job);
+    let state = state(if task.is_some() { JobState::Pending } else { job.state });
     let mut position = format!("{} of {}", job.steps_done, count(job.steps_total, "step"));
     if let Some(step) = job.current_step.as_ref().filter(|_| !job.state.is_finished()) {
         position += &format!(" · at {}", step.tool);
@@ -69,11 +77,12 @@ fn job(ctx: &RenderContext, listed: &JobView) -> Node {
     });
     let started = format!("Started by {} · {}", ctx.asker(&job.owner), ctx.time(job.created));
     let head = Group {
-        tone: if job.state == JobState::Pending { Tone::Warning } else { Tone::Plain },
+        tone: if attention::needs_player(ctx.overview, job) { Tone::Warning } else { Tone::Plain },
         controls: controls(job),
         children: nodes![
             progress(job.steps_done as u64, job.steps_total as u64, &position, state.tone),
-            why,
+            task.map(|task| toned(task, Tone::Warning)).or(why),
+            cost(ctx, job),
         ],
         badges: vec![state],
         ..group(&job.name, &started)
@@ -84,6 +93,11 @@ fn job(ctx: &RenderContext, listed: &JobView) -> Node {
         nodes![timeline(ctx, job), log(ctx, job), row(vec![link("See it in Activity", activity)])]
     });
     card(job.id.as_str(), folded)
+}
+
+fn cost(ctx: &RenderContext, job: &JobView) -> Option<Node> {
+    let amounts = ctx.costs.jobs.get(&job.id)?.in_words(&ctx.costs.currencies);
+    Some(keyed("cost", muted(&amounts.join(" · "))))
 }
 
 pub fn state(state: JobState) -> Label {

@@ -11,6 +11,7 @@ mod plugin_card;
 pub mod plugins;
 pub mod practice;
 mod practice_game;
+pub mod practice_sale;
 pub mod report;
 mod tools;
 mod tour;

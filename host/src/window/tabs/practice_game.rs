@@ -4,6 +4,7 @@ use xivmcp_messages::game::{Condition, Holdings};
 use xivmcp_messages::text::{grouped, line};
 use xivmcp_messages::ui::{Group, Node, Tone};
 
+use super::practice_sale;
 use crate::practice::{self, InstallState, PracticeAction, PracticePlugin};
 use crate::window::context::RenderContext;
 use crate::window::event::Event;
@@ -18,7 +19,7 @@ const CHAT_LINE_CHARS: usize = 500;
 const GIL_PER_CLICK: u64 = 1000;
 
 pub fn cards(ctx: &RenderContext, game: &practice::View) -> Vec<Node> {
-    nodes![columns(vec![character(game), chat(ctx, game)]), actions(game), helpers(game)]
+    nodes![columns(vec![character(game), chat(ctx, game)]), actions(ctx, game), helpers(game)]
 }
 
 fn character(game: &practice::View) -> Node {
@@ -75,7 +76,7 @@ fn action_menu(
     menu(name, [prompt].into_iter().chain(options).collect())
 }
 
-fn actions(game: &practice::View) -> Node {
+fn actions(ctx: &RenderContext, game: &practice::View) -> Node {
     use PracticeAction::*;
     let zones = game.zones.iter().map(|zone| &zone.place.name);
     let zones = zones.map(|zone| (zone.clone(), Teleport { zone: zone.clone() }));
@@ -89,10 +90,6 @@ fn actions(game: &practice::View) -> Node {
     let purchases = game.wares.iter().map(|ware| {
         let action = Buy { item: ware.name.into(), quantity: 1 };
         (format!("{} for {} gil", ware.name, grouped(ware.price)), action)
-    });
-    let sales = items().map(|item| {
-        let action = ListItem { item: item.name.clone(), quantity: item.count, price: None };
-        (format!("{} × {}", item.count, item.name), action)
     });
     let gil = grouped(GIL_PER_CLICK);
     let login = if game.logged_in { button("Log out", LogOut) } else { button("Log in", LogIn) };
@@ -112,10 +109,8 @@ fn actions(game: &practice::View) -> Node {
             action_menu("Buy one", "An item…", purchases),
             action_menu("Eat or drink", "An item…", meals)
         ]),
-        row(vec![
-            action_menu("Sell at a bell", "An item…", sales),
-            action_menu("Discard one", "An item…", discards)
-        ]),
+        row(vec![action_menu("Discard one", "An item…", discards)]),
+        practice_sale::form(ctx, game),
     ];
     let purpose = "These are your own hands on the controls. Play while a plugin's call runs, and \
                    see what xivmcp makes of it.";

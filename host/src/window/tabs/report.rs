@@ -8,7 +8,7 @@ use xivmcp_messages::ids::{Asker, CurrencyId};
 use xivmcp_messages::job::JobState;
 use xivmcp_messages::ledger::Who;
 use xivmcp_messages::report::{
-    Amounts, GilHistory, ItemChange, JobReport, Period, Report, Totals, WhoReport,
+    GilHistory, ItemChange, JobReport, Period, Report, Totals, WhoReport,
 };
 use xivmcp_messages::text::{count, grouped};
 use xivmcp_messages::ui::{Group, Label, Node, Part, Tone};
@@ -128,14 +128,7 @@ fn net(spent: u64, gained: u64) -> Label {
 
 /// "Spent 1,500 gil, 40 Poetics", and likewise what was gained.
 fn amounts(report: &Report, totals: &Totals) -> Vec<Node> {
-    let line = |verb: &str, amounts: &Amounts| {
-        let mut amounts: Vec<_> = amounts.iter().collect();
-        amounts.sort_by_key(|(id, _)| !id.is_gil());
-        let words = |(id, &amount)| format!("{} {}", grouped(amount), currency_name(report, id));
-        let amounts: Vec<_> = amounts.into_iter().map(words).collect();
-        (!amounts.is_empty()).then(|| text(&format!("{verb} {}", amounts.join(", "))))
-    };
-    nodes![line("Spent", &totals.spent), line("Gained", &totals.gained)]
+    nodes![totals.in_words(&report.currencies).iter().map(|words| text(words)).collect::<Vec<_>>()]
 }
 
 fn share(ctx: &RenderContext, report: &Report, share: &WhoReport) -> Node {

@@ -131,7 +131,10 @@ namespace Dalamud.Game.Text
 
 namespace Dalamud.Game.Text.SeStringHandling
 {
-    public sealed record SeString(string TextValue);
+    public sealed record SeString(string TextValue)
+    {
+        public static implicit operator SeString(string text) => new(text);
+    }
 }
 
 namespace Dalamud.Game.Text.SeStringHandling.Payloads

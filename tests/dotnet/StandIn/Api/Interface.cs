@@ -12,6 +12,7 @@ namespace Dalamud.Interface
         event Action? OpenConfigUi;
 
         bool DisableAutomaticUiHide { get; set; }
+        bool DisableCutsceneUiHide { get; set; }
     }
 
     public enum PluginInstallerOpenKind { AllPlugins, InstalledPlugins, UpdateablePlugins }
@@ -90,6 +91,7 @@ namespace Dalamud.Interface.Windowing
         public bool ShowCloseButton { get; set; } = true;
         public bool RespectCloseHotkey { get; set; } = true;
         public bool AllowClickthrough { get; set; } = true;
+        public bool DisableWindowSounds { get; set; }
         public bool DisableFadeInFadeOut { get; set; }
 
         public void Toggle() => IsOpen = !IsOpen;

@@ -20,7 +20,7 @@ public sealed class Game : ICommandManager, IDisposable
         Bags = new(Framework);
         World = new(Framework, Bags);
         Chat = new(Framework);
-        Services = [this, Faults, Framework, Bags, World, World.Objects, World.Attuned, Controls, Chat, Toasts, new GameData()];
+        Services = [this, Faults, Framework, Bags, World, World.Objects, World.Attuned, Controls, Chat, Toasts, InfoBar, new GameData()];
         thread = new(Run) { Name = "framework", IsBackground = true };
         thread.Start();
     }
@@ -29,6 +29,7 @@ public sealed class Game : ICommandManager, IDisposable
     public Faults Faults { get; } = new();
     public CallGates Gates { get; } = new();
     public Toasts Toasts { get; } = new();
+    public InfoBar InfoBar { get; } = new();
     public Display Display { get; } = new();
     public Controls Controls { get; } = new();
     public Framework Framework { get; }
@@ -41,8 +42,10 @@ public sealed class Game : ICommandManager, IDisposable
     /// <summary>The pages of Dalamud's own windows that plugins have opened.</summary>
     public ConcurrentQueue<string> Opened { get; } = new();
 
-    /// <summary>As in a cutscene, when Dalamud hides the windows of plugins.</summary>
+    /// <summary>The player has hidden the game's interface, and Dalamud hides the windows of plugins with it.</summary>
     public bool UiHidden { get; set; }
+
+    public bool InCutscene { get; set; }
 
     /// <summary>Told after each frame what the plugins' Update and Draw handlers took: time, and bytes allocated.</summary>
     public Action<TimeSpan, long>? Measure { get; set; }

@@ -20,6 +20,7 @@ public sealed class LocalPlugin(Game game, string internalName, string name, str
     public bool IsLoaded { get; private set; }
     public Version Version { get; set; } = new(1, 0, 0, 0);
     public bool DisableAutomaticUiHide { get; set; }
+    public bool DisableCutsceneUiHide { get; set; }
     public FileInfo AssemblyLocation => new(file);
     public IUiBuilder UiBuilder => this;
     public IEnumerable<IExposedPlugin> InstalledPlugins => game.Plugins.Select(plugin => plugin.Exposed);
@@ -78,7 +79,7 @@ public sealed class LocalPlugin(Game game, string internalName, string name, str
 
     internal void RaiseDraw(bool uiHidden)
     {
-        if (!uiHidden || DisableAutomaticUiHide)
+        if (DisableAutomaticUiHide || !(uiHidden || (game.InCutscene && !DisableCutsceneUiHide)))
         {
             Draw?.Invoke();
         }
