@@ -13,6 +13,10 @@ use xivmcp_messages::{Refusal, refuse, text};
 
 use crate::link::{Link, json_of};
 
+const LINE_CHARS: usize = 500;
+/// How many notifications wait for the browser's next request.
+const KEPT: usize = 3;
+
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum GameError {
     #[error("The game is not connected. Start it with the xivmcp plugin, or try `xivmcp demo`.")]
@@ -47,6 +51,14 @@ struct AttachedGame {
 pub struct GameLink {
     peer: watch::Sender<Option<AttachedGame>>,
     state: watch::Sender<Game>,
+    notifications: watch::Sender<Notifications>,
+}
+
+/// For the browser, which fetches them.
+#[derive(Default)]
+struct Notifications {
+    count: u64,
+    latest: Vec<String>,
 }
 
 impl GameLink {
@@ -88,14 +100,35 @@ impl GameLink {
 
     /// Puts a line in the player's own chat log, if the game is there.
     pub fn print(&self, line: &str) {
-        if let Some(peer) = &*self.peer.borrow() {
-            peer.link.notify("Print", Print { text: text::line(line, 500) });
-        }
+        self.send_line(Print { text: text::line(line, LINE_CHARS), notification: false });
     }
 
-    /// Tells the player something that they should not miss.
+    /// Gives the player a chat line and a notification, in the game and in an open browser window.
     pub fn notify_player(&self, text: &str) {
-        self.print(text);
+        let text = text::line(text, LINE_CHARS);
+        self.send_line(Print { text: text.clone(), notification: true });
+        self.notifications.send_modify(|notifications| {
+            notifications.count += 1;
+            notifications.latest.push(text);
+            notifications.latest.drain(..notifications.latest.len().saturating_sub(KEPT));
+        });
+    }
+
+    /// How many notifications there have been, and the latest of those after the first `seen`.
+    pub fn notifications_after(&self, seen: u64) -> (u64, Vec<String>) {
+        let Notifications { count, latest } = &*self.notifications.borrow();
+        let unseen = count.saturating_sub(seen).min(latest.len() as u64) as usize;
+        (*count, latest[latest.len() - unseen..].to_vec())
+    }
+
+    pub fn notification_changes(&self) -> watch::Receiver<impl Send + Sync + use<>> {
+        self.notifications.subscribe()
+    }
+
+    fn send_line(&self, line: Print) {
+        if let Some(peer) = &*self.peer.borrow() {
+            peer.link.notify("Print", line);
+        }
     }
 
     /// Only the observer may write the state.

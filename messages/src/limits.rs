@@ -43,6 +43,11 @@ pub const CLICK_GUARD_MS: usize = 700;
 /// How long anything waits for the disk.
 pub const DISK_ANSWER: Duration = Duration::from_secs(10);
 
+/// `notify` shows this much of its text, this many times in a row for each asker, and then once an interval.
+pub const NOTIFY_CHARS: usize = 300;
+pub const NOTIFY_BURST: u32 = 20;
+pub const NOTIFY_INTERVAL: Duration = Duration::from_secs(3);
+
 pub const PROTECTED_ITEMS: usize = 5000;
 pub const DAILY_CAPS: usize = 200;
 /// The most gil at once that `me_while_playing` covers.

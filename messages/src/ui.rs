@@ -59,6 +59,7 @@ pub struct Reply {
     pub clipboard: Option<String>,
     /// The event's outcome, sent only once. Show it over everything: a `good` one for a
     /// few seconds, a `danger` one (the event failed) until it is closed or the next event is sent.
+    /// An `info` one is a notification for the browser, and stays as long.
     pub toast: Option<Label>,
 }
 

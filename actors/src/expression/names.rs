@@ -100,22 +100,15 @@ pub(super) fn unknown(kind: &str, name: &str, known: &[&str]) -> String {
 }
 
 fn advice(name: &str, known: &[&str]) -> String {
-    let name = text::shorten(name, 80).to_lowercase();
-    let distances = known.iter().map(|known| {
-        (strsim::osa_distance(&name, &text::shorten(known, 80).to_lowercase()), *known)
-    });
-    match distances.min_by_key(|(distance, _)| *distance) {
-        None => "There are none here.".to_owned(),
-        Some((distance, nearest)) if distance <= name.len().div_ceil(3) => {
-            format!("Did you mean {}?", text::quoted(nearest))
-        }
-        Some(_) => {
-            let listed: Vec<_> =
-                known.iter().take(NAMES_LISTED).map(|n| text::line(n, 64)).collect();
-            let more = if known.len() > NAMES_LISTED { " and more" } else { "" };
-            format!("Known here: {}{more}.", listed.join(", "))
-        }
+    if let Some(nearest) = text::nearest(name, known.iter().copied()) {
+        return format!("Did you mean {}?", text::quoted(nearest));
     }
+    if known.is_empty() {
+        return "There are none here.".to_owned();
+    }
+    let listed: Vec<_> = known.iter().take(NAMES_LISTED).map(|name| text::line(name, 64)).collect();
+    let more = if known.len() > NAMES_LISTED { " and more" } else { "" };
+    format!("Known here: {}{more}.", listed.join(", "))
 }
 
 pub(super) fn folded(text: &str) -> impl Iterator<Item = char> {

@@ -17,13 +17,14 @@ pub(super) struct OwnArgumentRules {
 
 impl ArgumentRules for OwnArgumentRules {
     fn accept(&self, args: Value) -> Result<Args, Refusal> {
-        let args = self.schema.accept(with_ids_as_text(args))?;
+        let args = self.schema.accept(with_values_as_text(args))?;
         self.check.map(|check| check(&args.clone().into())).transpose()?;
         Ok(args)
     }
 
     fn problems(&self, args: &Value, has_placeholder: &dyn Fn(&str) -> bool) -> Vec<String> {
-        let mut problems = self.schema.problems(&with_ids_as_text(args.clone()), has_placeholder);
+        let mut problems =
+            self.schema.problems(&with_values_as_text(args.clone()), has_placeholder);
         if problems.is_empty() && !has_placeholder(&args.to_string()) {
             problems.extend(self.accept(args.clone()).err().map(|refusal| refusal.to_string()));
         }
@@ -33,11 +34,15 @@ impl ArgumentRules for OwnArgumentRules {
 
 /// Own tools take a zone, an item or a quest by name or by id, and results give ids as numbers.
 /// Some AI apps refuse a field of two types, so the schema says string, and a number is made one.
-fn with_ids_as_text(mut args: Value) -> Value {
+fn with_values_as_text(mut args: Value) -> Value {
     for field in ["zone", "item", "quest"] {
         if let Some(id) = args.get_mut(field).filter(|id| id.is_u64()) {
             *id = id.to_string().into();
         }
+    }
+    // A placeholder that is the whole text of `notify` may bring any value.
+    if let Some(text) = args.get_mut("text").filter(|text| !text.is_string() && !text.is_null()) {
+        *text = text.to_string().into();
     }
     args
 }

@@ -93,6 +93,7 @@ const fn basic_info(module: Module, usable_in: UsableIn) -> OwnToolInfo {
 struct OwnCall {
     ports: Arc<Ports>,
     trip: navigation::CurrentTrip,
+    notify_rate: jobs::NotifyRate,
     id: CallId,
     asker: Asker,
     step: Option<StepOrigin>,
@@ -155,6 +156,7 @@ pub(crate) struct OwnTools {
     /// In the order of their modules.
     tools: Vec<(Arc<Tool>, Option<ToolMethods>)>,
     trip: navigation::CurrentTrip,
+    notify_rate: jobs::NotifyRate,
 }
 
 impl OwnTools {
@@ -185,6 +187,7 @@ impl OwnTools {
         Ok(Self {
             tools: definitions.into_iter().flatten().map(build).collect::<Result<_, Refusal>>()?,
             trip: navigation::CurrentTrip::default(),
+            notify_rate: jobs::NotifyRate::default(),
         })
     }
 
@@ -231,6 +234,7 @@ impl OwnTools {
         let call = OwnCall {
             ports: ports.clone(),
             trip: self.trip.clone(),
+            notify_rate: self.notify_rate.clone(),
             id: request.id.clone(),
             asker: request.asker.clone(),
             step: request.step.clone(),

@@ -16,6 +16,7 @@ mod limits;
 mod long_calls;
 mod loopholes;
 mod no_effects;
+mod notify;
 mod patterns;
 mod permissions;
 mod player_limits;

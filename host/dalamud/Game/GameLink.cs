@@ -73,7 +73,7 @@ internal sealed class GameLink : IDisposable
 
     public JsonObject Answer(string method, JsonObject given) => method switch
     {
-        "Print" => Done(() => services.Chat.Print(given.Need<string>("text"), "xivmcp")),
+        "Print" => Done(() => Ui.PlayerMessage.Show(services, given)),
         "GetNearby" => maps.GetNearby(),
         "FindZones" => maps.FindZones(given.Need<string>("search")),
         "FindInnCities" => travel.FindInnCities(),

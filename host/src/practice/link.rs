@@ -58,7 +58,7 @@ async fn serve(practice: &Practice, ipc: &str, player_key: &str) -> anyhow::Resu
                 link.send([Frame::Response { id, outcome }]).await?;
             }
             Frame::Notification { method, params } if method == "Print" => {
-                let Print { text } = read_params(&method, params)?;
+                let Print { text, .. } = read_params(&method, params)?;
                 practice.change(|world| world.print("xivmcp", &text));
             }
             Frame::Notification { .. } => {}

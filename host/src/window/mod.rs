@@ -94,6 +94,7 @@ impl Window {
             Some(changes_of(self.core.changes())),
             Some(changes_of(self.host.assistant.changes())),
             Some(changes_of(self.calls.changes())),
+            Some(changes_of(self.core.game().notification_changes())),
             self.host.practice.as_ref().map(|practice| changes_of(practice.changes())),
         ];
         let bursts = stream::select_all(sources.into_iter().flatten()).ready_chunks(16);
@@ -113,6 +114,10 @@ impl Window {
                 reply.toast =
                     Some(Label { text: parts::prose(&why.to_string()), tone: Tone::Danger });
             }
+        }
+
+        if surface == Surface::Browser && reply.toast.is_none() {
+            reply.toast = self.unseen_notifications(&mut view);
         }
 
         let overview = self.core.overview().await?;
@@ -142,6 +147,14 @@ impl Window {
             reply.window = Some(layout::window(&ctx, has_practice, self.body(&ctx, tab)));
         }
         Ok(Reply { view: view.write(), ..reply })
+    }
+
+    /// What the game shows as notifications. A page that has just been opened has missed none.
+    fn unseen_notifications(&self, view: &mut View) -> Option<Label> {
+        let seen = view.notifications_seen.unwrap_or(u64::MAX);
+        let (count, unseen) = self.core.game().notifications_after(seen);
+        view.notifications_seen = Some(count);
+        (!unseen.is_empty()).then(|| Label { text: unseen.join("\n"), tone: Tone::Info })
     }
 
     /// For a window that has just been opened: turns to the report if the player was away and calls

@@ -29,6 +29,8 @@ pub struct View {
     pub form: Option<Form>,
     /// The question on screen. No other takes its place until the player moves on.
     pub question: Option<QuestionId>,
+    /// How many notifications there had been at the last reply.
+    pub notifications_seen: Option<u64>,
     pub filter: LogFilter,
     /// Where each page of the log that the player turned to begins. The last is on screen.
     pub log_cursors: Vec<u64>,

@@ -54,6 +54,9 @@ pub struct Plugins {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Print {
     pub text: String,
+    /// Show it as a notification too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub notification: bool,
 }
 
 /// A request to the game link. A link that answers "method not found" lacks that ability.

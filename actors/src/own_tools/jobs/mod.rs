@@ -1,5 +1,6 @@
 //! The `jobs` module: seven tools that start, read and change jobs, and two that wait.
 
+mod notify;
 mod wait;
 mod wait_until_arrived;
 
@@ -15,6 +16,7 @@ use xivmcp_messages::limits::RESULT_CHARS;
 use xivmcp_messages::tool::{Args, Module, ToolKind, UsableIn};
 use xivmcp_messages::{Refusal, refuse, text};
 
+pub(super) use self::notify::NotifyRate;
 use self::wait::Wait;
 use self::wait_until_arrived::WaitUntilArrived;
 use super::{OwnCall, OwnTool, ToolDefinition, ToolSpec, basic_info, define};
@@ -36,6 +38,7 @@ pub(super) fn tools() -> Vec<ToolDefinition> {
         define::<PauseJob>(),
         define::<ResumeJob>(),
         define::<CancelJob>(),
+        define::<notify::Notify>(),
         define::<Wait>(),
         define::<WaitUntilArrived>(),
     ]

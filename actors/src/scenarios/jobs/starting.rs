@@ -90,7 +90,7 @@ fn a_plugins_job_may_use_just_the_own_tools_that_are_open_to_it() {
         open.sort();
         assert_eq!(
             open.join(" "),
-            "find_item get_character get_currencies get_game_status get_inventory get_limits get_party get_position get_quests get_report get_retainers get_weather lookup_item navigate_to sell_item set_map_flag stop_navigation wait wait_until_arrived"
+            "find_item get_character get_currencies get_game_status get_inventory get_limits get_party get_position get_quests get_report get_retainers get_weather lookup_item navigate_to notify sell_item set_map_flag stop_navigation wait wait_until_arrived"
         );
     });
 }

@@ -35,7 +35,7 @@ send();
 function replied(reply, asked) {
   shown = reply;
   shownAt = performance.now();
-  if (reply.toast || (asked && toast?.tone === "danger")) announce(reply.toast);
+  if (reply.toast || (asked && toast?.tone !== "good")) announce(reply.toast);
   draw(asked, reply.rewind);
 
   if (reply.clipboard !== null) {
