@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
@@ -86,12 +87,33 @@ test("an AI app is set up with one click, and settings that cannot be read are l
   await goTo(page, "Connect");
   await press(button(await unfold(page, "Cursor"), "Set it up for me"));
   await see(page, /^Set up\. Quit Cursor/);
-  assert.equal(JSON.parse(readFileSync(file, "utf8")).mcpServers.ffxiv.url, host.addresses.mcpUrl);
+  await see(part(page, "Cursor"), "Set up");
+  await see(page, `In a terminal: xivmcp connect cursor --data-dir "${host.folder}"`);
+  assert.equal(JSON.parse(readFileSync(file, "utf8")).mcpServers.ffxiv.args.at(-1), host.folder);
 
   writeFileSync(file, "{ oops");
   await press(button(page, "Set it up for me"));
   await see(page.getByRole("status"), /mcp\.json/);
   assert.equal(readFileSync(file, "utf8"), "{ oops");
+});
+
+test("the demo asks before it replaces another host's entry", async (t) => {
+  const { host, page } = await scene(t, { command: ["demo", "--no-open"] });
+  const file = join(host.folder, ".cursor", "mcp.json");
+  execFileSync(process.env.XIVMCP_BIN ?? "", ["connect", "cursor", "--data-dir", join(host.folder, "real")], {
+    env: { HOME: host.folder },
+    stdio: "ignore",
+  });
+  const real = readFileSync(file, "utf8");
+  await goTo(page, "Connect");
+  await see(part(page, "Cursor"), "Not for this host");
+  await press(button(await unfold(page, "Cursor"), "Set it up for me"));
+  await see(page, "Cursor will then reach the practice game, and no other.");
+  assert.equal(readFileSync(file, "utf8"), real);
+
+  await press(button(page, "Replace it"));
+  await see(part(page, "Cursor"), "Set up");
+  assert.equal(JSON.parse(readFileSync(file, "utf8")).mcpServers.ffxiv.args.at(-1), host.folder);
 });
 
 test("the cookie alone, which other local servers may see, reads but cannot post", async (t) => {

@@ -62,7 +62,8 @@ pub fn printed(output: Output, code: i32) -> String {
 /// Runs a command with no host's help, and with a home folder of its own.
 pub async fn run(launch: &Launch, args: &[&str]) -> Output {
     let mut command = launch.command(args);
-    for variable in ["HOME", "XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR"] {
+    let homes = ["HOME", "XDG_CONFIG_HOME", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME"];
+    for variable in homes.into_iter().chain(["CLAUDE_CONFIG_DIR", "OPENCODE_CONFIG_DIR"]) {
         command.env(variable, launch.root.path());
     }
     within("the command", command.output()).await.unwrap()
@@ -256,13 +257,15 @@ async fn commands_say_what_is_missing_on_a_folder_that_no_host_has_used() {
 // On Windows the apps' settings do not follow `HOME`, and the user's own must stay untouched.
 #[cfg(unix)]
 #[tokio::test]
-async fn doctor_finds_nothing_wrong_until_an_apps_token_is_stale() {
+async fn doctor_finds_nothing_wrong_until_an_apps_entry_is_stale() {
     let shop = Shop::start().await;
     let launch = &shop.host.launch;
     printed(run(launch, &["connect", "cursor"]).await, 0);
     let report = printed(run(launch, &["doctor"]).await, 0);
     assert!(report.ends_with("All is well.\n") && !report.contains(&shop.host.token()), "{report}");
 
+    printed(run(launch, &["connect", "cursor", "--http"]).await, 0);
+    printed(run(launch, &["connect", "windsurf", "--http"]).await, 0);
     let settings = launch.root.path().join(".cursor/mcp.json");
     fs::write(&settings, fs::read_to_string(&settings).unwrap().replace(&shop.host.token(), "old"))
         .unwrap();
@@ -271,7 +274,9 @@ async fn doctor_finds_nothing_wrong_until_an_apps_token_is_stale() {
         let warnings = findings(&parsed(run(launch, &["doctor", "--json"]).await, 0), "warn");
         warnings.contains("game link").then_some(warnings)
     });
-    assert_contains(warnings.await, "→ Run: xivmcp connect cursor");
+    let warnings = warnings.await;
+    assert_contains(&warnings, "token than this host's. → Run: xivmcp connect cursor --data-dir");
+    assert_contains(&warnings, "starts before the app. → Run: xivmcp connect windsurf --data-dir");
 }
 
 #[tokio::test]

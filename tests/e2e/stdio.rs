@@ -83,7 +83,7 @@ async fn it_answers_before_the_host_runs_and_follows_it_through_a_restart() {
     for era in Era::BOTH {
         let launch = Launch::new(&["serve"]);
         let (mut app, greeting) = App::start(&launch, era).await;
-        assert_contains(&greeting["instructions"], "xivmcp serve");
+        assert_contains(&greeting["instructions"], "did not run when this session began");
         assert!(app.lists("call_plugin_tool").await);
         let away = app.call("list_plugin_tools", json!({})).await;
         assert_eq!(away["isError"], true);
@@ -172,4 +172,48 @@ async fn a_bad_line_gets_an_error_and_the_relay_goes_on() {
         assert_contains(app.take(|message| message["error"].is_object()).await, words);
     }
     assert!(app.lists("list_plugin_tools").await);
+}
+
+#[tokio::test]
+async fn a_call_that_is_sent_again_acts_once_even_across_a_restart() {
+    let host = Host::start().await;
+    let plugin = host.enabled_plugin("Slow", &[reading("slow_scan")]).await;
+    let (mut app, _) = App::start(&host.launch, Era::Legacy).await;
+    let (request, id) = app.start_scan(&plugin).await;
+    app.write(&request).await;
+    app.ask(app.era.message("ping", json!({}))).await;
+    plugin.ok("CompleteCall", json!({ "callId": id, "result": "once" })).await;
+    let result = app.result_of(&request).await;
+    assert_eq!(result["structuredContent"]["result"], "once");
+    assert_eq!(app.result_of(&request).await, result);
+
+    let (interrupted, _) = app.start_scan(&plugin).await;
+    let host = host.kill().await.start().await;
+    let _plugin = host.plugin("Slow", &[reading("slow_scan")]).await.echo();
+    assert_contains(&app.result_of(&interrupted).await["content"], "unknown");
+    assert_contains(&app.ask(interrupted).await["content"], "unknown");
+    assert_eq!(app.ask(request).await, result);
+}
+
+#[tokio::test]
+async fn a_batch_with_half_a_surrogate_pair_is_served_and_no_proxy_is_used() {
+    let mut host = Host::start().await;
+    let _plugin = host.enabled_plugin("Echo", &[reading("echo_back")]).await.echo();
+    let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = format!("http://{}", proxy.local_addr().unwrap());
+    for name in ["HTTP_PROXY", "http_proxy", "ALL_PROXY"] {
+        host.launch.env.push((name.into(), address.clone()));
+    }
+    host.launch.env.extend(["NO_PROXY", "no_proxy"].map(|name| (name.into(), String::new())));
+
+    let (mut app, _) = App::start(&host.launch, Era::Legacy).await;
+    let params = json!({ "name": "echo_back", "arguments": { "text": "ore HALF" } });
+    let batch = json!([app.era.message("tools/call", params), app.era.message("ping", json!({}))]);
+    app.write(batch.to_string().replace("HALF", r"\ud83d")).await;
+    let answers = app.take(Value::is_array).await;
+    assert_eq!(answers.as_array().unwrap().len(), 2);
+    assert_contains(answers, "ore \u{fffd}");
+
+    proxy.set_nonblocking(true).unwrap();
+    assert!(proxy.accept().is_err());
 }

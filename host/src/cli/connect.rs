@@ -12,7 +12,11 @@ pub struct Args {
     #[arg(ignore_case = true)]
     app: App,
 
-    /// Print the settings, token included, and change none of the app's files
+    /// Write the host's address and token, in place of the relay that the app starts
+    #[arg(long)]
+    http: bool,
+
+    /// Print the settings, and change none of the app's files
     #[arg(long, conflicts_with = "remove")]
     print: bool,
 
@@ -28,7 +32,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, data_dir: &DataDir) -> anyhow::Result<()> {
         let app = self.app;
-        let server = if self.remove { None } else { Some(server(data_dir)?) };
+        let server = if self.remove { None } else { Some(self.server(data_dir)?) };
         if self.print
             && let Some(server) = &server
         {
@@ -53,20 +57,25 @@ impl Args {
         }
         Ok(())
     }
-}
 
-/// An app may be set up before the host's first start, so this makes the token if need be.
-fn server(data_dir: &DataDir) -> anyhow::Result<Server> {
-    if !data_dir.path().join(ASSISTANT_TOKEN).exists() {
-        data_dir.lock()?.keys()?;
-        writeln!(
-            io::stderr(),
-            "No host has run on {} yet, so its token was made now. If the game starts your host, \
-             run this again with --data-dir and the game's folder pluginConfigs/XivMcp.",
-            data_dir.path().display()
-        )?;
+    fn server(&self, data_dir: &DataDir) -> anyhow::Result<Server> {
+        ensure!(
+            !self.http || self.app.takes_an_address(),
+            "{} can only start a program. Leave out --http.",
+            self.app.title()
+        );
+        // An app may be set up before the host's first start.
+        if !data_dir.path().join(ASSISTANT_TOKEN).exists() {
+            data_dir.lock()?.keys()?;
+            writeln!(
+                io::stderr(),
+                "No host has run on {} yet. If the game starts your host, run this again with \
+                 --data-dir and the game's folder pluginConfigs/XivMcp.",
+                data_dir.path().display()
+            )?;
+        }
+        if self.http { Server::http(data_dir) } else { Ok(Server::installed_relay(data_dir)?) }
     }
-    Server::of(data_dir)
 }
 
 fn report(title: &str, file: &Path, change: FileChange, removing: bool) -> String {

@@ -20,6 +20,7 @@ const SYNTAX: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
+/// Its `servers_key` may name nested objects, as in `mcp.servers`.
 pub struct Json;
 
 impl SettingsFormat for Json {
@@ -31,8 +32,9 @@ impl SettingsFormat for Json {
 
     fn set(&self, text: &str, servers_key: &str, entry: &ServerEntry) -> Result<String, String> {
         let root = parse(text)?;
+        let keys = servers_key.split('.').chain([NAME]);
         let own =
-            root.object_value_or_set().object_value_or_set(servers_key).object_value_or_set(NAME);
+            keys.fold(root.object_value_or_set(), |outer, key| outer.object_value_or_set(key));
         merge(&own, &entry.fields);
         entry
             .conflicting_keys
@@ -56,17 +58,27 @@ fn parse(text: &str) -> Result<CstRootNode, String> {
     })
 }
 
+/// Whether the text has an object of servers at this key, as opposed to nothing or one server.
+pub fn has_servers(text: &str, servers_key: &str) -> Result<bool, String> {
+    let root = parse(text)?;
+    Ok(servers(&root, servers_key)?.is_some_and(|servers| servers.get("type").is_none()))
+}
+
 fn own_entry(root: &CstRootNode, servers_key: &str) -> Result<Option<CstObjectProp>, String> {
+    servers(root, servers_key)?.map_or(Ok(None), |servers| unique_property(&servers, NAME))
+}
+
+fn servers(root: &CstRootNode, servers_key: &str) -> Result<Option<CstObject>, String> {
     let Some(top) = root.value() else { return Ok(None) };
-    let top = top.as_object().ok_or("it holds no JSON object")?;
-    let servers = unique_property(&top, servers_key)?.and_then(|servers| servers.value());
-    let Some(servers) = servers.filter(|it| it.as_null_keyword().is_none()) else {
-        return Ok(None);
-    };
-    unique_property(
-        &servers.as_object().ok_or(format!("its \"{servers_key}\" is not an object"))?,
-        NAME,
-    )
+    let mut object = top.as_object().ok_or("it holds no JSON object")?;
+    for key in servers_key.split('.') {
+        let inner = unique_property(&object, key)?.and_then(|property| property.value());
+        let Some(inner) = inner.filter(|it| it.as_null_keyword().is_none()) else {
+            return Ok(None);
+        };
+        object = inner.as_object().ok_or(format!("its \"{key}\" is not an object"))?;
+    }
+    Ok(Some(object))
 }
 
 /// The property `key`, if there is at most one. Apps differ in which of two they read.
@@ -89,10 +101,11 @@ fn merge(object: &CstObject, fields: &Map<String, Value>) {
     }
 }
 
-/// An entry's plain values are strings, and lists of them.
+/// An entry's plain values are booleans, strings, and lists of them.
 fn input(value: &Value) -> CstInputValue {
     match value {
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
         text => text.as_str().unwrap_or_default().into(),
     }
 }

@@ -3,8 +3,12 @@
 //! Every function that takes or finds a path blocks on the disk.
 
 mod apps;
+mod entry;
 mod file;
 mod json;
+mod locations;
+pub mod relay_copy;
+mod state;
 #[cfg(test)]
 mod tests;
 mod toml;
@@ -12,11 +16,13 @@ mod toml;
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
-use serde_json::{Map, Value};
-use xivmcp_messages::{Refusal, refusal};
+use serde_json::Value;
+use xivmcp_messages::{Refusal, refusal, refuse};
 
 pub use apps::App;
+use entry::ServerEntry;
 use file::SettingsFile;
+pub use state::{Setup, SetupReader, SetupState, Staleness};
 
 use crate::config::Config;
 use crate::data_dir::DataDir;
@@ -24,28 +30,37 @@ use crate::data_dir::DataDir;
 /// The server's name in the apps' settings.
 const NAME: &str = "ffxiv";
 
-/// How an app reaches this host. It holds the token, so it has no `Debug`.
+/// How an app reaches this host. It may hold the token, so it has no `Debug`.
 #[derive(Clone)]
-pub struct Server {
-    pub url: String,
-    pub token: String,
-    /// This program, which apps without HTTP start as `xivmcp stdio`.
-    pub program: PathBuf,
-    pub data_dir: PathBuf,
+pub enum Server {
+    /// The app starts `xivmcp stdio`, which finds the host whenever one runs on this folder.
+    Relay {
+        data_dir: PathBuf,
+    },
+    Http {
+        url: String,
+        token: String,
+    },
 }
 
 impl Server {
-    pub fn new(
-        url: impl Into<String>,
-        token: impl Into<String>,
-        data_dir: impl Into<PathBuf>,
-    ) -> Self {
-        let program = std::env::current_exe().unwrap_or_else(|_| "xivmcp".into());
-        Self { url: url.into(), token: token.into(), program, data_dir: data_dir.into() }
+    /// The relay, with the program that it names in place.
+    pub fn installed_relay(data_dir: &DataDir) -> Result<Self, Refusal> {
+        let data_dir = data_dir.path();
+        if data_dir.to_str().is_none() {
+            refuse!("No settings file can hold the path {}. Rename it.", data_dir.display());
+        }
+        relay_copy::install(data_dir).map_err(|error| {
+            refusal!(
+                "xivmcp cannot be copied to {} ({error}). Free some disk space, or make the folder writable.",
+                relay_copy::path(data_dir).display()
+            )
+        })?;
+        Ok(Self::Relay { data_dir: data_dir.into() })
     }
 
-    /// The host that runs on a data folder, or else the one that would.
-    pub fn of(data_dir: &DataDir) -> anyhow::Result<Self> {
+    /// The address of the host that runs on a data folder, or else of the one that would.
+    pub fn http(data_dir: &DataDir) -> anyhow::Result<Self> {
         let url = match data_dir.running_host() {
             Some(host) => host.addresses.mcp_url,
             None => {
@@ -57,23 +72,8 @@ impl Server {
                 format!("http://127.0.0.1:{port}/mcp")
             }
         };
-        Ok(Self::new(url, data_dir.assistant_token()?.expose(), data_dir.path()))
+        Ok(Self::Http { url, token: data_dir.assistant_token()?.expose().into() })
     }
-
-    /// A copy with the token masked, to show on a screen.
-    pub fn hidden(&self) -> Self {
-        Self { token: "•".repeat(12), ..self.clone() }
-    }
-}
-
-/// What one settings file says of this server.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum SetupState {
-    NotSetUp,
-    Current,
-    /// It has another address, token or program.
-    Outdated,
-    Unreadable(Refusal),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -85,103 +85,82 @@ pub enum FileChange {
     },
 }
 
-/// What this server's entry must hold. Whatever else the user put there stays.
-struct ServerEntry {
-    fields: Map<String, Value>,
-    /// Keys of the other transport, which would contradict `fields`.
-    conflicting_keys: &'static [&'static str],
-}
-
-impl ServerEntry {
-    fn matches(&self, found: &Value) -> bool {
-        fn holds(found: &Value, wanted: &Map<String, Value>) -> bool {
-            wanted.iter().all(|(key, wanted)| match wanted {
-                Value::Object(inner) => holds(&found[key], inner),
-                _ => found[key] == *wanted,
-            })
-        }
-        holds(found, &self.fields)
-            && self.conflicting_keys.iter().all(|key| found.get(key).is_none())
-    }
-}
-
-/// JSON or TOML. `servers_key` is the top-level key of the servers. An error says what is wrong
-/// with the text, and never quotes it, since it may hold other servers' secrets.
+/// JSON or TOML. An error says what is wrong with the text, and never quotes it, since it may hold
+/// other servers' secrets.
 trait SettingsFormat {
     fn find(&self, text: &str, servers_key: &str) -> Result<Option<Value>, String>;
     fn set(&self, text: &str, servers_key: &str, entry: &ServerEntry) -> Result<String, String>;
     fn remove(&self, text: &str, servers_key: &str) -> Result<String, String>;
 }
 
+/// A settings file that was understood.
+struct Settings {
+    file: SettingsFile,
+    servers_key: &'static str,
+    /// This server's entry.
+    entry: Option<Value>,
+}
+
 impl App {
     /// A settings file with this server alone, for a person to copy from.
     pub fn snippet(self, server: &Server) -> String {
-        self.format().set("", self.servers_key(), &self.entry(server)).unwrap_or_default()
-    }
-
-    /// The state of each of the app's settings files that exists.
-    pub fn check(self, server: &Server) -> Vec<(PathBuf, SetupState)> {
-        let existing = self.files().into_iter().filter(|path| path.exists());
-        existing.map(|path| (path.clone(), self.setup_state(&path, server))).collect()
-    }
-
-    pub fn setup_state(self, path: &Path, server: &Server) -> SetupState {
-        match self.open(path) {
-            Ok((_, None)) => SetupState::NotSetUp,
-            Ok((_, Some(found))) if self.entry(server).matches(&found) => SetupState::Current,
-            Ok(_) => SetupState::Outdated,
-            Err(refusal) => SetupState::Unreadable(refusal),
-        }
+        let entry = self.entry(server, &Value::Null);
+        self.servers_key("").and_then(|key| self.format().set("", key, &entry)).unwrap_or_default()
     }
 
     /// Adds this server to a settings file, or brings its entry up to date.
     pub fn add(self, path: &Path, server: &Server) -> Result<FileChange, Refusal> {
-        let (file, found) = self.open(path)?;
-        let entry = self.entry(server);
-        if found.is_some_and(|found| entry.matches(&found)) {
+        let settings = self.open(path)?;
+        let found = settings.entry.as_ref().unwrap_or(&Value::Null);
+        let entry = self.entry(server, found);
+        if entry.matches(found) {
             return Ok(FileChange::None);
         }
-        let edited = self.format().set(file.text(), self.servers_key(), &entry);
-        self.save(&file, edited, |found| found.is_some_and(|found| entry.matches(&found)))
+        let edited = self.format().set(settings.file.text(), settings.servers_key, &entry);
+        self.save(&settings, edited, |found| found.is_some_and(|found| entry.matches(&found)))
     }
 
     pub fn remove(self, path: &Path) -> Result<FileChange, Refusal> {
-        let (file, Some(_)) = self.open(path)? else { return Ok(FileChange::None) };
-        self.save(&file, self.format().remove(file.text(), self.servers_key()), |found| {
-            found.is_none()
-        })
+        let settings = self.open(path)?;
+        if settings.entry.is_none() {
+            return Ok(FileChange::None);
+        }
+        let edited = self.format().remove(settings.file.text(), settings.servers_key);
+        self.save(&settings, edited, |found| found.is_none())
     }
 
-    fn open(self, path: &Path) -> Result<(SettingsFile, Option<Value>), Refusal> {
-        let file = SettingsFile::read(path).map_err(|why| self.left_alone(path, &why))?;
-        let found = self.format().find(file.text(), self.servers_key());
-        Ok((file, found.map_err(|why| self.left_alone(path, &why))?))
+    fn open(self, path: &Path) -> Result<Settings, Refusal> {
+        let opened = SettingsFile::read(path).and_then(|file| {
+            let servers_key = self.servers_key(file.text())?;
+            let entry = self.format().find(file.text(), servers_key)?;
+            Ok(Settings { file, servers_key, entry })
+        });
+        opened.map_err(|why| left_alone(path, &why))
     }
 
     /// Writes an edit only if reading it back shows that it did what was meant.
     fn save(
         self,
-        file: &SettingsFile,
+        Settings { file, servers_key, .. }: &Settings,
         edited: Result<String, String>,
         is_right: impl FnOnce(Option<Value>) -> bool,
     ) -> Result<FileChange, Refusal> {
         let saved = edited.and_then(|text| {
-            let found = self.format().find(&text, self.servers_key());
+            let found = self.format().find(&text, servers_key);
             if !is_right(found.map_err(|why| format!("the edit would have broken it ({why})"))?) {
                 return Err(format!("its entry {NAME} could not be edited safely"));
             }
             file.replace(&text)
         });
-        let backup = saved.map_err(|why| self.left_alone(file.path(), &why))?;
+        let backup = saved.map_err(|why| left_alone(file.path(), &why))?;
         Ok(FileChange::Written { backup })
     }
+}
 
-    fn left_alone(self, path: &Path, why: &str) -> Refusal {
-        refusal!(
-            "{} was left alone: {why}. Fix that and try again, or edit it yourself with the \
-             settings from `xivmcp connect {} --print`.",
-            path.display(),
-            self.id()
-        )
-    }
+fn left_alone(path: &Path, why: &str) -> Refusal {
+    refusal!(
+        "{} was left alone: {why}. Fix that and try again, or edit it yourself with the settings \
+         from --print or the window's Connect tab.",
+        path.display()
+    )
 }

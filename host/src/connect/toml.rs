@@ -48,11 +48,21 @@ fn parse(text: &str) -> Result<DocumentMut, String> {
     })
 }
 
-/// The tables and strings of an entry, which is all that is compared. Other values become null.
+/// The tables, strings and lists of strings in an entry, which is all that is compared. Other
+/// values become null.
 fn strings_of(item: &Item) -> Value {
-    match item.as_table_like() {
-        Some(table) => table.iter().map(|(key, item)| (key, strings_of(item))).collect(),
-        None => item.as_str().into(),
+    match (item.as_table_like(), item.as_array()) {
+        (Some(table), _) => table.iter().map(|(key, item)| (key, strings_of(item))).collect(),
+        (_, Some(list)) => list.iter().map(toml_edit::Value::as_str).collect(),
+        _ => item.as_str().into(),
+    }
+}
+
+/// An entry's plain values are strings, and lists of them.
+fn plain_value(value: &Value) -> toml_edit::Value {
+    match value {
+        Value::Array(items) => items.iter().map(plain_value).collect(),
+        text => text.as_str().unwrap_or_default().into(),
     }
 }
 
@@ -67,8 +77,8 @@ fn merge(table: &mut dyn TableLike, fields: &Map<String, Value>) {
             (Value::Object(inner), Some(table)) => merge(table, inner),
             // The file has no table here. The edit is refused when it is read back.
             (Value::Object(_), None) => {}
-            (text, _) => {
-                let mut value = toml_edit::Value::from(text.as_str().unwrap_or_default());
+            _ => {
+                let mut value = plain_value(wanted);
                 if let Some(old) = item.as_value() {
                     *value.decor_mut() = old.decor().clone();
                 }

@@ -68,6 +68,11 @@ impl DataDir {
         &self.path
     }
 
+    /// Whether a command finds this folder without `--data-dir`.
+    pub fn is_default(&self) -> bool {
+        self.is_default
+    }
+
     /// A command for a person to type, so that it uses this folder.
     pub fn command(&self, subcommand: &str) -> String {
         if self.is_default {

@@ -46,14 +46,16 @@ impl Assistant {
         *self.last_seen.lock()
     }
 
-    /// Changes when the assistant is first seen, and when the token is renewed.
+    /// Changes with the second in which the assistant was last seen, and when the token is renewed.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.changes.subscribe()
     }
 
     pub(super) fn admit(&self, offered: &str) -> bool {
         let admitted = self.token().matches(offered);
-        if admitted && self.last_seen.lock().replace(Timestamp::now()).is_none() {
+        let now = Timestamp::now();
+        let is_later = |last: Timestamp| last.as_second() != now.as_second();
+        if admitted && self.last_seen.lock().replace(now).is_none_or(is_later) {
             self.changes.send_replace(());
         }
         admitted

@@ -84,10 +84,11 @@ pub fn result(reply: AssistantReply) -> CallToolResult {
 impl<T: ToolSource> ServerHandler for McpServer<T> {
     fn get_info(&self) -> ServerConfig {
         let capabilities = ServerCapabilities::builder().enable_tools().enable_tool_list_changed();
-        let notice = self.0.unavailable_reason().map(|reason| reason + "\n\n").unwrap_or_default();
+        // It comes last, since Codex shows its model only the first line.
+        let notice = self.0.unavailable_reason().map(|it| format!("\n\n{it}")).unwrap_or_default();
         ServerConfig::new(capabilities.build())
             .with_server_info(Implementation::new("ffxiv", env!("CARGO_PKG_VERSION")))
-            .with_instructions(notice + INSTRUCTIONS)
+            .with_instructions(format!("{INSTRUCTIONS}{notice}"))
     }
 
     async fn initialize(

@@ -18,6 +18,7 @@ use xivmcp_messages::settings::Settings;
 
 use crate::api::{self, Credentials};
 use crate::config::Config;
+use crate::connect::{App, relay_copy};
 use crate::data_dir::{Addresses, DataDir, DataDirLock, Secret};
 use crate::mcp::{self, Assistant};
 use crate::practice::{self, Practice};
@@ -182,13 +183,15 @@ Plugins:     {ipc}
 ",
             version = env!("CARGO_PKG_VERSION"),
             window = self.sign_in_url(),
-            apps = crate::connect::App::ALL.map(|app| app.id()).join(", "),
+            apps = App::ALL.iter().map(|app| app.id()).collect::<Vec<_>>().join(", "),
             connect = self.data_dir.command("connect APP"),
         )
     }
 
     /// Runs until the host is asked to stop or cannot go on. Then it stops in order.
     pub async fn run(mut self) -> anyhow::Result<()> {
+        let data_dir = self.data_dir.clone();
+        tokio::task::spawn_blocking(move || relay_copy::refresh(data_dir.path()));
         let outcome = tokio::select! {
             why = self.stop_requests.next() => {
                 tracing::info!(why, "stopping");

@@ -155,6 +155,10 @@ impl ToolSource for Relay {
     }
 
     fn unavailable_reason(&self) -> Option<String> {
-        self.data_dir.require_host().err().map(|error| error.to_string())
+        // Apps keep the instructions for the whole session, so this must stay true.
+        let reason = "The host did not run when this session began, so plugins' tools may be \
+            missing from your list. Every tool works as soon as it runs, and until then says how \
+            to start it.";
+        self.data_dir.running_host().is_none().then(|| reason.into())
     }
 }

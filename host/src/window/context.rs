@@ -19,6 +19,7 @@ use super::event::Event;
 use super::labels;
 use super::parts::{self, button_if, code, keyed, muted, node, nodes, pick, row};
 use super::view::{Field, Region, View, ViewChange};
+use crate::connect::Setup;
 
 /// How much of a long text is one page.
 const PAGE_CHARS: usize = 12_000;
@@ -39,6 +40,8 @@ pub struct RenderContext<'a> {
     pub logs: BTreeMap<Option<PluginId>, Result<AuditPage, Refusal>>,
     /// Fetched for the Report tab alone.
     pub report: Option<Result<Report, Refusal>>,
+    /// Fetched for the Connect tab alone.
+    pub setups: Vec<Setup>,
     tooltip_bytes: Cell<usize>,
 }
 
@@ -52,6 +55,7 @@ impl<'a> RenderContext<'a> {
             costs: JobCosts::default(),
             logs: BTreeMap::new(),
             report: None,
+            setups: Vec::new(),
             tooltip_bytes: Cell::new(0),
         }
     }

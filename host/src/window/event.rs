@@ -30,6 +30,8 @@ pub enum Event {
     Copy(CopySource),
     /// Writes the settings of the AI app with this id, as `xivmcp connect` does.
     SetUp(String),
+    /// The same, also where the app is set up for another host.
+    ReplaceSetup(String),
     RenewToken,
     OpenInstaller {
         name: String,
@@ -56,7 +58,7 @@ pub enum Event {
 pub enum CopySource {
     Text(String),
     Token,
-    /// The settings for the AI app with this id.
+    /// The settings for the AI app with this id. The program that they name is put in place.
     Settings(String),
 }
 

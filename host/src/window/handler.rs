@@ -6,15 +6,15 @@ use xivmcp_messages::player::{Action, Surface};
 use xivmcp_messages::ui::{Label, Reply, Tone};
 use xivmcp_messages::wire::abilities::{OpenInstaller, OpenSettings};
 use xivmcp_messages::wire::game::GameRequest;
-use xivmcp_messages::{Refusal, refusal, refuse};
+use xivmcp_messages::{Refusal, refusal};
 
 use super::event::{CopySource, Event};
 use super::parts::label;
 use super::tabs::limits::LimitEdit;
 use super::tabs::{grants, practice, practice_sale};
-use super::view::{Field, TabId, View, ViewChange};
+use super::view::{Field, Form, TabId, View, ViewChange};
 use super::{Window, overlay};
-use crate::connect::{App, Server};
+use crate::connect::App;
 use crate::practice::{Doer, Practice, PracticeAction};
 
 /// Handles one event, which may change the view and the reply.
@@ -45,7 +45,10 @@ impl EventHandler<'_> {
             }
             Event::EditLimits(edit) => self.edit_limits(&edit).await?,
             Event::Copy(source) => self.copy(source).await?,
-            Event::SetUp(id) => self.set_up(app(&id)?).await?,
+            Event::SetUp(id) if self.window.apps.is_for_another_host(app(&id)?).await => {
+                self.view.form = Some(Form::ReplaceSetup(id));
+            }
+            Event::SetUp(id) | Event::ReplaceSetup(id) => self.set_up(app(&id)?).await?,
             Event::RenewToken => self.renew_token().await?,
             Event::OpenInstaller { name, to } => {
                 self.open_in_game(&OpenInstaller { name, to }).await?
@@ -119,43 +122,35 @@ impl EventHandler<'_> {
         Ok(())
     }
 
-    /// The server with its token, if the gate lets this window hand that out.
-    async fn server(&mut self) -> Result<Server, Refusal> {
-        self.act(Action::RevealToken).await?;
-        Ok(self.window.server())
-    }
-
     async fn renew_token(&mut self) -> Result<(), Refusal> {
         self.window.host.assistant.renew().await.map_err(|error| {
             refusal!("The new token cannot be stored ({error}), so the old one still works.")
         })?;
         self.view.form = None;
         self.act(Action::TokenRenewed).await?;
-        self.reply.toast = success("The old token no longer works. Set your AI apps up again.");
+        self.reply.toast =
+            success("The old token no longer works. Give the new one to each app that had it.");
         Ok(())
     }
 
     async fn copy(&mut self, source: CopySource) -> Result<(), Refusal> {
         self.reply.clipboard = Some(match source {
             CopySource::Text(text) => text,
-            CopySource::Token => self.server().await?.token,
-            CopySource::Settings(id) => app(&id)?.snippet(&self.server().await?),
+            CopySource::Token => {
+                self.act(Action::RevealToken).await?;
+                self.window.host.assistant.token().expose().into()
+            }
+            CopySource::Settings(id) => self.window.apps.snippet(app(&id)?).await?,
         });
         self.reply.toast = success("Copied");
         Ok(())
     }
 
     async fn set_up(&mut self, app: App) -> Result<(), Refusal> {
-        let server = self.server().await?;
-        let write = move || app.files().iter().map(|file| app.add(file, &server)).collect();
-        let outcomes: Vec<_> = tokio::task::spawn_blocking(write).await.unwrap_or_default();
-        if outcomes.is_empty() {
-            refuse!(
-                "The settings of {} were not found. Copy ours into them yourself.",
-                app.title()
-            );
-        }
-        outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))?;
+        // The app's relay will read the token.
+        self.act(Action::RevealToken).await?;
+        self.window.apps.write(app).await?;
+        self.view.form = None;
         self.reply.toast = success(&format!("Set up. Quit {} and start it again.", app.title()));
         Ok(())
     }
@@ -180,7 +175,7 @@ impl EventHandler<'_> {
 }
 
 fn app(id: &str) -> Result<App, Refusal> {
-    let app = App::ALL.into_iter().find(|app| app.id() == id);
+    let app = App::ALL.iter().copied().find(|app| app.id() == id);
     app.ok_or_else(|| refusal!("There is no such app. Pick one from the list."))
 }
 

@@ -5,6 +5,7 @@
 
 mod allowed_spending;
 mod amount;
+mod app_setup;
 mod attention;
 mod chart;
 mod consent;
@@ -41,6 +42,7 @@ use xivmcp_messages::player::Surface;
 use xivmcp_messages::ui::{self, Label, Node, Reply, Request, Tone};
 use xivmcp_messages::wire::{RpcError, read_params};
 
+use self::app_setup::AppSetup;
 use self::context::RenderContext;
 use self::handler::EventHandler;
 use self::last_use::LastUse;
@@ -49,7 +51,6 @@ pub use self::routes::routes;
 pub use self::sign_in::SignIn;
 use self::tabs::{activity, connect, jobs, limits, modules, plugins, practice, report};
 use self::view::{Region, TabId, View, ViewChange};
-use crate::connect::Server;
 use crate::data_dir::DataDir;
 use crate::mcp::Assistant;
 use crate::practice::Practice;
@@ -72,6 +73,7 @@ pub struct Window {
     host: Arc<HostHandles>,
     calls: PracticeCalls,
     last_use: LastUse,
+    apps: AppSetup,
 }
 
 impl Window {
@@ -79,7 +81,9 @@ impl Window {
         // Starting the demo counts as a use, so that it opens on its tour.
         let last_use =
             if host.practice.is_some() { LastUse::at(Timestamp::now()) } else { LastUse::never() };
-        Self { core, host: Arc::new(host), calls: PracticeCalls::default(), last_use }
+        let host = Arc::new(host);
+        let apps = AppSetup::new(host.clone());
+        Self { core, host, calls: PracticeCalls::default(), last_use, apps }
     }
 
     /// Answers the game link's `Window` request.
@@ -183,6 +187,9 @@ impl Window {
             // The Report tab says why the ledger cannot be read.
             ctx.costs = self.core.job_costs(oldest.created).await.unwrap_or_default();
         }
+        if tab == TabId::Connect {
+            ctx.setups = self.apps.read().await;
+        }
         for region in view.opened() {
             match (tab, region) {
                 (TabId::Jobs, Region::Job(id)) => {
@@ -210,19 +217,8 @@ impl Window {
             (TabId::Report, _) => report::body(ctx),
             (TabId::Limits, _) => limits::body(ctx),
             (TabId::Activity, _) => activity::body(ctx),
-            (TabId::Connect, _) => {
-                connect::body(ctx, &self.server().hidden(), self.host.assistant.last_seen())
-            }
+            (TabId::Connect, _) => connect::body(ctx, &self.host),
         }
-    }
-
-    fn server(&self) -> Server {
-        let HostHandles { mcp_url, data_dir, assistant, .. } = &*self.host;
-        Server::new(
-            mcp_url.clone(),
-            assistant.token().expose().to_owned(),
-            data_dir.path().to_owned(),
-        )
     }
 }
 

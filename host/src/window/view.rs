@@ -102,6 +102,8 @@ pub enum Form {
     Forget(PluginId),
     Spending(PluginId),
     NewToken,
+    /// The AI app with this id is set up for another host.
+    ReplaceSetup(String),
 }
 
 /// Something that the player types or picks.

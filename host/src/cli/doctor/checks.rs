@@ -15,7 +15,7 @@ use crate::cli::block_on;
 use crate::cli::state::HostState;
 use crate::client;
 use crate::config::{self, Config};
-use crate::connect::{App, Server, SetupState};
+use crate::connect::{Server, Setup, SetupReader, SetupState};
 use crate::data_dir::{ASSISTANT_TOKEN, DataDir, PLAYER_KEY};
 use crate::http::Listener;
 
@@ -232,31 +232,23 @@ fn host(data_dir: &DataDir) -> Vec<Finding> {
 
 fn apps(data_dir: &DataDir) -> Vec<Finding> {
     let check = Check("AI apps");
-    let server = match Server::of(data_dir) {
-        Ok(server) => server,
-        Err(error) => {
-            let message = "Their settings cannot be compared with this host's yet.";
-            return vec![check.warn(message, format!("{error:#}"))];
-        }
-    };
     let mut findings = Vec::new();
-    for app in App::ALL {
-        let title = app.title();
+    // Without a token or a port that stays, no entry can have the right address.
+    let http = Server::http(data_dir).ok();
+    for Setup { app, file, state } in SetupReader::default().read(data_dir, http.as_ref()) {
+        let (title, file) = (app.title(), file.display());
         let connect = data_dir.command(&format!("connect {}", app.id()));
-        for (path, setup_state) in app.check(&server) {
-            let path = path.display();
-            findings.extend(match setup_state {
-                SetupState::NotSetUp => None,
-                SetupState::Current => Some(check.ok(format!("{title} is set up in {path}."))),
-                SetupState::Outdated => Some(check.warn(
-                    format!("{title} has another address, token or program in {path}."),
-                    format!("Run: {connect}"),
-                )),
-                SetupState::Unreadable(refusal) => {
-                    Some(check.warn(refusal, format!("Once it is fixed, run: {connect}")))
-                }
-            });
-        }
+        findings.extend(match state {
+            SetupState::NotSetUp => None,
+            SetupState::Current => Some(check.ok(format!("{title} is set up in {file}."))),
+            SetupState::Stale(why) => Some(check.warn(
+                format!("The entry of {title} in {file} should be renewed. {}", why.explain()),
+                format!("Run: {connect}"),
+            )),
+            SetupState::Unreadable(refusal) => {
+                Some(check.warn(refusal, format!("Once it is fixed, run: {connect}")))
+            }
+        });
     }
     if findings.is_empty() {
         let fix = format!("Run: {}", data_dir.command("connect APP"));

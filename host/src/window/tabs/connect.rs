@@ -2,28 +2,28 @@
 
 use jiff::Timestamp;
 use xivmcp_messages::player::{Action, Surface};
-use xivmcp_messages::ui::{Group, Node, Tone};
+use xivmcp_messages::ui::{Group, Label, Node, Tone};
 
-use crate::connect::{App, Server};
+use crate::connect::{App, Server, Setup, SetupState, Staleness};
+use crate::data_dir::DataDir;
 use crate::window::context::RenderContext;
 use crate::window::event::{CopySource, Event};
-use crate::window::layout;
 use crate::window::parts::{
     button, card, code, columns, danger, group, label, link, muted, nodes, notice, on_off, primary,
-    row, section, text,
+    row, section, text, toned,
 };
 use crate::window::view::{Form, Region, ViewChange};
+use crate::window::{HostHandles, layout};
 
-/// `server` has its token hidden. `seen` is when an assistant last called.
-pub fn body(ctx: &RenderContext, server: &Server, seen: Option<Timestamp>) -> Vec<Node> {
+pub fn body(ctx: &RenderContext, host: &HostHandles) -> Vec<Node> {
     let apps = Group {
-        children: App::ALL.into_iter().map(|one| app(ctx, one, server)).collect(),
+        children: App::ALL.iter().map(|&one| app(ctx, one, &host.data_dir)).collect(),
         ..group("Set up an AI app", "Pick yours, set it up, and restart it.")
     };
     nodes![
-        columns(vec![game(ctx), assistant(ctx, seen)]),
+        columns(vec![game(ctx), assistant(ctx, host.assistant.last_seen())]),
         card("apps", apps),
-        manual_setup(ctx, server),
+        manual_setup(ctx, &host.mcp_url),
         browser(ctx),
     ]
 }
@@ -41,6 +41,7 @@ fn game(ctx: &RenderContext) -> Node {
     card("game", Group { badges: vec![layout::game(game)], ..group("Game", &status) })
 }
 
+/// `seen` is when an assistant last called.
 fn assistant(ctx: &RenderContext, seen: Option<Timestamp>) -> Node {
     let (badge, status) = match seen {
         Some(seen) => {
@@ -54,27 +55,72 @@ fn assistant(ctx: &RenderContext, seen: Option<Timestamp>) -> Node {
     card("assistant", Group { badges: vec![badge], ..group("Assistant", &status) })
 }
 
-fn app(ctx: &RenderContext, app: App, server: &Server) -> Node {
-    let folded = ctx.folded(Region::App(app.id().into()), group(app.title(), ""), || {
+fn app(ctx: &RenderContext, app: App, data_dir: &DataDir) -> Node {
+    let setups = || ctx.setups.iter().filter(|setup| setup.app == app);
+    let mut badges: Vec<_> = setups().filter_map(|setup| state_badge(&setup.state)).collect();
+    badges.dedup();
+    let heading = Group { badges, ..group(app.title(), "") };
+    let folded = ctx.folded(Region::App(app.id().into()), heading, || {
+        let command = data_dir.command(&format!("connect {}", app.id()));
         nodes![
+            setups().filter_map(state_text).collect::<Vec<_>>(),
             text("xivmcp can add this to the app's settings. It keeps the others, and a backup."),
-            code(&app.snippet(server)),
-            row(vec![
-                primary("Set it up for me", Event::SetUp(app.id().into())),
-                button("Copy settings", Event::Copy(CopySource::Settings(app.id().into()))),
-            ]),
+            code(&app.snippet(&Server::Relay { data_dir: data_dir.path().into() })),
+            app_controls(ctx, app),
+            muted(&format!("In a terminal: {command}")),
         ]
     });
     section(app.id(), folded)
 }
 
-fn manual_setup(ctx: &RenderContext, server: &Server) -> Node {
+fn state_badge(state: &SetupState) -> Option<Label> {
+    Some(match state {
+        SetupState::NotSetUp => return None,
+        SetupState::Current => label("Set up", Tone::Good),
+        SetupState::Stale(Staleness::OtherHost) => label("Not for this host", Tone::Caution),
+        SetupState::Stale(_) => label("Set up again", Tone::Caution),
+        SetupState::Unreadable(_) => label("Unreadable", Tone::Danger),
+    })
+}
+
+fn state_text(Setup { file, state, .. }: &Setup) -> Option<Node> {
+    let entry = format!("The app has an entry in {}.", file.display());
+    Some(match state {
+        SetupState::NotSetUp => return None,
+        SetupState::Current => muted(&entry),
+        SetupState::Stale(why) => toned(&format!("{entry} {}", why.explain()), Tone::Caution),
+        SetupState::Unreadable(refusal) => toned(&refusal.to_string(), Tone::Danger),
+    })
+}
+
+fn app_controls(ctx: &RenderContext, app: App) -> Node {
+    let id = || app.id().to_owned();
+    if ctx.view.form != Some(Form::ReplaceSetup(id())) {
+        return row(vec![
+            primary("Set it up for me", Event::SetUp(id())),
+            button("Copy settings", Event::Copy(CopySource::Settings(id()))),
+        ]);
+    }
+    let this_host = if ctx.overview.game.practice { "the practice game" } else { "this host" };
+    let consequence = format!("{} will then reach {this_host}, and no other.", app.title());
+    let answers = vec![
+        button("Keep it", ViewChange::Form(None)),
+        danger("Replace it", Event::ReplaceSetup(id())),
+    ];
+    notice(
+        Tone::Warning,
+        "Replace the entry that it has?",
+        nodes![text(&consequence), row(answers)],
+    )
+}
+
+fn manual_setup(ctx: &RenderContext, url: &str) -> Node {
     let copyable = |name: &str, shown: &str, copy: Node| {
         section(name, Group { controls: vec![copy], ..group(name, shown) })
     };
     let renewal = if ctx.view.form == Some(Form::NewToken) {
-        let consequence =
-            "The old one stops working at once, so each app that has it must be set up again.";
+        let consequence = "The old one stops working at once. Apps that start xivmcp themselves pick \
+            up the new one, and any other must be given it.";
         let answers = vec![
             button("Keep the old one", ViewChange::Form(None)),
             danger("Make a new token", Event::RenewToken),
@@ -86,9 +132,9 @@ fn manual_setup(ctx: &RenderContext, server: &Server) -> Node {
             link("New token…", ViewChange::Form(Some(Form::NewToken))),
         ])
     };
-    let address = button("Copy address", Event::Copy(CopySource::Text(server.url.clone())));
+    let address = button("Copy address", Event::Copy(CopySource::Text(url.into())));
     let children = nodes![
-        copyable("Address", &server.url, address),
+        copyable("Address", url, address),
         copyable(
             "Token",
             "Hidden. Send it as a bearer token.",
