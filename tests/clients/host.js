@@ -37,9 +37,10 @@ export class Host {
    * Starts a host, gives it to `use`, and stops it again.
    * @param {string[]} command
    * @param {(host: Host) => Promise<void>} use
+   * @param {string} [kept] A data folder that outlives the host, in place of a temporary one.
    */
-  static async run(command, use) {
-    const folder = mkdtempSync(join(tmpdir(), "xivmcp-"));
+  static async run(command, use, kept) {
+    const folder = kept ?? mkdtempSync(join(tmpdir(), "xivmcp-"));
     const child = spawn(XIVMCP, [...command, "--data-dir", folder, "--port", "0", "--json"], {
       env: { ...process.env, RUST_LOG: "error" },
       stdio: ["ignore", "pipe", "inherit"],
@@ -51,7 +52,7 @@ export class Host {
     } finally {
       child.kill();
       await ended;
-      rmSync(folder, { recursive: true });
+      if (!kept) rmSync(folder, { recursive: true });
     }
   }
 
