@@ -14,6 +14,7 @@ use rmcp::model::{
 };
 use serde_json::Value;
 use serde_json::value::RawValue;
+use xivmcp_messages::wire;
 
 use crate::mcp::message::{CallExtras, MessageHead, invalid_request};
 
@@ -62,7 +63,8 @@ impl Reply {
 impl Requests {
     /// Takes a line from the app.
     pub fn receive(&mut self, line: &[u8]) {
-        let json = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        let line = wire::replace_lone_surrogates(line);
+        let json = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
         let batch = serde_json::from_slice::<Vec<&RawValue>>(json).ok();
         let batch = batch.filter(|messages| !messages.is_empty());
         let reply = Arc::new(Reply { is_batch: batch.is_some(), answers: Mutex::default() });
