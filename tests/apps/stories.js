@@ -56,7 +56,7 @@ async function toolsResultsRefusalsAndJobs(host, session) {
 
   const steps = [
     { id: "place", tool: "get_position" },
-    { tool: "hello_announce", args: { text: "I am in {{place.zone}}." } },
+    { tool: "hello_announce", args: { text: "I am in {{place.zone.name}}." } },
   ];
   const [started] = await Promise.all([session.call("start_job", { name: "Say where", steps }), host.answer("once")]);
   const id = started.match(/"id":"([^"]+)"/)?.[1] ?? assert.fail(started);

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
 import { button, goTo, part, press, see, unfold } from "./support/browser.js";
 import { plugin, tool } from "./support/peers.js";
-import { browser, scene } from "./support/scene.js";
+import { bare, browser, scene } from "./support/scene.js";
 
 test("the link signs the browser in, and leaves no secret in the address bar or to scripts", async (t) => {
   const { host, page } = await scene(t);
@@ -66,9 +66,10 @@ test("the token is never on screen, is copied, and can be replaced", async (t) =
   await see(part(page, "Assistant"), "Not connected");
   const app = await unfold(page, "Cursor");
   assert(!(await page.content()).includes(token));
+  assert(existsSync(join(host.folder, "relay", "xivmcp")));
   await press(button(app, "Copy settings"));
   await see(page, "Copied");
-  assert((await clipboard()).includes(token));
+  assert.equal(JSON.parse(await clipboard()).mcpServers.ffxiv.command, join(host.folder, "relay", "xivmcp"));
 
   await press(button(page, "New token…"));
   await press(button(page, "Make a new token"));
@@ -98,7 +99,7 @@ test("an AI app is set up with one click, and settings that cannot be read are l
 });
 
 test("the demo asks before it replaces another host's entry", async (t) => {
-  const { host, page } = await scene(t, { command: ["demo", "--no-open"] });
+  const { host, page } = await bare(t, { command: ["demo", "--no-open"] });
   const file = join(host.folder, ".cursor", "mcp.json");
   execFileSync(process.env.XIVMCP_BIN ?? "", ["connect", "cursor", "--data-dir", join(host.folder, "real")], {
     env: { HOME: host.folder },

@@ -7,7 +7,7 @@ use tokio::task::spawn_blocking;
 use xivmcp_messages::{Refusal, refusal, refuse};
 
 use super::HostHandles;
-use crate::connect::{App, Server, Setup, SetupReader, SetupState, Staleness};
+use crate::connect::{App, Server, Setup, SetupReader, SetupState, Staleness, relay_copy};
 
 #[derive(Clone)]
 pub struct AppSetup {
@@ -31,6 +31,15 @@ impl AppSetup {
     pub async fn is_for_another_host(&self, app: App) -> bool {
         let other = SetupState::Stale(Staleness::OtherHost);
         self.read().await.iter().any(|setup| setup.app == app && setup.state == other)
+    }
+
+    /// Puts the relay in place, for settings that the player may copy from the screen by hand.
+    pub async fn ensure_relay(&self) {
+        let copy = relay_copy::path(self.host.data_dir.path());
+        if !tokio::fs::try_exists(copy).await.unwrap_or(false) {
+            // The buttons beside the settings report a failure.
+            let _ = self.with_relay(|_| Ok(())).await;
+        }
     }
 
     pub async fn snippet(&self, app: App) -> Result<String, Refusal> {

@@ -188,6 +188,9 @@ impl Window {
             ctx.costs = self.core.job_costs(oldest.created).await.unwrap_or_default();
         }
         if tab == TabId::Connect {
+            if view.opened().any(|region| matches!(region, Region::App(_))) {
+                self.apps.ensure_relay().await;
+            }
             ctx.setups = self.apps.read().await;
         }
         for region in view.opened() {
