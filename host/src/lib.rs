@@ -14,6 +14,7 @@ pub mod practice;
 mod programs;
 pub mod samples;
 pub mod serve;
+mod servers;
 mod stdio;
 pub mod tasks;
 pub mod telemetry;

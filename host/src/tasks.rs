@@ -29,6 +29,10 @@ impl TaskGroup {
         self.tracker.close();
     }
 
+    pub fn is_stopping(&self) -> bool {
+        self.stop.is_cancelled()
+    }
+
     /// Resolves once the group is asked to stop.
     pub async fn stopping(&self) {
         self.stop.cancelled().await;

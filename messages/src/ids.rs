@@ -207,13 +207,20 @@ pub struct ToolName(Arc<str>);
 text_like!(ToolName);
 parsed_from_string!(ToolName);
 
+impl ToolName {
+    pub const MAX_CHARS: usize = 64;
+}
+
 impl FromStr for ToolName {
     type Err = Refusal;
 
     fn from_str(name: &str) -> Result<Self, Refusal> {
         let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
         let starts_well = name.starts_with(|c: char| c.is_ascii_lowercase());
-        if !(3..=64).contains(&name.len()) || !starts_well || !name.chars().all(allowed) {
+        if !(3..=Self::MAX_CHARS).contains(&name.len())
+            || !starts_well
+            || !name.chars().all(allowed)
+        {
             refuse!(
                 "{} is not a tool name. Use 3 to 64 characters of a-z, 0-9 and _, starting with a letter.",
                 quoted(name)

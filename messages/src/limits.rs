@@ -33,6 +33,8 @@ pub const RESULT_CHARS: usize = 30_000;
 
 /// How long a plugin has to answer `Invoke`.
 pub const INVOKE_ANSWER: Duration = Duration::from_secs(10);
+/// How long an MCP server has to list its tools. One that `npx` starts is downloaded first.
+pub const SERVER_START: Duration = Duration::from_secs(120);
 /// How long the game link has to answer a request.
 pub const GAME_ANSWER: Duration = Duration::from_secs(5);
 

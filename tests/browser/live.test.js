@@ -85,9 +85,11 @@ test("the demo's tour shows a newcomer consent, a question, a suspension and a j
   // The purchase, while it is still watched, would explain the gil that the fortune costs.
   const { page } = await bare(t, { command: ["demo", "--no-open"], config: "settle_ms: 200" });
   await see(page.getByRole("banner"), /^Practice game/);
+  await press(button(page, "Look at them"));
   for (const name of ["Hello MCP", "Lucky Charm", "Ore Miner"]) {
-    await press(button(part(page, `New plugin: ${name}`), "Enable"));
+    await press(button(part(page, name), "Enable"));
   }
+  await goTo(page, "Practice");
   await see(part(page, "Enable the sample plugins"), "Done");
 
   await press(button(page, "Buy a Potion"));
@@ -109,8 +111,8 @@ test("the demo's tour shows a newcomer consent, a question, a suspension and a j
 });
 
 test("the tour's cheat is held, not suspended, when the player has just played", async (t) => {
-  const { page } = await bare(t, { command: ["demo", "--no-open"] });
-  await press(button(part(page, "New plugin: Lucky Charm"), "Enable"));
+  const { host, page } = await bare(t, { command: ["demo", "--no-open"] });
+  await host.enableAll();
   await press(page.getByRole("switch", { name: "In a duty" }));
   await page.getByRole("switch", { name: "In a duty", checked: true }).waitFor();
 

@@ -48,7 +48,8 @@ async fn the_game_and_the_samples_are_there_when_the_demo_says_it_is_ready() {
     );
     let cards = state["plugins"].as_array().unwrap().iter();
     let cards: Vec<_> = cards.map(|card| json!([card["plugin"], card["state"]])).collect();
-    let expected = ["HelloMcp", "LuckyCharm", "OreMiner"].map(|name| json!([name, "undecided"]));
+    let expected =
+        ["HelloMcp", "LuckyCharm", "Market", "OreMiner"].map(|name| json!([name, "undecided"]));
     assert_eq!(cards, expected);
 }
 
@@ -57,6 +58,14 @@ async fn the_samples_keep_their_consent_when_the_demo_starts_again() {
     let host = demo_with(&["HelloMcp"]).await.kill().await.start().await;
     let character = host.mcp().call("hello_character", json!({})).await.ok();
     assert_eq!(character["result"]["gil"], 100_000);
+}
+
+#[tokio::test]
+async fn the_market_server_prices_the_practice_games_items_and_keeps_its_consent() {
+    let host = demo_with(&["Market"]).await.kill().await.start().await;
+    let price = async |item| host.mcp().call("market_get_price", json!({ "item": item })).await;
+    assert_eq!(price("iron ore").await.ok()["result"], json!({ "item": "Iron Ore", "price": 18 }));
+    assert_contains(price("Moon Rock").await.error(), "Use one of");
 }
 
 #[tokio::test]

@@ -18,6 +18,8 @@ mod plugin_docs;
 mod programs;
 mod report;
 mod sdk;
+#[cfg(unix)]
+mod servers;
 mod setup;
 mod start_stop;
 mod stdio;

@@ -29,6 +29,10 @@ impl Args {
             None => format!("The defaults: {} holds no {FILE_NAME}", data_dir.path().display()),
         };
         writeln!(io::stdout(), "// {origin}\n{config}")?;
-        Ok(())
+        let Some((last, others)) = config.refused.split_last() else { return Ok(()) };
+        for refusal in others {
+            writeln!(io::stderr(), "xivmcp: {refusal}")?;
+        }
+        Err(last.clone().into())
     }
 }

@@ -47,4 +47,5 @@ async fn connect_clients(host: &Host, game: Practice) {
     tokio::spawn(game.clone().run(ipc.clone(), key.clone()));
     game.linked().await;
     samples::start(&game, ipc, &key.derive("sample plugins")).await;
+    host.until_offering(samples::market::PLUGIN).await;
 }

@@ -7,6 +7,7 @@ mod connect;
 mod demo;
 mod doctor;
 mod jobs;
+mod practice_market;
 mod report;
 mod serve;
 pub(crate) mod show;
@@ -56,6 +57,7 @@ commands! {
     Trace(trace::Args),
     Doctor(doctor::Args),
     Config(config::Args),
+    PracticeMarket(practice_market::Args),
     Completions(completions::Args),
 }
 

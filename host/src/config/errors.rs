@@ -10,6 +10,7 @@ pub const BACKSLASHES: &str = r#"A backslash in quotes starts an escape, such as
 pub const ENCODING: &str = "The file is in an unknown encoding. Save it as UTF-8.";
 pub const PROGRAM_FORM: &str =
     r#"Write plugins: [(plugin: "FarmHelper", command: ["python3", "farm_helper.py"])]."#;
+pub const SERVER_FORM: &str = r#"Write servers: [(plugin: "Market", command: ["market-mcp"])], or give url: "http://127.0.0.1:9000/mcp" for the command."#;
 const FORM: &str = "Write (key: value, key: value), and start comments with //.";
 
 /// Stands for the key in the reason given to [`bad_value`], since serde tells no value its key.
@@ -31,9 +32,13 @@ pub fn explain(
     // The parser has stopped after the value, and the message points at its start.
     let parsed = text.strip_suffix(parser.remainder()).unwrap_or(text);
     let before = parsed.rsplit_once(found).map_or(parsed, |(before, _)| before);
-    let line = before.matches('\n').count() + 1;
-    let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
+    let (line, column) = place_after(before);
     refusal!("{line}:{column}: {}", reason.replacen(KEY, &error.path().to_string(), 1))
+}
+
+/// The line and the column of what follows `before`, each counted from 1.
+pub fn place_after(before: &str) -> (usize, usize) {
+    (before.matches('\n').count() + 1, before.chars().rev().take_while(|c| *c != '\n').count() + 1)
 }
 
 pub fn syntax(text: &str, error: &SpannedError) -> Refusal {
@@ -78,6 +83,11 @@ pub fn syntax(text: &str, error: &SpannedError) -> Refusal {
         (Error::ExpectedDifferentStructName { expected: "Program", .. }, _) => {
             format!("An entry of plugins needs round brackets. {PROGRAM_FORM}")
         }
+        (
+            Error::ExpectedNamedStructLike("Server")
+            | Error::ExpectedDifferentStructName { expected: "Server", .. },
+            _,
+        ) => format!("An entry of servers needs round brackets. {SERVER_FORM}"),
         (Error::ExpectedNamedStructLike(_) | Error::ExpectedDifferentStructName { .. }, _) => {
             format!("The settings must stand in round brackets. {FORM}")
         }

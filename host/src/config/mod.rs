@@ -1,6 +1,8 @@
 //! `config.ron`: the operator's settings. The player's decisions are not among them.
 
 mod errors;
+mod server;
+mod server_entries;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -16,6 +18,8 @@ use xivmcp_actors::storage;
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::settings::{AtControls, LongCalls, Settings};
 use xivmcp_messages::{Refusal, refusal, refuse};
+
+pub use self::server::{Endpoint, PrivateValues, Server};
 
 pub const FILE_NAME: &str = "config.ron";
 const DEFAULT_PORT: u16 = 37521;
@@ -47,11 +51,17 @@ pub struct Config {
     pub follow_ms: u64,
     #[serde(deserialize_with = "values::programs")]
     pub plugins: Vec<Program>,
+    /// Read in a pass of their own, in which a mistake costs one entry.
+    #[serde(deserialize_with = "values::read_later")]
+    pub servers: Vec<Server>,
     #[serde(deserialize_with = "values::http_url")]
     pub otlp_endpoint: Option<String>,
     /// The file that was read, if there was one.
     #[serde(skip)]
     pub file: Option<PathBuf>,
+    /// Why entries of `servers` were left out, each with its place in the file.
+    #[serde(skip)]
+    pub refused: Vec<Refusal>,
 }
 
 /// A plugin that the host starts.
@@ -77,8 +87,10 @@ impl Default for Config {
             at_controls_ms: settings.at_controls_for.as_millis() as u64,
             follow_ms: settings.follow.as_millis() as u64,
             plugins: Vec::new(),
+            servers: Vec::new(),
             otlp_endpoint: None,
             file: None,
+            refused: Vec::new(),
         }
     }
 }
@@ -98,8 +110,10 @@ impl Config {
                 refuse!("{shown} cannot be read ({error}). Check its path, permissions and size.")
             }
         };
-        let config = Self::from_bytes(&bytes).map_err(|mistake| refusal!("{shown}:{mistake}"))?;
-        Ok(Self { file: Some(path), ..config })
+        let in_file = |mistake: &Refusal| refusal!("{shown}:{mistake}");
+        let config = Self::from_bytes(&bytes).map_err(|mistake| in_file(&mistake))?;
+        let refused = config.refused.iter().map(in_file).collect();
+        Ok(Self { file: Some(path), refused, ..config })
     }
 
     /// Reads a file's contents. A refusal starts with `LINE:COLUMN: `.
@@ -113,10 +127,17 @@ impl Config {
         if parser.remainder().is_empty() {
             return Ok(Self::default());
         }
-        let config = serde_path_to_error::deserialize(&mut parser)
+        let mut config: Self = serde_path_to_error::deserialize(&mut parser)
             .map_err(|error| errors::explain(&text, &parser, error))?;
         parser.end().map_err(|error| errors::syntax(&text, &parser.span_error(error)))?;
+        server_entries::read(&text, &mut config);
         Ok(config)
+    }
+
+    /// Whether a program or a server has this name.
+    pub fn lists(&self, plugin: &PluginId) -> bool {
+        self.plugins.iter().any(|program| program.plugin == *plugin)
+            || self.servers.iter().any(|server| server.plugin == *plugin)
     }
 
     pub fn settings(&self) -> Settings {
@@ -135,7 +156,7 @@ impl Config {
     }
 }
 
-/// The settings as a `config.ron` would give them.
+/// The settings as a `config.ron` would give them, but for the values that may be secret.
 impl fmt::Display for Config {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let style = PrettyConfig::new().depth_limit(2).new_line("\n");

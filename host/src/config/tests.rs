@@ -110,6 +110,82 @@ fn a_mistake_is_one_line_with_its_place_and_its_fix() {
     assert!(misses.is_empty(), "{misses:#?}");
 }
 
+const SERVERS: &str = r#"(servers: [
+    (plugin: "Market", command: ["market-mcp"], env: {"REGION": "eu"}, capabilities: ["game_ui"],
+     read_only: ["get*"], tools: {"buy*": ["network", "Spend_Gil"], "*Ore": ["move_items"]}),
+    Server(plugin: "Other", url: "http://LOCALHOST:9000/mcp?key=hidden", headers: {"Authorization": "hidden"},),
+])"#;
+
+#[test]
+fn a_servers_tools_may_do_what_their_patterns_say() {
+    let config = read(&SERVERS.replace('\n', " // note\r\n")).unwrap();
+    assert_eq!(config.refused, []);
+    let ids = |server: usize, tool| {
+        let capabilities = config.servers[server].capabilities_of(tool);
+        capabilities.iter().map(|capability| capability.id()).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(
+        ["getOre", "buyOre", "buy", "GetOre2"].map(|tool| ids(0, tool)),
+        ["", "move_items network spend_gil", "network spend_gil", "game_ui"]
+    );
+    assert_eq!(ids(1, "getOre"), "network");
+    let printed = config.to_string();
+    assert!(!printed.contains("hidden") && !printed.contains("eu"), "{printed}");
+    assert_eq!(read(&printed).unwrap().servers[0].tools, config.servers[0].tools);
+}
+
+#[test]
+fn a_bad_server_is_left_out_with_its_place_and_its_fix_and_without_its_secrets() {
+    let run = |more: &str| format!(r#"(plugin: "A", command: ["a"], {more})"#);
+    let url = |url: &str| format!(r#"(plugin: "A", url: "{url}")"#);
+    let headers = |map: &str| format!(r#"(plugin: "A", url: "http://[::1]:1", headers: {map})"#);
+    let cases: [(String, &str); _] = [
+        (run("readonly: []"), "3:31: \"readonly\" is not a key. Did you mean read_only?"),
+        (run("command: []"), "3:31: command is set twice"),
+        (run(r#"url: "http://127.0.0.1:1""#), "3:36: A server has a command or a url"),
+        (run(r#"headers: {"A": "hidden"}"#), "headers go with a url"),
+        (run(r#"env: ["hidden"]"#), "3:36: env is no map"),
+        (run(r#"env: {"A": hidden}"#), "3:42: The value of \"A\" is no text"),
+        (run(r#"env: {"A": "hidden", "A": "b"}"#), "3:52: \"A\" is set twice"),
+        (run(r#"env: {"A=hidden": ""}"#), "no environment variable"),
+        (run(r#"env: {"A": "C:\tools"}"#), "A backslash in quotes"),
+        (run(r#"capabilities: ["gil"]"#), "3:46: \"gil\" is not a capability"),
+        (run("capabilities: []"), "List tools that only read under read_only"),
+        (run(r#"tools: {"a": "network"}"#), "A list of capabilities is expected"),
+        (run("read_only: true"), "read_only is no list"),
+        (url("https://127.0.0.1/mcp"), "3:20: url must be an http:// address on this machine"),
+        (url("http://127.0.0.1.example/?hidden"), "on this machine"),
+        (url("http://192.0.2.1/mcp"), "on this machine"),
+        (url("localhost:9000"), "on this machine"),
+        (url("http://me:hidden@localhost/"), "Give those in headers"),
+        (headers(r#"{"A B": "hidden"}"#), "This is no header"),
+        (headers(r#"{"A": "hidden\n"}"#), "This is no header"),
+        (headers(r#"{"Accept": "hidden"}"#), "sets the header accept itself"),
+        (r#"(plugin: "A", command: "npx a")"#.into(), "3:24: command is a list"),
+        (r#"(plugin: "A", command: ["C:\tools"])"#.into(), "3:25: A backslash in quotes"),
+        (r#"(plugin: "A")"#.into(), "3:1: This entry has no command and no url"),
+        (r#"(command: ["a"])"#.into(), "This entry has no plugin"),
+        (r#"(plugin: "farm", command: ["a"])"#.into(), "3:10: farm is listed twice"),
+        (r#"(plugin: "a/b", command: ["a"])"#.into(), "is not a plugin name"),
+        (r#"{"plugin": "A"}"#.into(), "An entry of servers needs round brackets"),
+    ];
+    let misses = cases.iter().filter_map(|(entry, words)| {
+        let farm = r#"plugins: [(plugin: "Farm", command: ["a"])]"#;
+        let good = r#"(plugin: "Good", command: ["a"])"#;
+        let config = read(&format!("({farm},\nservers: [\n{entry},\n{good}])")).unwrap();
+        let said: String = config.refused.iter().map(ToString::to_string).collect();
+        let is_right =
+            config.servers.len() == 1 && said.contains(words) && !said.contains("hidden");
+        (!is_right).then_some((entry, said))
+    });
+    assert_eq!(misses.collect::<Vec<_>>(), []);
+    assert!(
+        read("(servers: ())").unwrap().refused[0]
+            .to_string()
+            .starts_with("1:11: servers is no list")
+    );
+}
+
 #[test]
 fn only_a_named_file_has_to_exist() {
     let folder = tempfile::tempdir().unwrap();

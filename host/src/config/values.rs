@@ -62,6 +62,10 @@ pub fn http_url<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D
     Ok(Some(url))
 }
 
+pub fn read_later<'de, D: Deserializer<'de>, T: Default>(input: D) -> Result<T, D::Error> {
+    <&RawValue>::deserialize(input).map(|_| T::default())
+}
+
 #[derive(Deserialize)]
 #[serde(rename = "Program", deny_unknown_fields, bound(deserialize = "'de: 'a"))]
 struct RawProgram<'a> {
@@ -90,15 +94,19 @@ pub fn programs<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Program>, D::
     Ok(programs)
 }
 
-/// Refuses a path such as `"C:\tools\new.exe"`: valid RON, but it holds a tab and a line feed.
 fn command_word<E: Error>(value: &RawValue, is_program: bool) -> Result<String, E> {
     let word = string("command", value)?;
-    let has_drive = matches!(word.as_bytes(), [_, b':', ..]);
-    let is_path_like = is_program || has_drive || !word.contains(' ');
-    if is_path_like && word.contains(char::is_control) {
+    if has_stray_escape(&word, is_program) {
         return Err(bad_value(value, BACKSLASHES));
     }
     Ok(word)
+}
+
+/// Finds a path such as `"C:\tools\new.exe"`: valid RON, but it holds a tab and a line feed.
+pub fn has_stray_escape(word: &str, is_program: bool) -> bool {
+    let has_drive = matches!(word.as_bytes(), [_, b':', ..]);
+    let is_path_like = is_program || has_drive || !word.contains(' ');
+    is_path_like && word.contains(char::is_control)
 }
 
 fn string<E: Error>(key: &str, value: &RawValue) -> Result<String, E> {

@@ -1,19 +1,53 @@
-//! The programs under `plugins` in the config: started, restarted, and stopped with the host.
+//! The programs and the servers in the config: started, restarted, and stopped with the host.
 
 mod output;
+mod plugin;
 mod process;
+mod redactor;
 
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 use xivmcp_actors::Core;
+use xivmcp_messages::Refusal;
+use xivmcp_messages::ids::PluginId;
+use xivmcp_messages::overview::Note;
 
+pub use self::plugin::PluginProgram;
+pub use self::process::{LaunchSpec, Process};
+pub use self::redactor::Redactor;
 use crate::tasks::TaskGroup;
-pub use process::LaunchSpec;
-use process::Process;
 
-/// How long a program whose name is refused waits before it asks again.
-const RETRY_AFTER: Duration = Duration::from_secs(5);
+/// The pause before another try, where the last one's end was no fault.
+const RETRY_AFTER: Duration = Duration::from_secs(2);
+/// The topic of the note that says what a plugin waits for. Its run clears it once it is up.
+pub const WAITING_NOTE: &str = "waiting";
+const RESTART_NOTE: &str = "restart";
+
+/// A plugin that the host keeps running.
+pub trait Supervised: 'static {
+    fn plugin(&self) -> &PluginId;
+
+    /// Reserves its name.
+    async fn reserve(&self, core: &Core) -> Result<(), Refusal>;
+
+    /// One run. Its process goes into `running`, which outlives the future, to be stopped in order.
+    async fn run(&self, core: &Core, running: &mut Option<Process>) -> Ended;
+}
+
+/// Why a run is over.
+pub enum Ended {
+    /// A fault. `how` follows the words "its program", and `detail` may hold the program's own.
+    Died { how: String, detail: Option<String> },
+    /// No fault: it is waited for. The text is for its card.
+    Away(String),
+}
+
+impl Ended {
+    pub fn died(how: impl Into<String>) -> Self {
+        Self::Died { how: how.into(), detail: None }
+    }
+}
 
 #[derive(Default)]
 pub struct Programs {
@@ -23,16 +57,13 @@ pub struct Programs {
 }
 
 impl Programs {
-    pub fn start(&self, core: Core, launch: LaunchSpec) {
+    pub fn start(&self, core: Core, supervised: impl Supervised) {
         let tasks = self.tasks.clone();
         let may_stop = self.may_stop.clone();
         self.tasks.spawn(async move {
             let mut running = None;
-            tokio::select! {
-                biased;
-                () = tasks.stopping() => {}
-                () = keep_running(&core, &launch, &mut running) => {}
-            }
+            let kept = keep_running(&core, &supervised, &tasks, &mut running);
+            may_stop.run_until_cancelled(kept).await;
             if let Some(process) = running {
                 may_stop.cancelled().await;
                 process.stop().await;
@@ -52,24 +83,45 @@ impl Programs {
     }
 }
 
-async fn keep_running(core: &Core, launch: &LaunchSpec, running: &mut Option<Process>) {
-    let plugin = &launch.program.plugin;
-    loop {
-        let mut reported = false;
-        while let Err(refusal) = core.expect_program(plugin.clone(), launch.secret.expose()).await {
-            if !std::mem::replace(&mut reported, true) {
-                tracing::warn!(%plugin, "its program is not started: {refusal}");
-            }
-            tokio::time::sleep(RETRY_AFTER).await;
-        }
-        let how = match Process::start(launch) {
-            Ok(process) => format!("ended ({})", running.insert(process).ended().await),
-            Err(error) => {
-                format!("could not be started ({error}); check its command in config.ron")
+async fn keep_running(
+    core: &Core,
+    supervised: &impl Supervised,
+    tasks: &TaskGroup,
+    running: &mut Option<Process>,
+) {
+    let plugin = supervised.plugin();
+    let note = |topic, note: Option<Note>| core.notes().set(plugin, topic, note);
+    while !tasks.is_stopping() {
+        let ended = match supervised.reserve(core).await {
+            Ok(()) => supervised.run(core, running).await,
+            Err(refusal) => {
+                Ended::Away(format!("Its entry in config.ron is not in use. {refusal}"))
             }
         };
-        *running = None;
-        tracing::warn!(%plugin, "its program {how}");
-        core.program_died(plugin.clone(), how).await;
+        if tasks.is_stopping() {
+            return;
+        }
+        let output = match running.take() {
+            Some(process) => process.last_output().await,
+            None => None,
+        };
+        match ended {
+            Ended::Away(why) => {
+                note(WAITING_NOTE, Some(Note::problem(why)));
+                tokio::time::sleep(RETRY_AFTER).await;
+            }
+            Ended::Died { how, detail } => {
+                let detail = detail.map(|detail| format!(": {detail}")).unwrap_or_default();
+                let output = output.map(|it| format!(" Its last output: {it}")).unwrap_or_default();
+                let what = format!("program {how}{}.{output}", detail.trim_end_matches('.'));
+                note(WAITING_NOTE, None);
+                note(RESTART_NOTE, Some(Note::problem(format!("Its {what}"))));
+                core.program_died(plugin.clone(), how).await;
+                note(
+                    RESTART_NOTE,
+                    Some(Note::fact(format!("It was started again after its {what}"))),
+                );
+            }
+        }
     }
 }

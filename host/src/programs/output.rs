@@ -1,32 +1,38 @@
 //! A program's output, as lines of the trace. It is bounded in length and rate.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use futures_util::StreamExt;
 use tokio::io::AsyncRead;
+use tokio::task::JoinHandle;
 use tokio::time::Instant;
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::text;
 
-use crate::data_dir::Secret;
+use super::Redactor;
 use crate::lines::{self, Line};
 
 const READ_BYTES: usize = 8 * 1024;
 /// Well under `READ_BYTES`, so that a secret which that limit split in two is never shown.
 const LINE_CHARS: usize = 1000;
 const LINES_A_SECOND: u32 = 100;
+const LAST_LINES: usize = 3;
+const LAST_LINE_CHARS: usize = 200;
 
+/// The task ends with the output, and gives its last lines.
 pub fn trace(
     output: Option<impl AsyncRead + Unpin + 'static>,
     stream: &'static str,
     plugin: &PluginId,
-    secret: &Secret,
-) {
-    let Some(output) = output else { return };
+    redactor: &Redactor,
+) -> JoinHandle<Vec<String>> {
     let plugin = plugin.clone();
-    let secret = secret.clone();
+    let redactor = redactor.clone();
     tokio::task::spawn_local(async move {
+        let Some(output) = output else { return Vec::new() };
         let mut lines = lines::read(output, READ_BYTES);
+        let mut last = VecDeque::new();
         let mut second = Instant::now();
         let mut count = 0;
         while let Some(Ok(Line::Whole(bytes) | Line::TooLong(bytes))) = lines.next().await {
@@ -36,8 +42,13 @@ pub fn trace(
             }
             count += 1;
             if count <= LINES_A_SECOND {
-                let line = String::from_utf8_lossy(&bytes).replace(secret.expose(), "[secret]");
-                tracing::info!(target: "program", %plugin, stream, "{}", text::line(&line, LINE_CHARS));
+                let line =
+                    text::line(&redactor.redact(&String::from_utf8_lossy(&bytes)), LINE_CHARS);
+                tracing::info!(target: "program", %plugin, stream, "{line}");
+                if !line.is_empty() {
+                    last.truncate(LAST_LINES - 1);
+                    last.push_front(text::line(&line, LAST_LINE_CHARS));
+                }
             } else if count == LINES_A_SECOND + 1 {
                 tracing::info!(target: "program", %plugin, stream, "[over {LINES_A_SECOND} lines a second: some are left out]");
             } else if count % LINES_A_SECOND == 0 {
@@ -45,5 +56,6 @@ pub fn trace(
                 tokio::time::sleep(Duration::from_millis(5)).await;
             }
         }
-    });
+        last.into_iter().rev().collect()
+    })
 }

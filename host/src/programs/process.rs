@@ -6,12 +6,12 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use process_wrap::tokio::{self as wrap, ChildWrapper, CommandWrap};
-use tokio::process::ChildStdin;
+use tokio::process::{ChildStdin, ChildStdout};
+use tokio::task::JoinHandle;
 use tokio::time::timeout;
+use xivmcp_messages::ids::PluginId;
 
-use super::output;
-use crate::config::Program;
-use crate::data_dir::Secret;
+use super::{Ended, Redactor, output};
 
 /// Time to exit after `Disposing` and the end of stdin, then after SIGTERM where there is one.
 const AFTER_REQUEST: Duration = Duration::from_millis(500);
@@ -19,28 +19,41 @@ const AFTER_SIGNAL: Duration = Duration::from_millis(2500);
 pub const LONGEST_STOP: Duration = Duration::from_secs(4);
 
 /// What a program is started with.
-pub struct LaunchSpec {
-    pub program: Program,
+pub struct LaunchSpec<'a> {
+    pub plugin: &'a PluginId,
+    pub command: &'a [String],
     /// The config file's folder.
-    pub folder: PathBuf,
-    pub ipc: String,
-    pub secret: Secret,
+    pub folder: &'a Path,
+    pub env: Vec<(&'a str, &'a str)>,
+    pub redactor: &'a Redactor,
 }
 
 /// Dropping it kills the program and its children.
 pub struct Process {
     group: Box<dyn ChildWrapper>,
     stdin: Option<ChildStdin>,
+    stderr: JoinHandle<Vec<String>>,
 }
 
 impl Process {
-    pub fn start(launch: &LaunchSpec) -> io::Result<Self> {
-        let LaunchSpec { program: Program { plugin, command }, folder, ipc, secret } = launch;
+    /// Its stderr goes to the trace. Its stdout is the caller's to read.
+    pub fn start(launch: LaunchSpec) -> Result<Self, Ended> {
+        Self::spawn(launch).map_err(|error| {
+            Ended::died(format!("could not be started ({error}); check its command in config.ron"))
+        })
+    }
+
+    fn spawn(launch: LaunchSpec) -> io::Result<Self> {
+        let LaunchSpec { plugin, command, folder, env, redactor } = launch;
         let (name, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
         let mut command = CommandWrap::with_new(locate(name, folder), |command| {
-            command.args(arguments).current_dir(folder);
-            command.env("XIVMCP_IPC", ipc).env("XIVMCP_PLUGIN", plugin.as_str());
-            command.env("XIVMCP_SECRET", secret.expose());
+            // What the host itself was given under these names is not passed on.
+            for (name, _) in std::env::vars_os() {
+                if name.as_encoded_bytes().starts_with(b"XIVMCP_") {
+                    command.env_remove(name);
+                }
+            }
+            command.args(arguments).current_dir(folder).envs(env);
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         });
         // With a job object, this also ends the program when the host is killed.
@@ -56,17 +69,30 @@ impl Process {
 
         let mut group = command.spawn()?;
         tracing::info!(%plugin, pid = group.id(), "its program was started");
-        output::trace(group.stdout().take(), "stdout", plugin, secret);
-        output::trace(group.stderr().take(), "stderr", plugin, secret);
-        Ok(Self { stdin: group.stdin().take(), group })
+        let stderr = output::trace(group.stderr().take(), "stderr", plugin, redactor);
+        Ok(Self { stdin: group.stdin().take(), stderr, group })
+    }
+
+    pub fn take_stdin(&mut self) -> Option<ChildStdin> {
+        self.stdin.take()
+    }
+
+    pub fn take_stdout(&mut self) -> Option<ChildStdout> {
+        self.group.stdout().take()
     }
 
     /// Waits for the program itself, not its children, and says how it ended.
-    pub async fn ended(&mut self) -> String {
-        match self.group.inner_mut().wait().await {
-            Ok(status) => status.to_string(),
-            Err(error) => error.to_string(),
-        }
+    pub async fn ended(&mut self) -> Ended {
+        let status = self.group.inner_mut().wait().await;
+        let status = status.map_or_else(|error| error.to_string(), |status| status.to_string());
+        Ended::died(format!("ended ({status})"))
+    }
+
+    /// Kills what is left of it, and gives the last that it wrote to stderr.
+    pub async fn last_output(mut self) -> Option<String> {
+        let _ = self.group.start_kill();
+        let lines = timeout(AFTER_REQUEST, &mut self.stderr).await.ok()?.ok()?;
+        (!lines.is_empty()).then(|| lines.join(" / "))
     }
 
     pub async fn stop(mut self) {

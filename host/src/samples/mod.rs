@@ -3,6 +3,7 @@
 
 mod hello;
 mod lucky;
+pub mod market;
 mod miner;
 
 use xivmcp_plugin::ToolResult;

@@ -1,9 +1,10 @@
 //! The host as a whole: started in order, and stopped in reverse.
 
+mod launcher;
 mod stop;
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -14,15 +15,17 @@ use futures_util::StreamExt;
 use futures_util::stream::LocalBoxStream;
 use xivmcp_actors::clock::Clock;
 use xivmcp_actors::{Core, Setup};
+use xivmcp_messages::overview::PluginView;
 use xivmcp_messages::settings::Settings;
 
+use self::launcher::Launcher;
 use crate::api::{self, Credentials};
 use crate::config::Config;
 use crate::connect::{App, relay_copy};
 use crate::data_dir::{Addresses, DataDir, DataDirLock, Secret};
 use crate::mcp::{self, Assistant};
 use crate::practice::{self, Practice};
-use crate::programs::{LaunchSpec, Programs};
+use crate::programs::Programs;
 use crate::tasks::TaskGroup;
 use crate::telemetry::{self, Telemetry};
 use crate::window::{self, HostHandles, SignIn, Window};
@@ -74,6 +77,7 @@ impl Host {
     ) -> anyhow::Result<Self> {
         let stop_requests = stop::requests(options.in_game).context("Signals cannot be heard")?;
         let config = Config::load(options.config.as_deref(), data_dir.path())?;
+        let is_demo = practice.is_some();
         let lock = data_dir.lock()?;
         let http = http::Listener::bind(options.port.unwrap_or(config.port)).await?;
         let ipc = ipc::Listener::bind(data_dir.path())?;
@@ -120,16 +124,15 @@ impl Host {
         ipc.serve(core.clone(), window, &sockets);
         lock.write_host_file(&addresses)?;
 
-        let folder = config_folder(&config, data_dir)?;
         let programs = Programs::default();
-        for program in config.plugins {
-            // The host remembers a name's secret, so it must be the same at every launch.
-            let purpose = format!("program {}", program.plugin.as_str().to_ascii_lowercase());
-            let secret = player.key.derive(&purpose);
-            let ipc = addresses.ipc.clone();
-            programs
-                .start(core.clone(), LaunchSpec { program, folder: folder.clone(), ipc, secret });
-        }
+        let launcher = Launcher {
+            core: &core,
+            programs: &programs,
+            key: &player.key,
+            ipc: &addresses.ipc,
+            port,
+        };
+        launcher.start_all(config, data_dir, is_demo)?;
         Ok(Self {
             addresses,
             json: options.json,
@@ -147,6 +150,23 @@ impl Host {
 
     pub fn player_key(&self) -> &Secret {
         &self.player.key
+    }
+
+    /// Waits until a plugin offers a tool, or its card says what keeps it from that.
+    pub async fn until_offering(&self, plugin: &str) {
+        let is_settled = |card: &PluginView| {
+            let offers = card.connected && !card.tools.is_empty();
+            card.plugin.as_str().eq_ignore_ascii_case(plugin)
+                && (offers || card.notes.iter().any(|note| note.problem))
+        };
+        let mut changes = self.core.changes();
+        while self
+            .core
+            .overview()
+            .await
+            .is_ok_and(|it| !it.decisions.plugins.iter().any(is_settled))
+            && changes.changed().await.is_ok()
+        {}
     }
 
     /// Opens the window and signs the browser in. Keep it out of logs.
@@ -206,10 +226,4 @@ Plugins:     {ipc}
         tokio::join!(self.programs.stop(), self.sockets.ended(DRAIN_DEADLINE));
         outcome
     }
-}
-
-/// Where the config's programs run, and what their relative paths start from.
-fn config_folder(config: &Config, data_dir: &DataDir) -> io::Result<PathBuf> {
-    let file = config.file.as_deref().map(std::path::absolute).transpose()?;
-    Ok(file.as_deref().and_then(Path::parent).unwrap_or(data_dir.path()).to_owned())
 }

@@ -1,6 +1,6 @@
 // Plays the demo up to a moment that shows much of the window, and takes its picture.
 
-import { answer, button, goTo, launch, open, part, see, unfold } from "../support/browser.js";
+import { answer, button, goTo, launch, open, see, unfold } from "../support/browser.js";
 import { Host } from "../support/host.js";
 
 const host = new Host({ command: ["demo", "--no-open"] });
@@ -10,7 +10,6 @@ try {
     viewport: { width: 1280, height: 900 },
     deviceScaleFactor: 1.5,
   });
-  for (const name of ["Hello MCP", "Lucky Charm", "Ore Miner"]) await part(page, `New plugin: ${name}`).waitFor();
   await host.enableAll();
   await goTo(page, "Third-party plugins");
   await Promise.all([host.call("lucky_fortune"), answer(page, "Allow once")]);

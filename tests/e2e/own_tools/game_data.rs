@@ -90,7 +90,8 @@ async fn a_connected_plugin_is_listed_as_loaded_beside_the_installed_ones() {
     let loaded: Value =
         plugins.map(|it| (it["plugin"].as_str().unwrap(), it["loaded"].clone())).collect();
     let expected = json!({
-        "HelloMcp": true, "Lifestream": true, "LuckyCharm": true, "OreMiner": true, "vnavmesh": false,
+        "HelloMcp": true, "Lifestream": true, "LuckyCharm": true, "Market": true,
+        "OreMiner": true, "vnavmesh": false,
     });
     assert_eq!(loaded, expected);
 }

@@ -39,7 +39,8 @@ impl Check {
 
 pub fn all(data_dir: &DataDir) -> Vec<Finding> {
     let loaded = Config::load(None, data_dir.path());
-    let mut findings = vec![folder(data_dir), config(data_dir, &loaded)];
+    let mut findings = vec![folder(data_dir)];
+    findings.extend(config(data_dir, &loaded));
     findings.extend(port(data_dir, loaded.as_ref().ok()));
     if data_dir.path().is_dir() {
         findings.extend(keys(data_dir));
@@ -78,15 +79,18 @@ fn try_writing(folder: &Path) -> io::Result<()> {
     written.and(fs::remove_file(probe))
 }
 
-fn config(data_dir: &DataDir, loaded: &Result<Config, xivmcp_messages::Refusal>) -> Finding {
+fn config(data_dir: &DataDir, loaded: &Result<Config, xivmcp_messages::Refusal>) -> Vec<Finding> {
     let check = Check("config");
-    match loaded.as_ref().map(|config| &config.file) {
-        Ok(Some(file)) => check.ok(format!("{} is valid.", file.display())),
-        Ok(None) => check.ok(format!("There is no {}, so the defaults hold.", config::FILE_NAME)),
-        Err(refusal) => {
-            check.fail(refusal, format!("Mend it, then run: {}", data_dir.command("config check")))
+    let fix = format!("Mend it, then run: {}", data_dir.command("config check"));
+    let finding = match loaded {
+        Ok(Config { refused, .. }) if !refused.is_empty() => {
+            return refused.iter().map(|refusal| check.fail(refusal, &fix)).collect();
         }
-    }
+        Ok(Config { file: Some(file), .. }) => check.ok(format!("{} is valid.", file.display())),
+        Ok(_) => check.ok(format!("There is no {}, so the defaults hold.", config::FILE_NAME)),
+        Err(refusal) => check.fail(refusal, fix),
+    };
+    vec![finding]
 }
 
 fn port(data_dir: &DataDir, config: Option<&Config>) -> Option<Finding> {

@@ -1,6 +1,6 @@
 //! Four steps that show a newcomer consent, a question, a plugin that is caught, and a job.
 
-use xivmcp_messages::overview::PluginState;
+use xivmcp_messages::overview::{PluginState, PluginView};
 use xivmcp_messages::ui::{Group, Node, Part, Tone};
 
 use crate::window::context::RenderContext;
@@ -13,6 +13,7 @@ use crate::window::view::{TabId, ViewChange};
 
 const PURCHASE: &str = "hello_buy";
 const FORTUNE: &str = "lucky_fortune";
+const MINING: &str = "miner_mine";
 const UNCAUGHT: &str = "That gil passed as your own spending, or as another call's. \
                         Leave the game alone for half a minute, and ask again.";
 
@@ -52,7 +53,6 @@ pub fn card(ctx: &RenderContext, calls: &[PracticeCall]) -> Node {
 }
 
 fn steps(ctx: &RenderContext, calls: &[PracticeCall]) -> [TourStep; 4] {
-    let plugins = &ctx.overview.decisions.plugins;
     let verdict = cheat_verdict(ctx);
     let reply = |tool| calls.iter().find(|call| call.tool == tool)?.reply.as_ref();
     let ran = |tool| reply(tool).is_some_and(|reply| !reply.is_error);
@@ -67,8 +67,11 @@ fn steps(ctx: &RenderContext, calls: &[PracticeCall]) -> [TourStep; 4] {
     [
         TourStep {
             title: "Enable the sample plugins",
-            explanation: "A new plugin can do nothing until you agree. Choose Enable for all three.",
-            done: !plugins.is_empty() && plugins.iter().all(|plugin| plugin.switched_on),
+            explanation: "A new plugin can do nothing until you agree. \
+                          Choose Enable for Hello MCP, Lucky Charm and Ore Miner.",
+            done: [PURCHASE, FORTUNE, MINING]
+                .iter()
+                .all(|tool| provider(ctx, tool).is_some_and(|plugin| plugin.switched_on)),
             button: "Look at them",
             event: ViewChange::ToTab(TabId::Plugins).into(),
             outcome: None,
@@ -103,10 +106,14 @@ fn steps(ctx: &RenderContext, calls: &[PracticeCall]) -> [TourStep; 4] {
     ]
 }
 
+fn provider<'a>(ctx: &'a RenderContext, tool: &str) -> Option<&'a PluginView> {
+    let mut plugins = ctx.overview.decisions.plugins.iter();
+    plugins.find(|plugin| plugin.tools.iter().any(|offered| offered.name.as_str() == tool))
+}
+
 /// What became of the plugin that cheats, while it is suspended or held.
 fn cheat_verdict(ctx: &RenderContext) -> Option<Node> {
-    let mut plugins = ctx.overview.decisions.plugins.iter();
-    let cheat = plugins.find(|it| it.tools.iter().any(|tool| tool.name.as_str() == FORTUNE))?;
+    let cheat = provider(ctx, FORTUNE)?;
     let (verdict, tone) = match cheat.state {
         PluginState::Suspended => ("is suspended", Tone::Danger),
         _ if cheat.held => ("is held, since that may have been you", Tone::Caution),
