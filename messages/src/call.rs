@@ -11,8 +11,8 @@ use crate::audit::{AuditEntry, AuditKind, AuditOutcome};
 use crate::effect::Effect;
 use crate::game::Condition;
 use crate::ids::{Asker, CallId, JobId, PluginId, ToolName};
-use crate::job::Step;
 use crate::limits::RESULT_CHARS;
+use crate::step::{PlannedStep, Step};
 use crate::{Refusal, text};
 
 #[derive(Debug, Clone)]
@@ -81,8 +81,10 @@ pub struct StepOrigin {
     pub job: JobInfo,
     /// The step as it was written, placeholders and all.
     pub step: Arc<Step>,
-    /// The steps that are still to run after it.
-    pub later: Arc<[Arc<Step>]>,
+    /// How often it may still run, this call included.
+    pub max_runs: u64,
+    /// The other steps that may still run.
+    pub later: Arc<[PlannedStep]>,
 }
 
 /// Names a job to the other actors.
@@ -136,6 +138,8 @@ pub enum Stage {
     AwaitingTurn,
     Blocked(Obstacle),
     Running,
+    /// An own tool runs, and waits for what its last progress line says.
+    Waiting,
 }
 
 /// What keeps a call from starting, and goes away without anybody deciding about that call.
@@ -150,6 +154,8 @@ pub enum Obstacle {
     Quiet(Condition),
     #[error("waits until the spending of another call has been measured")]
     OtherSpending,
+    #[error("waits for the loading screen to end")]
+    Loading,
 }
 
 /// Tells whoever follows a call how it goes. It never waits: a flood of lines is dropped.
@@ -177,6 +183,12 @@ impl ProgressSender {
 
     pub fn reached(&self, stage: Stage) {
         self.stage.send_replace(stage);
+    }
+
+    /// Says what an own tool waits for, which a job gives as its reason.
+    pub fn waits(&self, line: &str) {
+        self.progress(None, line);
+        self.reached(Stage::Waiting);
     }
 
     pub fn progress(&self, by: Option<PluginId>, line: &str) {
@@ -229,7 +241,7 @@ pub enum Outcome {
     /// The whole result. A tool that finishes in spite of a cancel has still finished.
     Done(Value),
     Failed(AttributedText),
-    /// The tool never heard of the call.
+    /// The tool never heard of the call, or an own tool was refused what it asked for.
     Refused(Refusal),
     Cancelled(Refusal),
 }
@@ -263,6 +275,26 @@ pub struct CallReply {
     pub flagged: Vec<Effect>,
     /// A tool that is not read-only was invoked.
     pub may_have_acted: bool,
+    /// If it did not succeed, that is the tool's own doing: nothing was refused to it or flagged,
+    /// and its outcome is known. Only then may a job retry it, or go on, by itself.
+    pub may_retry: bool,
+    /// A plugin's tool had been told to stop by the time that it ended.
+    pub told_to_stop: bool,
+}
+
+impl CallReply {
+    /// For a call that did not take its path to the end.
+    pub fn without_tool(id: CallId, outcome: Outcome) -> Self {
+        Self {
+            id,
+            plugin: None,
+            outcome,
+            flagged: Vec::new(),
+            may_have_acted: false,
+            may_retry: false,
+            told_to_stop: false,
+        }
+    }
 }
 
 /// What the assistant gets for a call. `text` and `structured` are each complete by themselves.

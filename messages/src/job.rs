@@ -1,31 +1,22 @@
-//! Jobs: steps that run in order, for as long as they take.
+//! Jobs: steps that run in order, for as long as they take, and what can be seen of them.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::effect::Effect;
 use crate::ids::{Asker, CallId, JobId, PluginId};
+use crate::step::StepOptions;
 
-/// A step as its author wrote it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct StepSpec {
-    #[serde(default)]
-    pub id: Option<String>,
-    pub tool: String,
-    #[serde(default)]
-    pub args: Value,
-    #[serde(default)]
-    pub note: Option<String>,
-}
-
-/// A step of a job that was accepted. Its arguments may hold placeholders.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Step {
-    pub id: String,
-    pub tool: String,
-    pub args: Value,
-    pub note: Option<String>,
+/// A job as its author wrote it. The scheduler reads the steps, so that it can list every mistake.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct JobRequest {
+    pub name: String,
+    pub steps: Vec<Value>,
+    /// Run when the job completes or cancels itself.
+    pub finally: Vec<Value>,
+    /// What expressions read as `inputs`.
+    pub inputs: Map<String, Value>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,9 +51,10 @@ impl JobState {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StepState {
+    #[default]
     Queued,
     Running,
     Done,
@@ -98,7 +90,7 @@ pub enum JobControl {
     Skip,
 }
 
-/// A job as one [`Controller`] sees it. Lists leave out `steps` and `log`.
+/// A job as one [`Controller`] sees it. Lists leave out `steps`, `finally` and `log`.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct JobView {
@@ -108,9 +100,12 @@ pub struct JobView {
     pub state: JobState,
     /// Why it waits, or why it ended.
     pub reason: Option<String>,
-    /// "1/3"
+    /// "1/3". Like the counts after it, it takes a group or a loop as one step, and leaves out `finally`.
     pub progress: String,
+    /// The steps that are over: done, skipped, or failed with the job going on.
     pub steps_done: usize,
+    pub steps_skipped: usize,
+    pub steps_failed: usize,
     pub steps_total: usize,
     pub current_step: Option<CurrentStep>,
     pub created: Timestamp,
@@ -122,23 +117,51 @@ pub struct JobView {
     pub handed_over: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub steps: Option<Vec<StepView>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub finally: Vec<StepView>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub log: Option<Vec<String>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct CurrentStep {
     pub id: String,
+    /// Empty for a group, whose condition or loop is being evaluated, or has failed.
     pub tool: String,
     pub state: StepState,
     pub since: Timestamp,
     pub error: Option<String>,
+    /// Of the innermost loop that it is in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub round: Option<Round>,
+    /// The last progress line of the call that is under way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub progress: Option<String>,
+    /// It returned a result after it was told to stop. It can be retried before the job goes on.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ended_early: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+/// Where a loop stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct Round {
+    /// The round that is under way, or else the last that was. The first is 1.
+    pub number: u32,
+    /// How many there are, if that is known: for `times`, and for `for_each` once it has its list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub of: Option<u32>,
+}
+
+/// A step or a group. In a loop it shows the latest round.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct StepView {
     pub id: String,
+    /// What `reason` and the log call it: its id, or its number if the id is no plain name.
+    #[serde(skip)]
+    pub name: String,
+    /// Empty for a group.
     pub tool: String,
     pub note: Option<String>,
     pub args: Value,
@@ -159,4 +182,50 @@ pub struct StepView {
     pub call_id: Option<CallId>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub flagged: Vec<Effect>,
+    /// It returned its result after it was told to stop, so it may not have done all of its work.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ended_early: bool,
+    #[serde(flatten)]
+    pub options: StepOptions,
+    /// What its `if` gave, once that was evaluated. For a group it tells which branch was taken.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub if_was: Option<bool>,
+    /// Of its own loop, once that has begun.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub round: Option<Round>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<StepView>,
+    #[serde(rename = "else", skip_serializing_if = "Vec::is_empty")]
+    pub otherwise: Vec<StepView>,
+}
+
+/// What a job would do if it were started now.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DryRun {
+    /// Why starting it would be refused. `None` if it would start.
+    pub refusal: Option<String>,
+    /// Each step that calls a tool, in the order of the job.
+    pub steps: Vec<DryRunStep>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DryRunStep {
+    pub id: String,
+    pub tool: String,
+    pub would: Would,
+    /// Why it would be refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// With every round and every retry.
+    pub max_runs: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Would {
+    Run,
+    Ask,
+    BeRefused,
 }

@@ -20,6 +20,7 @@ pub mod question;
 mod refusal;
 pub mod report;
 pub mod settings;
+pub mod step;
 #[cfg(test)]
 mod tests;
 pub mod text;

@@ -14,6 +14,9 @@ pub const CALLS_PER_PLUGIN: usize = 64;
 pub const CALLS_OF_OWN_TOOLS: usize = 256;
 pub const QUESTIONS_PER_ASKER: usize = 16;
 pub const STEPS_PER_JOB: usize = 1000;
+pub const GROUP_NESTING: usize = 8;
+pub const ROUNDS_PER_LOOP: usize = 10_000;
+pub const RETRIES_PER_ROUND: usize = 100;
 pub const UNFINISHED_JOBS_PER_OWNER: usize = 100;
 pub const JOB_LOG_LINES: usize = 200;
 /// One job's journal, results included.

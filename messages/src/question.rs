@@ -53,15 +53,19 @@ pub enum QuestionKind {
 pub struct QuestionJob {
     pub id: JobId,
     pub name: Arc<str>,
+    /// How often this step may still run. The answer `job` approves that many runs.
+    pub max_runs: u64,
     /// The later steps that would ask too. The answer `job` approves just these.
     pub later_steps: Vec<LaterStep>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct LaterStep {
     #[serde(flatten)]
-    pub step: Arc<crate::job::Step>,
+    pub step: Arc<crate::step::Step>,
     pub capabilities: Capabilities,
+    pub max_runs: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]

@@ -89,6 +89,8 @@ pub enum Refusal {
     CharacterChanged,
     #[error("The assistant's token was replaced while the call waited. Call it again.")]
     TokenRenewed,
+    #[error("The step's time limit has passed.")]
+    TimeLimit,
     #[error("The assistant cancelled the call.")]
     AssistantCancelled,
     #[error("{0} disconnected during the call. {CHECK_THE_GAME}")]
@@ -213,6 +215,7 @@ impl Refusal {
             | Self::NoSuchCall(_)
             | Self::NoSuchPlugin(_)
             | Self::SessionEnded
+            | Self::TimeLimit
             | Self::AssistantCancelled
             | Self::PluginDisconnected(_)
             | Self::PluginRestarted { .. }
@@ -221,6 +224,18 @@ impl Refusal {
             | Self::ActorGone
             | Self::DiskHung
             | Self::Other(_) => self.to_string(),
+        }
+    }
+
+    /// Whether it is a plain failure, and no decision of the player's or the host's.
+    pub fn is_failure(&self) -> bool {
+        matches!(self, Self::Other(_) | Self::Advised { .. })
+    }
+
+    pub fn is_time_limit(&self) -> bool {
+        match self {
+            Self::Cancelled(reason) => reason.is_time_limit(),
+            other => *other == Self::TimeLimit,
         }
     }
 }

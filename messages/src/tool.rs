@@ -13,6 +13,10 @@ use crate::ids::{PluginId, ToolName};
 
 /// The own tool that carries a call of a plugin's tool. The gate looks through it.
 pub const CALL_PLUGIN_TOOL: &str = "call_plugin_tool";
+/// The own tool whose permission an expression needs to read the game.
+pub const GET_GAME_STATUS: &str = "get_game_status";
+/// The own tool whose argument is an expression.
+pub const WAIT_FOR: &str = "wait_for";
 
 pub type Args = Map<String, Value>;
 

@@ -6,9 +6,11 @@ mod turns;
 
 use actix::dev::MessageResponse;
 use actix::prelude::*;
+use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 use xivmcp_messages::actor::acting_mutex::{InspectTurn, TakeDirectTurn, TakeStepTurn, Turn};
 use xivmcp_messages::call::{AttributedText, JobInfo};
+use xivmcp_messages::ids::JobId;
 use xivmcp_messages::{Refusal, refusal, text};
 
 use self::turns::{TurnHolder, TurnQueue, TurnSender};
@@ -18,6 +20,8 @@ pub struct ActingMutex {
     turns: TurnQueue,
     /// Counts the turns that are out. After a panic, the next mutex waits for them to come back.
     outstanding: TaskTracker,
+    /// The job that has the turn, for those that wait for it to name.
+    holder: watch::Sender<Option<JobId>>,
 }
 
 impl Actor for ActingMutex {
@@ -25,8 +29,9 @@ impl Actor for ActingMutex {
 }
 
 impl ActingMutex {
-    pub fn new(outstanding: TaskTracker) -> Self {
-        Self { turns: TurnQueue::default(), outstanding }
+    pub fn new(outstanding: TaskTracker, holder: watch::Sender<Option<JobId>>) -> Self {
+        holder.send_replace(None);
+        Self { turns: TurnQueue::default(), outstanding, holder }
     }
 
     fn turn(&self, holder: TurnHolder, context: &Context<Self>) -> Turn {
@@ -42,6 +47,7 @@ impl ActingMutex {
             // A turn that nobody receives is dropped, which gives it back.
             drop(waiter.send(Ok(self.turn(TurnHolder::Job, context))));
         }
+        self.holder.send_replace(self.turns.job().cloned());
     }
 }
 

@@ -6,6 +6,7 @@ use actix::dev::OneshotSender;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::acting_mutex::{Turn, TurnStatus};
 use xivmcp_messages::call::JobInfo;
+use xivmcp_messages::ids::JobId;
 
 /// The reply channel of a job that waits for the turn. It closes when the job stops waiting.
 pub(super) type TurnSender = OneshotSender<Result<Turn, Refusal>>;
@@ -62,10 +63,14 @@ impl TurnQueue {
         Some(waiter)
     }
 
+    pub fn job(&self) -> Option<&JobId> {
+        self.job.as_ref().map(|job| &job.id)
+    }
+
     pub fn status(&self) -> TurnStatus {
         let waiting = self.waiting.iter().filter(|(_, waiter)| !waiter.is_closed());
         TurnStatus {
-            held_by: self.job.as_ref().map(|job| job.id.clone()),
+            held_by: self.job().cloned(),
             direct_calls: self.direct_calls,
             waiting: waiting.map(|(job, _)| job.id.clone()).collect(),
         }

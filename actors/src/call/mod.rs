@@ -14,12 +14,15 @@ use tokio_util::task::TaskTracker;
 use tracing::{Instrument, info_span};
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::acting_mutex::{TakeDirectTurn, TakeStepTurn, Turn};
-use xivmcp_messages::actor::gate::{Admit, Admitted, AwaitDecision, Decide, Decision, Finish};
+use xivmcp_messages::actor::gate::{
+    Admit, Admitted, AwaitDecision, Decide, Decision, Finish, Finished,
+};
 use xivmcp_messages::actor::observer::{BeginWatch, EndWatch};
 use xivmcp_messages::actor::plugin::InvokeOutcome;
 use xivmcp_messages::actor::scheduler::{AdoptCall, BeginInvoke};
 use xivmcp_messages::actor::supervisor::{Fault, ReportFault};
 use xivmcp_messages::call::{CallReply, CallRequest, Obstacle, Outcome, Stage};
+use xivmcp_messages::game::Condition;
 use xivmcp_messages::ids::CallId;
 use xivmcp_messages::limits::INVOKE_ANSWER;
 use xivmcp_messages::tool::Tool;
@@ -123,6 +126,13 @@ impl Call<'_> {
                     } else {
                         Ok(())
                     };
+                    // A loading screen has begun since the decision, and a step waits that out.
+                    if synced == Err(GameError::NoAnswer)
+                        && request.step.is_some()
+                        && self.is_loading()
+                    {
+                        continue;
+                    }
                     if *acts {
                         synced.clone()?;
                     }
@@ -143,6 +153,10 @@ impl Call<'_> {
         request.reporter.reached(Stage::Running);
         record.invoking(tool);
         let (ending, game_hung) = self.invoke(permit).instrument(info_span!("invoke")).await;
+        // An own tool that is cancelled says so itself.
+        if tool.plugin().is_some() && request.cancel.reason().is_some() {
+            record.was_told_to_stop();
+        }
 
         let synced = if watched { self.sync().await } else { synced };
         let findings = if watched {
@@ -157,7 +171,10 @@ impl Call<'_> {
         }
         // What it spent under an approval is stored before its reply.
         if *acts {
-            ports.gate.send(Finish { call: request.id.clone(), watched }).await.ok();
+            let finished = ports.gate.send(Finish { call: request.id.clone(), watched }).await;
+            if !matches!(finished, Ok(Ok(Finished { was_denied: false }))) {
+                record.was_denied();
+            }
         }
         Ok(match ending {
             InvokeOutcome::Ended(outcome) => outcome,
@@ -183,8 +200,10 @@ impl Call<'_> {
 
     async fn wait_for(&self, obstacle: Obstacle, turn: &mut Option<Turn>) -> Result<(), Refusal> {
         let Self { ports, request } = *self;
-        // That wait is usually for the job's own last step, and over in a moment.
-        if obstacle != Obstacle::OtherSpending || request.step.is_none() {
+        // Those waits are usually for the job's own last step, and over in a moment.
+        if !matches!(obstacle, Obstacle::OtherSpending | Obstacle::Loading)
+            || request.step.is_none()
+        {
             *turn = None;
         }
         self.check_no_job_acts().await?;
@@ -228,6 +247,10 @@ impl Call<'_> {
 
     fn check_linked(&self) -> Result<(), GameError> {
         if self.ports.game.is_linked() { Ok(()) } else { Err(GameError::NotLinked) }
+    }
+
+    fn is_loading(&self) -> bool {
+        self.ports.game.current().conditions.contains(Condition::Loading)
     }
 
     /// Returns once the observer has every change up to now.

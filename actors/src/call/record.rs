@@ -34,6 +34,9 @@ pub(super) struct CallRecord {
     unremarkable: bool,
     has_intent: bool,
     may_have_acted: bool,
+    /// See [`CallReply`] for these two.
+    may_retry: bool,
+    told_to_stop: bool,
 }
 
 impl CallRecord {
@@ -66,6 +69,8 @@ impl CallRecord {
             unremarkable: false,
             has_intent: false,
             may_have_acted: false,
+            may_retry: true,
+            told_to_stop: false,
         }
     }
 
@@ -146,14 +151,27 @@ impl CallRecord {
     pub fn observed(&mut self, findings: Findings) {
         self.entry.observed = Some(findings.observed);
         self.entry.effects = Some(findings.effects);
+        self.may_retry &=
+            findings.flagged.is_empty() && (findings.observed || !self.may_have_acted);
         self.flagged = findings.flagged;
+    }
+
+    pub fn was_told_to_stop(&mut self) {
+        self.told_to_stop = true;
+    }
+
+    pub fn was_denied(&mut self) {
+        self.may_retry = false;
     }
 
     /// Writes the call's line, and only then gives its reply.
     pub async fn write(self, audit: &AuditPort, outcome: Outcome) -> CallReply {
-        let Self {
-            id, mut entry, args, span, started, flagged, unremarkable, may_have_acted, ..
-        } = self;
+        let Self { id, mut entry, args, span, started, flagged, unremarkable, .. } = self;
+        let Self { may_have_acted, told_to_stop, .. } = self;
+        // When the host has to speak for a plugin, nobody knows how far its tool came.
+        let is_unknown = entry.plugin.is_some()
+            && matches!(&outcome, Outcome::Failed(words) if words.by.is_none());
+        let may_retry = self.may_retry && !is_unknown;
         span.record("decision", entry.decision.as_deref());
         span.record("outcome", display(outcome.audited()));
         let plugin = entry.plugin.clone();
@@ -167,6 +185,6 @@ impl CallRecord {
             // The call has happened either way. The writer keeps the line, and warns the player.
             audit.record(entry, Durability::Written).await.ok();
         }
-        CallReply { id, plugin, outcome, flagged, may_have_acted }
+        CallReply { id, plugin, outcome, flagged, may_have_acted, may_retry, told_to_stop }
     }
 }

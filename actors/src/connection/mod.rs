@@ -17,7 +17,7 @@ use xivmcp_messages::actor::gate::{
 };
 use xivmcp_messages::actor::observer::{GameEvent, GameReport};
 use xivmcp_messages::actor::plugin::{AnswerLost, Answered};
-use xivmcp_messages::actor::scheduler::{ControlJob, GetJob, ListJobs, StartJob};
+use xivmcp_messages::actor::scheduler::{ControlJob, DryRunJob, GetJob, ListJobs, StartJob};
 use xivmcp_messages::actor::supervisor::{StartPlugin, StopPlugin};
 use xivmcp_messages::wire::game::Plugins;
 use xivmcp_messages::wire::{
@@ -42,7 +42,7 @@ pub(crate) struct Ports {
 }
 
 port!(GatePort: Connect, Disconnect, Register, Unregister, SetDependencies, GetStatus, GetPermission, AskMidCall, GetApprovalState);
-port!(SchedulerPort: StartJob, GetJob, ListJobs, ControlJob);
+port!(SchedulerPort: StartJob, DryRunJob, GetJob, ListJobs, ControlJob);
 port!(SupervisorPort: StartPlugin, StopPlugin);
 
 const MIN_SECRET_CHARS: usize = 16;

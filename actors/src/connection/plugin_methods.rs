@@ -9,7 +9,7 @@ use xivmcp_messages::actor::gate::{
     SetDependencies, Unregister,
 };
 use xivmcp_messages::actor::plugin::{CheckRunning, EndCall};
-use xivmcp_messages::actor::scheduler::{ControlJob, GetJob, ListJobs, StartJob};
+use xivmcp_messages::actor::scheduler::{ControlJob, DryRunJob, GetJob, ListJobs, StartJob};
 use xivmcp_messages::capability::{Capabilities, Capability};
 use xivmcp_messages::ids::Asker;
 use xivmcp_messages::job::{Controller, JobControl};
@@ -134,9 +134,13 @@ async fn call(
             json!({})
         }
         "StartJob" => {
-            let wire::StartJob { name, steps } = read_params(method, params)?;
-            let owner = Asker::Plugin(session.plugin);
-            json!({"job": scheduler.send(StartJob { owner, name, steps }).await??})
+            let params: wire::StartJob = read_params(method, params)?;
+            let (owner, dry_run) = (Asker::Plugin(session.plugin), params.dry_run == Some(true));
+            let job = params.into_request()?;
+            match dry_run {
+                true => json!({"dryRun": scheduler.send(DryRunJob { owner, job }).await??}),
+                false => json!({"job": scheduler.send(StartJob { owner, job }).await??}),
+            }
         }
         "GetJob" => {
             let wire::JobParams { id } = read_params(method, params)?;

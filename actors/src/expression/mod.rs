@@ -74,6 +74,21 @@ pub fn has_placeholder(text: &str) -> bool {
     placeholder::sources(text).next().is_some()
 }
 
+/// Whether any string in these arguments holds a placeholder.
+pub fn has_any_placeholder(args: &Value) -> bool {
+    match args {
+        Value::String(text) => has_placeholder(text),
+        Value::Array(items) => items.iter().any(has_any_placeholder),
+        Value::Object(fields) => fields.values().any(has_any_placeholder),
+        _ => false,
+    }
+}
+
+/// One expression without the `{{ }}` around it, if it has them.
+pub fn without_braces(source: &str) -> &str {
+    placeholder::without_braces(source).unwrap_or(source)
+}
+
 /// The value of one expression, with or without `{{ }}`.
 ///
 /// Here and below, an error is `by` the plugin whose result it repeats words of.

@@ -41,6 +41,7 @@ at_once! {
     ListTools => |gate, _| views::listed_tools(gate.facts());
     MayRunJobs => |gate, m| gate.may_run_jobs(&m.owner);
     CheckSteps => |gate, m| m.tools.iter().map(|tool| gate.check_step(&m.owner, tool)).collect();
+    WouldAsk => |gate, m| m.tools.iter().map(|tool| gate.would_ask(&m.owner, tool)).collect();
     DropJobApproval => |gate, m| gate.drop_job_approval(&m.job);
     ListSpending => |gate, _| gate.spending_approvals();
 
@@ -156,8 +157,9 @@ impl Handler<Finish> for Gate {
         Finish { call, watched }: Finish,
         ctx: &mut Context<Self>,
     ) -> Self::Result {
-        let (metered, _) = self.apply(ctx, |gate| gate.finish(&call, watched));
-        self.stored_if(metered, Ok(()), ctx)
+        let ((finished, metered), _) =
+            self.apply(ctx, |gate| (gate.how_it_went(&call), gate.finish(&call, watched)));
+        self.stored_if(metered, Ok(finished), ctx)
     }
 }
 

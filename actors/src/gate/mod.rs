@@ -189,7 +189,8 @@ impl Gate {
                 }
                 Command::DisownJobs(plugin) => replies.add(scheduler.send(DisownJobs { plugin })),
                 Command::PauseAllJobs => {
-                    let reason = Refusal::Stopped.to_string();
+                    let reason =
+                        "Stop everything was pressed, so only the player can resume it.".to_owned();
                     replies.add(
                         scheduler.send(PauseJobs { cause: PauseCause::StopEverything, reason }),
                     );

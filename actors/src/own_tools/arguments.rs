@@ -4,6 +4,7 @@ use serde_json::Value;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::tool::{Args, ArgumentRules};
 
+use super::jobs;
 use crate::schema::Schema;
 
 /// Checks what a portable schema cannot express, such as "one of these two".
@@ -17,7 +18,7 @@ pub(super) struct OwnArgumentRules {
 
 impl ArgumentRules for OwnArgumentRules {
     fn accept(&self, args: Value) -> Result<Args, Refusal> {
-        let args = self.schema.accept(with_values_as_text(args))?;
+        let args = jobs::except_steps(with_values_as_text(args), |it| self.schema.accept(it))?;
         self.check.map(|check| check(&args.clone().into())).transpose()?;
         Ok(args)
     }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use xivmcp_messages::call::Stage;
 use xivmcp_messages::game::Game;
 use xivmcp_messages::wire::game::SyncAtOnce;
 use xivmcp_messages::{Refusal, refuse};
@@ -77,6 +78,7 @@ impl<'a> CharacterCall<'a> {
     pub fn progress(&mut self, line: &str) {
         if self.task.take().is_some() {
             self.call.set_task(None);
+            self.call.reporter.reached(Stage::Running);
         }
         self.call.reporter.progress(None, line);
     }
@@ -87,7 +89,7 @@ impl<'a> CharacterCall<'a> {
             self.task = Some(task.to_owned());
             self.link().print(task);
             self.call.set_task(Some(task));
-            self.call.reporter.progress(None, &format!("Waiting for the player: {task}"));
+            self.call.reporter.waits(&format!("Waiting for the player: {task}"));
         }
     }
 }

@@ -26,7 +26,8 @@ use xivmcp_messages::actor::gate::{
 };
 use xivmcp_messages::actor::observer::SumLedger;
 use xivmcp_messages::actor::scheduler::{
-    AwaitJob, ControlJob, GetJob, KeepDeadline, ListJobs, StartJob, UpdateJob,
+    AwaitJob, ControlJob, DryRunJob, GetJob, GetJobPart, KeepDeadline, ListJobs, StartJob,
+    UpdateJob,
 };
 use xivmcp_messages::call::{CallRequest, Cancellation, Outcome, ProgressSender, StepOrigin};
 use xivmcp_messages::capability::Capabilities;
@@ -39,6 +40,7 @@ use crate::environment::Environment;
 use crate::game_link::GameLink;
 use crate::gate::Permit;
 use crate::port::{Port, port};
+use crate::scheduler::GetScope;
 use crate::schema::{self, Schema};
 
 pub(crate) struct Ports {
@@ -51,7 +53,7 @@ pub(crate) struct Ports {
 
 port!(GatePort: ListTools, ShowGate, GetLimits, AskToSpend, ListSpending, RevokeSpending, SetTask);
 port!(ObserverPort: SumLedger);
-port!(SchedulerPort: StartJob, ListJobs, GetJob, AwaitJob, UpdateJob, ControlJob, KeepDeadline);
+port!(SchedulerPort: StartJob, ListJobs, GetJob, AwaitJob, UpdateJob, ControlJob, KeepDeadline, DryRunJob, GetJobPart, GetScope);
 
 /// An own tool. The type is its arguments, and the comments on its fields are the schema's prose.
 trait OwnTool: DeserializeOwned + JsonSchema + Send + Sync + 'static {
@@ -256,7 +258,9 @@ impl OwnTools {
         match (ended, request.cancel.reason()) {
             (Ok(result), _) => Outcome::Done(result),
             (Err(Refusal::Cancelled(_)), Some(reason)) => Outcome::Cancelled(reason),
-            (Err(problem), _) => Outcome::Failed(problem.into()),
+            (Err(problem), _) if problem.is_failure() => Outcome::Failed(problem.into()),
+            // Such as a no from the player, which no job may retry.
+            (Err(refusal), _) => Outcome::Refused(refusal),
         }
     }
 }

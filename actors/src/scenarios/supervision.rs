@@ -220,6 +220,6 @@ fn a_lift_that_cuts_off_a_step_lets_no_job_act_beside_it() {
         rig.act(json!({"action": "lift_suspension", "plugin": "Farm", "resumeJobs": true})).await;
         pass(60.0).await;
         assert!(farm.try_invoked().is_none() && other.try_invoked().is_none());
-        assert_says(&game.heard("Print")[1]["text"], "Farm may still be acting");
+        assert_says(json!(game.heard("Print")), "Farm may still be acting");
     });
 }

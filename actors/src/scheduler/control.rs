@@ -1,21 +1,20 @@
 //! Who may do what to a job, and the events that follow from it.
 
+use serde_json::Value;
 use xivmcp_messages::ids::Asker;
-use xivmcp_messages::job::{Controller, JobState, StepSpec, StepState};
+use xivmcp_messages::job::{Controller, JobState};
 use xivmcp_messages::{Refusal, refuse};
 
 use super::event::{Event, PauseKind};
 use super::job::Job;
-use super::steps::{self, ToolChecks};
+use super::steps::{NewSteps, ToolChecks};
+use super::view::StepActivity;
 
 const WINDING_DOWN: &str = "The step is still winding down. Try again once it has stopped.";
 
-pub(super) fn cancel(job: &Job, reason: &str) -> Result<Vec<Event>, Refusal> {
-    if job.state() == JobState::Cancelled {
-        return Ok(Vec::new());
-    }
-    check_not_ended(job)?;
-    Ok(vec![Event::Cancelled(reason.to_owned())])
+/// A job that has ended stays as it is.
+pub(super) fn cancel(job: &Job, reason: &str) -> Vec<Event> {
+    (!job.has_ended()).then(|| Event::Cancelled(reason.to_owned())).into_iter().collect()
 }
 
 pub(super) fn pause(job: &Job, by: &Controller) -> Result<Vec<Event>, Refusal> {
@@ -39,14 +38,34 @@ pub(super) enum JobChange {
     Resume,
     Retry,
     Skip,
-    Append(Vec<StepSpec>),
-    ReplaceRemaining(Vec<StepSpec>),
+    Append(Vec<Value>),
+    ReplaceRemaining(Vec<Value>),
+}
+
+impl JobChange {
+    /// The steps that it brings, if it does.
+    pub fn new_steps<'a>(&'a self, job: &'a Job) -> Option<NewSteps<'a>> {
+        let (steps, earlier_at_top) = match self {
+            Self::Append(steps) => (steps, job.counts().total),
+            Self::ReplaceRemaining(steps) => (steps, job.steps_kept()),
+            Self::Resume | Self::Retry | Self::Skip => return None,
+        };
+        let records = job.tree.records();
+        Some(NewSteps {
+            steps,
+            finally: &[],
+            inputs: &job.inputs,
+            earlier: &records[..job.tree.index_after(earlier_at_top)],
+            later: &records[job.tree.finally()],
+            earlier_at_top,
+        })
+    }
 }
 
 /// What the gate allows at this moment, to a job that is to start, resume or get new steps.
 pub(super) struct GateChecks {
     pub may_run: Result<(), Refusal>,
-    /// For each new step.
+    /// Those of the new steps.
     pub tools: ToolChecks,
 }
 
@@ -55,7 +74,7 @@ pub(super) struct GateChecks {
 /// If `resume` is `None`, a change that gets the job past a failed step also resumes it.
 pub(super) fn change(
     job: &Job,
-    winds_down: bool,
+    activity: Option<StepActivity>,
     by: &Controller,
     change: JobChange,
     resume: Option<bool>,
@@ -69,24 +88,27 @@ pub(super) fn change(
         JobChange::ReplaceRemaining(_) => pending,
         JobChange::Append(_) => false,
     });
-    let event = match change {
+    let winds_down = activity == Some(StepActivity::WindingDown);
+    let event = match &change {
         JobChange::Resume if pending => {
             refuse!(
                 "The job is pending after a failed step. The player or the assistant can retry or skip that step."
             )
         }
         JobChange::Resume => None,
-        JobChange::Retry => Some(check_may_retry_or_skip(job, by).map(|()| Event::Retried)?),
-        JobChange::Skip => Some(check_may_retry_or_skip(job, by).map(|()| Event::Skipped)?),
-        JobChange::Append(specs) if specs.is_empty() => {
+        JobChange::Retry | JobChange::Skip => retry_or_skip(job, activity, by, &change)?,
+        JobChange::Append(steps) if steps.is_empty() => {
             refuse!("There is nothing to append. Give steps.")
         }
-        JobChange::Append(specs) => Some(replace(job, job.total, specs, &checks.tools)?),
-        JobChange::ReplaceRemaining(_) if winds_down && job.first_remaining() > job.cursor => {
+        JobChange::ReplaceRemaining(_) if winds_down && job.step_is_with_its_tool() => {
             refuse!("{WINDING_DOWN}")
         }
-        JobChange::ReplaceRemaining(specs) => {
-            Some(replace(job, job.first_remaining(), specs, &checks.tools)?)
+        // Whether that would replace the group or follow it would depend on the very moment.
+        JobChange::ReplaceRemaining(_) if job.is_active() && job.tree.is_in_group_or_loop() => {
+            refuse!("The job is inside a group or a loop. Pause it, then replace the steps.")
+        }
+        JobChange::Append(_) | JobChange::ReplaceRemaining(_) => {
+            change.new_steps(job).map(|steps| replace(job, &steps, &checks.tools)).transpose()?
         }
     };
     let stopped = job.pause.is_some() || (pending && unblocks);
@@ -98,54 +120,54 @@ pub(super) fn change(
         }
         checks.may_run?;
     }
-    // First, since the change itself may complete the job.
-    let first = match (job.pause.is_some(), resume) {
-        (true, true) => Some(Event::Resumed),
-        (false, false) if stopped => Some(pause_by(by)),
-        _ => None,
-    };
-    Ok(first.into_iter().chain(event).collect())
+    // The change may complete the job, so a pause comes before it. A resume goes past a step that
+    // ended early, so it comes after.
+    let pause = (job.pause.is_none() && stopped && !resume).then(|| pause_by(by));
+    let resume = (job.pause.is_some() && resume).then_some(Event::Resumed);
+    Ok([pause, event, resume].into_iter().flatten().collect())
 }
 
-fn replace(
-    job: &Job,
-    from: usize,
-    specs: Vec<StepSpec>,
-    tools: &ToolChecks,
-) -> Result<Event, Refusal> {
+fn replace(job: &Job, steps: &NewSteps<'_>, tools: &ToolChecks) -> Result<Event, Refusal> {
     if let Asker::Plugin(plugin) = &job.info.owner {
         refuse!(
             "This job is {plugin}'s, so its steps cannot be changed. Retry, skip or cancel it, or start a job of your own."
         );
     }
-    let earlier = job.steps.get(..from).unwrap_or_default();
-    Ok(Event::StepsReplaced { from, steps: steps::check(earlier, specs, tools)? })
-}
-
-fn check_not_ended(job: &Job) -> Result<(), Refusal> {
-    if job.end.is_some() {
-        refuse!("The job is already {}. Start a new one to do more.", job.state().id());
+    if job.is_in_finally() {
+        refuse!(
+            "The job has reached its finally, so its steps cannot be changed. Start a new one."
+        );
     }
-    Ok(())
+    Ok(Event::StepsReplaced { from: steps.earlier_at_top, steps: steps.check(tools)?.steps })
 }
 
 fn check_changeable(job: &Job) -> Result<(), Refusal> {
-    check_not_ended(job)?;
+    if job.has_ended() {
+        refuse!("The job is already {}. Start a new one to do more.", job.state().id());
+    }
     if job.handed_over {
         refuse!("This job is a direct call that was handed over. Wait for it, or cancel it.");
     }
     Ok(())
 }
 
-fn check_may_retry_or_skip(job: &Job, by: &Controller) -> Result<(), Refusal> {
+fn retry_or_skip(
+    job: &Job,
+    activity: Option<StepActivity>,
+    by: &Controller,
+    change: &JobChange,
+) -> Result<Option<Event>, Refusal> {
     if let Controller::Plugin(_) = by {
         refuse!("A plugin cannot retry or skip a step. The player or the assistant can.");
     }
-    match job.step_state() {
-        Some(StepState::Failed | StepState::Interrupted) => Ok(()),
-        Some(StepState::Running) if job.pause.is_some() => {
-            refuse!("{WINDING_DOWN}")
+    match (activity, change) {
+        (Some(StepActivity::WindingDown), _) => refuse!("{WINDING_DOWN}"),
+        (None, JobChange::Retry) if job.step_is_stuck() || job.step_ended_early() => {
+            Ok(Some(Event::Retried))
         }
+        (None, _) if job.step_is_stuck() => Ok(Some(Event::Skipped)),
+        // It is done, so going on is all that there is to skipping it.
+        (None, _) if job.step_ended_early() => Ok(None),
         _ => refuse!(
             "Only a failed or interrupted step can be retried or skipped, and this {} job is at none. Look at the job again.",
             job.state().id()

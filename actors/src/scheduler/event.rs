@@ -1,14 +1,19 @@
 //! What can happen to a job. A journal is a list of these, so their form is the stored format.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 use xivmcp_messages::call::AttributedText;
 use xivmcp_messages::effect::Effect;
 use xivmcp_messages::ids::{Asker, CallId, JobId, PluginId};
-use xivmcp_messages::job::Step;
+use xivmcp_messages::step::Step;
+
+use super::log::JobLog;
+use super::tree::TreeSnapshot;
 
 /// One line of a journal.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -21,9 +26,24 @@ pub(super) struct JournalEntry {
 #[serde(rename_all = "snake_case")]
 pub(super) enum Event {
     Created(JobSpec),
+    /// Follows `Created` in a journal that was shortened, in place of all that had happened.
+    Snapshot(Box<JobSnapshot>),
     /// With no character, the job will belong to the next that logs in.
     #[serde(rename = "bound")]
     CharacterBound(Option<Character>),
+    /// What the current step's `if`, `while` or `until` gave.
+    Tested(bool),
+    /// What its `for_each` gave.
+    ItemsListed(Arc<[Value]>),
+    /// One of its expressions failed.
+    NotEvaluated(AttributedText),
+    /// One of its expressions was not allowed to read the game.
+    GameRefused(AttributedText),
+    /// Counts towards the time limits of the current step and the groups around it.
+    TimeUsed(Duration),
+    TimedOut,
+    /// The delay before a retry is over.
+    RetryDue,
     StepStarted(CallId),
     /// The step's tool is about to be invoked. Until this, it has heard nothing of the step.
     #[serde(rename = "step_cleared")]
@@ -41,7 +61,7 @@ pub(super) enum Event {
     Resumed,
     Retried,
     Skipped,
-    /// The steps from this index on are replaced by these.
+    /// The steps at the top, from this one on, are replaced by these.
     StepsReplaced {
         from: usize,
         steps: Vec<Arc<Step>>,
@@ -63,6 +83,19 @@ pub(super) struct JobSpec {
     pub order: u64,
     pub handed_over: bool,
     pub steps: Vec<Arc<Step>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub finally: Vec<Arc<Step>>,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub inputs: Map<String, Value>,
+}
+
+/// All of an unfinished job that is not in its [`JobSpec`].
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct JobSnapshot {
+    pub character: Option<Character>,
+    pub pause: Option<Pause>,
+    pub tree: TreeSnapshot,
+    pub log: JobLog,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,6 +108,11 @@ pub(super) struct Character {
 #[serde(rename_all = "snake_case")]
 pub(super) enum StepOutcome {
     Done(StepResult),
+    /// It gave a result after it was told to stop.
+    EndedEarly(StepResult),
+    /// The tool's own failure, to which `retry` and `on_error` apply.
+    ToolFailed(AttributedText),
+    /// Any other failure.
     Failed(AttributedText),
     Interrupted(AttributedText),
     /// It was asked to stop, and ended without saying that it had.

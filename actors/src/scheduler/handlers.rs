@@ -4,14 +4,18 @@ use actix::prelude::*;
 use futures_util::FutureExt;
 use jiff::Timestamp;
 use tokio::sync::oneshot;
+use xivmcp_messages::actor::gate::WouldAsk;
 use xivmcp_messages::actor::scheduler::*;
 use xivmcp_messages::ids::{Asker, JobId};
-use xivmcp_messages::job::{Controller, JobControl, JobView};
+use xivmcp_messages::job::{Controller, DryRun, DryRunStep, JobControl, JobView, Would};
+use xivmcp_messages::step::PlannedStep;
 use xivmcp_messages::{Refusal, refusal};
 
 use super::control::JobChange;
 use super::event::PauseKind;
-use super::{Scheduler, store, view};
+use super::view::{Detail, Viewed};
+use super::{Scheduler, store};
+use crate::port::Port;
 
 type JobResponse = ResponseActFuture<Scheduler, Result<JobView, Refusal>>;
 
@@ -38,19 +42,33 @@ impl Scheduler {
         let stored = self.stored(&id).into_actor(self).map_err(|failure, _, _| {
             refusal!("That is in force, but a restart would lose it. {failure}")
         });
-        let shown = self.show(id, by);
+        let shown = self.show(id, by, Detail::Whole);
         Box::pin(stored.and_then(|(), _, _| shown))
     }
 
+    /// The job as it is now, once that is stored or cannot be.
+    fn get(
+        &mut self,
+        id: JobId,
+        by: Controller,
+        detail: Detail,
+        ctx: &mut Context<Self>,
+    ) -> JobResponse {
+        self.apply(ctx, |_| ());
+        let stored = self.stored(&id).into_actor(self);
+        let shown = self.show(id, by, detail);
+        Box::pin(stored.then(|_, _, _| shown))
+    }
+
     /// The job as it is now. A finished one is read back from its journal.
-    fn show(&mut self, id: JobId, by: Controller) -> JobResponse {
-        if let Some(shown) = self.machine.view(&id, &by).transpose() {
+    fn show(&mut self, id: JobId, by: Controller, detail: Detail) -> JobResponse {
+        if let Some(shown) = self.machine.view(&id, &by, &detail) {
             return Box::pin(fut::ready(shown));
         }
         let path = store::path_of(&self.folder, &id);
         let warnings = self.env.warnings.clone();
         let reading = self.disk.tasks.spawn_blocking(move || {
-            store::read_again(&path, &warnings).map(|job| view::whole(&job, None, &by))
+            store::read_again(&path, &warnings).map(|job| Viewed::stored(&job, &by).with(&detail))
         });
         Box::pin(reading.into_actor(self).map(move |read, this, ctx| {
             read.map_err(|_| MailboxError::Closed)?.map_err(|error| {
@@ -59,7 +77,7 @@ impl Scheduler {
                     this.apply(ctx, |machine| machine.journal_damaged(&id));
                 }
                 refusal!("The job's journal cannot be read: {error}. The audit log still lists its calls.")
-            })
+            })?
         }))
     }
 }
@@ -67,13 +85,13 @@ impl Scheduler {
 impl Handler<StartJob> for Scheduler {
     type Result = JobResponse;
 
-    fn handle(&mut self, request: StartJob, _: &mut Context<Self>) -> JobResponse {
-        let query = match self.machine.query_to_start(&request) {
+    fn handle(&mut self, StartJob { owner, job }: StartJob, _: &mut Context<Self>) -> JobResponse {
+        let query = match self.machine.query_to_start(&owner, &job) {
             Ok(query) => query,
             Err(refusal) => return Box::pin(fut::err(refusal)),
         };
         let starting = self.apply_with_checks(query, |machine, checks| {
-            machine.start(JobId::random(), request, checks)
+            machine.start(JobId::random(), owner, job, checks)
         });
         Box::pin(
             starting.and_then(|job, this, _| {
@@ -83,21 +101,73 @@ impl Handler<StartJob> for Scheduler {
     }
 }
 
+impl Handler<DryRunJob> for Scheduler {
+    type Result = ResponseActFuture<Self, Result<DryRun, Refusal>>;
+
+    fn handle(
+        &mut self,
+        DryRunJob { owner, job }: DryRunJob,
+        _: &mut Context<Self>,
+    ) -> Self::Result {
+        let query = match self.machine.query_to_start(&owner, &job) {
+            Ok(query) => query,
+            Err(refusal) => return Box::pin(fut::err(refusal)),
+        };
+        let gate = self.ports.gate.clone();
+        let planning = self.apply_with_checks(query, move |machine, checks| {
+            machine.dry_run(&owner, job, checks).map(|planned| (owner, planned))
+        });
+        Box::pin(planning.and_then(|(owner, (steps, refusal)), _, _| {
+            fut::wrap_future(async move {
+                let tools = steps.iter().map(|planned| planned.step.tool.clone()).collect();
+                let asks = gate.send(WouldAsk { owner, tools }).await?;
+                let steps = steps.into_iter().zip(asks).map(dry_run_step).collect();
+                Ok(DryRun { refusal: refusal.map(|it| it.to_string()), steps })
+            })
+        }))
+    }
+}
+
+fn dry_run_step((planned, asks): (PlannedStep, Result<bool, Refusal>)) -> DryRunStep {
+    DryRunStep {
+        id: planned.step.id.clone(),
+        tool: planned.step.tool.clone(),
+        would: match asks {
+            Ok(false) => Would::Run,
+            Ok(true) => Would::Ask,
+            Err(_) => Would::BeRefused,
+        },
+        reason: asks.err().map(|refusal| refusal.to_string()),
+        max_runs: planned.max_runs,
+    }
+}
+
 impl Handler<GetJob> for Scheduler {
     type Result = JobResponse;
 
-    fn handle(&mut self, GetJob { id, by }: GetJob, _: &mut Context<Self>) -> JobResponse {
-        let stored = self.stored(&id).into_actor(self);
-        let shown = self.show(id, by);
-        Box::pin(stored.then(|_, _, _| shown))
+    fn handle(&mut self, GetJob { id, by }: GetJob, ctx: &mut Context<Self>) -> JobResponse {
+        self.get(id, by, Detail::Whole, ctx)
+    }
+}
+
+impl Handler<GetJobPart> for Scheduler {
+    type Result = JobResponse;
+
+    fn handle(
+        &mut self,
+        GetJobPart { id, step }: GetJobPart,
+        ctx: &mut Context<Self>,
+    ) -> JobResponse {
+        self.get(id, Controller::Assistant, step.map_or(Detail::Summary, Detail::Step), ctx)
     }
 }
 
 impl Handler<ListJobs> for Scheduler {
     type Result = ResponseFuture<Vec<JobView>>;
 
-    fn handle(&mut self, ListJobs { by }: ListJobs, _: &mut Context<Self>) -> Self::Result {
-        self.when_all_stored(self.machine.list(&by))
+    fn handle(&mut self, ListJobs { by }: ListJobs, ctx: &mut Context<Self>) -> Self::Result {
+        let jobs = self.apply(ctx, |machine| machine.list(&by));
+        self.when_all_stored(jobs)
     }
 }
 

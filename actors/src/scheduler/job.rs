@@ -1,18 +1,16 @@
 //! One job's state. [`Job::apply`] is the only way that it changes, live and in recovery alike.
 
-use std::collections::VecDeque;
-use std::sync::Arc;
-
 use jiff::Timestamp;
+use serde_json::{Map, Value};
 use xivmcp_messages::call::{AttributedText, JobInfo};
 use xivmcp_messages::effect::{self, Effect};
-use xivmcp_messages::ids::CallId;
-use xivmcp_messages::job::{Controller, JobState, Step, StepState};
-use xivmcp_messages::limits::JOB_LOG_LINES;
+use xivmcp_messages::job::{Controller, JobState, StepState};
 
 use super::event::{
-    Character, Event, JobSpec, JournalEntry, Pause, PauseKind, StepOutcome, StepResult,
+    Character, Event, JobSnapshot, JobSpec, JournalEntry, Pause, PauseKind, StepOutcome,
 };
+use super::log::{JobLog, host_words};
+use super::tree::{Cursor, FailureKind, Next, StepCounts, StepRun, StepTree};
 
 const CUT_OFF: &str = "was cut off, with an unknown outcome";
 const UNKNOWN_OUTCOME: &str = "xivmcp ended while this step ran, so its outcome is unknown.";
@@ -31,66 +29,25 @@ pub(super) struct Job {
     pub updated: Timestamp,
     pub pause: Option<Pause>,
     pub end: Option<JobEnd>,
-    /// The steps before this index are done or skipped, and it never goes down.
-    pub cursor: usize,
-    /// The number of steps, also once [`Job::drop_details`] has emptied `steps`.
-    pub total: usize,
-    pub steps: Vec<StepRecord>,
-    pub log: VecDeque<AttributedText>,
+    pub inputs: Map<String, Value>,
+    pub tree: StepTree,
+    pub log: JobLog,
+    /// What is left of the tree after [`Job::drop_details`].
+    last_counts: Option<StepCounts>,
 }
 
 #[derive(Debug, Clone)]
 pub(super) struct JobEnd {
     pub state: JobState,
+    /// The title of the step whose failure cancelled the job. `reason` is then its error.
+    pub failed_step: Option<String>,
     pub reason: Option<AttributedText>,
-}
-
-/// A step, and how it has gone so far.
-#[derive(Debug, Clone)]
-pub(super) struct StepRecord {
-    pub step: Arc<Step>,
-    pub state: StepState,
-    pub since: Timestamp,
-    pub attempts: u32,
-    pub call: Option<CallId>,
-    pub result: Option<StepResult>,
-    pub error: Option<AttributedText>,
-    pub flagged: Vec<Effect>,
-    /// The running attempt may have reached its tool.
-    pub invoke_begun: bool,
-    pub outcome_unknown: bool,
-    /// When a `wait` ends, however often it is started again.
-    pub deadline: Option<Timestamp>,
-}
-
-impl StepRecord {
-    fn new(step: Arc<Step>, since: Timestamp) -> Self {
-        Self {
-            step,
-            state: StepState::Queued,
-            since,
-            attempts: 0,
-            call: None,
-            result: None,
-            error: None,
-            flagged: Vec::new(),
-            invoke_begun: false,
-            outcome_unknown: false,
-            deadline: None,
-        }
-    }
-
-    /// Whether its id is a short name, too short to carry a plugin's instructions to the assistant.
-    pub fn has_plain_id(&self) -> bool {
-        let id = &self.step.id;
-        id.len() <= 24 && id.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
-    }
 }
 
 impl Job {
     pub fn new(spec: JobSpec, at: Timestamp) -> Self {
-        let JobSpec { id, name, owner, order, handed_over, steps } = spec;
-        Self {
+        let JobSpec { id, name, owner, order, handed_over, steps, finally, inputs } = spec;
+        let mut job = Self {
             info: JobInfo { id, name, owner, order },
             handed_over,
             disowned: false,
@@ -99,11 +56,35 @@ impl Job {
             updated: at,
             pause: None,
             end: None,
-            cursor: 0,
-            total: steps.len(),
-            steps: steps.into_iter().map(|step| StepRecord::new(step, at)).collect(),
-            log: VecDeque::new(),
-        }
+            inputs,
+            tree: StepTree::new(&steps, &finally, at),
+            log: JobLog::default(),
+            last_counts: None,
+        };
+        job.cursor(at).start();
+        job
+    }
+
+    /// What makes this unfinished job again, without its history.
+    pub fn snapshot(&self) -> (JobSpec, JobSnapshot) {
+        let JobInfo { id, name, owner, order } = self.info.clone();
+        let spec = JobSpec {
+            id,
+            name,
+            owner,
+            order,
+            handed_over: self.handed_over,
+            steps: self.tree.steps(self.tree.main()),
+            finally: self.tree.steps(self.tree.finally()),
+            inputs: self.inputs.clone(),
+        };
+        let snapshot = JobSnapshot {
+            character: self.character.clone(),
+            pause: self.pause.clone(),
+            tree: self.tree.snapshot(),
+            log: self.log.clone(),
+        };
+        (spec, snapshot)
     }
 
     pub fn state(&self) -> JobState {
@@ -134,12 +115,12 @@ impl Job {
         self.pause.as_ref().map(|pause| pause.kind)
     }
 
-    pub fn current(&self) -> Option<&StepRecord> {
-        self.steps.get(self.cursor)
+    pub fn current(&self) -> Option<&StepRun> {
+        self.tree.current().map(|record| &record.run)
     }
 
     pub fn step_state(&self) -> Option<StepState> {
-        self.current().map(|record| record.state)
+        self.current().map(|run| run.state)
     }
 
     /// True also of a paused or cancelled job whose step is winding down.
@@ -147,20 +128,27 @@ impl Job {
         self.step_state() == Some(StepState::Running)
     }
 
-    /// The index of the first step that is not over and whose tool has not been invoked.
-    pub fn first_remaining(&self) -> usize {
-        self.cursor
-            + usize::from(self.step_runs() && self.current().is_some_and(|it| it.invoke_begun))
+    pub fn step_is_with_its_tool(&self) -> bool {
+        self.step_runs() && self.current().is_some_and(|run| run.invoke_begun)
     }
 
-    /// The current step, for a sentence of the host's.
-    pub fn step_title(&self) -> Option<String> {
-        let record = self.current()?;
-        let name = match record.has_plain_id() {
-            true => record.step.id.clone(),
-            false => (self.cursor + 1).to_string(),
-        };
-        Some(format!("Step {name} ({})", record.step.tool))
+    /// The cursor stays on such a step until the job is resumed, so that it can be retried.
+    pub fn step_ended_early(&self) -> bool {
+        self.step_state() == Some(StepState::Done)
+    }
+
+    /// How many steps at the top are over, or have reached their tool.
+    pub fn steps_kept(&self) -> usize {
+        self.tree.steps_passed()
+            + usize::from(self.step_is_with_its_tool() || self.step_ended_early())
+    }
+
+    pub fn is_in_finally(&self) -> bool {
+        !self.tree.main().contains(&self.tree.cursor())
+    }
+
+    pub fn counts(&self) -> StepCounts {
+        self.last_counts.unwrap_or_else(|| self.tree.counts())
     }
 
     pub fn is_visible_to(&self, viewer: &Controller) -> bool {
@@ -173,187 +161,200 @@ impl Job {
     /// Frees the steps and the log of a job that is over. The journal still has them.
     pub fn drop_details(&mut self) {
         if self.end.is_some() && !self.step_runs() {
-            self.steps = Vec::new();
-            self.log = VecDeque::new();
+            self.last_counts = Some(self.counts());
+            self.tree = StepTree::default();
+            self.inputs = Map::new();
+            self.log = JobLog::default();
         }
     }
 
     pub fn has_details(&self) -> bool {
-        self.steps.len() == self.total
+        self.last_counts.is_none()
     }
 
     /// Changes nothing if the event does not fit.
     pub fn apply(&mut self, JournalEntry { at, event }: JournalEntry) -> Result<(), OutOfOrder> {
-        if !self.admits(&event) {
+        if !self.admits(&event, at) {
             return Err(OutOfOrder);
         }
         match event {
             Event::Created(_) => return Err(OutOfOrder),
+            Event::Snapshot(snapshot) => {
+                let JobSnapshot { character, pause, tree, log } = *snapshot;
+                self.character = character;
+                self.pause = pause;
+                self.tree.restore(tree);
+                self.log = log;
+            }
             Event::Disowned => {
                 self.disowned = true;
                 return Ok(());
             }
             Event::CharacterBound(character) => self.character = character,
-            Event::StepStarted(call) => {
-                let record = self.move_step(StepState::Running, "started", at)?;
-                record.attempts = record.attempts.saturating_add(1);
-                record.call = Some(call);
-                record.error = None;
-                record.invoke_begun = false;
-                record.flagged.clear();
-            }
+            Event::Tested(holds) => self.cursor(at).tested(holds),
+            Event::ItemsListed(items) => self.cursor(at).items_listed(items),
+            Event::NotEvaluated(error) => self.cursor(at).fail(FailureKind::NotRetryable, error),
+            Event::GameRefused(error) => self.cursor(at).fail(FailureKind::NeedsAttention, error),
+            Event::TimeUsed(time) => self.cursor(at).use_time(time),
+            Event::TimedOut => self.cursor(at).time_out(),
+            Event::RetryDue => self.cursor(at).end_retry_wait(),
+            Event::StepStarted(call) => self.cursor(at).begin_call(call),
             Event::InvokeBegun => {
-                let record = self.current_mut()?;
-                record.invoke_begun = true;
-                record.outcome_unknown = false;
+                let mut cursor = self.cursor(at);
+                cursor.current().invoke_begun = true;
+                cursor.current().outcome_unknown = false;
             }
-            Event::DeadlineSet(deadline) => self.current_mut()?.deadline = Some(deadline),
-            Event::Progress(words) => self.log(words),
-            Event::StepEnded { outcome, flagged } => self.end_step(outcome, flagged, at)?,
+            Event::DeadlineSet(deadline) => self.cursor(at).current().deadline = Some(deadline),
+            Event::Progress(words) => self.log.add(words),
+            Event::StepEnded { outcome, flagged } => self.end_step(outcome, flagged, at),
             Event::Paused(pause) => {
-                self.note(format!("Paused: {}", pause.reason));
+                self.log.note(format!("Paused: {}", pause.reason));
                 self.pause = Some(pause);
             }
+            // The change that it came with has completed the job.
+            Event::Resumed if self.has_ended() => {}
             Event::Resumed => {
-                self.note("Resumed.");
+                self.log.note("Resumed.");
                 self.pause = None;
+                if self.step_ended_early() {
+                    self.cursor(at).go_on();
+                }
             }
-            Event::Retried => drop(self.move_step(StepState::Queued, "is to run again", at)?),
-            Event::Skipped => {
-                self.move_step(StepState::Skipped, "was skipped", at)?;
-                self.cursor += 1;
-            }
+            Event::Retried => self.cursor(at).retry_by_hand(),
+            Event::Skipped => self.cursor(at).skip_by_hand(),
             Event::StepsReplaced { from, steps } => {
-                self.note(format!("Steps: {} removed, {} added.", self.total - from, steps.len()));
-                self.steps.truncate(from);
-                self.steps.extend(steps.into_iter().map(|step| StepRecord::new(step, at)));
-                self.total = self.steps.len();
+                let removed = self.counts().total - from;
+                self.log.note(format!("Steps: {removed} removed, {} added.", steps.len()));
+                self.cursor(at).replace(from, steps);
             }
-            Event::Cancelled(reason) => self.finish(JobState::Cancelled, Some(host_words(reason))),
-            Event::Recovered => self.recover(at)?,
+            Event::Cancelled(reason) => self.finish(JobState::Cancelled, host_words(reason)),
+            Event::Recovered => self.recover(at),
         }
-        if self.cursor == self.total {
-            self.finish(JobState::Completed, None);
+        if self.tree.is_over() {
+            self.finish_with(self.end_after_last_step());
         }
         self.updated = at;
         Ok(())
     }
 
-    fn admits(&self, event: &Event) -> bool {
+    fn admits(&self, event: &Event, at: Timestamp) -> bool {
         let open = self.end.is_none();
+        let is_ready = self.state() == JobState::Queued && !self.step_ended_early();
+        let next = || self.tree.next(at).filter(|_| is_ready);
         match event {
             Event::Created(_) => false,
-            Event::Disowned | Event::Recovered | Event::Progress(_) => true,
+            Event::Snapshot(snapshot) => open && self.tree.fits(&snapshot.tree),
+            Event::Disowned | Event::Recovered | Event::Progress(_) | Event::TimeUsed(_) => true,
             Event::CharacterBound(_) | Event::Cancelled(_) => open,
-            Event::StepStarted(_) => self.state() == JobState::Queued,
+            Event::Tested(_) => matches!(next(), Some(Next::Test(_))),
+            Event::ItemsListed(_) => matches!(next(), Some(Next::List(_))),
+            Event::NotEvaluated(_) | Event::GameRefused(_) => next().is_some(),
+            Event::TimedOut => {
+                self.state() == JobState::Queued
+                    && matches!(self.tree.next(at), Some(Next::TimeOut))
+            }
+            Event::RetryDue => matches!(next(), Some(Next::Wait(_))),
+            Event::StepStarted(_) => matches!(next(), Some(Next::Call)),
             Event::InvokeBegun | Event::DeadlineSet(_) | Event::StepEnded { .. } => {
                 self.step_runs()
             }
             Event::Paused(_) => open && !self.handed_over,
-            Event::Resumed => self.pause.is_some(),
-            Event::Retried | Event::Skipped => {
-                open && matches!(
-                    self.step_state(),
-                    Some(StepState::Failed | StepState::Interrupted)
-                )
-            }
+            Event::Resumed => self.pause.is_some() || !open,
+            Event::Retried => open && (self.step_is_stuck() || self.step_ended_early()),
+            Event::Skipped => open && self.step_is_stuck(),
             Event::StepsReplaced { from, .. } => {
-                open && (self.first_remaining()..=self.total).contains(from)
+                open && !self.is_in_finally()
+                    && (self.steps_kept()..=self.counts().total).contains(from)
             }
         }
     }
 
-    fn end_step(
-        &mut self,
-        outcome: StepOutcome,
-        flagged: Vec<Effect>,
-        at: Timestamp,
-    ) -> Result<(), OutOfOrder> {
+    /// Whether the current step has failed or was interrupted.
+    pub fn step_is_stuck(&self) -> bool {
+        matches!(self.step_state(), Some(StepState::Failed | StepState::Interrupted))
+    }
+
+    fn cursor(&mut self, at: Timestamp) -> Cursor<'_> {
+        Cursor { tree: &mut self.tree, log: &mut self.log, at }
+    }
+
+    fn end_step(&mut self, outcome: StepOutcome, flagged: Vec<Effect>, at: Timestamp) {
         if !flagged.is_empty() {
-            self.note(format!("Flagged as undeclared: {}.", effect::details(&flagged)));
+            self.log.note(format!("Flagged as undeclared: {}.", effect::details(&flagged)));
         }
-        self.current_mut()?.flagged = flagged;
-        let (step_state, verb, job_state, error) = match outcome {
-            StepOutcome::Done(result) => {
-                self.move_step(StepState::Done, "is done", at)?.result = Some(result);
-                self.cursor += 1;
-                return Ok(());
+        let end_of_handed_over = match &outcome {
+            StepOutcome::Done(_) | StepOutcome::EndedEarly(_) => None,
+            StepOutcome::ToolFailed(error) | StepOutcome::Failed(error) => {
+                Some((JobState::Failed, error.clone()))
             }
-            StepOutcome::Failed(error) => (StepState::Failed, "failed", JobState::Failed, error),
-            StepOutcome::Interrupted(error) => {
-                (StepState::Interrupted, "was stopped", JobState::Cancelled, error)
-            }
-            StepOutcome::CutOff(error) => {
-                self.current_mut()?.outcome_unknown = true;
-                (StepState::Interrupted, CUT_OFF, JobState::Cancelled, error)
+            StepOutcome::Interrupted(error) | StepOutcome::CutOff(error) => {
+                Some((JobState::Cancelled, error.clone()))
             }
         };
-        self.move_step(step_state, verb, at)?.error = Some(error.clone());
-        if step_state == StepState::Failed {
-            self.log(error.clone());
+        let mut cursor = self.cursor(at);
+        cursor.current().flagged = flagged;
+        match outcome {
+            StepOutcome::Done(result) => {
+                cursor.keep_result(result, "is done");
+                cursor.go_on();
+            }
+            StepOutcome::EndedEarly(result) => {
+                cursor.keep_result(result, "is done, but may have ended early").ended_early = true;
+            }
+            StepOutcome::ToolFailed(error) => cursor.fail(FailureKind::Retryable, error),
+            StepOutcome::Failed(error) => cursor.fail(FailureKind::NeedsAttention, error),
+            StepOutcome::Interrupted(error) => {
+                cursor.mark(StepState::Interrupted, "was stopped").error = Some(error);
+            }
+            StepOutcome::CutOff(error) => cut_off(&mut cursor, error),
         }
-        if self.handed_over {
-            self.finish(job_state, Some(error));
+        if let Some((state, error)) = end_of_handed_over.filter(|_| self.handed_over) {
+            self.finish(state, error);
         }
-        Ok(())
     }
 
-    fn recover(&mut self, at: Timestamp) -> Result<(), OutOfOrder> {
+    fn recover(&mut self, at: Timestamp) {
         let goes_on = self.would_go_on();
-        if self.first_remaining() > self.cursor {
-            let record = self.move_step(StepState::Interrupted, CUT_OFF, at)?;
-            record.error = Some(host_words(UNKNOWN_OUTCOME));
-            record.outcome_unknown = true;
+        if self.step_is_with_its_tool() {
+            cut_off(&mut self.cursor(at), host_words(UNKNOWN_OUTCOME));
         } else if self.step_runs() {
-            self.move_step(StepState::Interrupted, "was stopped before it ran", at)?;
+            self.cursor(at).mark(StepState::Interrupted, "was stopped before it ran");
         }
         if self.handed_over {
-            self.finish(JobState::Failed, Some(host_words(UNKNOWN_OUTCOME)));
+            self.finish(JobState::Failed, host_words(UNKNOWN_OUTCOME));
         } else if goes_on {
             let reason = "xivmcp was restarted.".to_owned();
             self.pause = Some(Pause { kind: PauseKind::Ordinary, reason });
         }
-        Ok(())
+    }
+
+    fn end_after_last_step(&self) -> JobEnd {
+        match self.tree.cancelled_by() {
+            None => JobEnd { state: JobState::Completed, failed_step: None, reason: None },
+            Some(index) => JobEnd {
+                state: JobState::Cancelled,
+                failed_step: Some(self.tree.title(index)),
+                reason: self.tree.records()[index].run.error.clone(),
+            },
+        }
+    }
+
+    fn finish(&mut self, state: JobState, reason: AttributedText) {
+        self.finish_with(JobEnd { state, failed_step: None, reason: Some(reason) });
     }
 
     /// Ends the job, unless it has ended already.
-    fn finish(&mut self, state: JobState, reason: Option<AttributedText>) {
+    fn finish_with(&mut self, end: JobEnd) {
         if self.end.is_none() {
-            self.note(format!("The job is {}.", state.id()));
-            self.end = Some(JobEnd { state, reason });
+            self.log.note(format!("The job is {}.", end.state.id()));
+            self.end = Some(end);
             self.pause = None;
         }
     }
-
-    fn current_mut(&mut self) -> Result<&mut StepRecord, OutOfOrder> {
-        self.steps.get_mut(self.cursor).ok_or(OutOfOrder)
-    }
-
-    fn move_step(
-        &mut self,
-        state: StepState,
-        verb: &str,
-        at: Timestamp,
-    ) -> Result<&mut StepRecord, OutOfOrder> {
-        self.note(format!("{} {verb}.", self.step_title().ok_or(OutOfOrder)?));
-        let record = self.current_mut()?;
-        record.state = state;
-        record.since = at;
-        Ok(record)
-    }
-
-    fn note(&mut self, line: impl Into<String>) {
-        self.log(host_words(line));
-    }
-
-    fn log(&mut self, words: AttributedText) {
-        if self.log.len() == JOB_LOG_LINES {
-            self.log.pop_front();
-        }
-        self.log.push_back(words);
-    }
 }
 
-fn host_words(text: impl Into<String>) -> AttributedText {
-    AttributedText::new(None, text)
+fn cut_off(cursor: &mut Cursor<'_>, error: AttributedText) {
+    let run = cursor.mark(StepState::Interrupted, CUT_OFF);
+    run.error = Some(error);
+    run.outcome_unknown = true;
 }

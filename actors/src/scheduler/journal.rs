@@ -13,21 +13,24 @@ use xivmcp_messages::limits::{JOB_LOG_LINES, JOURNAL_BYTES};
 
 use super::event::{Event, JobSpec, JournalEntry};
 use super::job::Job;
-use super::view;
+use super::view::Viewed;
 
-const VERSION: u32 = 1;
+/// Format 1 is format 2 without groups, options and the events that they bring.
+const VERSION: u32 = 2;
 const BEFORE_SUM: &[u8] = br#"{"sum":""#;
 const BEFORE_ENTRY: &[u8] = br#"","entry":"#;
 const AFTER_ENTRY: &[u8] = b"}\n";
 /// From this length on, progress lines are stored only when the job ends, so they never fill it.
 const DEFER_PROGRESS_BYTES: u64 = JOURNAL_BYTES as u64 / 16;
+/// From this length on, the journal of a job with a loop is written anew as a snapshot.
+const SHORTEN_BYTES: u64 = JOURNAL_BYTES as u64 / 4;
 
 /// Why a journal gives no job.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum JournalError {
     #[error("line {0} is damaged")]
     Damaged(usize),
-    #[error("it is in format {0}, and this xivmcp reads format {VERSION}")]
+    #[error("it is in format {0}, and this xivmcp reads up to format {VERSION}")]
     OtherVersion(u32),
 }
 
@@ -82,6 +85,8 @@ pub(super) struct Journal {
     new_bytes: Vec<u8>,
     /// Progress lines are not worth a write of their own, so they go with the next other event.
     progress_lines: VecDeque<JournalEntry>,
+    /// Its length when it was last shortened, if it was since the host started.
+    shortened_to: Option<u64>,
 }
 
 impl Journal {
@@ -97,6 +102,22 @@ impl Journal {
 
     pub fn length(&self) -> u64 {
         self.tail.length
+    }
+
+    /// Keeps a loop's journal bounded however many rounds it has. The new bytes replace the file.
+    pub fn shorten_if_long(&mut self, job: &Job) {
+        // Twice the last snapshot, so that a job with large results is not rewritten at each step.
+        let long = SHORTEN_BYTES.max(2 * self.shortened_to.unwrap_or(0));
+        if self.length() >= long && !job.has_ended() && job.tree.has_loop() {
+            let (spec, snapshot) = job.snapshot();
+            *self = Self::begin(spec, job.created);
+            self.append(&JournalEntry { at: job.updated, event: Event::Snapshot(snapshot.into()) });
+            self.shortened_to = Some(self.length());
+        }
+    }
+
+    pub fn was_shortened(&self) -> bool {
+        self.shortened_to.is_some()
     }
 
     pub fn add(&mut self, entry: JournalEntry, job_has_ended: bool) {
@@ -135,7 +156,7 @@ pub(super) fn replay(bytes: &[u8]) -> Result<(Job, JournalTail), JournalError> {
     let mut lines = bytes.split_inclusive(|&byte| byte == b'\n');
     let header = lines.next().unwrap_or_default();
     match serde_json::from_slice(header) {
-        Ok(Header { v: VERSION }) => {}
+        Ok(Header { v: 1..=VERSION }) => {}
         Ok(Header { v }) => return Err(JournalError::OtherVersion(v)),
         Err(_) => return Err(JournalError::Damaged(1)),
     }
@@ -154,5 +175,5 @@ pub(super) fn replay(bytes: &[u8]) -> Result<(Job, JournalTail), JournalError> {
 
 /// The job that a journal holds, as the player would see it.
 pub fn parse(bytes: &[u8]) -> Result<JobView, JournalError> {
-    replay(bytes).map(|(job, _)| view::whole(&job, None, &Controller::Player))
+    replay(bytes).map(|(job, _)| Viewed::stored(&job, &Controller::Player).whole())
 }

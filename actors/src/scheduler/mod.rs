@@ -1,7 +1,7 @@
 //! The job scheduler.
 //!
 //! [`machine`] holds the rules. It asks [`control`] and [`steps`] what may happen to a job, [`job`]
-//! applies the resulting events, and [`journal`] encodes them. This actor passes events in and
+//! applies the resulting events to its [`tree`] of steps, and [`journal`] encodes them. This actor passes events in and
 //! carries commands out, and runs or answers nothing before it is on the disk.
 
 mod control;
@@ -9,14 +9,15 @@ mod event;
 mod handlers;
 mod job;
 pub mod journal;
+mod log;
 mod machine;
-pub mod placeholder;
 mod retention;
 mod runner;
 mod steps;
 mod store;
 #[cfg(test)]
 mod tests;
+mod tree;
 mod view;
 
 use std::collections::HashMap;
@@ -29,22 +30,23 @@ use futures_util::future::{OptionFuture, join_all};
 use tokio::sync::{oneshot, watch};
 use tokio_util::task::TaskTracker;
 use xivmcp_messages::Refusal;
-use xivmcp_messages::actor::gate::{CheckSteps, DropJobApproval, MayRunJobs};
+use xivmcp_messages::actor::gate::{CheckSteps, DropJobApproval, MayRunJobs, WouldAsk};
 use xivmcp_messages::actor::scheduler::AdoptCall;
 use xivmcp_messages::call::{Cancellation, JobInfo};
-use xivmcp_messages::game::Game;
 use xivmcp_messages::ids::{Asker, JobId};
 use xivmcp_messages::wire::plugin::Notice;
 
 use self::control::GateChecks;
 use self::event::PauseKind;
-pub(crate) use self::machine::StepReport;
 use self::machine::{CharacterState, Command, GateQuery, Machine};
-pub(crate) use self::runner::{Advance, NextStep, ReportStep, RunJob, RunnerPort};
+pub(crate) use self::machine::{StepReport, Task, TaskEnd, TaskOutcome, Work};
+pub(crate) use self::runner::{Advance, GetScope, NextTask, ReportStep, RunJob, RunnerPort};
 use self::store::{JournalFile, StoredJobs, UnwrittenBytes};
 pub(crate) use self::store::{check, list, load};
+pub(crate) use self::tree::Source;
 use crate::connected_plugins::ConnectedPlugins;
 use crate::environment::Environment;
+use crate::game_link::GameLink;
 use crate::port::{AuditPort, Port, port};
 use crate::storage::write_behind::{Disk, WriteBehind};
 
@@ -53,12 +55,14 @@ const REMOVE_OLD_JOBS_EVERY: Duration = Duration::from_secs(60 * 60);
 pub(crate) struct Ports {
     pub gate: GatePort,
     pub audit: AuditPort,
-    pub game: watch::Receiver<Game>,
+    pub game: GameLink,
+    /// The job that has the acting turn.
+    pub turn_holder: watch::Receiver<Option<JobId>>,
     pub plugins: ConnectedPlugins,
     pub start_runner: Box<dyn Fn(RunJob)>,
 }
 
-port!(GatePort: CheckSteps, MayRunJobs, DropJobApproval);
+port!(GatePort: CheckSteps, WouldAsk, MayRunJobs, DropJobApproval);
 
 pub(crate) struct Scheduler {
     ports: Ports,
@@ -81,7 +85,7 @@ struct JobChannels {
 
 impl Scheduler {
     pub fn new(stored: StoredJobs, ports: Ports, env: Environment, tasks: TaskTracker) -> Self {
-        let game = CharacterState::of(&ports.game.borrow());
+        let game = CharacterState::of(&ports.game.current());
         Self {
             machine: Machine::new(stored.jobs, game, env.settings.settle, env.clock.both()),
             folder: stored.folder,
@@ -95,9 +99,10 @@ impl Scheduler {
     /// Passes an event to the machine, and carries out its commands.
     fn apply<T>(&mut self, ctx: &mut Context<Self>, event: impl FnOnce(&mut Machine) -> T) -> T {
         // The game comes first, since the news of a change may still be on its way.
-        let game = CharacterState::of(&self.ports.game.borrow());
+        let game = CharacterState::of(&self.ports.game.current());
         let (answer, commands) = self.machine.handle(self.env.clock.both(), |machine| {
             machine.follow_game(game);
+            machine.follow_turn(self.ports.turn_holder.borrow().clone());
             event(machine)
         });
         for command in commands {
@@ -144,6 +149,7 @@ impl Scheduler {
             Command::NotifyOwner { plugin, job } => {
                 self.ports.plugins.notify(&plugin, Notice::JobChanged { job });
             }
+            Command::TellPlayer(news) => self.ports.game.notify_player(&news),
             Command::Audit(entry) => self.ports.audit.note(*entry),
             Command::Redraw => self.env.redraw.request(),
         }
@@ -159,7 +165,7 @@ impl Scheduler {
                 watchers: Vec::new(),
             }
         });
-        channels.journal.pending(|unwritten| unwritten.bytes.extend(bytes));
+        channels.journal.pending(|unwritten| unwritten.add(UnwrittenBytes { offset, bytes }));
         channels.journal.flush_then(ctx, move |this, outcome, ctx| {
             let Some(channels) = this.channels.get(&job) else { return };
             let stored_bytes = channels.journal.pending(|unwritten| unwritten.offset);
@@ -215,11 +221,11 @@ impl Scheduler {
 }
 
 async fn ask_gate(gate: GatePort, GateQuery { owner, tools, .. }: GateQuery) -> GateChecks {
-    let count = tools.len();
-    let tools = gate.send(CheckSteps { owner: owner.clone(), tools }).await;
+    let checks = gate.send(CheckSteps { owner: owner.clone(), tools: tools.clone() }).await;
+    let checks = checks.unwrap_or_else(|gone| vec![Err(gone.into()); tools.len()]);
     let may_run = gate.send(MayRunJobs { owner }).await;
     GateChecks {
-        tools: tools.unwrap_or_else(|gone| vec![Err(gone.into()); count]),
+        tools: tools.into_iter().zip(checks).collect(),
         may_run: may_run.unwrap_or_else(|gone| Err(gone.into())),
     }
 }
@@ -232,7 +238,7 @@ impl Actor for Scheduler {
         ctx.run_interval(REMOVE_OLD_JOBS_EVERY, |this, ctx| {
             this.apply(ctx, Machine::remove_old_jobs);
         });
-        let changes = futures_util::stream::unfold(self.ports.game.clone(), |mut game| async {
+        let changes = futures_util::stream::unfold(self.ports.game.state(), |mut game| async {
             game.changed().await.ok().map(|()| ((), game))
         });
         // Every event begins with a look at the game, so an empty one is enough.

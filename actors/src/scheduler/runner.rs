@@ -5,14 +5,13 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::scheduler::AdoptCall;
-use xivmcp_messages::call::{
-    CallReply, CallRequest, Cancellation, JobInfo, ProgressReceiver, ProgressSender,
-};
+use xivmcp_messages::call::{Cancellation, JobInfo};
 use xivmcp_messages::ids::{CallId, JobId};
 use xivmcp_messages::job::JobView;
 
 use super::Scheduler;
-use super::machine::{StepCall, StepReport};
+use super::machine::{StepReport, Task, TaskEnd};
+use crate::expression::Scope;
 use crate::port::port;
 
 port!(RunnerPort: Advance, ReportStep);
@@ -24,21 +23,22 @@ pub(crate) struct RunJob {
     pub adopted: Option<AdoptCall>,
 }
 
-/// Ends the step that was under way, if there was one, and starts the next.
+/// Ends the task that was under way, if there was one, and asks for the next.
 pub(crate) struct Advance {
     pub job: JobId,
-    pub ended: Option<CallReply>,
+    pub ended: Option<TaskEnd>,
 }
 
-pub(crate) struct NextStep {
+pub(crate) struct NextTask {
     /// Without one, the runner ends.
-    pub call: Option<(CallRequest, ProgressReceiver)>,
-    /// The call must not begin before this has succeeded.
+    pub task: Option<Task>,
+    pub cancel: Cancellation,
+    /// No call may begin before this has succeeded.
     pub stored: BoxFuture<'static, Result<(), Refusal>>,
 }
 
 impl Message for Advance {
-    type Result = NextStep;
+    type Result = NextTask;
 }
 
 pub(crate) struct ReportStep {
@@ -50,27 +50,31 @@ impl Message for ReportStep {
     type Result = ();
 }
 
+/// Asks what the expressions of a job's running step can read, apart from the game.
+pub(crate) struct GetScope {
+    pub job: JobId,
+}
+
+impl Message for GetScope {
+    type Result = Scope;
+}
+
 impl Handler<Advance> for Scheduler {
     type Result = MessageResult<Advance>;
 
     fn handle(&mut self, Advance { job, ended }: Advance, ctx: &mut Context<Self>) -> Self::Result {
-        let id = CallId::random();
-        let step = self.apply(ctx, |machine| machine.advance(&job, ended, id.clone()));
-        let call = step.map(|StepCall { args, origin }| {
-            let (reporter, reports) = ProgressSender::new();
-            let request = CallRequest {
-                id,
-                tool: origin.step.tool.as_str().into(),
-                args: args.into(),
-                asker: origin.job.owner.clone(),
-                step: Some(origin),
-                cancel: Cancellation::default(),
-                reporter,
-            };
-            self.keep_cancel(&job, &request.cancel);
-            (request, reports)
-        });
-        MessageResult(NextStep { call, stored: self.stored(&job).boxed() })
+        let task = self.apply(ctx, |machine| machine.advance(&job, ended, CallId::random()));
+        let cancel = Cancellation::default();
+        self.keep_cancel(&job, &cancel);
+        MessageResult(NextTask { task, cancel, stored: self.stored(&job).boxed() })
+    }
+}
+
+impl Handler<GetScope> for Scheduler {
+    type Result = MessageResult<GetScope>;
+
+    fn handle(&mut self, GetScope { job }: GetScope, _: &mut Context<Self>) -> Self::Result {
+        MessageResult(self.machine.scope(&job))
     }
 }
 

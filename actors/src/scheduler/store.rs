@@ -13,7 +13,7 @@ use xivmcp_messages::refusal;
 
 use super::job::Job;
 use super::journal::{self, JournalError, JournalTail};
-use super::view;
+use super::view::Viewed;
 use crate::storage;
 use crate::storage::write_behind::{Pending, Waiter, WriteError, Writer};
 use crate::warnings::Warnings;
@@ -86,7 +86,7 @@ pub(crate) fn check(data_dir: &Path) -> Vec<String> {
 pub(crate) fn list(data_dir: &Path) -> Vec<JobView> {
     let summary = |path: PathBuf| {
         let (job, _) = read(&path).ok()?;
-        let mut summary = view::summary(&job, None, &Controller::Player);
+        let mut summary = Viewed::stored(&job, &Controller::Player).summary();
         // It was cut off by a kill, and the next start pauses it.
         if job.is_active() {
             summary.state = JobState::Paused;
@@ -162,6 +162,17 @@ pub(super) struct UnwrittenBytes {
     pub bytes: Vec<u8>,
 }
 
+impl UnwrittenBytes {
+    /// Bytes at offset 0 are a whole new journal, which outdates all before it.
+    pub fn add(&mut self, newer: Self) {
+        if newer.offset == 0 {
+            *self = newer;
+        } else {
+            self.bytes.extend(newer.bytes);
+        }
+    }
+}
+
 impl Pending for UnwrittenBytes {
     type Batch = Self;
 
@@ -172,7 +183,7 @@ impl Pending for UnwrittenBytes {
 
     fn put_back(&mut self, batch: Self) {
         let newer = mem::replace(self, batch);
-        self.bytes.extend(newer.bytes);
+        self.add(newer);
     }
 }
 

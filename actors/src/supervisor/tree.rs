@@ -70,6 +70,7 @@ impl Tree {
             game: Default::default(),
             recent_spending: Default::default(),
             watch_rules: Default::default(),
+            turn_holder: Default::default(),
             plugins: Default::default(),
             plugin_actors: Default::default(),
             own_tools: Arc::new(OwnTools::new()?),
@@ -229,8 +230,8 @@ impl Child for Observer {
 impl Child for ActingMutex {
     const NAME: CoreActor = CoreActor::ActingMutex;
 
-    async fn build(_: &Wiring, work: TaskTracker, _: bool) -> io::Result<Self> {
-        Ok(Self::new(work))
+    async fn build(wiring: &Wiring, work: TaskTracker, _: bool) -> io::Result<Self> {
+        Ok(Self::new(work, wiring.turn_holder.clone()))
     }
 }
 

@@ -6,6 +6,7 @@ use actix::Addr;
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 use xivmcp_messages::actor::observer::WatchRules;
+use xivmcp_messages::ids::JobId;
 
 use super::actor::{self, Supervisor};
 use crate::acting_mutex::ActingMutex;
@@ -33,6 +34,8 @@ pub(crate) struct Wiring {
     pub game: GameLink,
     pub recent_spending: watch::Sender<RecentSpending>,
     pub watch_rules: watch::Sender<WatchRules>,
+    /// The job that has the acting turn.
+    pub turn_holder: watch::Sender<Option<JobId>>,
     pub plugins: ConnectedPlugins,
     pub plugin_actors: Directory,
     pub own_tools: Arc<OwnTools>,
@@ -85,7 +88,8 @@ impl Wiring {
         scheduler::Ports {
             gate: (&self.gate).into(),
             audit: (&self.audit).into(),
-            game: self.game.state(),
+            game: self.game.clone(),
+            turn_holder: self.turn_holder.subscribe(),
             plugins: self.plugins.clone(),
             start_runner: Box::new(move |run| job_runner::spawn(runner.clone(), run)),
         }

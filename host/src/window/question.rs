@@ -184,8 +184,11 @@ pub fn arguments(ctx: &RenderContext, region: Region, args: &Value) -> Vec<Node>
 }
 
 fn later_steps(ctx: &RenderContext, id: &QuestionId, job: &QuestionJob) -> Vec<Node> {
+    let runs = |most: u64| (most > 1).then(|| format!("up to {}", count(most, "time")));
+    let this = runs(job.max_runs)
+        .map(|runs| muted(&format!("“Allow for this job” lets this step run {runs}.")));
     if job.later_steps.is_empty() {
-        return Vec::new();
+        return nodes![this];
     }
     let numbered: Vec<_> = job.later_steps.iter().enumerate().collect();
     let (page, pager) = ctx.page(Region::LaterSteps(id.clone()), &numbered, STEPS_PER_PAGE, 0);
@@ -193,11 +196,12 @@ fn later_steps(ctx: &RenderContext, id: &QuestionId, job: &QuestionJob) -> Vec<N
         let step = Group {
             badges: labels::risks(later.capabilities),
             children: arguments(ctx, Region::LaterStep(id.clone(), index), &later.step.args),
-            ..group(&later.step.tool, "")
+            ..group(&later.step.tool, &runs(later.max_runs).unwrap_or_default())
         };
         section(&index.to_string(), step)
     });
     nodes![
+        this,
         heading("Later in this job"),
         muted(&format!("“Allow for this job” also covers {}:", count(numbered.len(), "step"))),
         pager,

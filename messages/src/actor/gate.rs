@@ -147,7 +147,13 @@ pub enum AskOutcome {
 message! {
     /// Answered once what the call spent under an approval is stored.
     /// If it was `watched`, its spending ends with its watch, and otherwise now.
-    Finish { call: CallId, watched: bool } -> Result<(), Refusal>
+    Finish { call: CallId, watched: bool } -> Result<Finished, Refusal>
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Finished {
+    /// It asked for something in mid-call, and the player, a setting or a limit said no.
+    pub was_denied: bool,
 }
 
 message! {
@@ -162,6 +168,11 @@ message! {
 message! {
     /// For each name, the tool, or why this owner's job cannot use it.
     CheckSteps { owner: Asker, tools: Vec<String> } -> Vec<Result<Arc<Tool>, Refusal>>
+}
+
+message! {
+    /// For each name, whether a step of this owner's job would ask now, or why it would be refused.
+    WouldAsk { owner: Asker, tools: Vec<String> } -> Vec<Result<bool, Refusal>>
 }
 
 message! {

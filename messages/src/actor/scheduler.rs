@@ -10,14 +10,25 @@ use super::message;
 use crate::Refusal;
 use crate::call::{CallReply, Cancellation, ProgressReceiver};
 use crate::ids::{Asker, CallId, JobId, PluginId};
-use crate::job::{Controller, JobControl, JobView, StepSpec};
+use crate::job::{Controller, DryRun, JobControl, JobRequest, JobView};
 
 message! {
-    StartJob { owner: Asker, name: String, steps: Vec<StepSpec> } -> Result<JobView, Refusal>
+    StartJob { owner: Asker, job: JobRequest } -> Result<JobView, Refusal>
+}
+
+message! {
+    /// Starts nothing. A mistake in the job is refused as at a start; a tool that cannot be used
+    /// just now is part of the answer.
+    DryRunJob { owner: Asker, job: JobRequest } -> Result<DryRun, Refusal>
 }
 
 message! {
     GetJob { id: JobId, by: Controller } -> Result<JobView, Refusal>
+}
+
+message! {
+    /// For the assistant: a job without its log, and with no step but the one that is named.
+    GetJobPart { id: JobId, step: Option<String> } -> Result<JobView, Refusal>
 }
 
 message! {
@@ -39,9 +50,9 @@ message! {
 pub enum JobUpdate {
     Retry,
     Skip,
-    Append(Vec<StepSpec>),
+    Append(Vec<Value>),
     /// Replaces every step that is not over and whose tool has not been invoked.
-    ReplaceRemaining(Vec<StepSpec>),
+    ReplaceRemaining(Vec<Value>),
 }
 
 message! {
@@ -79,7 +90,7 @@ message! {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum PauseCause {
-    /// All jobs, paused by the player.
+    /// All jobs, also those that are paused or pending. Only the player resumes them.
     StopEverything,
     /// All jobs.
     HostStopping,

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::capability::{Capability, Mode};
 use crate::ids::{CallId, ItemId, JobId, QuestionId, ToolName};
-use crate::job::{JobView, StepSpec};
+use crate::job::{JobRequest, JobView};
 use crate::overview::{DependencyView, PluginState};
 use crate::question::ApprovalState;
 
@@ -142,7 +142,28 @@ pub struct FailCall {
 #[derive(Debug, Clone, Deserialize)]
 pub struct StartJob {
     pub name: String,
-    pub steps: Vec<StepSpec>,
+    pub steps: Vec<Value>,
+    pub finally: Option<Vec<Value>>,
+    #[serde(alias = "dryRun")]
+    pub dry_run: Option<bool>,
+    #[serde(flatten)]
+    unknown: serde_json::Map<String, Value>,
+}
+
+impl StartJob {
+    /// An unknown key is refused, so that a misspelt `dry_run` never starts the job.
+    pub fn into_request(self) -> Result<JobRequest, crate::Refusal> {
+        const KEYS: [&str; 4] = ["name", "steps", "finally", "dry_run"];
+        if let Some((key, _)) = self.unknown.iter().find(|(_, value)| !value.is_null()) {
+            let advice = match crate::text::nearest(key, KEYS) {
+                Some(meant) => format!("Write \"{meant}\" in its place."),
+                None => format!("It takes {}.", KEYS.join(", ")),
+            };
+            crate::refuse!("A job has no key {}. {advice}", crate::text::quoted(key));
+        }
+        let finally = self.finally.unwrap_or_default();
+        Ok(JobRequest { name: self.name, steps: self.steps, finally, ..JobRequest::default() })
+    }
 }
 
 /// The params of `GetJob`, `PauseJob`, `ResumeJob` and `CancelJob`.

@@ -18,7 +18,7 @@ use crate::reply_size::{json_length, start_of, text_length};
 const FLAGGED_CHARS: usize = 4000;
 
 pub(super) fn of_call(reply: CallReply) -> AssistantReply {
-    let CallReply { id, plugin, outcome, flagged, may_have_acted } = reply;
+    let CallReply { id, plugin, outcome, flagged, may_have_acted, .. } = reply;
     let mut draft = Draft { preface: String::new(), fields: json!({}) };
     if plugin.is_some() || !matches!(outcome, Outcome::Done(_)) {
         draft.fields = json!({"plugin": plugin, "callId": id});

@@ -2,16 +2,16 @@
 
 mod spending;
 
-use std::sync::Arc;
-
 use xivmcp_messages::actor::gate::{AllowedBy, Decision};
 use xivmcp_messages::call::{CallInfo, Obstacle, StepOrigin};
 use xivmcp_messages::capability::{Capabilities, Capability, Mode, SPENDING, always_asks};
-use xivmcp_messages::game::Game;
+use xivmcp_messages::game::{Condition, Game};
 use xivmcp_messages::ids::{Asker, PluginId};
-use xivmcp_messages::job::Step;
 use xivmcp_messages::question::{Answer, LaterStep};
-use xivmcp_messages::tool::{Access, Module, Provider, Tool, ToolKind, UsableIn, deciding};
+use xivmcp_messages::step::PlannedStep;
+use xivmcp_messages::tool::{
+    Access, GET_GAME_STATUS, Module, Provider, Tool, ToolKind, UsableIn, WAIT_FOR, deciding,
+};
 use xivmcp_messages::{LimitReached, Refusal, refuse};
 
 use super::calls::{AdmittedCall, Calls};
@@ -85,7 +85,12 @@ pub fn decide(call: &AdmittedCall, facts: Facts) -> Result<Decision, Refusal> {
         _ if always_asks(needed) => None,
         _ => facts.standing_grant(call, at_ask),
     };
-    Ok(allowed_by.map_or(Decision::Ask, Decision::Allow))
+    let is_loading = facts.game.linked && facts.game.conditions.contains(Condition::Loading);
+    Ok(match allowed_by {
+        None => Decision::Ask,
+        Some(_) if is_loading && call.step.is_some() => Decision::Wait(Obstacle::Loading),
+        Some(allowed_by) => Decision::Allow(allowed_by),
+    })
 }
 
 impl Facts<'_> {
@@ -132,6 +137,12 @@ impl Facts<'_> {
             if asks {
                 at_ask |= capability;
             }
+        }
+        // Its condition reads the game, which takes the permission of the tool that does.
+        if tool.plugin().is_none() && tool.name.as_str() == WAIT_FOR {
+            let status = self.registry.tool(GET_GAME_STATUS)?;
+            self.check_available(asker, &status)?;
+            at_ask |= self.at_ask(asker, &status, capabilities)?;
         }
         Ok(at_ask)
     }
@@ -191,21 +202,30 @@ impl Facts<'_> {
 
     /// The later steps that would ask, as things stand. Destroying items is never approved ahead.
     pub fn later_asking_steps(self, origin: &StepOrigin) -> Vec<LaterStep> {
-        let owner = &origin.job.owner;
-        let asking_step = |step: &Arc<Step>| {
-            let tool = self.registry.tool(&step.tool).ok()?;
-            let mut needed = self.registry.possible_capabilities(&tool);
-            let at_ask = self.at_ask(owner, &tool, needed).ok()?;
-            let mut open = at_ask - self.grants.remembered.covering(owner, &tool);
-            // Approving the job must not take its spending off the player's budget.
-            if self.approval_for(owner, &tool, at_ask).is_some() {
-                needed -= SPENDING;
-                open -= SPENDING;
-            }
-            (!open.is_empty() && !always_asks(needed))
-                .then(|| LaterStep { step: step.clone(), capabilities: deciding(needed) })
+        let asking_step = |PlannedStep { step, max_runs }: &PlannedStep| {
+            let needed =
+                self.asked_about(&origin.job.owner, &*self.registry.tool(&step.tool).ok()?)?;
+            let capabilities = deciding(needed);
+            (!always_asks(needed)).then(|| LaterStep {
+                step: step.clone(),
+                capabilities,
+                max_runs: *max_runs,
+            })
         };
         origin.later.iter().filter_map(asking_step).collect()
+    }
+
+    /// What a question about a step of this tool would cover. `None` if there would be none.
+    pub fn asked_about(self, owner: &Asker, tool: &Tool) -> Option<Capabilities> {
+        let mut needed = self.registry.possible_capabilities(tool);
+        let at_ask = self.at_ask(owner, tool, needed).ok()?;
+        let mut open = at_ask - self.grants.remembered.covering(owner, tool);
+        // Approving the job must not take its spending off the player's budget.
+        if self.approval_for(owner, tool, at_ask).is_some() {
+            needed -= SPENDING;
+            open -= SPENDING;
+        }
+        (!open.is_empty() || always_asks(needed)).then_some(needed)
     }
 }
 

@@ -79,6 +79,7 @@ impl Transition<'_> {
             question.job = Some(QuestionJob {
                 id: origin.job.id.clone(),
                 name: origin.job.name.clone(),
+                max_runs: origin.max_runs,
                 later_steps,
             });
             question.expires = None;

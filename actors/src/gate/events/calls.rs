@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use xivmcp_messages::actor::gate::{
-    Admission, Admitted, AllowedBy, AskOutcome, Decision, PluginSession,
+    Admission, Admitted, AllowedBy, AskOutcome, Decision, Finished, PluginSession,
 };
 use xivmcp_messages::call::{CallInfo, CallRequest};
 use xivmcp_messages::capability::{Capabilities, SPENDING};
@@ -158,6 +158,10 @@ impl Transition<'_> {
         self.out.push(Command::Redraw);
     }
 
+    pub fn how_it_went(&self, id: &CallId) -> Finished {
+        Finished { was_denied: self.state.calls.get(id).is_ok_and(|call| !call.denied.is_empty()) }
+    }
+
     /// Says whether the call used a spending approval.
     pub fn finish(&mut self, id: &CallId, watched: bool) -> bool {
         self.withdraw_questions_of(id);
@@ -233,6 +237,15 @@ impl Transition<'_> {
         }
         self.facts().at_ask(owner, &tool, self.state.registry.acting_capabilities(&tool))?;
         Ok(tool)
+    }
+
+    /// Whether a step would ask as things stand, or why it would be refused.
+    pub fn would_ask(&mut self, owner: &Asker, name: &str) -> Result<bool, Refusal> {
+        let tool = self.check_step(owner, name)?;
+        if self.game.linked {
+            self.facts().check_may_spend(self.state.registry.acting_capabilities(&tool))?;
+        }
+        Ok(self.facts().asked_about(owner, &tool).is_some())
     }
 
     pub fn drop_job_approval(&mut self, job: &JobId) {

@@ -63,7 +63,11 @@ impl RememberedAnswers {
             }),
             (Answer::Job, Some(job)) => {
                 // This step too, in case it is paused while it waits for its turn.
-                let this = step.map(|origin| LaterStep { step: origin.step.clone(), capabilities });
+                let this = step.map(|origin| LaterStep {
+                    step: origin.step.clone(),
+                    capabilities,
+                    max_runs: job.max_runs,
+                });
                 let steps = this.into_iter().chain(job.later_steps.iter().cloned());
                 self.approved_steps.insert(job.id.clone(), steps.collect());
             }
@@ -74,10 +78,14 @@ impl RememberedAnswers {
         }
     }
 
-    /// A `job` answer covers one run of a step, so that no retry or resume can spend on it again.
+    /// A `job` answer covers the runs that its question stated, so no retry or resume spends more.
     pub fn use_up(&mut self, origin: &StepOrigin) {
         if let Some(approved) = self.approved_steps.get_mut(&origin.job.id) {
-            approved.retain(|approved| approved.step != origin.step);
+            approved.retain_mut(|approved| {
+                approved.max_runs =
+                    approved.max_runs.saturating_sub((approved.step == origin.step).into());
+                approved.max_runs > 0
+            });
         }
     }
 

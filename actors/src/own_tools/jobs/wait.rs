@@ -15,8 +15,8 @@ use crate::clock;
 use crate::own_tools::{OwnCall, OwnTool, ToolSpec};
 use crate::port::Port;
 
-const MAX_DAYS: u64 = 30;
-const MAX_LENGTH: Duration = Duration::from_secs(MAX_DAYS * 24 * 60 * 60);
+pub(super) const MAX_DAYS: u64 = 30;
+pub(super) const MAX_LENGTH: Duration = Duration::from_secs(MAX_DAYS * 24 * 60 * 60);
 /// How soon a wait for a time of day notices that the clock was set, or the PC slept.
 const CLOCK_CHECK_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -80,7 +80,7 @@ async fn wait_for(length: Duration, call: &OwnCall) -> Result<Timestamp, Refusal
         let keep = KeepDeadline { job: step.job.id.clone(), deadline };
         deadline = call.ports.scheduler.send(keep).await?;
     }
-    call.reporter.progress(None, &format!("Waiting until {deadline:.0}."));
+    call.reporter.waits(&format!("Waiting until {deadline:.0}."));
     tokio::time::sleep_until(now.steady + time_left(now.wall, deadline).min(length)).await;
     Ok(deadline)
 }
@@ -88,7 +88,7 @@ async fn wait_for(length: Duration, call: &OwnCall) -> Result<Timestamp, Refusal
 async fn wait_until(deadline: Timestamp, call: &OwnCall) -> Result<Timestamp, Refusal> {
     let left = || time_left(call.ports.env.clock.now(), deadline);
     within_limit(left())?;
-    call.reporter.progress(None, &format!("Waiting until {deadline:.0}."));
+    call.reporter.waits(&format!("Waiting until {deadline:.0}."));
     while !left().is_zero() {
         tokio::time::sleep(left().min(CLOCK_CHECK_INTERVAL)).await;
     }

@@ -1,10 +1,17 @@
 //! Jobs, and the rule that one step acts at a time.
 
+mod branches;
 mod characters;
 mod control;
+mod dry_runs;
+mod failures;
 mod handover;
+mod loops;
 mod marathon;
+mod mistakes;
+mod notices;
 mod ownership;
+mod replies;
 mod schedules;
 mod starting;
 mod steps;
@@ -39,6 +46,46 @@ fn nap() -> Value {
     json!([{"tool": "wait", "args": {"seconds": 3600}}])
 }
 
+/// Answers each call with `result` until none comes for a while, and gives their arguments.
+async fn serve_all(plugin: &Peer, result: Value) -> Value {
+    let mut served = Vec::new();
+    let wait = std::time::Duration::from_secs(5);
+    while let Ok(call) = tokio::time::timeout(wait, plugin.next_invocation()).await {
+        plugin.reply(&call, json!({"result": result})).await;
+        served.push(call.args);
+    }
+    served.into()
+}
+
+/// Fails the next call, as its tool does when it could not do its work.
+async fn fail_next(plugin: &Peer) -> Invocation {
+    let call = plugin.invoked();
+    plugin.reply(&call, json!({"error": "No luck."})).await;
+    call
+}
+
+/// A call of `farm_look` that can be told by its argument.
+fn look(at: impl Into<Value>) -> Value {
+    json!({"tool": "farm_look", "args": {"at": at.into()}})
+}
+
+/// A step with `options` laid over it.
+fn with(mut step: Value, options: Value) -> Value {
+    step.as_object_mut().unwrap().extend(options.as_object().unwrap().clone());
+    step
+}
+
+/// The `at` of each call that [`serve_all`] gets.
+async fn looks(plugin: &Peer) -> Value {
+    serve_all(plugin, json!(1))
+        .await
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["at"].clone())
+        .collect()
+}
+
 /// A job as the assistant and the player reach it.
 struct Job {
     id: Value,
@@ -51,6 +98,11 @@ impl Job {
 
     async fn start(rig: &Rig, steps: Value) -> Self {
         Self::of(&Self::try_start(rig, steps).await.result().await)
+    }
+
+    async fn start_with_finally(rig: &Rig, steps: Value, finally: Value) -> Self {
+        let job = json!({"name": "Chores", "steps": steps, "finally": finally});
+        Self::of(&rig.call("start_job", job).await.result().await)
     }
 
     async fn start_as(plugin: &Peer, steps: Value) -> Self {

@@ -93,7 +93,7 @@ fn a_damaged_journal_costs_that_job_alone_and_is_set_aside_and_reported() {
         let (damaged, newer, whole) = (start().await, start().await, start().await);
         rig.kill().await;
         edit(&journal(rig, &damaged), |text| text.replace(r#""n":1"#, r#""n":9"#));
-        edit(&journal(rig, &newer), |text| text.replace(r#"{"v":1}"#, r#"{"v":2}"#));
+        edit(&journal(rig, &newer), |text| text.replace(r#"{"v":2}"#, r#"{"v":3}"#));
         let bytes = fs::read(journal(rig, &damaged)).unwrap();
         assert_eq!(crate::check_stored(rig.folder.path()).len(), 2);
         rig.start_again().await;
@@ -106,7 +106,7 @@ fn a_damaged_journal_costs_that_job_alone_and_is_set_aside_and_reported() {
         );
         assert!(journal(rig, &newer).exists(), "a later version may still want it");
         assert_says(warnings(rig).await, "line 2 is damaged");
-        assert_says(warnings(rig).await, "format 2");
+        assert_says(warnings(rig).await, "format 3");
     });
 }
 

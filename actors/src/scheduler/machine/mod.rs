@@ -4,12 +4,14 @@
 //! follow. Every change to a job goes through [`Machine::update`].
 
 mod character;
+mod notices;
 mod pausing;
 mod requests;
 mod running;
 mod storing;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -23,8 +25,7 @@ use xivmcp_messages::{Refusal, refusal};
 pub(super) use self::character::CharacterState;
 pub(super) use self::requests::GateQuery;
 use self::running::Attempt;
-pub(super) use self::running::StepCall;
-pub(crate) use self::running::StepReport;
+pub(crate) use self::running::{StepReport, Task, TaskEnd, TaskOutcome, Work};
 use self::storing::WriteState;
 use super::event::{Event, JournalEntry};
 use super::job::Job;
@@ -61,6 +62,8 @@ pub(super) enum Command {
         plugin: PluginId,
         job: Box<JobView>,
     },
+    /// A chat line and a notification.
+    TellPlayer(String),
     Audit(Box<AuditEntry>),
     Redraw,
 }
@@ -69,6 +72,10 @@ pub(super) struct Machine {
     jobs: HashMap<JobId, LiveJob>,
     next_order: u64,
     game: CharacterState,
+    /// The job that has the acting turn.
+    turn_holder: Option<JobId>,
+    /// The jobs that have stopped or ended, and of which the player is yet to be told.
+    untold: Vec<JobId>,
     /// How long after a login step a change of character still counts as its effect.
     login_settle_time: Duration,
     /// How often many jobs were stopped at once. It outdates what the gate said before.
@@ -129,6 +136,8 @@ impl Machine {
             next_order: last_order + 1,
             // Whoever is logged in then counts as new, and is compared with each job's character.
             game: CharacterState { character: None, ..game },
+            turn_holder: None,
+            untold: Vec::new(),
             login_settle_time,
             mass_stops: 0,
             host_is_stopping: false,
@@ -137,6 +146,7 @@ impl Machine {
         };
         for id in machine.select(|live| live.job.would_go_on() || live.job.step_runs()) {
             machine.commit(&id, [Event::Recovered]);
+            machine.tell_player_of(&id);
         }
         machine
     }
@@ -145,7 +155,12 @@ impl Machine {
     pub fn handle<T>(&mut self, now: Now, event: impl FnOnce(&mut Self) -> T) -> (T, Vec<Command>) {
         self.now = now;
         let answer = event(self);
+        self.tell_player();
         (answer, std::mem::take(&mut self.commands))
+    }
+
+    pub fn follow_turn(&mut self, holder: Option<JobId>) {
+        self.turn_holder = holder;
     }
 
     /// The jobs that `wanted` picks, oldest first.
@@ -158,12 +173,15 @@ impl Machine {
     /// Changes a job, if it exists, and brings its step, the gate and the disk in line with that.
     fn update<T>(&mut self, id: &JobId, change: impl FnOnce(&mut LiveJob, Now) -> T) -> Option<T> {
         let live = self.jobs.get_mut(id)?;
-        let had_ended = live.job.has_ended();
+        let before = live.job.state();
         let answer = change(live, self.now);
         let commands = &mut self.commands;
 
         commands.extend(live.take_append());
-        if live.attempt.take_if(|_| !live.job.step_runs()).is_some() {
+        let current = live.job.tree.current();
+        let is_replaced =
+            |it: &mut Attempt| current.is_none_or(|now| !Arc::ptr_eq(&now.step, &it.step));
+        if live.attempt.take_if(is_replaced).is_some() {
             let reason = refusal!("Its step was replaced.");
             commands.push(Command::CancelStep { job: id.clone(), reason });
         }
@@ -178,11 +196,14 @@ impl Machine {
             live.has_runner = true;
             commands.push(Command::StartRunner(live.job.info.clone()));
         }
-        if live.job.has_ended() && !had_ended {
+        if live.job.has_ended() && !before.is_finished() {
             commands.push(Command::DropApproval(id.clone()));
             commands.extend(end_line(&live.job).map(Command::Audit));
         }
         commands.push(Command::Redraw);
+        if notices::is_news(&live.job, before) {
+            self.tell_player_of(id);
+        }
         Some(answer)
     }
 
@@ -212,10 +233,10 @@ impl Machine {
     }
 }
 
-/// A cancelled job gets none, since its cancel has a line.
+/// A job that somebody cancelled gets none, since that has a line.
 fn end_line(job: &Job) -> Option<Box<AuditEntry>> {
     let outcome = match job.state() {
-        JobState::Cancelled => return None,
+        JobState::Cancelled if job.end.as_ref()?.failed_step.is_none() => return None,
         JobState::Completed => AuditOutcome::Ok,
         _ => AuditOutcome::Failed,
     };

@@ -9,6 +9,7 @@ use xivmcp_messages::{Refusal, refuse};
 use super::{AuditDecision, LiveJob, Machine, WriteState};
 use crate::scheduler::control::GateChecks;
 use crate::scheduler::event::{Event, PauseKind};
+use crate::scheduler::job::Job;
 use crate::scheduler::view::StepActivity;
 
 impl Machine {
@@ -16,7 +17,6 @@ impl Machine {
         self.mass_stops += 1;
         self.host_is_stopping |= *cause == PauseCause::HostStopping;
         let kind = match cause {
-            PauseCause::StopEverything => PauseKind::Player,
             PauseCause::Suspended(_) => PauseKind::Suspension,
             _ => PauseKind::Ordinary,
         };
@@ -34,7 +34,20 @@ impl Machine {
             ),
         });
         for id in &ids {
-            self.pause_if_going(id, kind, reason);
+            match cause {
+                PauseCause::StopEverything => self.leave_to_player(id, reason),
+                _ => self.pause_if_going(id, kind, reason),
+            }
+        }
+    }
+
+    /// Also a job that is paused or pending already can then be resumed by the player alone.
+    fn leave_to_player(&mut self, id: &JobId, reason: &str) {
+        let is_open = |job: &Job| {
+            !job.has_ended() && !job.handed_over && job.pause_kind() != Some(PauseKind::Player)
+        };
+        if self.jobs.get(id).is_some_and(|live| is_open(&live.job)) {
+            self.commit_pause(id, PauseKind::Player, reason);
         }
     }
 
@@ -48,6 +61,9 @@ impl Machine {
     fn commit_pause(&mut self, id: &JobId, kind: PauseKind, reason: &str) {
         let events = vec![Event::paused(kind, reason)];
         self.commit_audited(id, events, AuditDecision::Pause, &format!("Paused. {reason}"));
+        if kind != PauseKind::Player && !self.host_is_stopping {
+            self.tell_player_of(id);
+        }
     }
 
     /// Oldest first.
@@ -80,8 +96,10 @@ impl Machine {
         self.check_not_stopping()?;
         checks.may_run?;
         live.check_storable()?;
-        if live.job.current().is_some_and(|step| step.outcome_unknown) {
-            refuse!("It does not go on by itself. Check the game, then resume or skip.");
+        if live.job.current().is_some_and(|step| step.outcome_unknown)
+            || live.job.step_ended_early()
+        {
+            refuse!("It does not go on by itself. Check the game, then resume, retry or skip.");
         }
         self.game.check(&live.job)
     }

@@ -1,12 +1,11 @@
 //! Starting, reading and controlling one job.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
 
-use xivmcp_messages::actor::scheduler::StartJob;
 use xivmcp_messages::ids::{Asker, JobId};
-use xivmcp_messages::job::{Controller, JobView, Step, StepSpec};
+use xivmcp_messages::job::{Controller, JobRequest, JobView};
 use xivmcp_messages::limits::{FINISHED_JOBS, UNFINISHED_JOBS_PER_OWNER};
+use xivmcp_messages::step::PlannedStep;
 use xivmcp_messages::{Refusal, refusal, refuse, text};
 
 use super::{AuditDecision, Command, LiveJob, Machine, audit_line};
@@ -14,8 +13,8 @@ use crate::scheduler::control::{self, GateChecks, JobChange};
 use crate::scheduler::event::{Event, JobSpec};
 use crate::scheduler::job::Job;
 use crate::scheduler::journal::Journal;
-use crate::scheduler::steps;
-use crate::scheduler::view::{self, StepActivity};
+use crate::scheduler::steps::{CheckedSteps, NewSteps};
+use crate::scheduler::view::{Detail, Viewed};
 
 const NAME_CHARS: usize = 120;
 /// So many finished jobs fit one message to a plugin.
@@ -25,7 +24,7 @@ const LISTED_TO_A_PLUGIN: usize = 1000;
 #[derive(Debug, Clone)]
 pub struct GateQuery {
     pub owner: Asker,
-    /// The tool of each new step.
+    /// Those that new steps use.
     pub tools: Vec<String>,
     mass_stops: u64,
 }
@@ -40,37 +39,66 @@ impl Machine {
         query.mass_stops != self.mass_stops
     }
 
-    pub fn query_to_start(&self, request: &StartJob) -> Result<GateQuery, Refusal> {
-        Ok(self.gate_query(request.owner.clone(), tools_of(&request.steps)?))
+    pub fn query_to_start(&self, owner: &Asker, job: &JobRequest) -> Result<GateQuery, Refusal> {
+        Ok(self.gate_query(owner.clone(), steps_of(job).tools()?))
     }
 
     pub fn start(
         &mut self,
         id: JobId,
-        request: StartJob,
+        owner: Asker,
+        request: JobRequest,
         checks: GateChecks,
     ) -> Result<JobView, Refusal> {
-        let StartJob { owner, name, steps } = request;
-        self.check_not_stopping().and(checks.may_run)?;
-        let unfinished = self.select(|live| !live.job.has_ended() && live.job.info.owner == owner);
+        let steps = self.check_start(&owner, &request, &checks)?;
+        let viewer = Controller::from(owner.clone());
+        let shown =
+            self.create(id.clone(), owner, request, steps, false).viewed(&viewer, None).whole();
+        let character = self.game.character.clone();
+        self.commit(&id, character.map(|character| Event::CharacterBound(Some(character))));
+        Ok(shown)
+    }
+
+    /// The steps that would call a tool, and why the job could not start now, if it could not.
+    pub fn dry_run(
+        &self,
+        owner: &Asker,
+        request: JobRequest,
+        mut checks: GateChecks,
+    ) -> Result<(Vec<PlannedStep>, Option<Refusal>), Refusal> {
+        let refusal = self.check_start(owner, &request, &checks).err();
+        checks.tools.retain(|_, tool| tool.is_ok());
+        let steps = check_job(&request, &checks)?;
+        let spec = self.spec(JobId::from(""), owner.clone(), request, steps, false);
+        Ok((Job::new(spec, self.now.wall).tree.plan(), refusal))
+    }
+
+    fn check_start(
+        &self,
+        owner: &Asker,
+        request: &JobRequest,
+        checks: &GateChecks,
+    ) -> Result<CheckedSteps, Refusal> {
+        self.check_not_stopping().and(checks.may_run.clone())?;
+        let unfinished = self.select(|live| !live.job.has_ended() && live.job.info.owner == *owner);
         if unfinished.len() >= UNFINISHED_JOBS_PER_OWNER {
             refuse!(
                 "One owner may have {UNFINISHED_JOBS_PER_OWNER} unfinished jobs, and that limit is reached. Let one finish, or cancel one."
             );
         }
-        if steps.is_empty() {
-            refuse!("The job has no steps. Give it at least one.");
-        }
-        let steps = steps::check(&[], steps, &checks.tools)?;
-        let name = text::line(&name, NAME_CHARS);
-        if name.is_empty() {
-            refuse!("The job has no name. Give it one that tells the player what it is for.");
-        }
-        let viewer = Controller::from(owner.clone());
-        let shown = self.create(id.clone(), owner, &name, steps, false).whole(&viewer);
-        let character = self.game.character.clone();
-        self.commit(&id, character.map(|character| Event::CharacterBound(Some(character))));
-        Ok(shown)
+        check_job(request, checks)
+    }
+
+    fn spec(
+        &self,
+        id: JobId,
+        owner: Asker,
+        JobRequest { name, inputs, .. }: JobRequest,
+        CheckedSteps { steps, finally }: CheckedSteps,
+        handed_over: bool,
+    ) -> JobSpec {
+        let name = text::line(&name, NAME_CHARS).into();
+        JobSpec { id, name, owner, order: self.next_order, handed_over, steps, finally, inputs }
     }
 
     /// Nothing of the new job is stored or run before its first [`update`](Self::update).
@@ -78,17 +106,16 @@ impl Machine {
         &mut self,
         id: JobId,
         owner: Asker,
-        name: &str,
-        steps: Vec<Arc<Step>>,
+        request: JobRequest,
+        steps: CheckedSteps,
         handed_over: bool,
     ) -> &mut LiveJob {
-        let order = self.next_order;
+        let spec = self.spec(id.clone(), owner, request, steps, handed_over);
         self.next_order += 1;
-        let spec = JobSpec { id: id.clone(), name: name.into(), owner, order, handed_over, steps };
         let job = Job::new(spec.clone(), self.now.wall);
         let detail = match handed_over {
             true => "A slow call goes on as this job.".to_owned(),
-            false => format!("Started, with {}.", text::count(job.total, "step")),
+            false => format!("Started, with {}.", text::count(job.tree.records().len(), "step")),
         };
         self.commands.push(Command::Audit(audit_line(&job, AuditDecision::Start, &detail)));
         self.jobs.entry(id).or_insert(LiveJob::new(job, Journal::begin(spec, self.now.wall)))
@@ -103,8 +130,11 @@ impl Machine {
 
     pub fn cancel(&mut self, id: &JobId, by: &Controller) -> Result<(), Refusal> {
         let detail = format!("{} cancelled it.", control::name_of(by));
-        let events = control::cancel(&self.find(id, by)?.job, &detail)?;
+        let events = control::cancel(&self.find(id, by)?.job, &detail);
         self.commit_audited(id, events, AuditDecision::Cancel, &detail);
+        if *by == Controller::Player {
+            self.untold.retain(|untold| untold != id);
+        }
         Ok(())
     }
 
@@ -114,15 +144,11 @@ impl Machine {
         by: &Controller,
         change: &JobChange,
     ) -> Result<GateQuery, Refusal> {
-        let owner = self.find(id, by)?.job.info.owner.clone();
+        let job = &self.find(id, by)?.job;
         // New steps for a plugin's job are refused, and must not leave sections on its card.
-        let tools = match (change, &owner) {
-            (JobChange::Append(steps) | JobChange::ReplaceRemaining(steps), Asker::Assistant) => {
-                tools_of(steps)?
-            }
-            _ => Vec::new(),
-        };
-        Ok(self.gate_query(owner, tools))
+        let is_open = job.info.owner == Asker::Assistant && !job.has_ended();
+        let tools = change.new_steps(job).filter(|_| is_open).map(|steps| steps.tools());
+        Ok(self.gate_query(job.info.owner.clone(), tools.transpose()?.unwrap_or_default()))
     }
 
     /// See [`control::change`] for `resume`.
@@ -144,8 +170,7 @@ impl Machine {
         let live = self.find(id, by)?;
         checks.may_run =
             self.check_not_stopping().and(checks.may_run).and(self.game.check(&live.job));
-        let winds_down = live.activity() == Some(StepActivity::WindingDown);
-        let events = control::change(&live.job, winds_down, by, change, resume, checks)?;
+        let events = control::change(&live.job, live.activity(), by, change, resume, checks)?;
         live.check_storable()?;
         if decision == AuditDecision::ReplaceRemaining {
             // The player's answer was given for the steps as they were.
@@ -155,10 +180,27 @@ impl Machine {
         Ok(())
     }
 
-    /// A job with its steps and log, or `None` if those must be read from its journal.
-    pub fn view(&self, id: &JobId, by: &Controller) -> Result<Option<JobView>, Refusal> {
-        let live = self.find(id, by)?;
-        Ok(live.job.has_details().then(|| live.whole(by)))
+    /// `None` if its steps must be read from its journal.
+    pub fn view(
+        &self,
+        id: &JobId,
+        by: &Controller,
+        detail: &Detail,
+    ) -> Option<Result<JobView, Refusal>> {
+        let live = match self.find(id, by) {
+            Ok(live) => live,
+            Err(refusal) => return Some(Err(refusal)),
+        };
+        let is_at_hand = live.job.has_details() || *detail == Detail::Summary;
+        is_at_hand.then(|| live.viewed(by, self.turn_holder()).with(detail))
+    }
+
+    pub(super) fn summary(&self, live: &LiveJob, by: &Controller) -> JobView {
+        live.viewed(by, self.turn_holder()).summary()
+    }
+
+    fn turn_holder(&self) -> Option<&Job> {
+        self.jobs.get(self.turn_holder.as_ref()?).map(|live| &live.job)
     }
 
     /// Newest first, without steps and logs.
@@ -171,7 +213,7 @@ impl Machine {
             finished += usize::from(live.job.has_ended());
             !live.job.has_ended() || finished <= most
         });
-        jobs.into_iter().map(|live| view::summary(&live.job, live.activity(), by)).collect()
+        jobs.into_iter().map(|live| self.summary(live, by)).collect()
     }
 
     /// Whether the job goes on without anybody's help.
@@ -193,12 +235,27 @@ impl Machine {
 }
 
 impl LiveJob {
-    pub(super) fn whole(&self, viewer: &Controller) -> JobView {
-        view::whole(&self.job, self.activity(), viewer)
+    pub(super) fn viewed<'a>(
+        &'a self,
+        viewer: &'a Controller,
+        turn_holder: Option<&'a Job>,
+    ) -> Viewed<'a> {
+        let progress = self.attempt.as_ref().and_then(|attempt| attempt.progress.as_ref());
+        Viewed { job: &self.job, viewer, activity: self.activity(), progress, turn_holder }
     }
 }
 
-fn tools_of(specs: &[StepSpec]) -> Result<Vec<String>, Refusal> {
-    steps::check_count(specs.len())?;
-    Ok(specs.iter().map(|spec| spec.tool.clone()).collect())
+fn steps_of(JobRequest { steps, finally, inputs, .. }: &JobRequest) -> NewSteps<'_> {
+    NewSteps { steps, finally, inputs, earlier: &[], later: &[], earlier_at_top: 0 }
+}
+
+fn check_job(request: &JobRequest, checks: &GateChecks) -> Result<CheckedSteps, Refusal> {
+    if request.steps.is_empty() {
+        refuse!("The job has no steps. Give it at least one.");
+    }
+    let steps = steps_of(request).check(&checks.tools)?;
+    if text::line(&request.name, NAME_CHARS).is_empty() {
+        refuse!("The job has no name. Give it one that tells the player what it is for.");
+    }
+    Ok(steps)
 }

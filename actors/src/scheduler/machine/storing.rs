@@ -8,7 +8,6 @@ use xivmcp_messages::{Refusal, refuse, text};
 use super::{AuditDecision, Command, LiveJob, Machine};
 use crate::scheduler::event::PauseKind;
 use crate::scheduler::retention::{self, FinishedJob};
-use crate::scheduler::view;
 
 /// How far a job's journal is on the disk.
 #[derive(Debug, PartialEq)]
@@ -56,17 +55,19 @@ impl Machine {
         if std::mem::replace(&mut live.write_state, WriteState::Stored) == WriteState::Stored {
             return;
         }
+        if live.job.has_ended() {
+            live.job.drop_details();
+        }
+        let Some(live) = self.jobs.get(id) else { return };
         let owner = live.job.info.owner.clone();
         if let Some(plugin) = owner.plugin().filter(|_| !live.job.disowned).cloned() {
-            let job =
-                view::summary(&live.job, live.activity(), &Controller::Plugin(plugin.clone()));
+            let job = self.summary(live, &Controller::Plugin(plugin.clone()));
             self.commands.push(Command::NotifyOwner { plugin, job: job.into() });
         }
         if live.job.pause_kind() == Some(PauseKind::Disk) {
             self.commands.push(Command::ResumeAfterOutage { job: id.clone(), owner });
         }
         if live.job.has_ended() {
-            live.job.drop_details();
             self.remove_old_jobs();
         }
     }
@@ -76,7 +77,7 @@ impl Machine {
         let Some(live) = self.jobs.get_mut(id) else { return };
         let reason = refusal.to_string();
         live.write_state = WriteState::Failed(refusal);
-        if stored_bytes == 0 && !live.job.handed_over {
+        if stored_bytes == 0 && !live.job.handed_over && !live.journal.was_shortened() {
             // Its start is refused, so nobody ever learns of it.
             self.audit(id, AuditDecision::Refused, &reason);
             self.remove(id.clone());
@@ -112,6 +113,7 @@ impl Machine {
 
     fn remove(&mut self, id: JobId) {
         self.jobs.remove(&id);
+        self.untold.retain(|untold| *untold != id);
         self.commands.extend([Command::Delete(id), Command::Redraw]);
     }
 }

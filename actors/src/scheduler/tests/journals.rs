@@ -7,17 +7,22 @@ use serde_json::json;
 use serde_json::value::to_raw_value;
 use xivmcp_messages::call::AttributedText;
 use xivmcp_messages::ids::Asker;
-use xivmcp_messages::job::{Controller, JobView, Step};
+use xivmcp_messages::job::{Controller, JobView};
+use xivmcp_messages::step::Step;
 
 use super::seeded;
 use crate::scheduler::event::{Event, JobSpec, JournalEntry, PauseKind, StepOutcome, StepResult};
 use crate::scheduler::job::Job;
 use crate::scheduler::journal::{JournalError, JournalTail, parse, replay};
-use crate::scheduler::view;
+use crate::scheduler::view::Viewed;
 
 fn steps(count: usize) -> Vec<Arc<Step>> {
-    let step =
-        |n| Step { id: format!("s{n}"), tool: "dig".into(), args: json!({"n": n}), note: None };
+    let step = |n| Step {
+        id: format!("s{n}"),
+        tool: "dig".into(),
+        args: json!({"n": n}),
+        ..Step::default()
+    };
     (0..count).map(step).map(Arc::new).collect()
 }
 
@@ -38,6 +43,8 @@ fn any_event() -> impl Strategy<Value = Event> {
         3 => Just(Event::Retried),
         3 => Just(Event::Skipped),
         2 => Just(Event::Recovered),
+        2 => any::<bool>().prop_map(Event::Tested),
+        1 => Just(Event::TimedOut),
         1 => Just(Event::Cancelled("Cancelled.".into())),
     ]
 }
@@ -57,8 +64,10 @@ fn live(events: Vec<Event>) -> History {
         order: 1,
         handed_over: false,
         steps: steps(6),
+        finally: Vec::new(),
+        inputs: Default::default(),
     };
-    let shown = |job: &Job| view::whole(job, None, &Controller::Player);
+    let shown = |job: &Job| Viewed::stored(job, &Controller::Player).whole();
     let mut job = Job::new(spec.clone(), Timestamp::UNIX_EPOCH);
     let (mut tail, mut bytes) = (JournalTail::default(), Vec::new());
     tail.append(&JournalEntry { at: job.created, event: Event::Created(spec) }, &mut bytes)

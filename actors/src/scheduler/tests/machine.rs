@@ -6,18 +6,20 @@ use jiff::Timestamp;
 use serde_json::json;
 use tokio::time::Instant;
 use xivmcp_messages::Refusal;
-use xivmcp_messages::actor::scheduler::{PauseCause, StartJob};
+use xivmcp_messages::actor::scheduler::PauseCause;
 use xivmcp_messages::call::{CallReply, Outcome, Stage};
 use xivmcp_messages::ids::{Asker, JobId, PluginId};
 use xivmcp_messages::job::Controller::{self, Assistant, Player};
-use xivmcp_messages::job::StepSpec;
+use xivmcp_messages::job::JobRequest;
 
 use self::Input::*;
 use crate::clock::Now;
 use crate::scheduler::control::{GateChecks, JobChange};
 use crate::scheduler::event::{Character, PauseKind};
 use crate::scheduler::journal;
-use crate::scheduler::machine::{CharacterState, Command, Machine, StepReport};
+use crate::scheduler::machine::{
+    CharacterState, Command, Machine, StepReport, TaskEnd, TaskOutcome,
+};
 
 const LOGIN_SETTLE_SECONDS: u64 = 2;
 
@@ -98,7 +100,7 @@ impl World {
                 self.journal.extend(bytes);
                 return None;
             }
-            Command::Redraw | Command::WakeWatchers(_) => return None,
+            Command::Redraw | Command::WakeWatchers(_) | Command::TellPlayer(_) => return None,
             Command::Audit(line) => return Some(format!("audit {}", line.decision?)),
             Command::Delete(_) => "delete",
             Command::StartRunner(_) => "start runner",
@@ -120,27 +122,23 @@ impl World {
 
 fn pass_in(machine: &mut Machine, input: Input, stored_bytes: u64) -> Result<(), Refusal> {
     let id = &JobId::from("job-1");
-    let checks = |may_run| GateChecks { may_run, tools: Vec::new() };
+    let checks = |may_run| GateChecks { may_run, tools: Default::default() };
     let mut change = |by, change| machine.change(id, &by, change, None, checks(Ok(())));
     match input {
         Resume(by) => change(by, JobChange::Resume)?,
         Retry => change(Assistant, JobChange::Retry)?,
         DropRemainingSteps => change(Assistant, JobChange::ReplaceRemaining(Vec::new()))?,
         Start(owner) => {
-            let step: StepSpec = serde_json::from_value(json!({"tool": "dig"})).unwrap();
-            let request = StartJob { owner, name: "Dig".into(), steps: vec![step; 2] };
-            machine.start(id.clone(), request, checks(Ok(())))?;
+            let steps = vec![json!({"tool": "dig"}); 2];
+            let request = JobRequest { name: "Dig".into(), steps, ..JobRequest::default() };
+            machine.start(id.clone(), owner, request, checks(Ok(())))?;
         }
         Adopt => drop(machine.adopt(id.clone(), "call".into(), "dig", json!({}), Stage::Running)),
         Advance(outcome) => {
-            let reply = |outcome| CallReply {
-                id: "call".into(),
-                plugin: None,
-                outcome,
-                flagged: vec![],
-                may_have_acted: false,
-            };
-            machine.advance(id, outcome.map(reply), "call".into());
+            let reply =
+                |outcome| TaskOutcome::Called(CallReply::without_tool("call".into(), outcome));
+            let end = |outcome| TaskEnd { outcome: reply(outcome), worked: Duration::ZERO };
+            machine.advance(id, outcome.map(end), "call".into());
         }
         Report(report) => machine.step_reported(id, report),
         Invoke => machine.begin_invoke(id)?,

@@ -2,8 +2,8 @@
 
 mod journals;
 mod machine;
-mod placeholders;
 mod retention;
+mod trees;
 
 use proptest::prelude::ProptestConfig;
 use proptest::test_runner::RngSeed;

@@ -9,7 +9,7 @@ impl Facts {
     fn permits(&self, choices: &Choices, call: &Invocation) -> bool {
         let Origin { asker, tool, .. } = self.origin(&call.args);
         let said_yes = self.approved.contains(&call.id)
-            || self.approved.contains(&call.args)
+            || self.approved.contains(&call.args["tag"])
             || self.remembered.iter().any(|(who, what, _)| (*who, *what) == (asker, tool));
         let allows = |plugin| {
             let mode = choices.modes[&Tool { plugin, ..tool }];

@@ -35,10 +35,18 @@ impl Tool {
 /// `None` stands for the assistant.
 type Asker = Option<usize>;
 
+/// How a step stands in its job. Each round has arguments of its own.
+#[derive(Debug, Clone, Copy)]
+enum Shape {
+    Plain,
+    Loop,
+    Branches,
+}
+
 #[derive(Debug, Clone)]
 enum Deed {
     Call(Tool),
-    Start(Asker, Vec<Tool>),
+    Start(Asker, Vec<(Tool, Shape)>),
     End { call: Index, well: bool },
     Answer(Index, &'static str),
     Set(Tool, &'static str),
@@ -69,7 +77,8 @@ fn any_deed() -> impl Strategy<Value = Deed> {
         || (plugin(), 0..3usize).prop_map(|(plugin, capability)| Tool { plugin, capability });
     let one_of = |words: &'static str| select(words.split(' ').collect::<Vec<_>>());
     let (index, mostly) = (any::<Index>, || prop::bool::weighted(0.75));
-    let steps = prop::collection::vec(tool(), 1..5);
+    let shape = select(&[Shape::Plain, Shape::Plain, Shape::Loop, Shape::Branches][..]);
+    let steps = prop::collection::vec((tool(), shape), 1..5);
     prop_oneof![
         6 => tool().prop_map(Deed::Call),
         10 => (prop::option::of(plugin()), steps).prop_map(|(by, steps)| Deed::Start(by, steps)),

@@ -213,10 +213,24 @@ impl World {
         Some(())
     }
 
-    async fn start(&self, rig: &Rig, asker: Asker, tools: Vec<Tool>) -> Option<()> {
-        let step = |tool: Tool| {
+    async fn start(&self, rig: &Rig, asker: Asker, tools: Vec<(Tool, Shape)>) -> Option<()> {
+        let call = |tool: Tool| {
             let args = self.note(|it| it.tagged(Origin { asker, tool, is_step: true }));
             json!({"tool": tool.name(), "args": args})
+        };
+        let in_rounds = |tool: Tool| {
+            let mut step = call(tool);
+            step["args"]["round"] = json!("{{index}}");
+            step
+        };
+        let step = |(tool, shape)| match shape {
+            Shape::Plain => call(tool),
+            Shape::Loop => {
+                with(in_rounds(tool), json!({"repeat": {"times": 3}, "retry": {"times": 1}}))
+            }
+            Shape::Branches => json!({"repeat": {"while": "index < 2"}, "steps": [
+                {"if": "index == 0", "steps": [in_rounds(tool)], "else": [in_rounds(tool)]},
+            ]}),
         };
         let start =
             json!({"name": "Random", "steps": tools.into_iter().map(step).collect::<Value>()});
@@ -237,7 +251,9 @@ impl World {
         let method = if well { "CompleteCall" } else { "FailCall" };
         let params = json!({"callId": call.id, "result": 1, "message": "No."});
         let heard = self.plugins[origin.tool.plugin].ask(method, params).await.is_ok();
-        if heard && well && origin.is_step {
+        // One that was told to stop may have ended early, and the player can retry it.
+        let was_stopped = self.plugins[origin.tool.plugin].was_told_to_cancel(&call);
+        if heard && well && origin.is_step && !was_stopped {
             self.note(|it| it.finished_steps.push(call.args));
         }
     }
@@ -251,9 +267,9 @@ impl World {
             let later = question["job"]["laterSteps"].as_array().into_iter().flatten();
             match answer {
                 "decline" => return,
-                "job" => {
-                    facts.approved.extend(later.chain([&question]).map(|it| it["args"].clone()))
-                }
+                "job" => facts
+                    .approved
+                    .extend(later.chain([&question]).map(|it| it["args"]["tag"].clone())),
                 "session" | "always" => facts.remembered.push((asker, tool, answer)),
                 _ => {}
             }
