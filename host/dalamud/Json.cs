@@ -1,4 +1,5 @@
 using System.Collections.Generic;
+using System.Globalization;
 using System.Linq;
 using System.Text.Json.Nodes;
 
@@ -14,6 +15,9 @@ internal static class Json
         fields is JsonObject && fields[name] is JsonValue value && value.TryGetValue<T>(out var found)
             ? found
             : throw new Refusal($"\"{name}\" is missing or of the wrong type. See docs/game-link.md.");
+
+    /// <summary>An item's or a currency's id, which is text on the wire.</summary>
+    public static string Id(uint id) => id.ToString(CultureInfo.InvariantCulture);
 
     public static JsonArray ToJson(this IEnumerable<JsonNode> nodes) => new([.. nodes.Cast<JsonNode?>()]);
 }

@@ -6,6 +6,7 @@ using System.Threading.Tasks;
 using Dalamud.Plugin;
 using Dalamud.Plugin.Services;
 using XivMcp.Game;
+using XivMcp.Game.Readers;
 using XivMcp.Gates;
 using XivMcp.Host;
 using XivMcp.Ui;
@@ -26,6 +27,7 @@ public sealed class Plugin : IDalamudPlugin
     private readonly IFramework framework;
     private readonly FrameQueue frames = new();
     private readonly GameLink game;
+    private readonly GameReaders readers;
     private readonly PluginLinks links;
     private readonly GateServer gates;
     private readonly PluginUi ui;
@@ -41,6 +43,8 @@ public sealed class Plugin : IDalamudPlugin
         ICondition condition,
         IGamepadState gamepad,
         IGameInventory inventory,
+        IPartyList party,
+        IDutyState duty,
         IDataManager data,
         IAetheryteList aetherytes,
         IGameGui gui,
@@ -52,11 +56,12 @@ public sealed class Plugin : IDalamudPlugin
     {
         this.framework = framework;
         var services = new Services(
-            dalamud, client, player, objects, condition, gamepad, inventory, data, aetherytes, gui, chat, commands, notifications, infoBar);
+            dalamud, client, player, objects, condition, gamepad, inventory, party, duty, data, aetherytes, gui, chat, commands, notifications, infoBar);
         var program = Path.Combine(dalamud.AssemblyLocation.DirectoryName!, OperatingSystem.IsWindows() ? "xivmcp.exe" : "xivmcp");
         var connector = new HostConnector(program, dalamud.GetPluginConfigDirectory(), log);
 
         game = new(services);
+        readers = new(services, frames);
         ui = new(services, connector, frames);
         links = new(dalamud, framework, frames, log);
         gates = new(dalamud, links);
@@ -88,6 +93,7 @@ public sealed class Plugin : IDalamudPlugin
 
         // First, so that questions show even while a helper plugin throws at the game link.
         ui.Tick();
+        readers.Tick();
         game.Tick();
     }
 
@@ -113,7 +119,7 @@ public sealed class Plugin : IDalamudPlugin
                 await ((bool?)parameters["atOnce"] == true ? Task.CompletedTask : synced.WaitAsync(SyncTime, unloading.Token));
                 return [];
             default:
-                return await frames.Run(() => game.Answer(method, parameters));
+                return await (readers.AnswerAsync(method, parameters) ?? frames.Run(() => game.Answer(method, parameters)));
         }
     }
 }

@@ -12,6 +12,8 @@ internal sealed record Services(
     ICondition Condition,
     IGamepadState Gamepad,
     IGameInventory Inventory,
+    IPartyList Party,
+    IDutyState Duty,
     IDataManager Data,
     IAetheryteList Aetherytes,
     IGameGui Gui,

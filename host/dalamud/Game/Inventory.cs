@@ -16,15 +16,16 @@ internal sealed class Inventory(IGameInventory inventory)
 {
     private const uint GilItem = 1;
 
-    private static readonly GameInventoryType[] Bags = [Inventory1, Inventory2, Inventory3, Inventory4];
+    public static readonly GameInventoryType[] Bags = [Inventory1, Inventory2, Inventory3, Inventory4];
 
-    // Without key items, which the game hands out and takes back by itself.
-    private static readonly GameInventoryType[] Carried =
+    public static readonly GameInventoryType[] Armoury =
     [
-        .. Bags, Crystals,
         ArmoryMainHand, ArmoryOffHand, ArmoryHead, ArmoryBody, ArmoryHands, ArmoryLegs, ArmoryFeets,
         ArmoryEar, ArmoryNeck, ArmoryWrist, ArmoryRings, ArmorySoulCrystal,
     ];
+
+    // Without key items, which the game hands out and takes back by itself.
+    private static readonly GameInventoryType[] Carried = [.. Bags, Crystals, .. Armoury];
 
     // Scrips and the like lie outside the inventory and raise no event. One that the game stops listing
     // is unknown, so it keeps its count.

@@ -15,5 +15,9 @@ internal readonly record struct MapPoint(double X, double Y)
         return new(Math.Round(point.X, 2), Math.Round(point.Y, 2));
     }
 
+    /// <summary>A point of the map's picture, which is 2048 pixels wide.</summary>
+    public static MapPoint OfPixel(int x, int y, Map map) =>
+        new(Math.Round(1 + (2.0 * x / map.SizeFactor), 2), Math.Round(1 + (2.0 * y / map.SizeFactor), 2));
+
     public JsonObject ToJson() => new() { ["x"] = X, ["y"] = Y };
 }

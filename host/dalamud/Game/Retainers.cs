@@ -1,4 +1,3 @@
-using System.Globalization;
 using System.Linq;
 using System.Text.Json.Nodes;
 using Dalamud.Game.ClientState.Objects.Enums;
@@ -37,7 +36,7 @@ internal sealed unsafe class Retainers(IGameInventory inventory, IObjectTable ob
             {
                 listings.Add((JsonNode)new JsonObject
                 {
-                    ["itemId"] = slot.BaseItemId.ToString(CultureInfo.InvariantCulture),
+                    ["itemId"] = Json.Id(slot.BaseItemId),
                     ["quantity"] = slot.Quantity,
                     ["hq"] = slot.IsHq,
                     ["price"] = InventoryManager.Instance()->GetRetainerMarketPrice((short)slot.InventorySlot),

@@ -21,6 +21,7 @@ internal sealed class Sheets(IDataManager data)
     private const byte Bait = 17;
 
     private readonly ExcelSheet<Item> items = data.GetExcelSheet<Item>();
+    private readonly ExcelSheet<ClassJob> jobs = data.GetExcelSheet<ClassJob>();
     private readonly ExcelSheet<World> worlds = data.GetExcelSheet<World>();
     private readonly ExcelSheet<TerritoryType> zones = data.GetExcelSheet<TerritoryType>();
     private readonly ExcelSheet<PlaceName> places = data.GetExcelSheet<PlaceName>();
@@ -34,6 +35,8 @@ internal sealed class Sheets(IDataManager data)
         zones.Select(zone => (zone.RowId, Name: PlaceName(zone.PlaceName.RowId))).Where(zone => zone.Name != "");
 
     public string ItemName(uint id) => items.GetRowOrDefault(id)?.Name.ExtractText() ?? "";
+
+    public string JobName(uint id) => jobs.GetRowOrDefault(id)?.Name.ExtractText() ?? "";
 
     public bool IsConsumable(uint item) => items.GetRowOrDefault(item)?.FilterGroup is (>= Meals and <= Elixirs) or Bait;
 
@@ -58,7 +61,7 @@ internal sealed class Sheets(IDataManager data)
 
     public bool IsBell(string name) => name.Equals(bell, StringComparison.OrdinalIgnoreCase);
 
-    private string PlaceName(uint? id) => places.GetRowOrDefault(id ?? 0)?.Name.ExtractText() ?? "";
+    public string PlaceName(uint? id) => places.GetRowOrDefault(id ?? 0)?.Name.ExtractText() ?? "";
 
     private static JsonObject Place(uint id, string name) => new() { ["id"] = id, ["name"] = name };
 }

@@ -1,5 +1,6 @@
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using FFXIVClientStructs.Interop;
 using FFXIVClientStructs.STD;
 
 namespace FFXIVClientStructs.STD
@@ -32,7 +33,7 @@ namespace FFXIVClientStructs.STD
 
 namespace FFXIVClientStructs.FFXIV.Client.Game
 {
-    public enum InventoryType : uint { EquippedItems = 1000, RetainerMarket = 12002 }
+    public enum InventoryType : uint { EquippedItems = 1000, SaddleBag1 = 4000, PremiumSaddleBag2 = 4101, RetainerMarket = 12002 }
 
     public struct InventoryContainer
     {
@@ -42,19 +43,26 @@ namespace FFXIVClientStructs.FFXIV.Client.Game
     public unsafe struct InventoryManager
     {
         internal fixed ulong Prices[20];
-        private InventoryContainer worn, market, carried;
+        private InventoryContainer worn, market, saddlebag, carried;
 
         public static InventoryManager* Instance() => Singleton<InventoryManager>.Address;
 
-        /// <summary>All containers but these two are loaded together.</summary>
+        /// <summary>All containers but these are loaded together.</summary>
         public InventoryContainer* GetInventoryContainer(InventoryType inventoryType) => inventoryType switch
         {
             InventoryType.EquippedItems => &Instance()->worn,
             InventoryType.RetainerMarket => &Instance()->market,
+            >= InventoryType.SaddleBag1 and <= InventoryType.PremiumSaddleBag2 => &Instance()->saddlebag,
             _ => &Instance()->carried,
         };
 
         public ulong GetRetainerMarketPrice(short slot) => Prices[slot];
+
+        public readonly uint GetMaxCompanySeals(byte grandcompanyId) => grandcompanyId == 1 ? 10_000u : 0;
+
+        public readonly int GetWeeklyAcquiredTomestoneCount() => 120;
+
+        public static int GetLimitedTomestoneWeeklyLimit() => 450;
     }
 
     public unsafe struct CurrencyManager
@@ -64,6 +72,10 @@ namespace FFXIVClientStructs.FFXIV.Client.Game
 
         public static CurrencyManager* Instance() => Singleton<CurrencyManager>.Address;
 
+        public readonly bool HasItem(uint itemId) => itemId == StandIn.GameData.Scrip;
+
+        public readonly uint GetItemMaxCount(uint itemId) => HasItem(itemId) ? 4000u : 0;
+
         public record struct SpecialCurrencyItem(uint Count);
 
         public record struct CurrencyItem(ushort Count);
@@ -71,15 +83,30 @@ namespace FFXIVClientStructs.FFXIV.Client.Game
 
     public unsafe struct RetainerManager
     {
+        public bool IsReady;
+        private Fixed<Retainer> retainers;
+
+        public Span<Retainer> Retainers => retainers.OfLength(10);
+
         internal static string? LastSelected { get; set; }
 
         public static RetainerManager* Instance() => Singleton<RetainerManager>.Address;
 
-        public readonly Retainer* GetActiveRetainer() => LastSelected is null ? null : Singleton<Retainer>.Address;
-
-        public readonly struct Retainer
+        public readonly Retainer* GetActiveRetainer()
         {
-            public string NameString => LastSelected ?? "";
+            Singleton<Retainer>.Address->Name = new(LastSelected ?? "");
+            return LastSelected is null ? null : Singleton<Retainer>.Address;
+        }
+
+        public struct Retainer
+        {
+            public ulong RetainerId;
+            public byte ClassJob, Level, ItemCount, MarketItemCount;
+            public uint Gil, VentureComplete;
+            public ushort VentureId;
+            internal FixedText Name;
+
+            public readonly string NameString => Name.ToString();
         }
     }
 }

@@ -2,6 +2,7 @@ using System.Numerics;
 using Dalamud.Game.ClientState.Objects.Enums;
 using Dalamud.Game.Text;
 using Dalamud.Game.Text.SeStringHandling;
+using Lumina.Excel;
 using Lumina.Excel.Sheets;
 using Lumina.Text.ReadOnly;
 
@@ -69,6 +70,18 @@ namespace Dalamud.Game.ClientState.Objects.SubKinds
     public interface IPlayerCharacter : Types.IGameObject;
 }
 
+namespace Dalamud.Game.ClientState.Party
+{
+    public interface IPartyMember
+    {
+        ulong ContentId { get; }
+        SeString Name { get; }
+        RowRef<World> World { get; }
+        RowRef<ClassJob> ClassJob { get; }
+        byte Level { get; }
+    }
+}
+
 namespace Dalamud.Game.Command
 {
     public sealed class CommandInfo(Action<string, string> handler)
@@ -86,6 +99,7 @@ namespace Dalamud.Game.Inventory
         EquippedItems = 1000, Currency = 2000, Crystals, KeyItems = 2004,
         ArmoryOffHand = 3200, ArmoryHead, ArmoryBody, ArmoryHands, ArmoryLegs = 3205, ArmoryFeets, ArmoryEar, ArmoryNeck,
         ArmoryWrist, ArmoryRings = 3300, ArmorySoulCrystal = 3400, ArmoryMainHand = 3500, RetainerMarket = 12002,
+        SaddleBag1 = 4000, SaddleBag2, PremiumSaddleBag1 = 4100, PremiumSaddleBag2,
     }
 
     public readonly record struct GameInventoryItem(uint ItemId, int Quantity, uint InventorySlot)
@@ -95,6 +109,7 @@ namespace Dalamud.Game.Inventory
         public bool IsEmpty => ItemId == 0;
         public bool IsHq => ItemId > Hq;
         public uint BaseItemId => ItemId % Hq;
+        public uint Condition => 26_100;
         public IReadOnlyList<Records.MateriaEntry> MateriaEntries => IsMelded ? [new(1, 0)] : [];
 
         internal bool IsMelded { get; init; }
@@ -147,6 +162,16 @@ namespace Dalamud.Game.Text.SeStringHandling.Payloads
 
 namespace Dalamud.Utility
 {
+    public enum ItemKind : uint { Normal, Hq = 1_000_000 }
+
+    public static class ItemUtil
+    {
+        public static bool IsHighQuality(uint itemId) => itemId >= (uint)ItemKind.Hq;
+
+        public static (uint ItemId, ItemKind Kind) GetBaseId(uint rawItemId) =>
+            IsHighQuality(rawItemId) ? (rawItemId - (uint)ItemKind.Hq, ItemKind.Hq) : (rawItemId, ItemKind.Normal);
+    }
+
     public static class MapUtil
     {
         internal const float YalmsPerUnit = 50;

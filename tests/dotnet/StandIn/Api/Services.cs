@@ -5,6 +5,7 @@ using Dalamud.Game.ClientState.Conditions;
 using Dalamud.Game.ClientState.GamePad;
 using Dalamud.Game.ClientState.Objects.SubKinds;
 using Dalamud.Game.ClientState.Objects.Types;
+using Dalamud.Game.ClientState.Party;
 using Dalamud.Game.Command;
 using Dalamud.Game.Inventory;
 using Dalamud.Game.Inventory.InventoryEventArgTypes;
@@ -46,8 +47,25 @@ public interface IPlayerState
     string CharacterName { get; }
     ulong ContentId { get; }
     short Level { get; }
+    short EffectiveLevel { get; }
+    bool IsLevelSynced { get; }
+    RowRef<ClassJob> ClassJob { get; }
     RowRef<World> CurrentWorld { get; }
     RowRef<World> HomeWorld { get; }
+
+    short GetClassJobLevel(ClassJob classJob);
+    int GetClassJobExperience(ClassJob classJob);
+}
+
+public interface IPartyList : IReadOnlyCollection<IPartyMember>
+{
+    int Length { get; }
+    uint PartyLeaderIndex { get; }
+}
+
+public interface IDutyState
+{
+    RowRef<ContentFinderCondition> ContentFinderCondition { get; }
 }
 
 public interface IObjectTable : IEnumerable<IGameObject>
@@ -80,6 +98,7 @@ public interface IGameInventory
 public interface IDataManager
 {
     ExcelSheet<T> GetExcelSheet<T>() where T : struct, IExcelRow<T>;
+    SubrowExcelSheet<T> GetSubrowExcelSheet<T>() where T : struct, IExcelSubrow<T>;
 }
 
 public interface IAetheryteList : IEnumerable<IAetheryteEntry>;

@@ -20,7 +20,8 @@ public sealed class Game : ICommandManager, IDisposable
         Bags = new(Framework);
         World = new(Framework, Bags);
         Chat = new(Framework);
-        Services = [this, Faults, Framework, Bags, World, World.Objects, World.Attuned, Controls, Chat, Toasts, InfoBar, new GameData()];
+        Progress = new(Framework);
+        Services = [this, Faults, Framework, Bags, World, World.Objects, World.Attuned, Controls, Chat, Toasts, InfoBar, Progress, new GameData(Framework, Faults)];
         thread = new(Run) { Name = "framework", IsBackground = true };
         thread.Start();
     }
@@ -36,6 +37,7 @@ public sealed class Game : ICommandManager, IDisposable
     public Bags Bags { get; }
     public World World { get; }
     public ChatLog Chat { get; }
+    public Progress Progress { get; }
     public ImmutableList<LocalPlugin> Plugins { get; private set; } = [];
     public ICollection<string> Commands => commands.Keys;
 

@@ -56,6 +56,9 @@ public sealed unsafe class World : IClientState, IPlayerState, ICondition, IGame
     public string CharacterName => framework.Checked(character.Name);
     public ulong ContentId => framework.Checked(character.Id);
     public short Level => 90;
+    public short EffectiveLevel => Level;
+    public bool IsLevelSynced => false;
+    public RowRef<ClassJob> ClassJob => new(19);
     public RowRef<Lumina.Excel.Sheets.World> CurrentWorld => new(IsLoggedIn ? 33u : 0);
     public RowRef<Lumina.Excel.Sheets.World> HomeWorld => CurrentWorld;
 
@@ -70,6 +73,11 @@ public sealed unsafe class World : IClientState, IPlayerState, ICondition, IGame
         get => framework.Checked(conditions.Contains(flag));
         set => _ = value ? conditions.Add(flag) : conditions.Remove(flag);
     }
+
+    public short GetClassJobLevel(ClassJob classJob) =>
+        framework.Checked<short>(classJob.ClassJobParent.RowId switch { 1 => Level, 3 => 100, 9 => 22, _ => 0 });
+
+    public int GetClassJobExperience(ClassJob classJob) => framework.Checked(1200);
 
     /// <summary>Starts a loading screen, in which the character and all it has seem gone.</summary>
     public void BeginLoading(Bags.Sight sight = Bags.Sight.NoContainers) =>
