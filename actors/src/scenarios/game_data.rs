@@ -1,7 +1,5 @@
 //! The tools that read the game, against links that lack an ability, fail or answer at length.
 
-use xivmcp_messages::limits::RESULT_CHARS;
-
 use super::harness::*;
 
 async fn read(rig: &Rig, tool: &str, args: Value) -> Value {
@@ -70,22 +68,15 @@ fn a_name_that_several_items_share_is_never_guessed() {
 }
 
 #[test]
-fn long_lists_say_what_they_left_out() {
+fn a_long_list_says_what_it_left_out() {
     scenario(async |rig| {
         let game = rig.game().await;
         let place = json!({"job": "miner", "level": 5, "zone": {"id": 140}, "place": "The Edge"});
         let shard = item("2", json!({"gathering": vec![place; 300]}));
         game.answer_always("FindItem", Some(json!({"matches": [shard]})));
         let found = read(rig, "lookup_item", json!({"item": "2"})).await;
-        let shown = found["gathering"].as_array().unwrap().len();
-        assert!(shown > 10);
-        assert_says(&found["leftOut"], &format!("{} more under gathering", 300 - shown));
-
-        let gear = |id: u32| (id.to_string(), json!({"name": "Coat ".repeat(10), "count": 1}));
-        game.state(json!({"items": (1..=600).map(gear).collect::<Value>()})).await;
-        let reply = rig.call("get_inventory", json!({})).await.reply().await;
-        assert!(reply.text.chars().count() <= RESULT_CHARS);
-        assert_says(&reply.structured["leftOut"], "Give search");
+        assert_eq!(found["gathering"].as_array().unwrap().len(), 20);
+        assert_says(&found["leftOut"], "280 more gathering places");
     });
 }
 

@@ -5,19 +5,20 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use xivmcp_messages::Refusal;
 use xivmcp_messages::game::Holdings;
+use xivmcp_messages::text::count;
 use xivmcp_messages::tool::UsableIn;
 use xivmcp_messages::wire::game::SyncAtOnce;
 use xivmcp_messages::wire::lookup::{self, GatheringPlace, Ingredient, ItemFacts, Recipe};
 use xivmcp_messages::wire::readings::{ItemLocations, LocateItem, Stock};
 
-use super::reply::{add_rows, as_of, read};
+use super::reply::{as_of, read};
 use super::{read_only_spec, rounded};
 use crate::game_link::GameLink;
 use crate::own_tools::game_access::{query, read_game};
 use crate::own_tools::{OwnCall, OwnTool, ToolSpec};
 
-/// About twenty places. A shard has several times as many.
-const GATHERING_CHARS: usize = 3000;
+/// A shard is gathered in several times as many.
+const PLACES_SHOWN: usize = 20;
 
 async fn item_named(link: &GameLink, search: &str) -> Result<ItemFacts, Refusal> {
     read(link, &lookup::FindItem { search: search.into() }, "the game's items").await?.one(search)
@@ -98,9 +99,12 @@ impl OwnTool for LookupItem {
             "marketable": item.marketable,
             "vendorPrice": item.vendor_price, "vendorPays": item.vendor_pays,
             "quantity": quantity, "recipes": recipes.collect::<Value>(),
+            "gathering": item.gathering.iter().take(PLACES_SHOWN).map(place_row).collect::<Value>(),
         });
-        let places = item.gathering.iter().map(place_row);
-        add_rows(&mut result, "gathering", places, GATHERING_CHARS, "None is of a lower level.");
+        if let more @ 1.. = item.gathering.len().saturating_sub(PLACES_SHOWN) {
+            let more = count(more, "more gathering place");
+            result["leftOut"] = json!(format!("{more}, none of a lower level."));
+        }
         Ok(result)
     }
 }

@@ -12,7 +12,6 @@ use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::gate::ShowGate;
 use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::game::{Condition, Holding, Holdings, InstalledPlugin};
-use xivmcp_messages::limits::RESULT_CHARS;
 use xivmcp_messages::overview::PluginView;
 use xivmcp_messages::text::line;
 use xivmcp_messages::tool::{Module, ToolKind, UsableIn};
@@ -20,15 +19,13 @@ use xivmcp_messages::wire::abilities::{GetFlag, GetNearby, NearbyObject};
 use xivmcp_messages::wire::game::SyncAtOnce;
 use xivmcp_messages::wire::readings::{GetCurrencyCaps, GetDuty};
 
-use self::reply::{add_rows, read_extra};
+use self::reply::read_extra;
 use super::game_access::{query, read_game, require_known};
 use super::{OwnCall, OwnTool, ToolDefinition, ToolSpec, basic_info, define};
 use crate::game_link::GameError;
 use crate::port::Port;
 
 const NEARBY_SHOWN: usize = 20;
-/// Leaves room for the rest of the reply.
-const INVENTORY_CHARS: usize = RESULT_CHARS - 1000;
 
 pub(super) fn tools() -> Vec<ToolDefinition> {
     vec![
@@ -181,11 +178,7 @@ impl OwnTool for GetInventory {
         let game = read_game(&call.ports.game).await?;
         let items = require_known("the inventory", game.items)?;
         let items = rows(items, self.search.as_deref().unwrap_or_default());
-        let mut result = json!({ "freeSlots": game.free_slots });
-        // A job's later steps read all of a result.
-        let max_chars = if call.step.is_some() { usize::MAX } else { INVENTORY_CHARS };
-        add_rows(&mut result, "items", items, max_chars, "Give search to see them.");
-        Ok(result)
+        Ok(json!({ "items": items.collect::<Value>(), "freeSlots": game.free_slots }))
     }
 }
 

@@ -1,4 +1,4 @@
-//! What the readers share in making a reply: asking the link, saying how old data is, and bounds.
+//! What the readers share in making a reply: asking the link, and saying how old data is.
 
 use serde_json::{Value, json};
 use xivmcp_messages::text::count;
@@ -42,24 +42,5 @@ pub fn as_of(age: Age) -> String {
         Age::Seconds(seconds) => format!("{} ago", count(seconds / 3600, "hour")),
         Age::ThisLogin => "earlier in this login".into(),
         Age::Unknown => "when last opened, perhaps before this login".into(),
-    }
-}
-
-/// Adds the first rows that fit in `max_chars` as `key`, and says how many did not.
-pub fn add_rows(
-    result: &mut Value,
-    key: &str,
-    rows: impl IntoIterator<Item = Value>,
-    max_chars: usize,
-    advice: &str,
-) {
-    let mut chars = 0;
-    let (shown, left_out): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| {
-        chars += row.to_string().chars().count() + 1;
-        chars <= max_chars
-    });
-    result[key] = shown.into();
-    if !left_out.is_empty() {
-        result["leftOut"] = json!(format!("{} more under {key}. {advice}", left_out.len()));
     }
 }
