@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use jiff::Timestamp;
 use serde_json::Value;
 use tokio::sync::{Mutex, mpsc, watch};
@@ -14,6 +15,7 @@ use xivmcp_messages::actor::gate::{
     Act, CancelCalls, CheckAction, IsSuspended, ListTools, ReserveName, ShowGate,
 };
 use xivmcp_messages::actor::observer::{CloseLedger, SumJobCosts, SumLedger};
+use xivmcp_messages::actor::saved_jobs::{DeleteSavedJob, ListSavedJobs, RunSavedJob, SetSchedule};
 use xivmcp_messages::actor::scheduler::{ControlJob, GetJob, ListJobs, PauseCause, PauseJobs};
 use xivmcp_messages::actor::supervisor::{Fault, ListPluginActors, ReportFault};
 use xivmcp_messages::audit::{AuditPage, AuditQuery};
@@ -143,9 +145,10 @@ impl Core {
         let wiring = &self.tree.wiring;
         // Taken first, since an actor that is being rebuilt answers only when it is back.
         let mut actors = self.tree.statuses();
-        let (mut decisions, jobs, plugin_actors) = tokio::try_join!(
+        let (mut decisions, jobs, saved_jobs, plugin_actors) = tokio::try_join!(
             wiring.gate.send(ShowGate {}),
             wiring.scheduler.send(ListJobs { by: Controller::Player }),
+            wiring.saved_jobs.send(ListSavedJobs { name: None }),
             wiring.supervisor.send(ListPluginActors {}),
         )?;
         let gate = CoreActor::Gate.to_string();
@@ -169,6 +172,7 @@ impl Core {
             game,
             decisions,
             jobs,
+            saved_jobs: saved_jobs?,
             actors,
             warnings: wiring.env.warnings.list(),
         })
@@ -185,19 +189,22 @@ impl Core {
         // Only a grant waits for the disk, and a refusal behind it must not overtake it.
         let in_order = self.action_order.lock().await;
         unless_disk_hangs(wiring.gate.send(CheckAction { action: action.clone(), from })).await?;
-        match action {
+        let (by, saved_jobs) = (Controller::Player, &wiring.saved_jobs);
+        let done = match action {
             Action::Job { id, control } => {
-                let done =
-                    wiring.scheduler.send(ControlJob { id, by: Controller::Player, control });
-                drop(in_order);
-                done.await?.map(drop)
+                done(wiring.scheduler.send(ControlJob { id, by, control }))
             }
-            action => {
-                let done = wiring.gate.send(Act { action, from });
-                drop(in_order);
-                done.await?
+            Action::RunSavedJob { name, shown, inputs } => {
+                done(saved_jobs.send(RunSavedJob { name, inputs, shown, by }))
             }
-        }
+            Action::SetSchedule { name, shown, schedule, inputs } => {
+                done(saved_jobs.send(SetSchedule { name, shown, schedule, inputs }))
+            }
+            Action::DeleteSavedJob { name } => done(saved_jobs.send(DeleteSavedJob { name, by })),
+            action => done(wiring.gate.send(Act { action, from })),
+        };
+        drop(in_order);
+        done.await
     }
 
     /// A job with its steps and its log, as the player sees it.
@@ -272,6 +279,13 @@ impl Core {
             }
         }
     }
+}
+
+/// Whether an actor did what it was sent, whatever else it answers.
+fn done<T: Send + 'static>(
+    reply: impl Future<Output = Result<Result<T, Refusal>, actix::MailboxError>> + Send + 'static,
+) -> BoxFuture<'static, Result<(), Refusal>> {
+    Box::pin(async { reply.await?.map(drop) })
 }
 
 /// The own tools as the assistant sees them, for when no host runs.

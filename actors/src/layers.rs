@@ -30,9 +30,17 @@ const LAYERS: [&[&str]; 5] = [
     ],
 ];
 const ACTORS: &[&str] =
-    &["acting_mutex", "audit_writer", "gate", "observer", "plugin", "scheduler"];
-const ACTOR_TYPES: [&str; 7] =
-    ["ActingMutex", "AuditWriter", "Gate", "Observer", "PluginActor", "Scheduler", "Supervisor"];
+    &["acting_mutex", "audit_writer", "gate", "observer", "plugin", "saved_jobs", "scheduler"];
+const ACTOR_TYPES: [&str; 8] = [
+    "ActingMutex",
+    "AuditWriter",
+    "Gate",
+    "Observer",
+    "PluginActor",
+    "SavedJobs",
+    "Scheduler",
+    "Supervisor",
+];
 
 /// Each module's code, without comments and tests.
 type Sources = BTreeMap<String, String>;

@@ -26,6 +26,7 @@ mod own_tools;
 mod plugin;
 mod port;
 mod reply_size;
+mod saved_jobs;
 #[cfg(test)]
 mod scenarios;
 pub mod scheduler;
@@ -42,7 +43,8 @@ pub use self::game_link::{GameError, GameLink};
 pub use self::gate::Version;
 pub use self::link::Link;
 
-/// What is wrong with the stored decisions and jobs, a line for each file. It changes nothing.
+/// What is wrong with the stored decisions, jobs and saved jobs, a line for each file. It changes nothing.
 pub fn check_stored(data_dir: &std::path::Path) -> Vec<String> {
-    [gate::store::check(data_dir), scheduler::check(data_dir)].concat()
+    [gate::store::check(data_dir), scheduler::check(data_dir), saved_jobs::store::check(data_dir)]
+        .concat()
 }

@@ -19,6 +19,7 @@ pub mod player_limits;
 pub mod question;
 mod refusal;
 pub mod report;
+pub mod saved_job;
 pub mod settings;
 pub mod step;
 #[cfg(test)]

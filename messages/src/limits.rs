@@ -24,6 +24,10 @@ pub const JOURNAL_BYTES: usize = 32 * 1024 * 1024;
 /// Past either of these, finished jobs go before their seven days are over.
 pub const FINISHED_JOBS: usize = 2000;
 pub const FINISHED_JOBS_BYTES: usize = 128 * 1024 * 1024;
+pub const SAVED_JOBS: usize = 50;
+pub const SAVED_JOB_BYTES: usize = 64 * 1024;
+pub const SAVED_JOB_NAME_CHARS: usize = 64;
+pub const INPUTS_PER_SAVED_JOB: usize = 16;
 pub const CONNECTED_PLUGINS: usize = 256;
 pub const REMEMBERED_PLUGINS: usize = 1024;
 pub const DEPENDENCIES_PER_PLUGIN: usize = 64;

@@ -14,6 +14,7 @@ use crate::ids::{Asker, CallId, CurrencyId, GrantId, JobId, PluginId, ToolName};
 use crate::job::JobView;
 use crate::player_limits::LimitsView;
 use crate::question::Question;
+use crate::saved_job::SavedJobView;
 use crate::tool::{Module, Wording};
 
 #[derive(Debug, Clone, Serialize)]
@@ -25,6 +26,7 @@ pub struct Overview {
     pub decisions: GateView,
     /// Newest first, without steps and logs.
     pub jobs: Vec<JobView>,
+    pub saved_jobs: Vec<SavedJobView>,
     pub actors: Vec<ActorStatus>,
     /// What went wrong outside any one call: a damaged file, a full disk.
     pub warnings: Vec<String>,

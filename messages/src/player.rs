@@ -7,7 +7,8 @@ use crate::ids::{Asker, GrantId, JobId, PluginId, QuestionId, ToolName};
 use crate::job::JobControl;
 use crate::player_limits::LimitsChange;
 use crate::question::Answer;
-use crate::tool::{Access, Module};
+use crate::saved_job::Schedule;
+use crate::tool::{Access, Args, Module};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "snake_case", rename_all_fields = "camelCase")]
@@ -79,6 +80,25 @@ pub enum Action {
         id: JobId,
         #[serde(rename = "do")]
         control: JobControl,
+    },
+    /// With `shown`, only if its steps are those that were on screen.
+    RunSavedJob {
+        name: String,
+        shown: Option<String>,
+        #[serde(default)]
+        inputs: Args,
+    },
+    /// Covers the steps that were `shown`, and no others. With no schedule, it ends the old one.
+    SetSchedule {
+        name: String,
+        #[serde(default)]
+        shown: String,
+        schedule: Option<Schedule>,
+        #[serde(default)]
+        inputs: Args,
+    },
+    DeleteSavedJob {
+        name: String,
     },
     SetLimits(LimitsChange),
     StopAll,

@@ -163,7 +163,7 @@ impl<'a, 'c> Compiler<'a, 'c> {
                 if matches!((&open.token, &close.token), (Token::ParenOpen, Token::ParenClose))
                     && let Some(id) = literal(id) =>
             {
-                let ids = || self.names.ids().collect::<Vec<_>>();
+                let ids = || self.names.recent_ids().collect::<Vec<_>>();
                 let step = self.names.step(id);
                 let step =
                     step.ok_or_else(|| Mistake::new(start, unknown("earlier step", id, &ids())))?;

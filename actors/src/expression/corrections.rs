@@ -46,7 +46,7 @@ pub(super) fn explain(source: &str, mistake: &Mistake, names: &Names<'_>) -> Str
 }
 
 fn corrected(source: &str, names: &Names<'_>) -> String {
-    let mut odd_ids: Vec<_> = names.ids().filter(|id| !is_identifier(id)).collect();
+    let mut odd_ids: Vec<_> = names.recent_ids().filter(|id| !is_identifier(id)).collect();
     odd_ids.retain(|id| !id.is_empty() && source.contains(id));
     odd_ids.sort_by_key(|id| std::cmp::Reverse(id.len()));
     let (mut written, mut rest) = (String::new(), source);

@@ -169,7 +169,13 @@ impl<'a> Evaluation<'a> {
     }
 
     fn author(&self, path: &Path<'_>) -> Option<PluginId> {
-        if let Root::Step(at) = path.root { self.names.scope.steps[at].by.clone() } else { None }
+        let steps = &self.names.scope.steps;
+        match path.root {
+            Root::Step(at) => steps[at].by.clone(),
+            // A loop's list may be made of any result, so it never passes for the host's words.
+            Root::Value("item") => steps.iter().rev().find_map(|step| step.by.clone()),
+            Root::Value(_) | Root::Game => None,
+        }
     }
 
     fn run(&mut self, source: &str, compiled: &Compiled<'a>) -> Result<Value, AttributedText> {

@@ -10,6 +10,7 @@ use super::path::Path;
 use super::{Scope, game};
 
 const NAMES_LISTED: usize = 12;
+const IDS_COMPARED: usize = 50;
 
 /// Where a path starts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -78,13 +79,16 @@ impl<'a> Names<'a> {
         Err(unknown(kind, key, &known))
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = &'a str> {
-        self.scope.steps.iter().map(|step| step.id.as_str())
+    /// The ids that a misspelt one is compared with. Only the latest, since a job may hold
+    /// thousands of mistakes.
+    pub fn recent_ids(&self) -> impl Iterator<Item = &'a str> {
+        let older = self.scope.steps.len().saturating_sub(IDS_COMPARED);
+        self.scope.steps[older..].iter().map(|step| step.id.as_str())
     }
 
     pub fn unknown_name(&self, name: &str) -> String {
         let others = self.scope.values.keys().map(String::as_str).chain(["game"]);
-        let known: Vec<_> = others.chain(self.ids()).collect();
+        let known: Vec<_> = others.chain(self.recent_ids()).collect();
         let advice = match name {
             "item" => "Only a step that repeats with for_each has it.".to_owned(),
             "index" => "Only a step that repeats has it.".to_owned(),

@@ -25,6 +25,9 @@ use xivmcp_messages::actor::gate::{
     AskToSpend, GetLimits, ListSpending, ListTools, RevokeSpending, SetTask, ShowGate,
 };
 use xivmcp_messages::actor::observer::SumLedger;
+use xivmcp_messages::actor::saved_jobs::{
+    DeleteSavedJob, GetSavedJob, ListSavedJobs, RunSavedJob, SaveJob,
+};
 use xivmcp_messages::actor::scheduler::{
     AwaitJob, ControlJob, DryRunJob, GetJob, GetJobPart, KeepDeadline, ListJobs, StartJob,
     UpdateJob,
@@ -47,11 +50,13 @@ pub(crate) struct Ports {
     pub gate: GatePort,
     pub observer: ObserverPort,
     pub scheduler: SchedulerPort,
+    pub saved_jobs: SavedJobsPort,
     pub game: GameLink,
     pub env: Environment,
 }
 
 port!(GatePort: ListTools, ShowGate, GetLimits, AskToSpend, ListSpending, RevokeSpending, SetTask);
+port!(SavedJobsPort: SaveJob, ListSavedJobs, DeleteSavedJob, GetSavedJob, RunSavedJob);
 port!(ObserverPort: SumLedger);
 port!(SchedulerPort: StartJob, ListJobs, GetJob, AwaitJob, UpdateJob, ControlJob, KeepDeadline, DryRunJob, GetJobPart, GetScope);
 

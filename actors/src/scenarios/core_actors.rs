@@ -14,6 +14,7 @@ async fn panic(rig: &Rig, actor: CoreActor) {
         CoreActor::Gate => wiring.gate.do_send(Panic),
         CoreActor::Supervisor => wiring.supervisor.do_send(Panic),
         CoreActor::Scheduler => wiring.scheduler.do_send(Panic),
+        CoreActor::SavedJobs => wiring.saved_jobs.do_send(Panic),
     }
     settle().await;
 }
@@ -31,13 +32,14 @@ async fn start_fights(plugin: &Peer) -> Value {
 
 #[test]
 fn each_is_rebuilt_with_its_dependents_alone_and_every_peer_stays_connected() {
-    let cases: [(CoreActor, &[&str], &str); 6] = [
+    let cases: [(CoreActor, &[&str], &str); 7] = [
         (CoreActor::AuditWriter, &["audit writer"], "running"),
         (CoreActor::Observer, &["observer", "gate"], "paused"),
         (CoreActor::ActingMutex, &["acting mutex"], "paused"),
         (CoreActor::Gate, &["gate"], "paused"),
         (CoreActor::Supervisor, &["supervisor", "Farm"], "paused"),
         (CoreActor::Scheduler, &["scheduler"], "paused"),
+        (CoreActor::SavedJobs, &["saved jobs"], "running"),
     ];
     for (actor, rebuilt, job_state) in cases {
         scenario(async |rig| {
@@ -91,7 +93,8 @@ fn a_direct_call_goes_on_unless_what_checks_it_has_died() {
             let (call, running) = rig.long_call(&farm, "fight").await;
             panic(rig, actor).await;
             pass(1.0).await;
-            if matches!(actor, CoreActor::AuditWriter | CoreActor::Scheduler) {
+            if matches!(actor, CoreActor::AuditWriter | CoreActor::Scheduler | CoreActor::SavedJobs)
+            {
                 farm.complete(&running, json!(1)).await;
                 call.result().await;
             } else {

@@ -25,6 +25,7 @@ mod records;
 mod registration;
 mod replies;
 mod report;
+mod saved_jobs;
 mod side_effects;
 mod spending;
 mod stored_formats;

@@ -19,6 +19,8 @@ pub(crate) enum CoreActor {
     Gate,
     Supervisor,
     Scheduler,
+    #[strum(to_string = "saved jobs")]
+    SavedJobs,
 }
 
 /// What is to be done about a death.
@@ -47,7 +49,8 @@ impl CoreRules {
             _ => EnumSet::empty(),
         } - self.restarting;
         // Lines wait for the next audit writer, and the scheduler's steps are cancelled with it.
-        let stops_calls = !matches!(actor, CoreActor::AuditWriter | CoreActor::Scheduler);
+        let stops_calls =
+            !matches!(actor, CoreActor::AuditWriter | CoreActor::Scheduler | CoreActor::SavedJobs);
         self.restarting |= dependents | actor;
         self.faults.charge(now);
         let backoff = self.faults.backoff();

@@ -30,6 +30,7 @@ use crate::ledger::Ledger;
 use crate::observer::Observer;
 use crate::own_tools::OwnTools;
 use crate::port::AuditPort;
+use crate::saved_jobs::{self, SavedJobs};
 use crate::scheduler::{self, Scheduler};
 
 const REPORT_IT: &str = "Please report this, with the traces in the data folder.";
@@ -59,6 +60,7 @@ impl Tree {
         let (gate, gate_mailbox) = Mailbox::new();
         let (supervisor, supervisor_mailbox) = Mailbox::new();
         let (scheduler, scheduler_mailbox) = Mailbox::new();
+        let (saved_jobs, saved_jobs_mailbox) = Mailbox::new();
         let wiring = Wiring {
             audit,
             observer,
@@ -66,6 +68,7 @@ impl Tree {
             gate,
             supervisor,
             scheduler,
+            saved_jobs,
             env,
             game: Default::default(),
             recent_spending: Default::default(),
@@ -90,6 +93,7 @@ impl Tree {
         tree.start_child(gate_mailbox).await?;
         tree.start_child(supervisor_mailbox).await?;
         tree.start_child(scheduler_mailbox).await?;
+        tree.start_child(saved_jobs_mailbox).await?;
         end_unless_all_start.disarm();
         Ok(tree)
     }
@@ -261,5 +265,15 @@ impl Child for Scheduler {
         let read = |env: Environment| scheduler::load(&env.data_dir, &env.warnings);
         let stored = load(&wiring.env, read).await?;
         Ok(Self::new(stored, wiring.scheduler_ports(), wiring.env.clone(), work))
+    }
+}
+
+impl Child for SavedJobs {
+    const NAME: CoreActor = CoreActor::SavedJobs;
+
+    async fn build(wiring: &Wiring, work: TaskTracker, _: bool) -> io::Result<Self> {
+        let read = |env: Environment| saved_jobs::store::load(&env.data_dir, &env.warnings);
+        let stored = load(&wiring.env, read).await?;
+        Ok(Self::new(stored, wiring.saved_jobs_ports(), wiring.env.clone(), work))
     }
 }

@@ -19,6 +19,7 @@ use crate::ledger::RecentSpending;
 use crate::observer::{self, Observer};
 use crate::own_tools::{self, OwnTools};
 use crate::plugin::Directory;
+use crate::saved_jobs::{self, SavedJobs};
 use crate::scheduler::{self, Scheduler};
 use crate::{call, connection, job_runner};
 
@@ -30,6 +31,7 @@ pub(crate) struct Wiring {
     pub gate: Addr<Gate>,
     pub supervisor: Addr<Supervisor>,
     pub scheduler: Addr<Scheduler>,
+    pub saved_jobs: Addr<SavedJobs>,
     pub env: Environment,
     pub game: GameLink,
     pub recent_spending: watch::Sender<RecentSpending>,
@@ -95,8 +97,17 @@ impl Wiring {
         }
     }
 
+    pub(super) fn saved_jobs_ports(&self) -> saved_jobs::Ports {
+        saved_jobs::Ports {
+            scheduler: (&self.scheduler).into(),
+            audit: (&self.audit).into(),
+            game: self.game.clone(),
+        }
+    }
+
     pub fn call_ports(&self) -> call::Ports {
         let own_tool_ports = own_tools::Ports {
+            saved_jobs: (&self.saved_jobs).into(),
             gate: (&self.gate).into(),
             observer: (&self.observer).into(),
             scheduler: (&self.scheduler).into(),

@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Text.Json.Nodes;
 using Dalamud.Bindings.ImGui;
 using Dalamud.Game.Command;
 using Dalamud.Interface;
@@ -45,9 +46,9 @@ internal sealed class PluginUi : IDisposable
         ui.Draw += Draw;
         ui.OpenMainUi += main.Open;
         ui.OpenConfigUi += main.Open;
-        services.Commands.AddHandler(Command, new CommandInfo((_, _) => main.Toggle())
+        services.Commands.AddHandler(Command, new CommandInfo((_, words) => OnCommand(words))
         {
-            HelpMessage = "Shows what your assistant and your plugins may do, and what they have done.",
+            HelpMessage = "Shows what your assistant and your plugins may do, and what they have done. /xivmcp run NAME starts a saved job.",
         });
     }
 
@@ -86,6 +87,19 @@ internal sealed class PluginUi : IDisposable
         else
         {
             client.Send(control);
+        }
+    }
+
+    private void OnCommand(string words)
+    {
+        // Without a host, the window says why there is none.
+        if (words.Trim().StartsWith("run", StringComparison.OrdinalIgnoreCase) && client.IsAttached)
+        {
+            client.Send(new JsonObject { ["Command"] = words }.ToJsonString());
+        }
+        else
+        {
+            main.Toggle();
         }
     }
 

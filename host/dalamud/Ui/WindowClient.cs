@@ -38,6 +38,8 @@ internal sealed class WindowClient(FrameQueue frames)
         }
     }
 
+    public bool IsAttached => host is not null;
+
     public void Attach(RpcConnection? connection)
     {
         (host, stale, underWay) = (connection, true, false);

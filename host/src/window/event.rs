@@ -7,6 +7,7 @@ use xivmcp_messages::wire::abilities::InstallerTask;
 use xivmcp_messages::{Refusal, refusal};
 
 use super::tabs::limits::LimitEdit;
+use super::tabs::saved_jobs::SavedJobForm;
 use super::view::{Field, TabId, ViewChange};
 use crate::practice::PracticeAction;
 
@@ -27,6 +28,11 @@ pub enum Event {
         tools: Vec<ToolName>,
     },
     EditLimits(LimitEdit),
+    /// The player edited this input of a saved job. The request's `value` is its text.
+    TypeJobInput(String),
+    SubmitSavedJob(SavedJobForm),
+    /// What the player typed after `/xivmcp` in the game. The Dalamud plugin writes this one itself.
+    Command(String),
     Copy(CopySource),
     /// Writes the settings of the AI app with this id, as `xivmcp connect` does.
     SetUp(String),

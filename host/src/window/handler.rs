@@ -11,7 +11,7 @@ use xivmcp_messages::{Refusal, refusal};
 use super::event::{CopySource, Event};
 use super::parts::label;
 use super::tabs::limits::LimitEdit;
-use super::tabs::{grants, practice, practice_sale};
+use super::tabs::{grants, practice, practice_sale, saved_jobs};
 use super::view::{Field, Form, TabId, View, ViewChange};
 use super::{Window, overlay};
 use crate::connect::App;
@@ -44,6 +44,13 @@ impl EventHandler<'_> {
                 self.act(Action::ApproveSpending { owner, terms }).await?;
             }
             Event::EditLimits(edit) => self.edit_limits(&edit).await?,
+            Event::TypeJobInput(name) => self.view.set_job_input(name, value),
+            Event::SubmitSavedJob(form) => {
+                let all = self.window.core.overview().await?.saved_jobs;
+                self.act(form.action(&all, self.view)?).await?;
+                self.view.apply(ViewChange::Form(None));
+            }
+            Event::Command(words) => self.chat_command(&words).await,
             Event::Copy(source) => self.copy(source).await?,
             Event::SetUp(id) if self.window.apps.is_for_another_host(app(&id)?).await => {
                 self.view.form = Some(Form::ReplaceSetup(id));
@@ -110,6 +117,13 @@ impl EventHandler<'_> {
         // A job that ended meanwhile refuses the pause, which is no failure.
         let any_goes_on = core.overview().await?.jobs.iter().any(overlay::can_pause);
         outcomes.into_iter().filter(|_| any_goes_on).collect()
+    }
+
+    /// The player is looking at the chat log, so the answer goes there.
+    async fn chat_command(&mut self, words: &str) {
+        let done = async { self.act(saved_jobs::command(words)?).await }.await;
+        let answer = done.map_or_else(|why| why.for_player(), |()| "The job has started.".into());
+        self.window.core.game().print(&answer);
     }
 
     async fn edit_limits(&mut self, edit: &LimitEdit) -> Result<(), Refusal> {

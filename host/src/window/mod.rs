@@ -49,7 +49,7 @@ use self::last_use::LastUse;
 use self::practice_calls::PracticeCalls;
 pub use self::routes::routes;
 pub use self::sign_in::SignIn;
-use self::tabs::{activity, connect, jobs, limits, modules, plugins, practice, report};
+use self::tabs::{activity, connect, jobs, limits, modules, plugins, practice, report, saved_jobs};
 use self::view::{Region, TabId, View, ViewChange};
 use crate::data_dir::DataDir;
 use crate::mcp::Assistant;
@@ -215,7 +215,7 @@ impl Window {
         match (tab, &self.host.practice) {
             (TabId::Practice, Some(game)) => practice::body(ctx, &game.view(), &self.calls.list()),
             (TabId::Plugins | TabId::Practice, _) => plugins::body(ctx),
-            (TabId::Jobs, _) => jobs::body(ctx),
+            (TabId::Jobs, _) => parts::nodes![saved_jobs::body(ctx), jobs::body(ctx)],
             (TabId::Modules, _) => modules::body(ctx),
             (TabId::Report, _) => report::body(ctx),
             (TabId::Limits, _) => limits::body(ctx),

@@ -98,8 +98,8 @@ struct Renderer {
 
 impl Renderer {
     fn new(decisions: GateView) -> Self {
-        let (game, jobs, actors, warnings) = Default::default();
-        let overview = Overview { now: NOW, game, decisions, jobs, actors, warnings };
+        let (game, jobs, saved_jobs, actors, warnings) = Default::default();
+        let overview = Overview { now: NOW, game, decisions, jobs, saved_jobs, actors, warnings };
         Self { overview, view: View::default() }
     }
 

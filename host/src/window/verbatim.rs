@@ -20,7 +20,7 @@ pub fn value(value: &Value) -> String {
 }
 
 /// Quoted unless it is a bare word, so that no name can pass for a further line.
-fn name(key: &str) -> String {
+pub fn name(key: &str) -> String {
     let bare = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     if bare { key.to_owned() } else { json(&key.into()) }
 }

@@ -11,6 +11,8 @@ use xivmcp_messages::limits::INPUT_CHARS;
 use xivmcp_messages::text;
 use xivmcp_messages::tool::{Access, Module};
 
+use super::tabs::saved_jobs::SavedJobForm;
+
 /// How many open folds, page numbers and newer pages a view remembers. The oldest goes first.
 const MAX_ENTRIES: usize = 64;
 /// The value of [`Field::PluginsShown`] that leaves out the plugins that need nothing.
@@ -39,6 +41,8 @@ pub struct View {
     open: Vec<Region>,
     pages: Vec<(Region, usize)>,
     fields: BTreeMap<Field, String>,
+    /// What is typed for a saved job's inputs, in the form that is open.
+    job_inputs: Vec<(String, String)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,6 +79,8 @@ pub enum Region {
         schema: bool,
     },
     Module(Module, Access),
+    SavedJobs,
+    SavedJob(String),
     Jobs,
     Job(JobId),
     JobLog(JobId),
@@ -101,6 +107,7 @@ pub enum Region {
 pub enum Form {
     Forget(PluginId),
     Spending(PluginId),
+    SavedJob(SavedJobForm),
     NewToken,
     /// The AI app with this id is set up for another host.
     ReplaceSetup(String),
@@ -112,6 +119,9 @@ pub enum Field {
     PluginSearch,
     PluginsShown,
     JobsShown,
+    ScheduleKind,
+    ScheduleTime,
+    ScheduleMinutes,
     ToolSearch,
     LogTool,
     Period,
@@ -223,6 +233,16 @@ impl View {
         }
     }
 
+    pub fn job_input(&self, name: &str) -> &str {
+        self.job_inputs.iter().find(|(input, _)| input == name).map_or("", |(_, value)| value)
+    }
+
+    pub fn set_job_input(&mut self, name: String, value: &str) {
+        self.job_inputs.retain(|(input, _)| *input != name);
+        let value = text::cut(value, INPUT_CHARS).unwrap_or(value).to_owned();
+        push_bounded(&mut self.job_inputs, (name, value));
+    }
+
     pub fn apply(&mut self, change: ViewChange) {
         match change {
             ViewChange::ToTab(tab) => self.show_tab(tab),
@@ -266,6 +286,7 @@ impl View {
             ViewChange::Form(form) => {
                 let spending = Field::Spender..=Field::Minutes;
                 self.fields.retain(|field, _| !spending.contains(field));
+                self.job_inputs.clear();
                 self.form = form;
             }
             ViewChange::Pick(field, value) => self.set(field, &value),

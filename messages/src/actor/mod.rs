@@ -5,6 +5,7 @@ pub mod audit_writer;
 pub mod gate;
 pub mod observer;
 pub mod plugin;
+pub mod saved_jobs;
 pub mod scheduler;
 pub mod supervisor;
 

@@ -143,6 +143,7 @@ fn only_game_and_count_read_the_game() {
 fn what_is_undefined_fails_and_says_whose_words_it_repeats() {
     let table = [
         ("scan.cuont > 1", "scan.cuont is missing from the result: scan holds \"count\"", true),
+        ("item.nope", "item holds \"Name\"", true),
         ("scan.nope is none", "is missing from the result", true),
         ("[trip.cost] | length", "gave no result", false),
         ("scan.stock[index + 1]", "not there", false),

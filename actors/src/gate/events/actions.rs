@@ -74,6 +74,10 @@ impl Transition<'_> {
             }
             // The scheduler's to do.
             Action::Job { .. } => {}
+            // Saved jobs have their own actor.
+            Action::RunSavedJob { .. }
+            | Action::SetSchedule { .. }
+            | Action::DeleteSavedJob { .. } => {}
             Action::SetLimits(change) => grants.limits.change(&change, self.game, out)?,
             Action::RevealToken => out.audit(AuditEntry::new(
                 AuditKind::Setting,
@@ -157,7 +161,7 @@ impl Transition<'_> {
     /// A no that cannot be stored should hold all the same. Such a yes should not begin to.
     pub fn is_lasting_grant(&self, action: &Action) -> bool {
         match action {
-            Action::Job { .. } | Action::RevealToken => false,
+            Action::Job { .. } | Action::RunSavedJob { .. } | Action::RevealToken => false,
             Action::Answer { question, answer } => {
                 let open = self.state.questions.iter().find(|open| open.question.id == *question);
                 let is_stored = open.is_some_and(|open| open.question.kind != QuestionKind::Call);
@@ -174,6 +178,7 @@ impl Transition<'_> {
             Action::KeepDisabled { .. }
             | Action::DismissNotification { .. }
             | Action::Revoke { .. }
+            | Action::DeleteSavedJob { .. }
             | Action::TokenRenewed
             | Action::StopAll => false,
             Action::SetLimits(change) => self.state.grants.limits.is_loosened_by(change, self.game),
@@ -190,7 +195,9 @@ impl Transition<'_> {
             Action::Job { control, .. } => {
                 !matches!(control, JobControl::Pause | JobControl::Cancel)
             }
+            Action::SetSchedule { schedule, .. } => schedule.is_some(),
             Action::Enable { .. }
+            | Action::RunSavedJob { .. }
             | Action::AcceptChanges { .. }
             | Action::LiftSuspension { .. }
             | Action::Forget { .. }

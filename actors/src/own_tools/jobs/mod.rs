@@ -1,7 +1,8 @@
-//! The `jobs` module: seven tools that start, read and change jobs, and three that wait.
+//! The `jobs` module: tools that start, read, change and save jobs, three that wait, and `notify`.
 
 mod notify;
 mod reply;
+mod saved;
 mod steps;
 mod wait;
 mod wait_for;
@@ -12,12 +13,13 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use xivmcp_messages::actor::saved_jobs::{GetSavedJob, RunSavedJob};
 use xivmcp_messages::actor::scheduler::{
     self, AwaitJob, ControlJob, DryRunJob, GetJobPart, JobUpdate,
 };
 use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::job::{JobControl, JobRequest};
-use xivmcp_messages::tool::{Module, ToolKind, UsableIn};
+use xivmcp_messages::tool::{Args, Module, ToolKind, UsableIn};
 use xivmcp_messages::{Refusal, refuse};
 
 pub(super) use self::notify::NotifyRate;
@@ -42,6 +44,9 @@ pub(super) fn tools() -> Vec<ToolDefinition> {
         define::<PauseJob>(),
         define::<ResumeJob>(),
         define::<CancelJob>(),
+        define::<saved::SaveJob>(),
+        define::<saved::ListSavedJobs>(),
+        define::<saved::DeleteSavedJob>(),
         define::<notify::Notify>(),
         define::<Wait>(),
         define::<WaitFor>(),
@@ -61,13 +66,18 @@ const fn spec(
 
 #[derive(Deserialize, JsonSchema)]
 struct StartJob {
-    name: String,
+    name: Option<String>,
+    #[serde(default)]
     #[schemars(schema_with = "steps::described")]
-    steps: Steps,
+    steps: Option<Steps>,
     /// Run when it completes or cancels itself.
     finally: Option<Steps>,
     /// Starts nothing; says which steps would ask or be refused.
     dry_run: Option<bool>,
+    /// A saved job's name, in place of name and steps.
+    saved: Option<String>,
+    /// Read as {{inputs.name}}.
+    inputs: Option<Args>,
 }
 
 impl OwnTool for StartJob {
@@ -78,10 +88,40 @@ impl OwnTool for StartJob {
         r#"Runs tools in order in the background, for hours if need be, even with you gone. Use it for anything long or of several steps, then follow it with get_job. A step has a tool, or is a group with steps and, under an if, else. if, while, until, for_each and {{ }} in args are Jinja expressions over earlier results by step id (scan.rows[0].name), game (gil, zone.name, freeSlots), count('Item'), failed('stepId'), and in a loop item and index. Example steps: [{"id":"mine","tool":"miner_mine","repeat":{"while":"count('Iron Ore') < 200"},"retry":{"times":2},"on_error":"continue"},{"if":"failed('mine')","steps":[{"tool":"notify","args":{"text":"Mining failed"}}],"else":[{"tool":"sell_item","args":{"retainer":"Pipin","item":"Iron Ore","quantity":"{{count('Iron Ore') - 99}}"}}]}]. A bad job is refused whole, with every problem listed. Steps may ask the player; no retry follows a no. While one acts, other acting calls are refused. Job tools and call_plugin_tool cannot be steps: name the plugin's tool itself."#,
     );
 
+    fn check(&self) -> Result<(), Refusal> {
+        let is_given = |steps: &Option<Steps>| steps.as_ref().is_some_and(|it| !it.0.is_empty());
+        match &self.saved {
+            Some(_) if is_given(&self.steps) || is_given(&self.finally) => {
+                refuse!(
+                    "A saved job brings its own steps. Leave out either saved, or steps and finally."
+                )
+            }
+            None if self.name.is_none() || self.steps.is_none() => {
+                refuse!(
+                    "start_job needs name and steps, or else saved with the name of a saved job."
+                )
+            }
+            _ => Ok(()),
+        }
+    }
+
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let Self { name, steps: Steps(steps), finally, dry_run } = self;
-        let Steps(finally) = finally.unwrap_or_default();
-        let job = JobRequest { name, steps, finally, ..JobRequest::default() };
+        let Self { name, steps, finally, dry_run, saved, inputs } = self;
+        let (saved_jobs, inputs) = (&call.ports.saved_jobs, inputs.unwrap_or_default());
+        let job = match saved {
+            Some(name) if dry_run == Some(true) => {
+                saved_jobs.send(GetSavedJob { name, inputs }).await??
+            }
+            Some(name) => {
+                let run = RunSavedJob { name, inputs, shown: None, by: call.asker.into() };
+                return saved_jobs.send(run).await?.map(reply::whole);
+            }
+            None => {
+                let [Steps(steps), Steps(finally)] =
+                    [steps, finally].map(Option::unwrap_or_default);
+                JobRequest { name: name.unwrap_or_default(), steps, finally, inputs }
+            }
+        };
         let (scheduler, owner) = (&call.ports.scheduler, call.asker);
         if dry_run == Some(true) {
             return Ok(json!({"dryRun": scheduler.send(DryRunJob { owner, job }).await??}));

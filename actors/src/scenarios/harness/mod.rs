@@ -349,6 +349,7 @@ panics!(
     crate::gate::Gate,
     crate::observer::Observer,
     crate::plugin::PluginActor,
+    crate::saved_jobs::SavedJobs,
     crate::scheduler::Scheduler,
     crate::supervisor::Supervisor
 );

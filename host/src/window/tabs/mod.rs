@@ -13,5 +13,6 @@ pub mod practice;
 mod practice_game;
 pub mod practice_sale;
 pub mod report;
+pub mod saved_jobs;
 mod tools;
 mod tour;

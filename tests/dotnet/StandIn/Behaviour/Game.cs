@@ -80,7 +80,7 @@ public sealed class Game : ICommandManager, IDisposable
         }
     }
 
-    public Task Type(string command) => Do(() => commands[command].Handler(command, ""));
+    public Task Type(string command, string words = "") => Do(() => commands[command].Handler(command, words));
 
     public bool AddHandler(string command, CommandInfo info) => commands.TryAdd(command, info);
 
