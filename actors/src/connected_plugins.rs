@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use dashmap::DashMap;
+use tokio::sync::watch;
 use xivmcp_messages::actor::gate::{Connect, PluginSession};
 use xivmcp_messages::ids::{PluginId, ToolName};
 use xivmcp_messages::tool::Tool;
@@ -23,36 +24,50 @@ pub(crate) struct ConnectedPlugin {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct ConnectedPlugins(Arc<DashMap<PluginId, ConnectedPlugin>>);
+pub(crate) struct ConnectedPlugins {
+    by_name: Arc<DashMap<PluginId, ConnectedPlugin>>,
+    changes: watch::Sender<()>,
+}
 
 impl ConnectedPlugins {
     /// Closes the link of a plugin that this one displaced.
     pub fn add(&self, hello: Connect, link: Link) {
         let name = hello.session.plugin.clone();
         let plugin = ConnectedPlugin { link, hello, tools: BTreeMap::new(), dependencies: vec![] };
-        if let Some(displaced) = self.0.insert(name, plugin) {
+        if let Some(displaced) = self.by_name.insert(name, plugin) {
             displaced.link.close();
         }
     }
 
     pub fn update(&self, session: &PluginSession, change: impl FnOnce(&mut ConnectedPlugin)) {
-        if let Some(mut plugin) = self.0.get_mut(&session.plugin)
+        if let Some(mut plugin) = self.by_name.get_mut(&session.plugin)
             && plugin.hello.session == *session
         {
             change(&mut plugin);
+            self.changes.send_replace(());
         }
     }
 
     pub fn remove(&self, session: &PluginSession) {
-        self.0.remove_if(&session.plugin, |_, plugin| plugin.hello.session == *session);
+        self.by_name.remove_if(&session.plugin, |_, plugin| plugin.hello.session == *session);
+        self.changes.send_replace(());
+    }
+
+    /// Signals when a plugin's tools may have come or gone.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changes.subscribe()
+    }
+
+    pub fn has_tools(&self, plugin: &PluginId) -> bool {
+        self.by_name.get(plugin).is_some_and(|found| !found.tools.is_empty())
     }
 
     pub fn all(&self) -> Vec<ConnectedPlugin> {
-        self.0.iter().map(|plugin| plugin.clone()).collect()
+        self.by_name.iter().map(|plugin| plugin.clone()).collect()
     }
 
     pub fn link(&self, plugin: &PluginId) -> Option<Link> {
-        self.0.get(plugin).map(|found| found.link.clone())
+        self.by_name.get(plugin).map(|found| found.link.clone())
     }
 
     pub fn notify(&self, plugin: &PluginId, notice: Notice) {
@@ -62,6 +77,6 @@ impl ConnectedPlugins {
     }
 
     pub fn notify_all(&self, notice: &Notice) {
-        self.0.iter().for_each(|plugin| plugin.link.tell(notice));
+        self.by_name.iter().for_each(|plugin| plugin.link.tell(notice));
     }
 }

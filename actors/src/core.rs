@@ -41,7 +41,7 @@ use crate::own_tools::OwnTools;
 use crate::port::unless_disk_hangs;
 use crate::supervisor::{CoreActor, Tree};
 use crate::warnings::Warnings;
-use crate::{gate, listing, scheduler};
+use crate::{bridge, gate, listing, scheduler};
 
 /// How long a stopping host waits for calls to wind down, and then for each further stage.
 const STOP_STAGE_LIMIT: Duration = Duration::from_secs(2);
@@ -74,9 +74,15 @@ impl Core {
         let notes = Notes::new(redraw.clone());
         let env = Environment { data_dir, settings, clock, warnings, notes, redraw, ended };
         let tree = Tree::start(env).await?;
+        let connection_ports = Arc::new(tree.wiring.connection_ports());
+        let env = &tree.wiring.env;
+        env.spawn(bridge::offer_bridges(bridge::Ports {
+            connection: connection_ports.clone(),
+            env: env.clone(),
+        }));
         Ok(Self {
             call_ports: Arc::new(tree.wiring.call_ports()),
-            connection_ports: Arc::new(tree.wiring.connection_ports()),
+            connection_ports,
             tree,
             player_key: player_key.into(),
             action_order: Arc::default(),

@@ -9,7 +9,7 @@ use std::path::Path;
 const LAYERS: [&[&str]; 5] = [
     &["core"],
     &["supervisor"],
-    &["call", "connection", "job_runner", "own_tools"],
+    &["bridge", "call", "connection", "job_runner", "own_tools"],
     ACTORS,
     &[
         "timer",

@@ -5,6 +5,7 @@
 
 mod acting_mutex;
 pub mod audit_writer;
+pub mod bridge;
 mod call;
 pub mod clock;
 mod connected_plugins;

@@ -31,6 +31,14 @@ pub const INPUTS_PER_SAVED_JOB: usize = 16;
 pub const CONNECTED_PLUGINS: usize = 256;
 pub const REMEMBERED_PLUGINS: usize = 1024;
 pub const DEPENDENCIES_PER_PLUGIN: usize = 64;
+pub const HELPERS_PER_TOOL: usize = 8;
+pub const BRIDGE_FILES: usize = 64;
+pub const BRIDGE_BYTES: usize = 64 * 1024;
+/// Both of these fit on a bridge's card in full.
+pub const TOOLS_PER_BRIDGE: usize = 20;
+pub const GATES_PER_BRIDGE: usize = 100;
+/// The longest list that a bridge's step goes through or builds.
+pub const BRIDGE_ROWS: usize = 2000;
 pub const SPENDING_APPROVALS: usize = 64;
 
 /// How much of a plugin's words reaches the assistant, in characters.

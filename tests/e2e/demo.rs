@@ -48,8 +48,8 @@ async fn the_game_and_the_samples_are_there_when_the_demo_says_it_is_ready() {
     );
     let cards = state["plugins"].as_array().unwrap().iter();
     let cards: Vec<_> = cards.map(|card| json!([card["plugin"], card["state"]])).collect();
-    let expected =
-        ["HelloMcp", "LuckyCharm", "Market", "OreMiner"].map(|name| json!([name, "undecided"]));
+    let names = "ArtisanBridge GatherBuddyRebornBridge HelloMcp LifestreamBridge LuckyCharm Market OreMiner";
+    let expected: Vec<_> = names.split(' ').map(|name| json!([name, "undecided"])).collect();
     assert_eq!(cards, expected);
 }
 
@@ -196,4 +196,26 @@ async fn the_practice_game_takes_the_player_key_and_refuses_what_is_no_deed() {
 async fn a_host_that_is_no_demo_has_no_practice_game() {
     let host = Host::start().await;
     assert_eq!(host.api(Method::GET, "/api/practice").send().await.unwrap().status(), 404);
+}
+
+#[tokio::test]
+async fn the_bridges_gather_and_craft_in_one_job() {
+    let host = demo_with(&["GatherBuddyRebornBridge", "ArtisanBridge"]).await;
+    let steps = json!([
+        { "tool": "gatherbuddy_gather", "args": { "item": "Iron Ore", "count": 30 } },
+        { "tool": "artisan_craft", "args": { "item": "iron ingot", "count": 10 } },
+    ]);
+    host.mcp().call("start_job", json!({ "name": "Ingots", "steps": steps })).await.ok();
+    see_the_job_through(&host).await;
+    let world = host.world().await;
+    assert_eq!((&world["items"]["5057"]["count"], &world["gil"]), (&json!(10), &json!(99_660)));
+    assert!(host.audit().iter().all(|line| line["flagged"] != true));
+}
+
+#[tokio::test]
+async fn the_lifestream_bridge_takes_the_aethernet() {
+    let host = demo_with(&["LifestreamBridge"]).await;
+    let call = host.mcp().start_call("lifestream_aethernet", json!({ "destination": "aftcastle" }));
+    host.answer("once").await;
+    assert_eq!(call.await.unwrap().ok()["result"]["zone"], "Limsa Lominsa Upper Decks");
 }

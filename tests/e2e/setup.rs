@@ -38,6 +38,25 @@ async fn config_check_prints_the_settings_or_the_error_that_the_manual_shows() {
 }
 
 #[tokio::test]
+async fn config_check_takes_the_manuals_bridge_and_names_the_line_of_a_mistake() {
+    let manual = include_str!("../../docs/bridges.md");
+    let example = manual.split("```ron").nth(1).unwrap().split("```").next().unwrap().trim();
+    let launch = Launch::new(&[]);
+    let file = launch.root.path().join("busy.ron");
+    let check = async |text: &str| {
+        fs::write(&file, text).unwrap();
+        run(&launch, &["config", "check", file.to_str().unwrap()]).await
+    };
+    let (code, card, _) = check(example).await;
+    assert_eq!(code, Some(0));
+    assert_contains(card, "MyArtisanBridge offers artisan_is_busy.");
+
+    let (code, _, error) = check(&example.replace("Read", "Raed")).await;
+    assert_eq!(code, Some(1));
+    assert_contains(error, "busy.ron:6:19: \"Raed\" is not known here. Did you mean Read?");
+}
+
+#[tokio::test]
 async fn connect_http_writes_the_running_hosts_address_and_token_and_takes_them_out_again() {
     let host = Host::start().await;
     let file = host.launch.root.path().join("mcp.json");

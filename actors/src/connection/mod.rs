@@ -19,6 +19,7 @@ use xivmcp_messages::actor::observer::{GameEvent, GameReport};
 use xivmcp_messages::actor::plugin::{AnswerLost, Answered};
 use xivmcp_messages::actor::scheduler::{ControlJob, DryRunJob, GetJob, ListJobs, StartJob};
 use xivmcp_messages::actor::supervisor::{StartPlugin, StopPlugin};
+use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::wire::game::Plugins;
 use xivmcp_messages::wire::{
     API_VERSION, Frame, GameHello, Hello, PluginHello, RpcError, read_params, response_id_in,
@@ -73,6 +74,26 @@ impl Connection {
         (Self { ports, player_key, program, link, role: Role::BeforeHello }, outgoing)
     }
 
+    /// For a plugin that the host runs itself, and whose identity it therefore knows.
+    pub(crate) async fn in_host(
+        ports: Arc<Ports>,
+        closed: CancellationToken,
+        plugin: PluginId,
+        identity: Identity,
+        version: &str,
+    ) -> Result<(Self, mpsc::Receiver<Frame>), Refusal> {
+        // It never says Hello, so it needs no key to compare with.
+        let (mut connection, outgoing) = Self::open(ports, closed, Arc::default(), None);
+        connection.admit(plugin, identity, "", version).await?;
+        Ok((connection, outgoing))
+    }
+
+    /// A request of such a plugin, answered here and not through its link.
+    pub(crate) async fn ask(&self, method: &str, params: Value) -> Result<Value, RpcError> {
+        let Role::Plugin(session) = &self.role else { return Err(Refusal::SessionEnded.into()) };
+        plugin_methods::dispatch(&self.ports, session, method, params).await
+    }
+
     pub fn link(&self) -> &Link {
         &self.link
     }
@@ -104,7 +125,7 @@ impl Connection {
         }
     }
 
-    async fn answered(&self, id: &Value, outcome: Result<Value, RpcError>) {
+    pub(crate) async fn answered(&self, id: &Value, outcome: Result<Value, RpcError>) {
         match (&self.role, id.as_u64()) {
             (Role::Game, Some(request)) => self.ports.game.answered(request, outcome),
             (Role::Plugin(session), Some(request)) => {
@@ -208,11 +229,22 @@ impl Connection {
                 "Hello needs a secret of {MIN_SECRET_CHARS} characters or more. Make a random one, and keep it."
             ),
         };
-        let name = text::line(&hello.name.unwrap_or_default(), 100);
-        let session = PluginSession { plugin: hello.plugin, link: self.link.id() };
+        let (name, version) = (hello.name.unwrap_or_default(), hello.version.unwrap_or_default());
+        self.admit(hello.plugin, identity, &name, &version).await
+    }
+
+    async fn admit(
+        &mut self,
+        plugin: PluginId,
+        identity: Identity,
+        name: &str,
+        version: &str,
+    ) -> Result<(), Refusal> {
+        let name = text::line(name, 100);
+        let session = PluginSession { plugin, link: self.link.id() };
         let mut connect = Connect {
             name: if name.is_empty() { session.plugin.to_string() } else { name },
-            version: text::line(&hello.version.unwrap_or_default(), 40),
+            version: text::line(version, 40),
             // A vouched plugin's connection is the game's, whose path says nothing about it.
             program: self.program.clone().filter(|_| identity != Identity::Vouched),
             session: session.clone(),

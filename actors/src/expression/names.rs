@@ -63,15 +63,21 @@ impl<'a> Names<'a> {
             .or_else(|| is_same(name, "game").then_some(Root::Game))
     }
 
-    /// The keys of `inputs` and `game` are known before anything runs.
+    /// The keys of `inputs`, a bridge's `args` and `game` are known before anything runs.
     pub fn check_keys(&self, path: &Path<'_>) -> Result<(), String> {
         let Some(key) = path.keys.first() else { return Ok(()) };
-        let (kind, known): (_, Vec<&str>) = match (path.root, self.scope.values.get("inputs")) {
-            (Root::Game, _) => ("field of game", game::FIELDS.into()),
-            (Root::Value("inputs"), Some(Value::Object(inputs))) if !inputs.contains_key(key) => {
-                ("input", inputs.keys().map(String::as_str).collect())
-            }
+        let (kind, declared) = match path.root {
+            Root::Game => ("field of game", None),
+            Root::Value(name @ "inputs") => ("input", self.scope.values.get(name)),
+            Root::Value(name @ "args") => ("argument", self.scope.values.get(name)),
             _ => return Ok(()),
+        };
+        let known: Vec<&str> = match declared {
+            None => game::FIELDS.into(),
+            Some(Value::Object(keys)) if !keys.contains_key(key) => {
+                keys.keys().map(String::as_str).collect()
+            }
+            Some(_) => return Ok(()),
         };
         if known.iter().any(|name| is_same(name, key)) {
             return Ok(());

@@ -1,10 +1,10 @@
 //! The tools that a plugin says its jobs use, and whether each is there.
 
 use xivmcp_messages::ids::{Asker, PluginId, ToolName};
-use xivmcp_messages::limits::DEPENDENCIES_PER_PLUGIN;
+use xivmcp_messages::limits::{DEPENDENCIES_PER_PLUGIN, HELPERS_PER_TOOL};
 use xivmcp_messages::overview::{DependencyState, DependencyView, InstallHint};
 use xivmcp_messages::tool::{HelperPlugin, Provider};
-use xivmcp_messages::wire::plugin::DependencySpec;
+use xivmcp_messages::wire::plugin::{DependencySpec, HelperSpec};
 use xivmcp_messages::{Refusal, refuse, text};
 
 use super::decision::{Facts, check_usable_as_step};
@@ -16,6 +16,8 @@ pub struct Dependency {
     pub tool: ToolName,
     /// `None` for an own tool.
     source: Option<Source>,
+    /// What one of the plugin's own tools needs.
+    helpers: Vec<HelperSpec>,
 }
 
 struct Source {
@@ -57,15 +59,22 @@ fn check_one(
     spec: DependencySpec,
 ) -> Result<Dependency, Refusal> {
     let tool: ToolName = spec.tool.parse()?;
+    if let Some(helpers) = spec.helpers.filter(|helpers| !helpers.is_empty()) {
+        if helpers.len() > HELPERS_PER_TOOL {
+            refuse!("A tool can have {HELPERS_PER_TOOL} helpers, and no more. Name fewer.");
+        }
+        helpers.iter().try_for_each(|helper| check_repo(&helper.repo))?;
+        return Ok(Dependency { tool, source: None, helpers });
+    }
     if let Some(own) = registry.own_tool(tool.as_str()) {
         if spec.plugin.is_some() {
             refuse!("{tool} is one of xivmcp's own tools. Name it alone, without a plugin.");
         }
         check_usable_as_step(&Asker::Plugin(owner.clone()), own)?;
-        return Ok(Dependency { tool, source: None });
+        return Ok(Dependency { tool, source: None, helpers: Vec::new() });
     }
     if spec.plugin.is_none() && registry.kept_name_notice(tool.as_str()).is_some() {
-        return Ok(Dependency { tool, source: None });
+        return Ok(Dependency { tool, source: None, helpers: Vec::new() });
     }
     let name = spec.name.map(|name| text::line(&name, 100)).filter(|name| !name.is_empty());
     let (Some(plugin), Some(name), Some(repo), Some(min_version)) =
@@ -75,14 +84,7 @@ fn check_one(
             "{tool} is not one of xivmcp's own tools. Give its plugin, name, repo and minVersion."
         );
     };
-    let is_url = repo.strip_prefix("https://").is_some_and(|rest| {
-        rest.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && rest.len() <= REPO_CHARS
-            && rest.chars().all(|c| c.is_ascii_graphic())
-    });
-    if !is_url && repo != "official" {
-        refuse!("{} is not a repo. Use an https:// URL, or official.", text::quoted(&repo));
-    }
+    check_repo(&repo)?;
     let source = Source {
         plugin: plugin.parse()?,
         name,
@@ -90,7 +92,19 @@ fn check_one(
         min_version: min_version.parse()?,
         min_version_text: text::line(&min_version, 100),
     };
-    Ok(Dependency { tool, source: Some(source) })
+    Ok(Dependency { tool, source: Some(source), helpers: Vec::new() })
+}
+
+pub fn check_repo(repo: &str) -> Result<(), Refusal> {
+    let is_url = repo.strip_prefix("https://").is_some_and(|rest| {
+        rest.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && rest.len() <= REPO_CHARS
+            && rest.chars().all(|c| c.is_ascii_graphic())
+    });
+    if !is_url && repo != "official" {
+        refuse!("{} is not a repo. Use an https:// URL, or official.", text::quoted(repo));
+    }
+    Ok(())
 }
 
 pub fn views(facts: Facts, dependencies: &[Dependency]) -> Vec<DependencyView> {
@@ -101,6 +115,16 @@ pub fn views(facts: Facts, dependencies: &[Dependency]) -> Vec<DependencyView> {
 pub fn check_available(facts: Facts, owner: &PluginId, tool: &str) -> Result<(), Refusal> {
     let declared =
         facts.registry.plugin(owner)?.dependencies.iter().find(|it| it.tool.as_str() == tool);
+    check_row(facts, declared)
+}
+
+/// The same, for one of a plugin's own tools that lacks a helper.
+pub fn check_helpers(facts: Facts, plugin: &Plugin, tool: &ToolName) -> Result<(), Refusal> {
+    let mut declared = plugin.dependencies.iter();
+    check_row(facts, declared.find(|it| it.tool == *tool && !it.helpers.is_empty()))
+}
+
+fn check_row(facts: Facts, declared: Option<&Dependency>) -> Result<(), Refusal> {
     match declared.map(|dependency| view(facts, dependency)) {
         Some(view) if view.state != DependencyState::Ok => Err(Refusal::new(view.message)),
         _ => Ok(()),
@@ -117,7 +141,7 @@ pub fn changed_states(facts: Facts) -> Vec<(PluginId, Vec<DependencyState>)> {
     facts.registry.plugins().filter_map(changed).collect()
 }
 
-fn view(facts: Facts, Dependency { tool, source }: &Dependency) -> DependencyView {
+fn view(facts: Facts, Dependency { tool, source, helpers }: &Dependency) -> DependencyView {
     let mut view = DependencyView {
         tool: tool.clone(),
         plugin: source.as_ref().map(|source| source.plugin.clone()),
@@ -127,6 +151,10 @@ fn view(facts: Facts, Dependency { tool, source }: &Dependency) -> DependencyVie
         install: Vec::new(),
     };
     let problem = match (source, facts.registry.own_tool(tool.as_str()).map(|own| &own.provider)) {
+        _ if !helpers.is_empty() => {
+            view.install = helpers.iter().filter_map(|it| lacking_for(facts, tool, it)).collect();
+            own_problem(tool, &view.install, None)
+        }
         (Some(source), _) => plugin_problem(facts, tool, source, &mut view.install),
         (None, Some(Provider::Host(traits))) => {
             view.module = Some(traits.module);
@@ -211,6 +239,21 @@ fn lacking(facts: Facts, helper: &HelperPlugin) -> Option<InstallHint> {
     })
 }
 
+fn lacking_for(facts: Facts, tool: &ToolName, helper: &HelperSpec) -> Option<InstallHint> {
+    let HelperSpec { plugin, repo, or } = helper;
+    let found = |plugin: &PluginId| installation(facts, plugin.as_str());
+    let is_loaded = or.iter().chain([plugin]).filter_map(found).any(|it| it.loaded);
+    (!is_loaded).then(|| InstallHint {
+        plugin: plugin.to_string(),
+        name: plugin.to_string(),
+        repo: repo.clone(),
+        needed: true,
+        installed: found(plugin).is_some(),
+        outdated: false,
+        reason: format!("{tool} cannot do without it."),
+    })
+}
+
 /// A connected plugin counts as installed and loaded, whatever the game says.
 fn installation(facts: Facts, plugin: &str) -> Option<Installation> {
     let known = plugin.parse().and_then(|id| facts.registry.plugin(&id)).ok();
@@ -229,8 +272,12 @@ fn own_problem(
     lacking: &[InstallHint],
     off: Option<Refusal>,
 ) -> Option<(DependencyState, String)> {
-    if let Some(InstallHint { name, .. }) = lacking.iter().find(|hint| hint.needed) {
-        let message = format!("{tool} needs the plugin {name}. Install and enable it.");
+    let needed: Vec<_> = lacking.iter().filter(|it| it.needed).map(|it| it.name.as_str()).collect();
+    if !needed.is_empty() {
+        let (plugins, them) =
+            if needed.len() == 1 { ("plugin", "it") } else { ("plugins", "them") };
+        let names = needed.join(" and ");
+        let message = format!("{tool} needs the {plugins} {names}. Install and enable {them}.");
         return Some((DependencyState::NeedsPlugin, message));
     }
     off.map(|off| (DependencyState::NotEnabled, format!("{tool} is not available. {off}")))

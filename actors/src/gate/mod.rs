@@ -36,6 +36,7 @@ use xivmcp_messages::overview::SpendingApproval;
 use xivmcp_messages::tool::Tool;
 
 use self::commands::{Command, Commands};
+pub(crate) use self::dependencies::check_repo;
 use self::events::{Machines, Transition};
 pub(crate) use self::permit::{Launch, Permit};
 pub use self::registry::Version;

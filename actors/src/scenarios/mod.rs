@@ -2,6 +2,7 @@
 
 mod amounts;
 mod approvals;
+mod bridges;
 mod consent;
 mod core_actors;
 mod dependencies;

@@ -55,6 +55,14 @@ pub fn read(path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// The text of a RON file that a person saved, whatever their editor's encoding and line ends.
+pub fn ron_text(bytes: &[u8]) -> String {
+    // A byte order mark overrides the encoding, which covers Notepad's UTF-16.
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    // RON ends a comment only at a line feed.
+    text.replace("\r\n", "\n").replace('\r', "\n") + "\n"
+}
+
 /// Renames a file to `NAME.why`, or `NAME.why-2` and so on, so that nothing is overwritten.
 pub fn set_aside(path: &Path, why: &str) -> io::Result<PathBuf> {
     let aside = (1..10_000)

@@ -22,6 +22,7 @@ internal sealed class GameLink : IDisposable
     private readonly Travel travel;
     private readonly Retainers retainers;
     private readonly Installer installer;
+    private readonly OtherGates otherGates;
 
     private RpcConnection? host;
     private StateReporter? reporter;
@@ -40,6 +41,7 @@ internal sealed class GameLink : IDisposable
         travel = new(services.Dalamud, character, maps, sheets);
         retainers = new(services.Inventory, services.Objects, character);
         installer = new(services.Dalamud);
+        otherGates = new(services.Dalamud);
         services.Inventory.InventoryChanged += OnInventoryChanged;
         services.Dalamud.ActivePluginsChanged += OnPluginsChanged;
     }
@@ -88,6 +90,8 @@ internal sealed class GameLink : IDisposable
         "GetRetainer" => retainers.Get(),
         "OpenInstaller" => Done(() => installer.Open(given.Need<string>("name"), given.Need<string>("to"))),
         "OpenSettings" => Done(installer.OpenSettings),
+        "CallGate" => otherGates.Call(given),
+        "FindMissingGates" => otherGates.FindMissing(given),
 
         // ListItem among them: it would mean clicking through the game's windows blind.
         _ => throw new Refusal($"The game cannot do {method}.", Refusal.MethodNotFound),

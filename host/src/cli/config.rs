@@ -1,10 +1,12 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use xivmcp_actors::bridge;
+
 use crate::config::{Config, FILE_NAME};
 use crate::data_dir::DataDir;
 
-/// Check config.ron
+/// Check config.ron, or a bridge
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
@@ -15,7 +17,7 @@ pub struct Args {
 enum Command {
     /// Print the settings in force, or the error with its line and column
     Check {
-        /// The file to check [default: config.ron in the data folder, if it is there]
+        /// The config or the bridge to check [default: config.ron in the data folder, if it is there]
         file: Option<PathBuf>,
     },
 }
@@ -23,6 +25,9 @@ enum Command {
 impl Args {
     pub fn run(self, data_dir: &DataDir) -> anyhow::Result<()> {
         let Command::Check { file } = self.command;
+        if let Some(file) = file.as_deref().filter(|file| bridge::is_bridge_file(file)) {
+            return Ok(writeln!(io::stdout(), "{}", bridge::check_file(file)?.join("\n"))?);
+        }
         let config = Config::load(file.as_deref(), data_dir.path())?;
         let origin = match &config.file {
             Some(file) => format!("From {}", file.display()),

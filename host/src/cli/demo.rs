@@ -3,14 +3,16 @@
 use std::time::Duration;
 
 use anyhow::Context;
+use futures_util::future::join_all;
 
 use super::block_on;
 use crate::data_dir::DataDir;
-use crate::practice::Practice;
+use crate::practice::{self, Practice};
 use crate::samples;
 use crate::serve::{Host, Options};
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(30);
+const BRIDGES_DEADLINE: Duration = Duration::from_secs(10);
 
 /// Try it out, with a practice game and sample plugins in a data folder of their own
 #[derive(clap::Args)]
@@ -46,6 +48,9 @@ async fn connect_clients(host: &Host, game: Practice) {
     let (ipc, key) = (&host.addresses.ipc, host.player_key());
     tokio::spawn(game.clone().run(ipc.clone(), key.clone()));
     game.linked().await;
+    // A bridge stays away if a plugin under test has its name or its target's.
+    let bridges = join_all(practice::BRIDGES.map(|bridge| host.until_offering(bridge)));
+    tokio::time::timeout(BRIDGES_DEADLINE, bridges).await.ok();
     samples::start(&game, ipc, &key.derive("sample plugins")).await;
     host.until_offering(samples::market::PLUGIN).await;
 }

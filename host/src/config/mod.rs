@@ -118,10 +118,7 @@ impl Config {
 
     /// Reads a file's contents. A refusal starts with `LINE:COLUMN: `.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Refusal> {
-        // A byte order mark overrides the encoding, which covers Notepad's UTF-16.
-        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-        // RON ends a comment only at a line feed.
-        let text = text.replace("\r\n", "\n").replace('\r', "\n") + "\n";
+        let text = storage::ron_text(bytes);
         let mut parser = ron::Deserializer::from_str_with_options(&text, &ron_options())
             .map_err(|error| errors::syntax(&text, &error))?;
         if parser.remainder().is_empty() {

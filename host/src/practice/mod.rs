@@ -27,6 +27,9 @@ pub use self::view::{ChatLine, MarketListing, PracticePlugin, View};
 use self::world::{Snapshot, World};
 use crate::data_dir::Secret;
 
+/// The built-in bridges whose targets the game imitates.
+pub const BRIDGES: [&str; 3] = ["ArtisanBridge", "GatherBuddyRebornBridge", "LifestreamBridge"];
+
 const TICK: Duration = Duration::from_millis(50);
 const UNSENT_SNAPSHOTS: usize = 1024;
 

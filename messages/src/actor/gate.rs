@@ -28,6 +28,11 @@ pub enum Identity {
     /// By the Dalamud plugin, with the player key.
     Vouched,
     SecretHash(String),
+    /// By being run by the host. `digest` is that of the player's file, and `None` for a built-in one.
+    Bridge {
+        target: PluginId,
+        digest: Option<String>,
+    },
 }
 
 /// A plugin on one connection. Whatever an earlier connection still sends counts for nothing.

@@ -3,6 +3,7 @@
 pub mod abilities;
 mod frame;
 pub mod game;
+pub mod gates;
 mod hello;
 pub mod lookup;
 pub mod plugin;

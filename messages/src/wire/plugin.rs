@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::capability::{Capability, Mode};
-use crate::ids::{CallId, ItemId, JobId, QuestionId, ToolName};
+use crate::ids::{CallId, ItemId, JobId, PluginId, QuestionId, ToolName};
 use crate::job::{JobRequest, JobView};
 use crate::overview::{DependencyView, PluginState};
 use crate::question::ApprovalState;
@@ -88,6 +88,17 @@ pub struct DependencySpec {
     pub name: Option<String>,
     pub repo: Option<String>,
     pub min_version: Option<String>,
+    /// For one of the plugin's own tools: the plugins that it cannot do without.
+    pub helpers: Option<Vec<HelperSpec>>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct HelperSpec {
+    pub plugin: PluginId,
+    pub repo: String,
+    /// Plugins that do as well.
+    #[serde(default)]
+    pub or: Vec<PluginId>,
 }
 
 #[derive(Debug, Clone, Deserialize)]

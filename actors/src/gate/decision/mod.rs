@@ -97,7 +97,11 @@ impl Facts<'_> {
     /// Refuses what is hidden or suspended, and what a plugin that may not run asks for.
     pub fn check_available(self, asker: &Asker, tool: &Tool) -> Result<(), Refusal> {
         match &tool.provider {
-            Provider::Plugin(plugin) => self.registry.plugin(plugin)?.may_run_tool(tool)?,
+            Provider::Plugin(plugin) => {
+                let plugin = self.registry.plugin(plugin)?;
+                plugin.may_run_tool(tool)?;
+                super::dependencies::check_helpers(self, plugin, &tool.name)?;
+            }
             Provider::Host(traits) => self.check_module_on(traits.module)?,
         }
         self.check_asker(asker)

@@ -68,6 +68,9 @@ impl Transition<'_> {
         session: &PluginSession,
         tool: &Arc<Tool>,
     ) -> Result<Registered, Refusal> {
+        if let Some(bridge) = self.state.registry.displace_bridge(session, &tool.name, self.out) {
+            self.erased(bridge);
+        }
         let change = self.state.registry.register(session, tool, self.out)?;
         if change == ToolChange::GainedCapability {
             self.state.grants.remembered.forget(|answer| answer.tool == tool.name, self.out);

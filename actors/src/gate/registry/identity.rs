@@ -48,31 +48,70 @@ impl Registry {
         let record = self.plugins.get(id).map(|plugin| &plugin.record);
         let ever_enabled = record.is_some_and(|record| record.ever_enabled);
         let is_away = self.plugins.get(id).is_none_or(|plugin| plugin.link().is_none());
+        let mut suspension = None;
+        let mut displaced = |detail: &str| {
+            let entry = AuditEntry::about(AuditKind::Consent, id, detail);
+            out.audit(entry.decided(AuditDecision::Displaced));
+        };
         match (record.and_then(|record| record.identity.as_ref()), identity) {
             (Some(known), _) if known == identity => return Ok(None),
             (None, _) => {}
+            (Some(Identity::Bridge { digest: Some(_), .. }), Identity::Bridge { .. }) => {
+                // Editing the file is no way out of a suspension.
+                suspension = record.and_then(|record| record.suspension.clone());
+                displaced("Its file changed, so its consent and every grant are erased.");
+            }
             (Some(_), Identity::Vouched) if !ever_enabled => {
-                let detail = "A plugin in the game displaced an outside program of the same name.";
-                let entry = AuditEntry::about(AuditKind::Consent, id, detail);
-                out.audit(entry.decided(AuditDecision::Displaced));
+                displaced("A plugin in the game displaced an outside program of the same name.");
+            }
+            (Some(Identity::SecretHash(_)), Identity::Bridge { digest: None, .. })
+                if !ever_enabled =>
+            {
+                displaced("A built-in bridge displaced an outside program of the same name.");
             }
             (Some(Identity::Vouched), _) => refuse!("{id} is a plugin in the game. {FORGET}"),
+            (Some(Identity::Bridge { .. }), _) => refuse!("{id} is a bridge. {FORGET}"),
             (Some(_), Identity::Vouched) => {
                 refuse!("{id} is the name of an outside program that was enabled. {FORGET}")
             }
+            (Some(_), Identity::Bridge { .. }) => {
+                refuse!("{id} is the name of an outside program. {FORGET}")
+            }
             (Some(_), _) if replace_unused && is_away && !ever_enabled => {
-                let detail = "A server in the config displaced what had its name before.";
-                let entry = AuditEntry::about(AuditKind::Consent, id, detail);
-                out.audit(entry.decided(AuditDecision::Displaced));
+                displaced("A server in the config displaced what had its name before.");
             }
             (Some(_), _) => refuse!("{id} is known by another secret. {FORGET}"),
         }
         let is_full = record.is_none() && self.plugins.len() >= REMEMBERED_PLUGINS;
         let in_the_way = if is_full { self.dispensable()? } else { id.clone() };
         let erased = self.erase(&in_the_way, out);
-        self.insert(PluginRecord::new(id.clone(), Some(identity.clone())));
+        self.insert(PluginRecord {
+            suspension,
+            ..PluginRecord::new(id.clone(), Some(identity.clone()))
+        });
         out.store_plugin(id);
         Ok(erased.as_ref().map(Erased::from))
+    }
+
+    /// Erases the bridge that holds a tool's name, if the plugin that it stands in for wants it.
+    pub fn displace_bridge(
+        &mut self,
+        session: &PluginSession,
+        tool: &ToolName,
+        out: &mut Commands,
+    ) -> Option<Erased> {
+        self.plugin_in(session).ok().filter(|it| it.identity() == Some(&Identity::Vouched))?;
+        let holder = self.holder(tool.as_str())?.clone();
+        let Identity::Bridge { target, .. } = self.plugins.get(&holder)?.identity()? else {
+            return None;
+        };
+        if *target != session.plugin {
+            return None;
+        }
+        let detail = format!("{target} now offers {tool} itself, and displaced its bridge.");
+        let entry = AuditEntry::about(AuditKind::Consent, &holder, detail);
+        out.audit(entry.decided(AuditDecision::Displaced));
+        self.erase(&holder, out).as_ref().map(Erased::from)
     }
 
     /// A plugin that is away, and that the player never decided about.

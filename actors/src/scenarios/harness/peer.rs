@@ -24,9 +24,13 @@ struct Inbox {
     waiting: HashMap<u64, oneshot::Sender<Result<Value, RpcError>>>,
     invocations: VecDeque<Invocation>,
     notifications: Vec<(String, Value)>,
-    /// `None` leaves that request unanswered. Any other method is not found.
-    answers: HashMap<String, Option<Value>>,
+    /// Any other method is not found.
+    answers: HashMap<String, Box<dyn Answer>>,
 }
+
+/// From a request's params to its outcome. `None` leaves it unanswered.
+pub trait Answer: Fn(Value) -> Option<Result<Value, RpcError>> + Send + 'static {}
+impl<F: Fn(Value) -> Option<Result<Value, RpcError>> + Send + 'static> Answer for F {}
 
 #[derive(Debug, Clone)]
 pub struct Invocation {
@@ -79,10 +83,10 @@ impl Peer {
                 inbox.invocations.push_back(Invocation { request: id, id: call, tool, args });
                 self.was_invoked.notify_one();
             }
-            Frame::Request { id, method, .. } => {
-                let outcome = match inbox.answers.get(&method) {
+            Frame::Request { id, method, params } => {
+                let outcome = match inbox.answers.get(&method).map(|answer| answer(params)) {
                     Some(None) => return,
-                    Some(Some(result)) => Ok(result.clone()),
+                    Some(Some(outcome)) => outcome,
                     None => Err(RpcError::method_not_found(&method)),
                 };
                 self.send(Frame::Response { id, outcome });
@@ -95,7 +99,11 @@ impl Peer {
     }
 
     pub fn answer_always(&self, method: &str, result: Option<Value>) {
-        self.inbox.lock().unwrap().answers.insert(method.to_owned(), result);
+        self.answer_with(method, move |_| result.clone().map(Ok));
+    }
+
+    pub fn answer_with(&self, method: &str, answer: impl Answer) {
+        self.inbox.lock().unwrap().answers.insert(method.to_owned(), Box::new(answer));
     }
 
     pub async fn ask(&self, method: &str, params: Value) -> Result<Value, String> {

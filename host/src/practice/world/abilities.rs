@@ -9,6 +9,7 @@ use xivmcp_messages::wire::abilities::{
     is_on_a_map,
 };
 use xivmcp_messages::wire::game::{GameRequest, SyncState};
+use xivmcp_messages::wire::gates::{CallGate, FindMissingGates};
 use xivmcp_messages::wire::{RpcError, read_params};
 use xivmcp_messages::{Refusal, refusal, refuse};
 
@@ -28,6 +29,8 @@ impl World {
                 return zones(Area::matching(&search));
             }
             FindInnCities::METHOD => return zones(AREAS.iter().filter(|it| it.inn().is_some())),
+            CallGate::METHOD => return Ok(self.call_gate(read_params(method, params)?)?),
+            FindMissingGates::METHOD => return Ok(self.missing_gates(read_params(method, params)?)),
             SyncState::METHOD => return Ok(json!(SyncState {})),
             SetFlag::METHOD => self.set_flag(read_params(method, params)?)?,
             Walk::METHOD => self.walk_with_helper(read_params(method, params)?)?,

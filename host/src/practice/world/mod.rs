@@ -3,6 +3,7 @@
 mod abilities;
 mod actions;
 mod character;
+mod gates;
 mod lookup;
 mod readings;
 #[cfg(test)]
@@ -21,6 +22,7 @@ use xivmcp_messages::wire::game::StateUpdate;
 use xivmcp_messages::{Refusal, refuse, text};
 
 use self::character::{Character, Inventory};
+use self::gates::Automation;
 use self::travel::Movement;
 use super::content::{self, Area, Landmark, LandmarkKind};
 use super::{ChatLine, InstallState, PracticePlugin, View};
@@ -64,17 +66,19 @@ pub struct World {
     chat: VecDeque<ChatLine>,
     plugins: Vec<PracticePlugin>,
     link_lists_items: bool,
+    automation: Automation,
     /// A snapshot for each change, so that gil spent and earned back is still seen.
     history: Vec<Snapshot>,
 }
 
 impl World {
     pub fn new(now: Instant) -> Self {
-        let helper = |plugin: &str| PracticePlugin {
+        let loaded = |(plugin, version): (&str, &str)| PracticePlugin {
             plugin: plugin.into(),
             state: InstallState::Loaded,
-            version: "1.0.0".into(),
+            version: version.into(),
         };
+        let helpers = [(VNAVMESH, "1.0.0"), (LIFESTREAM, "1.0.0")];
         Self {
             now,
             character: Character::first(),
@@ -89,8 +93,9 @@ impl World {
             retainer_summoned: false,
             flag: None,
             chat: VecDeque::new(),
-            plugins: vec![helper(VNAVMESH), helper(LIFESTREAM)],
+            plugins: helpers.into_iter().chain(gates::TARGETS).map(loaded).collect(),
             link_lists_items: true,
+            automation: Automation::default(),
             history: Vec::new(),
         }
     }
@@ -104,11 +109,12 @@ impl World {
             self.advance_movement(elapsed);
             self.record();
         }
+        self.advance_automation();
     }
 
-    /// Whether the character stands still and every change is confirmed.
+    /// Whether the character stands still, no plugin is at work, and every change is confirmed.
     pub fn is_settled(&self) -> bool {
-        self.movement == Movement::Still && self.is_confirmed()
+        self.movement == Movement::Still && self.automation.is_idle() && self.is_confirmed()
     }
 
     pub fn is_confirmed(&self) -> bool {

@@ -25,7 +25,10 @@ pub fn list(ctx: &RenderContext, plugin: &PluginView) -> Option<Vec<Node>> {
         used.sort_by_key(|used| used.state == DependencyState::Ok);
     }
     let tools = ctx.list(region, &used, PER_PAGE, |used| dependency(ctx, used));
-    (!tools.is_empty()).then(|| nodes![heading("Tools its jobs use"), tools])
+    let is_its_own = |used: &&DependencyView| plugin.tools.iter().any(|it| it.name == used.tool);
+    let title =
+        if used.iter().all(is_its_own) { "What its tools need" } else { "Tools its jobs use" };
+    (!tools.is_empty()).then(|| nodes![heading(title), tools])
 }
 
 fn dependency(ctx: &RenderContext, used: &DependencyView) -> Node {
@@ -34,6 +37,7 @@ fn dependency(ctx: &RenderContext, used: &DependencyView) -> Node {
     let remedy = match used.state {
         DependencyState::Ok | DependencyState::ToolMissing => Vec::new(),
         DependencyState::NotEnabled => nodes![enable_button(ctx, used)],
+        _ if needed.len() > 1 => needed.into_iter().map(|hint| named(hint, used.state)).collect(),
         _ => needed.into_iter().flat_map(|hint| install_controls(hint, used.state)).collect(),
     };
     let shown = Group {
@@ -67,6 +71,13 @@ fn enable_button(ctx: &RenderContext, used: &DependencyView) -> Option<Node> {
         (None, module) => (module?.title().into(), ViewChange::ToModule(module?)),
     };
     Some(row(vec![button(&format!("Go to {name}"), link)]))
+}
+
+fn named(hint: &InstallHint, state: DependencyState) -> Node {
+    section(
+        &hint.plugin,
+        Group { children: install_controls(hint, state), ..group(&hint.name, "") },
+    )
 }
 
 fn install_controls(hint: &InstallHint, state: DependencyState) -> Vec<Node> {

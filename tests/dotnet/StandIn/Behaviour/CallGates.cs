@@ -3,6 +3,7 @@ using System.Collections.Immutable;
 using Dalamud.Plugin;
 using Dalamud.Plugin.Ipc;
 using Dalamud.Plugin.Ipc.Exceptions;
+using Newtonsoft.Json;
 
 namespace StandIn;
 
@@ -49,7 +50,13 @@ internal abstract class Gate(Channel channel, IExposedPlugin? owner) : ICallGate
     protected void SetAction(Delegate action) => channel.Action = action;
     protected void SetFunc(Delegate func) => channel.Func = func;
     protected void Act(params object?[] arguments) => Invoke(channel.Action, arguments);
-    protected T Ask<T>(params object?[] arguments) => (T)Invoke(channel.Func, arguments)!;
+
+    protected T Ask<T>(params object?[] arguments)
+    {
+        var handler = channel.Func;
+        var result = Invoke(handler, arguments);
+        return (T)(handler!.Method.ReturnType == typeof(T) ? result : Copy(result, typeof(T)))!;
+    }
 
     // On the caller's thread and by reflection. A nested call does not put the outer context back.
     private object? Invoke(Delegate? handler, object?[] arguments)
@@ -59,11 +66,29 @@ internal abstract class Gate(Channel channel, IExposedPlugin? owner) : ICallGate
         {
             return handler is null ? throw new IpcNotReadyError(channel.Name)
                 : handler.Method.GetParameters().Length != arguments.Length ? throw new IpcLengthMismatchError(channel.Name)
-                : handler.DynamicInvoke(arguments);
+                : handler.DynamicInvoke([.. arguments.Zip(handler.Method.GetParameters(), (given, wanted) => Fit(given, wanted.ParameterType))]);
         }
         finally
         {
             channel.Context.Value = null;
+        }
+    }
+
+    // Even a parameter of type object gets a copy.
+    private object? Fit(object? argument, Type type) =>
+        argument is null ? (!type.IsValueType || Nullable.GetUnderlyingType(type) is not null ? null : throw new IpcTypeMismatchError(channel.Name, type))
+        : type != typeof(object) && !type.IsInterface && type.IsInstanceOfType(argument) ? argument
+        : Copy(argument, type);
+
+    private object? Copy(object? value, Type type)
+    {
+        try
+        {
+            return value is null ? null : JsonConvert.DeserializeObject(JsonConvert.SerializeObject(value), type);
+        }
+        catch (JsonException)
+        {
+            throw new IpcTypeMismatchError(channel.Name, type);
         }
     }
 }
@@ -89,13 +114,52 @@ internal sealed class Gate<T1, TRet>(Channel channel, IExposedPlugin? owner)
 internal sealed class Gate<T1, T2, TRet>(Channel channel, IExposedPlugin? owner)
     : Gate(channel, owner), ICallGateProvider<T1, T2, TRet>, ICallGateSubscriber<T1, T2, TRet>
 {
+    public void RegisterAction(Action<T1, T2> action) => SetAction(action);
     public void RegisterFunc(Func<T1, T2, TRet> func) => SetFunc(func);
+    public void InvokeAction(T1 arg1, T2 arg2) => Act(arg1, arg2);
     public TRet InvokeFunc(T1 arg1, T2 arg2) => Ask<TRet>(arg1, arg2);
 }
 
 internal sealed class Gate<T1, T2, T3, TRet>(Channel channel, IExposedPlugin? owner)
     : Gate(channel, owner), ICallGateProvider<T1, T2, T3, TRet>, ICallGateSubscriber<T1, T2, T3, TRet>
 {
+    public void RegisterAction(Action<T1, T2, T3> action) => SetAction(action);
     public void RegisterFunc(Func<T1, T2, T3, TRet> func) => SetFunc(func);
+    public void InvokeAction(T1 arg1, T2 arg2, T3 arg3) => Act(arg1, arg2, arg3);
     public TRet InvokeFunc(T1 arg1, T2 arg2, T3 arg3) => Ask<TRet>(arg1, arg2, arg3);
+}
+
+internal sealed class Gate<T1, T2, T3, T4, TRet>(Channel channel, IExposedPlugin? owner)
+    : Gate(channel, owner), ICallGateSubscriber<T1, T2, T3, T4, TRet>
+{
+    public void InvokeAction(T1 arg1, T2 arg2, T3 arg3, T4 arg4) => Act(arg1, arg2, arg3, arg4);
+    public TRet InvokeFunc(T1 arg1, T2 arg2, T3 arg3, T4 arg4) => Ask<TRet>(arg1, arg2, arg3, arg4);
+}
+
+internal sealed class Gate<T1, T2, T3, T4, T5, TRet>(Channel channel, IExposedPlugin? owner)
+    : Gate(channel, owner), ICallGateSubscriber<T1, T2, T3, T4, T5, TRet>
+{
+    public void InvokeAction(T1 arg1, T2 arg2, T3 arg3, T4 arg4, T5 arg5) => Act(arg1, arg2, arg3, arg4, arg5);
+    public TRet InvokeFunc(T1 arg1, T2 arg2, T3 arg3, T4 arg4, T5 arg5) => Ask<TRet>(arg1, arg2, arg3, arg4, arg5);
+}
+
+internal sealed class Gate<T1, T2, T3, T4, T5, T6, TRet>(Channel channel, IExposedPlugin? owner)
+    : Gate(channel, owner), ICallGateSubscriber<T1, T2, T3, T4, T5, T6, TRet>
+{
+    public void InvokeAction(T1 arg1, T2 arg2, T3 arg3, T4 arg4, T5 arg5, T6 arg6) => Act(arg1, arg2, arg3, arg4, arg5, arg6);
+    public TRet InvokeFunc(T1 arg1, T2 arg2, T3 arg3, T4 arg4, T5 arg5, T6 arg6) => Ask<TRet>(arg1, arg2, arg3, arg4, arg5, arg6);
+}
+
+internal sealed class Gate<T1, T2, T3, T4, T5, T6, T7, TRet>(Channel channel, IExposedPlugin? owner)
+    : Gate(channel, owner), ICallGateSubscriber<T1, T2, T3, T4, T5, T6, T7, TRet>
+{
+    public void InvokeAction(T1 arg1, T2 arg2, T3 arg3, T4 arg4, T5 arg5, T6 arg6, T7 arg7) => Act(arg1, arg2, arg3, arg4, arg5, arg6, arg7);
+    public TRet InvokeFunc(T1 arg1, T2 arg2, T3 arg3, T4 arg4, T5 arg5, T6 arg6, T7 arg7) => Ask<TRet>(arg1, arg2, arg3, arg4, arg5, arg6, arg7);
+}
+
+internal sealed class Gate<T1, T2, T3, T4, T5, T6, T7, T8, TRet>(Channel channel, IExposedPlugin? owner)
+    : Gate(channel, owner), ICallGateSubscriber<T1, T2, T3, T4, T5, T6, T7, T8, TRet>
+{
+    public void InvokeAction(T1 arg1, T2 arg2, T3 arg3, T4 arg4, T5 arg5, T6 arg6, T7 arg7, T8 arg8) => Act(arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8);
+    public TRet InvokeFunc(T1 arg1, T2 arg2, T3 arg3, T4 arg4, T5 arg5, T6 arg6, T7 arg7, T8 arg8) => Ask<TRet>(arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8);
 }

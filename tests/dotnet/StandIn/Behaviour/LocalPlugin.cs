@@ -76,6 +76,11 @@ public sealed class LocalPlugin(Game game, string internalName, string name, str
     public ICallGateSubscriber<T1, TRet> GetIpcSubscriber<T1, TRet>(string gate) => (Gate<T1, TRet>)GetIpcProvider<T1, TRet>(gate);
     public ICallGateSubscriber<T1, T2, TRet> GetIpcSubscriber<T1, T2, TRet>(string gate) => (Gate<T1, T2, TRet>)GetIpcProvider<T1, T2, TRet>(gate);
     public ICallGateSubscriber<T1, T2, T3, TRet> GetIpcSubscriber<T1, T2, T3, TRet>(string gate) => (Gate<T1, T2, T3, TRet>)GetIpcProvider<T1, T2, T3, TRet>(gate);
+    public ICallGateSubscriber<T1, T2, T3, T4, TRet> GetIpcSubscriber<T1, T2, T3, T4, TRet>(string gate) => new Gate<T1, T2, T3, T4, TRet>(game.Gates.Get(gate), Exposed);
+    public ICallGateSubscriber<T1, T2, T3, T4, T5, TRet> GetIpcSubscriber<T1, T2, T3, T4, T5, TRet>(string gate) => new Gate<T1, T2, T3, T4, T5, TRet>(game.Gates.Get(gate), Exposed);
+    public ICallGateSubscriber<T1, T2, T3, T4, T5, T6, TRet> GetIpcSubscriber<T1, T2, T3, T4, T5, T6, TRet>(string gate) => new Gate<T1, T2, T3, T4, T5, T6, TRet>(game.Gates.Get(gate), Exposed);
+    public ICallGateSubscriber<T1, T2, T3, T4, T5, T6, T7, TRet> GetIpcSubscriber<T1, T2, T3, T4, T5, T6, T7, TRet>(string gate) => new Gate<T1, T2, T3, T4, T5, T6, T7, TRet>(game.Gates.Get(gate), Exposed);
+    public ICallGateSubscriber<T1, T2, T3, T4, T5, T6, T7, T8, TRet> GetIpcSubscriber<T1, T2, T3, T4, T5, T6, T7, T8, TRet>(string gate) => new Gate<T1, T2, T3, T4, T5, T6, T7, T8, TRet>(game.Gates.Get(gate), Exposed);
 
     internal void RaiseDraw(bool uiHidden)
     {

@@ -30,6 +30,7 @@ public sealed unsafe class Progress : IPartyList, IDutyState
         WeatherManager.Instance()->WeatherId = 7;
         QuestManager.Instance()->NumLeveAllowances = 42;
         QuestManager.Instance()->NormalQuests[3] = new(245, 2);
+        QuestManager.Complete.Clear();
         QuestManager.Complete.UnionWith([107, 1055]);
     }
 
@@ -73,6 +74,13 @@ public sealed unsafe class Progress : IPartyList, IDutyState
         (pipin->ItemIds[174], pipin->ItemCount[174]) = (GameData.IronOre + 1_000_000, 4);
         pipin->CrystalQuantities[0] = 99;
         finder->RetainerInventories.HoldOnly(Pipin, new(pipin));
+    }
+
+    /// <summary>Hands in the one quest that is accepted.</summary>
+    public void CompleteQuest()
+    {
+        QuestManager.Complete.Add(QuestManager.Instance()->NormalQuests[3].QuestId);
+        QuestManager.Instance()->NormalQuests[3] = default;
     }
 
     public void JoinAcrossWorlds(string leader)
