@@ -119,7 +119,7 @@ async fn call(
         }
         "ReportProgress" => {
             let wire::ReportProgress { call_id: call, text } = read_params(method, params)?;
-            actor.send(CheckRunning { call, progress: Some(text) }).await??;
+            actor.send(CheckRunning { call, progress: text }).await??;
             json!({})
         }
         "CompleteCall" => {

@@ -1,20 +1,20 @@
 //! The tools that a plugin says its jobs use, and whether each is there.
 
-use xivmcp_messages::ids::{Asker, PluginId, ToolName};
+use xivmcp_messages::ids::{PluginId, ToolName};
 use xivmcp_messages::limits::{DEPENDENCIES_PER_PLUGIN, HELPERS_PER_TOOL};
 use xivmcp_messages::overview::{DependencyState, DependencyView, InstallHint};
-use xivmcp_messages::tool::{HelperPlugin, Provider};
+use xivmcp_messages::tool::{HelperPlugin, Provider, UsableIn};
 use xivmcp_messages::wire::plugin::{DependencySpec, HelperSpec};
 use xivmcp_messages::{Refusal, refuse, text};
 
-use super::decision::{Facts, check_usable_as_step};
+use super::decision::Facts;
 use super::registry::{Plugin, Registry, Version};
 
 const REPO_CHARS: usize = 500;
 
 pub struct Dependency {
     pub tool: ToolName,
-    /// `None` for an own tool.
+    /// `None` for a tool that was named alone, as an own tool is.
     source: Option<Source>,
     /// What one of the plugin's own tools needs.
     helpers: Vec<HelperSpec>,
@@ -34,11 +34,7 @@ struct Installation {
 }
 
 /// Checks what a plugin declares. Of two entries for one tool, the later counts.
-pub fn check(
-    registry: &Registry,
-    owner: &PluginId,
-    specs: Vec<DependencySpec>,
-) -> Result<Vec<Dependency>, Refusal> {
+pub fn check(registry: &Registry, specs: Vec<DependencySpec>) -> Result<Vec<Dependency>, Refusal> {
     if specs.len() > DEPENDENCIES_PER_PLUGIN {
         refuse!(
             "A plugin can declare {DEPENDENCIES_PER_PLUGIN} tools, and no more. Declare fewer."
@@ -46,18 +42,14 @@ pub fn check(
     }
     let mut dependencies: Vec<Dependency> = Vec::new();
     for spec in specs {
-        let dependency = check_one(registry, owner, spec)?;
+        let dependency = check_one(registry, spec)?;
         dependencies.retain(|earlier| earlier.tool != dependency.tool);
         dependencies.push(dependency);
     }
     Ok(dependencies)
 }
 
-fn check_one(
-    registry: &Registry,
-    owner: &PluginId,
-    spec: DependencySpec,
-) -> Result<Dependency, Refusal> {
+fn check_one(registry: &Registry, spec: DependencySpec) -> Result<Dependency, Refusal> {
     let tool: ToolName = spec.tool.parse()?;
     if let Some(helpers) = spec.helpers.filter(|helpers| !helpers.is_empty()) {
         if helpers.len() > HELPERS_PER_TOOL {
@@ -66,15 +58,12 @@ fn check_one(
         helpers.iter().try_for_each(|helper| check_repo(&helper.repo))?;
         return Ok(Dependency { tool, source: None, helpers });
     }
-    if let Some(own) = registry.own_tool(tool.as_str()) {
-        if spec.plugin.is_some() {
-            refuse!("{tool} is one of xivmcp's own tools. Name it alone, without a plugin.");
-        }
-        check_usable_as_step(&Asker::Plugin(owner.clone()), own)?;
+    // Also one that is not there: XIV MCP has other own tools, and the rest of the list should stand.
+    if spec.plugin.is_none() {
         return Ok(Dependency { tool, source: None, helpers: Vec::new() });
     }
-    if spec.plugin.is_none() && registry.kept_name_notice(tool.as_str()).is_some() {
-        return Ok(Dependency { tool, source: None, helpers: Vec::new() });
+    if registry.own_tool(tool.as_str()).is_some() {
+        refuse!("{tool} is one of xivmcp's own tools. Name it alone, without a plugin.");
     }
     let name = spec.name.map(|name| text::line(&name, 100)).filter(|name| !name.is_empty());
     let (Some(plugin), Some(name), Some(repo), Some(min_version)) =
@@ -156,14 +145,23 @@ fn view(facts: Facts, Dependency { tool, source, helpers }: &Dependency) -> Depe
             own_problem(tool, &view.install, None)
         }
         (Some(source), _) => plugin_problem(facts, tool, source, &mut view.install),
+        (None, Some(Provider::Host(traits))) if traits.usable_in != UsableIn::AnyJob => {
+            Some((DependencyState::ToolMissing, format!("{tool} is not open to a plugin's jobs.")))
+        }
         (None, Some(Provider::Host(traits))) => {
             view.module = Some(traits.module);
             view.install =
                 traits.helpers.iter().filter_map(|helper| lacking(facts, helper)).collect();
             own_problem(tool, &view.install, facts.check_module_on(traits.module).err())
         }
-        (None, _) => (facts.registry.kept_name_notice(tool.as_str()))
-            .map(|notice| (DependencyState::ToolMissing, notice)),
+        (None, _) => {
+            let message = facts.registry.kept_name_notice(tool.as_str()).unwrap_or_else(|| {
+                format!(
+                    "{tool} is not one of xivmcp's own tools, so jobs that use it cannot start. If another plugin offers it, declare it with its plugin, name, repo and minVersion."
+                )
+            });
+            Some((DependencyState::ToolMissing, message))
+        }
     };
     if let Some((state, message)) = problem {
         view.state = state;

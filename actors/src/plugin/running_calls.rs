@@ -67,7 +67,8 @@ impl RunningCalls {
         let Some(call) = self.stop_awaiting(request) else { return };
         let mut fields = match answer {
             Ok(Value::Object(fields)) => fields,
-            Ok(_) => serde_json::Map::new(),
+            Ok(Value::Null) => serde_json::Map::new(),
+            Ok(_) => return self.garbled(&call),
             Err(error) => return drop(self.ended(&call, Err(error.message))),
         };
         let outcome = match (fields.remove("error"), fields.remove("result")) {
@@ -75,16 +76,20 @@ impl RunningCalls {
             (Some(error), _) if !error.is_null() => Err(error.to_string()),
             _ if fields.get("pending") == Some(&Value::Bool(true)) => return,
             (_, Some(result)) => Ok(result),
-            (_, None) => {
-                let garbled = refusal!(
-                    "{} answered without a result, an error or \"pending\". Tell its author.",
-                    self.plugin
-                );
-                self.commands.push(Command::SendCancel(call.clone()));
-                return self.end(&call, InvokeOutcome::Ended(Outcome::Failed(garbled.into())));
-            }
+            // An empty answer is a null result. Any other key may be a result, which would be lost.
+            (_, None) if fields.iter().all(says_not_pending) => Ok(Value::Null),
+            (_, None) => return self.garbled(&call),
         };
         self.ended(&call, outcome).ok();
+    }
+
+    fn garbled(&mut self, call: &CallId) {
+        let garbled = refusal!(
+            "{} answered without a result, an error or \"pending\". Tell its author.",
+            self.plugin
+        );
+        self.commands.push(Command::SendCancel(call.clone()));
+        self.end(call, InvokeOutcome::Ended(Outcome::Failed(garbled.into())));
     }
 
     pub fn answer_lost(&mut self, request: u64, why: &str) {
@@ -168,6 +173,10 @@ impl RunningCalls {
     }
 }
 
+fn says_not_pending((key, value): (&String, &Value)) -> bool {
+    key == "pending" && matches!(value, Value::Null | Value::Bool(false))
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -194,10 +203,12 @@ mod tests {
     #[test]
     fn the_first_answer_to_invoke_counts_however_it_is_spelled() {
         assert_eq!(endings(json!({"result": 7, "error": null, "pending": false})), ["7"]);
-        assert_eq!(endings(json!({"result": null})), ["null"]);
+        for empty in [json!({"result": null}), json!({}), json!(null), json!({"pending": false})] {
+            assert_eq!(endings(empty), ["null"]);
+        }
         assert_eq!(endings(json!({"result": null, "error": "No\u{202e} ore"})), ["No ore"]);
         assert_eq!(endings(json!({"result": null, "pending": true})), [""; 0]);
-        for garbled in [json!({}), json!(7), json!(null)] {
+        for garbled in [json!({"count": 7}), json!(7), json!({"pending": "yes"})] {
             assert!(endings(garbled)[0].contains("without a result"));
         }
     }

@@ -25,11 +25,10 @@ fn a_bad_list_is_refused_whole_and_the_last_one_stays() {
         let farm = rig.plugin("Farm", &[]).await;
         declare(&farm, json!([crier(json!({}))])).await.unwrap();
         for (tool, cause) in [
-            (json!({"tool": "cry"}), "plugin, name, repo and minVersion"),
+            (json!({"tool": "cry", "plugin": "Crier"}), "plugin, name, repo and minVersion"),
             (crier(json!({"repo": "http://example.com"})), "https://"),
             (crier(json!({"repo": "https://a b"})), "https://"),
             (crier(json!({"minVersion": "new"})), "one to four numbers"),
-            (json!({"tool": "list_approvals"}), "not open to a plugin"),
         ] {
             assert_says(declare(&farm, json!([tool])).await.unwrap_err(), cause);
         }
@@ -38,6 +37,24 @@ fn a_bad_list_is_refused_whole_and_the_last_one_stays() {
             |count: usize| (0..count).map(|n| crier(json!({"tool": format!("cry{n}")}))).collect();
         declare(&farm, many(64)).await.unwrap();
         assert_says(declare(&farm, many(65)).await.unwrap_err(), "64");
+    });
+}
+
+#[test]
+fn an_own_tool_that_is_lacking_or_closed_to_plugins_is_red_and_the_rest_stand() {
+    scenario(async |rig| {
+        let farm = rig.enabled_plugin("Farm", &[]).await;
+        let tools = ["run_venture", "list_approvals", "wait"].map(|tool| json!({"tool": tool}));
+        let rows = declare(&farm, json!(tools)).await.unwrap();
+        let states = [0, 1, 2].map(|row| rows[row]["state"].clone());
+        assert_eq!(states, ["tool_missing", "tool_missing", "ok"]);
+        assert_says(&rows[0]["message"], "run_venture is not one of xivmcp's own tools");
+        assert_says(&rows[1]["message"], "not open to a plugin");
+
+        let start = |tool, args| json!({"name": "Go", "steps": [{"tool": tool, "args": args}]});
+        let refusal = farm.ask("StartJob", start("run_venture", json!({}))).await.unwrap_err();
+        assert_says(refusal, rows[0]["message"].as_str().unwrap());
+        farm.ask("StartJob", start("wait", json!({"seconds": 1}))).await.unwrap();
     });
 }
 

@@ -132,7 +132,7 @@ pub struct GetApproval {
 #[serde(rename_all = "camelCase")]
 pub struct ReportProgress {
     pub call_id: CallId,
-    pub text: String,
+    pub text: Option<String>,
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -33,6 +33,14 @@ async fn it_reaches_an_object_the_flag_and_the_inn() {
 }
 
 #[tokio::test]
+async fn an_npc_or_an_object_is_reached_by_its_name() {
+    let host = Host::trusting_demo().await;
+    let npc = go(&host, json!({ "destination": "npc", "name": "Merchant" })).await;
+    let object = go(&host, json!({ "destination": "Object", "name": "summoning bell" })).await;
+    assert_eq!(json!([npc["x"], object["x"]]), json!([7.9, 8.7]));
+}
+
+#[tokio::test]
 async fn with_no_bell_in_sight_it_takes_the_one_at_the_inn() {
     let host = Host::trusting_demo().await;
     host.play(json!({ "deed": "teleport", "zone": "Ul'dah" })).await;
@@ -184,6 +192,9 @@ async fn a_place_that_cannot_be_reached_is_refused_with_the_cause() {
         (json!({ "zone": "Decks" }), "whole name"),
         (json!({ "destination": "flag" }), "set_map_flag"),
         (json!({ "destination": "Moogle" }), r#""Summoning Bell", "Merchant""#),
+        (json!({ "destination": "workshop" }), "summoning_bell, inn, flag"),
+        (json!({ "destination": "house", "name": "Mist" }), "summoning_bell, inn, flag"),
+        (json!({ "destination": "npc" }), "Give its name"),
         (deposit(), "costs 340 gil, and the character has 100"),
     ] {
         assert_contains(host.mcp().call("navigate_to", args).await.error(), cause);

@@ -97,7 +97,7 @@ impl Transition<'_> {
         session: &PluginSession,
         specs: Vec<DependencySpec>,
     ) -> Result<Vec<DependencyView>, Refusal> {
-        let declared = dependencies::check(&self.state.registry, &session.plugin, specs)?;
+        let declared = dependencies::check(&self.state.registry, specs)?;
         let views = dependencies::views(self.facts(), &declared);
         self.state.registry.declare(
             session,

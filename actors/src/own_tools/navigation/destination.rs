@@ -26,18 +26,20 @@ pub enum Destination {
     Location { zone: Zone, position: Option<Position> },
 }
 
+/// What the arguments name, before the game is asked where that is.
+pub(super) enum Target<'a> {
+    Bell,
+    Inn,
+    Flag,
+    Object(&'a str),
+    Location(Option<Position>),
+}
+
+pub(super) const DESTINATIONS: &str =
+    "The destinations are summoning_bell, inn, flag, and npc or object with a name.";
+
 impl Destination {
     pub async fn of(args: &NavigateTo, link: &GameLink) -> Result<Self, Refusal> {
-        let position = args.position()?;
-        match &args.destination {
-            Some(destination) => Self::from_name(destination, link).await,
-            None => {
-                Ok(Self::Location { zone: find_zone(link, args.zone.as_deref()).await?, position })
-            }
-        }
-    }
-
-    async fn from_name(destination: &str, link: &GameLink) -> Result<Self, Refusal> {
         let cities = async {
             // Without this the arrival is never seen, and the trip never gives up the turn.
             if query(link, &GetNearby {}).await?.is_none() {
@@ -49,31 +51,50 @@ impl Destination {
             let found = query(link, &FindInnCities {}).await?;
             Ok::<_, Refusal>(found.map(|found| found.zones).unwrap_or_default())
         };
-        Ok(match destination.trim().to_lowercase().replace(' ', "_").as_str() {
-            "summoning_bell" => Self::Bell { cities: cities.await? },
-            "inn" => Self::Inn { cities: cities.await? },
-            "flag" => {
+        Ok(match args.target()? {
+            Target::Bell => Self::Bell { cities: cities.await? },
+            Target::Inn => Self::Inn { cities: cities.await? },
+            Target::Flag => {
                 let flag = find_flag(link).await?;
                 let zone = find_zone(link, Some(&flag.zone.id.to_string())).await?;
                 let zone = Zone { place: flag.zone, ..zone };
                 Self::Location { zone, position: Some(flag.position) }
             }
-            _ => Self::Object { name: destination.into() },
+            Target::Object(name) => Self::Object { name: name.into() },
+            Target::Location(position) => {
+                Self::Location { zone: find_zone(link, args.zone.as_deref()).await?, position }
+            }
         })
     }
 }
 
 impl NavigateTo {
-    /// Its x and y, if it has them. Arguments that name no one place are refused.
-    pub(super) fn position(&self) -> Result<Option<Position>, Refusal> {
-        match (&self.destination, &self.zone, self.x, self.y) {
-            (Some(_), None, None, None) | (None, Some(_), None, None) => Ok(None),
-            (None, _, Some(x), Some(y)) => map_position(x, y).map(Some),
+    /// Arguments that name no one place are refused.
+    pub(super) fn target(&self) -> Result<Target<'_>, Refusal> {
+        match (self.destination.as_deref(), self.name.as_deref(), &self.zone, self.x, self.y) {
+            (Some(destination), name, None, None, None) => named_target(destination, name),
+            (None, None, Some(_), None, None) => Ok(Target::Location(None)),
+            (None, None, _, Some(x), Some(y)) => Ok(Target::Location(Some(map_position(x, y)?))),
             _ => refuse!(
                 "That names no one place. Give destination alone, or else zone, x and y (x and y together)."
             ),
         }
     }
+}
+
+fn named_target<'a>(destination: &'a str, name: Option<&'a str>) -> Result<Target<'a>, Refusal> {
+    let kind = destination.trim().to_lowercase().replace(' ', "_");
+    Ok(match (kind.as_str(), name.filter(|name| !name.trim().is_empty())) {
+        ("summoning_bell", None) => Target::Bell,
+        ("inn", None) => Target::Inn,
+        ("flag", None) => Target::Flag,
+        ("npc" | "object", Some(name)) => Target::Object(name),
+        ("npc" | "object", None) => refuse!("Which {kind}? Give its name as name."),
+        (_, None) => Target::Object(destination),
+        (_, Some(_)) => {
+            refuse!("{} is no destination that takes a name. {DESTINATIONS}", quoted(destination))
+        }
+    })
 }
 
 pub async fn find_flag(link: &GameLink) -> Result<MapLocation, Refusal> {

@@ -49,6 +49,8 @@ pub(super) fn tools() -> Vec<ToolDefinition> {
 struct NavigateTo {
     /// summoning_bell, inn, flag, or a nearby object's name. Leave out to use zone, x and y.
     destination: Option<String>,
+    /// The name, if destination is npc or object.
+    name: Option<String>,
     /// Name or id. Default: the current zone.
     zone: Option<String>,
     /// Map coordinate.
@@ -70,7 +72,7 @@ impl OwnTool for NavigateTo {
     };
 
     fn check(&self) -> Result<(), Refusal> {
-        self.position().map(drop)
+        self.target().map(drop)
     }
 
     /// Gil, if the first leg is a paid teleport. After an error here, the trip may not pay.

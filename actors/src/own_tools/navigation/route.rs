@@ -8,7 +8,7 @@ use xivmcp_messages::wire::abilities::{
 };
 use xivmcp_messages::{Refusal, refusal};
 
-use super::destination::{Destination, is_in_zone};
+use super::destination::{DESTINATIONS, Destination, is_in_zone};
 use crate::game_link::GameLink;
 use crate::own_tools::game_access::{find_by_name, name_list, query, read_game, require_known};
 
@@ -43,7 +43,7 @@ impl Surroundings {
             let name = quoted(name);
             let seen = name_list(self.nearby.iter().map(|object| object.name.as_str()));
             refusal!(
-                "Nothing in sight is called {name}. In sight: {seen}.";
+                "Nothing in sight is called {name}. In sight: {seen}. {DESTINATIONS}";
                 caller: "Go closer first, by zone, x and y."
             )
         })
@@ -150,7 +150,7 @@ fn toward_object(object: &NearbyObject) -> Option<Leg> {
 
 fn toward_zone(zone: &Zone, target: Option<Position>) -> Leg {
     let walk = |aetheryte: &Aetheryte| {
-        aetheryte.position.zip(target).map_or(0.0, |(from, to)| distance(from, to))
+        aetheryte.position.zip(target).map_or(f64::INFINITY, |(from, to)| distance(from, to))
     };
     let nearest_then_cheapest = |first: &&Aetheryte, second: &&Aetheryte| {
         walk(first).total_cmp(&walk(second)).then(first.cost.cmp(&second.cost))
@@ -235,7 +235,8 @@ mod tests {
     #[test]
     fn the_aetheryte_is_the_nearest_to_the_spot_or_else_the_cheapest() {
         let target = |zone| Destination::Location { zone, position: Some(HERE) };
-        let placed = zone(1, &[("Far", 100, Some(30.0)), ("Near", 300, Some(12.0))]);
+        let placed =
+            zone(1, &[("Far", 100, Some(30.0)), ("Near", 300, Some(12.0)), ("Estate", 9, None)]);
         check(&target(placed), &around(9, &[]), "Teleport to Near in Zone 1 (300 gil).");
         let unplaced = zone(1, &[("Dear", 300, None), ("Cheap", 100, None)]);
         check(&target(unplaced), &around(9, &[]), "Teleport to Cheap in Zone 1 (100 gil).");
