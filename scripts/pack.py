@@ -16,9 +16,18 @@ def write_zip(archive: Path, files: dict[str, Path]) -> None:
             packed.write(file, name)
 
 
+def check_windows_program(program: Path) -> None:
+    content = program.read_bytes()
+    if not content.startswith(b"MZ"):
+        sys.exit(f"error: {program} is not a Windows program. Give the path of xivmcp.exe.")
+    if "VS_VERSION_INFO".encode("utf-16-le") not in content:
+        sys.exit(f"error: {program} has no version resource. Its build's warning says why.")
+
+
 def pack_host(dist: Path, name: str, program: Path) -> list[Path]:
     files = {f"{name}/{file.name}": file for file in (program, ROOT / "LICENSE")}
     if program.suffix == ".exe":
+        check_windows_program(program)
         archive = dist / f"{name}.zip"
         write_zip(archive, files)
     else:
@@ -31,8 +40,7 @@ def pack_host(dist: Path, name: str, program: Path) -> list[Path]:
 
 def pack_plugin(dist: Path, built: Path, program: Path, downloads: str) -> list[Path]:
     """Dalamud unpacks the zip into the plugin's folder, where the plugin looks for the host."""
-    if not program.read_bytes().startswith(b"MZ"):
-        sys.exit(f"error: {program} is not a Windows program. Give the path of xivmcp.exe.")
+    check_windows_program(program)
     archive, listing = dist / "XivMcp.zip", dist / "repo.json"
     manifest = json.loads((built / "XivMcp.json").read_text(encoding="utf-8-sig"))
     files = {name: built / name for name in ("XivMcp.dll", "XivMcp.deps.json", "XivMcp.json")}

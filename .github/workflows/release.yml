@@ -34,8 +34,10 @@ jobs:
         name: Package the plugin
         env:
           DALAMUD_HOME: ${{ runner.temp }}/dalamud
+          # 15.0.3.1. Change it together with the SDK's version in host/dalamud/XivMcp.csproj.
+          DALAMUD_URL: https://raw.githubusercontent.com/goatcorp/dalamud-distrib/28f9bb6a16ba37c0e03a587b48a3f72cee18fbe7/latest.zip
         run: |
-          curl --fail --location --output dalamud.zip https://goatcorp.github.io/dalamud-distrib/latest.zip
+          curl --fail --location --output dalamud.zip "$DALAMUD_URL"
           7z x dalamud.zip "-o$DALAMUD_HOME"
           scripts/package plugin "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" target/release/xivmcp.exe
 

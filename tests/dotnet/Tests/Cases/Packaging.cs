@@ -1,5 +1,7 @@
 using System.Diagnostics;
 using System.IO.Compression;
+using System.Text;
+using System.Text.RegularExpressions;
 
 namespace Tests.Cases;
 
@@ -16,6 +18,8 @@ internal static class Packaging
         File.WriteAllText(program, "\x7f" + "ELF");
         Contains("not a Windows program", await PackAsync("plugin", dist, built, program, "https://example.invalid/v1.2.3"));
         File.WriteAllText(program, "MZ");
+        Contains("no version resource", await PackAsync("plugin", dist, built, program, "https://example.invalid/v1.2.3"));
+        File.AppendAllBytes(program, Encoding.Unicode.GetBytes("VS_VERSION_INFO"));
         Equal("", await PackAsync("plugin", dist, built, program, "https://example.invalid/v1.2.3"));
 
         using var zip = ZipFile.OpenRead(Path.Combine(dist, "XivMcp.zip"));
@@ -23,6 +27,12 @@ internal static class Packaging
         Like(
             """[{"InternalName":"XivMcp","AssemblyVersion":"1.2.3.0","DownloadLinkInstall":"https://example.invalid/v1.2.3/XivMcp.zip"}]""",
             JsonNode.Parse(File.ReadAllText(Path.Combine(dist, "repo.json"))));
+    }
+
+    public static async Task TheReleaseTakesDalamudFromOneCommit(Session _)
+    {
+        var workflow = await File.ReadAllTextAsync(Path.Combine(Session.Artifacts, "../../.github/workflows/release.yml"));
+        That(Regex.IsMatch(workflow, @"/dalamud-distrib/[0-9a-f]{40}/latest\.zip"));
     }
 
     private static async Task<string> PackAsync(params string[] arguments)
