@@ -14,6 +14,11 @@ internal sealed class FrameQueue
     private const int PerFrame = 64;
 
     private readonly ConcurrentQueue<Action> waiting = new();
+    private readonly Func<bool> hasWork;
+
+    public FrameQueue(TimeProvider clock) => (Sharing, hasWork) = (new(clock), () => !waiting.IsEmpty);
+
+    public FrameSharing Sharing { get; }
 
     public Task<T> Run<T>(Func<T> work)
     {
@@ -49,6 +54,9 @@ internal sealed class FrameQueue
         for (var ran = 0; ran < PerFrame && waiting.TryDequeue(out var work); ran++)
         {
             work();
+            Sharing.WaitUntil(hasWork);
         }
+
+        Sharing.EndFrame();
     }
 }

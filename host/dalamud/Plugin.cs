@@ -25,7 +25,7 @@ public sealed class Plugin : IDalamudPlugin
     private static readonly TimeSpan SyncTime = TimeSpan.FromSeconds(30);
 
     private readonly IFramework framework;
-    private readonly FrameQueue frames = new();
+    private readonly FrameQueue frames = new(TimeProvider.System);
     private readonly GameLink game;
     private readonly GameReaders readers;
     private readonly PluginLinks links;
@@ -46,7 +46,6 @@ public sealed class Plugin : IDalamudPlugin
         IPartyList party,
         IDutyState duty,
         IDataManager data,
-        IAetheryteList aetherytes,
         IGameGui gui,
         IChatGui chat,
         ICommandManager commands,
@@ -56,7 +55,7 @@ public sealed class Plugin : IDalamudPlugin
     {
         this.framework = framework;
         var services = new Services(
-            dalamud, client, player, objects, condition, gamepad, inventory, party, duty, data, aetherytes, gui, chat, commands, notifications, infoBar);
+            dalamud, client, player, objects, condition, gamepad, inventory, party, duty, data, gui, chat, commands, notifications, infoBar);
         var program = Path.Combine(dalamud.AssemblyLocation.DirectoryName!, OperatingSystem.IsWindows() ? "xivmcp.exe" : "xivmcp");
         var connector = new HostConnector(program, dalamud.GetPluginConfigDirectory(), log);
 
@@ -115,11 +114,25 @@ public sealed class Plugin : IDalamudPlugin
                 await frames.Run(ui.Refresh);
                 return [];
             case "Sync":
-                var synced = await frames.Run<Task>(game.SyncAsync);
-                await ((bool?)parameters["atOnce"] == true ? Task.CompletedTask : synced.WaitAsync(SyncTime, unloading.Token));
+                await SyncAsync(atOnce: (bool?)parameters["atOnce"] == true);
                 return [];
             default:
                 return await (readers.AnswerAsync(method, parameters) ?? frames.Run(() => game.Answer(method, parameters)));
         }
+    }
+
+    private async Task SyncAsync(bool atOnce)
+    {
+        var synced = await frames.Run<Task>(() =>
+        {
+            var sent = game.SyncAsync();
+            if (!atOnce)
+            {
+                frames.Sharing.Synced(sent.IsCompleted);
+            }
+
+            return sent;
+        });
+        await (atOnce ? Task.CompletedTask : synced.WaitAsync(SyncTime, unloading.Token));
     }
 }

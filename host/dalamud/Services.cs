@@ -15,7 +15,6 @@ internal sealed record Services(
     IPartyList Party,
     IDutyState Duty,
     IDataManager Data,
-    IAetheryteList Aetherytes,
     IGameGui Gui,
     IChatGui Chat,
     ICommandManager Commands,

@@ -37,7 +37,7 @@ internal sealed class GameLink : IDisposable
         typing = new(input);
         chat = new(services.Chat, character, sheets, typing);
         disconnects = new(services.Client);
-        maps = new(services.Objects, services.Aetherytes, services.Gui, character, sheets);
+        maps = new(services.Objects, new(services.Data, character, sheets), services.Gui, character, sheets);
         travel = new(services.Dalamud, character, maps, sheets);
         retainers = new(services.Inventory, services.Objects, character);
         installer = new(services.Dalamud);

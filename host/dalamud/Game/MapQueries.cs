@@ -8,13 +8,14 @@ using Dalamud.Game.ClientState.Objects.Enums;
 using Dalamud.Game.ClientState.Objects.Types;
 using Dalamud.Game.Text.SeStringHandling.Payloads;
 using Dalamud.Plugin.Services;
+using FFXIVClientStructs.FFXIV.Client.Game.UI;
 using FFXIVClientStructs.FFXIV.Client.UI.Agent;
 
 namespace XivMcp.Game;
 
 /// <summary>Nearby objects, zones and the map flag. For the framework thread only.</summary>
 internal sealed class MapQueries(
-    IObjectTable objects, IAetheryteList attuned, IGameGui gui, Character character, Sheets sheets)
+    IObjectTable objects, Aetherytes aetherytes, IGameGui gui, Character character, Sheets sheets)
 {
     private const int MaxObjects = 100;
     private const int MaxZones = 20;
@@ -56,36 +57,18 @@ internal sealed class MapQueries(
         }
 
         // Quests and duties have copies of a zone under its name. The open-world one came first.
-        var (here, reachable) = (character.Zone, attuned.Select(entry => entry.TerritoryId).ToHashSet());
-        return Describe(sheets.Zones
+        var (here, attuned) = (character.Zone, aetherytes.ReadByZone());
+        return Describe(attuned, sheets.Zones
             .Where(zone => zone.Name.Contains(search, StringComparison.OrdinalIgnoreCase))
             .OrderByDescending(zone => zone.Name.Equals(search, StringComparison.OrdinalIgnoreCase))
             .ThenByDescending(zone => zone.Id == here)
-            .ThenByDescending(zone => reachable.Contains(zone.Id))
+            .ThenByDescending(zone => attuned.Contains(zone.Id))
             .DistinctBy(zone => zone.Name)
             .Take(MaxZones)
             .Select(zone => zone.Id));
     }
 
-    public JsonObject Describe(IEnumerable<uint> zones)
-    {
-        var aetherytes = attuned.ToLookup(entry => entry.TerritoryId);
-        return new()
-        {
-            ["zones"] = zones.Select(id =>
-            {
-                var zone = sheets.Zone(id);
-                zone["aetherytes"] = aetherytes[id].Select(entry => new JsonObject
-                {
-                    ["id"] = entry.AetheryteId,
-                    ["subIndex"] = entry.SubIndex,
-                    ["name"] = sheets.AetheryteName(entry.AetheryteId),
-                    ["cost"] = entry.GilCost,
-                }).ToJson();
-                return zone;
-            }).ToJson(),
-        };
-    }
+    public JsonObject Describe(IEnumerable<uint> zones) => Describe(aetherytes.ReadByZone(), zones);
 
     public JsonObject GetFlag()
     {
@@ -110,6 +93,16 @@ internal sealed class MapQueries(
             throw new Refusal("The game did not open its map. Try again outside cutscenes and loading screens.");
         }
     }
+
+    private JsonObject Describe(ILookup<uint, TeleportInfo> attuned, IEnumerable<uint> zones) => new()
+    {
+        ["zones"] = zones.Select(id =>
+        {
+            var zone = sheets.Zone(id);
+            zone["aetherytes"] = attuned[id].Select(aetherytes.Describe).ToJson();
+            return zone;
+        }).ToJson(),
+    };
 
     private static unsafe FlagMapMarker? Flag()
     {

@@ -21,8 +21,12 @@ internal sealed class GateServer : IDisposable
     {
         (this.dalamud, this.links) = (dalamud, links);
 
-        Constant("ApiVersion", () => ApiVersion);
-        Constant("IsReady", () => links.IsReady);
+        // XIV MCP's client takes an answer here to mean that the other gates work, and throws when they refuse.
+        var version = Keep(dalamud.GetIpcProvider<int>(Prefix + "ApiVersion"));
+        links.Linked += () => version.RegisterFunc(() => ApiVersion);
+        links.Unlinking += version.UnregisterFunc;
+
+        Keep(dalamud.GetIpcProvider<bool>(Prefix + "IsReady")).RegisterFunc(() => links.IsReady);
         Serve("ListCapabilities");
 
         ServeOwned("UnregisterAll");
@@ -34,23 +38,27 @@ internal sealed class GateServer : IDisposable
         ServeOwned("UnregisterTool", name => new() { ["name"] = name });
         ServeOwned("CheckPermission", capability => new() { ["capability"] = capability });
 
-        ServeInCall("RequestApproval", ParseObject);
-        ServeInCall("CompleteCall", json => new() { ["result"] = string.IsNullOrEmpty(json) ? null : Parse(json) });
-        ServeInCall("FailCall", message => new() { ["message"] = message });
-        ServeInCall("ReportProgress", text => new() { ["text"] = text });
+        Serve("RequestApproval", (caller, callId, json) => links.Existing(caller).Approvals.Request(callId, ParseObject(json)));
+        Serve("GetApproval", (caller, id) => links.Existing(caller).Approvals.Get(id ?? ""));
+        Serve("ReportProgress", (caller, callId, text) => links.Existing(caller).ReportProgress(callId, text));
+        ServeEnd("CompleteCall", json => new() { ["result"] = ParseOrNull(json) });
+        ServeEnd("FailCall", message => new() { ["message"] = message });
 
-        Serve("GetApproval", (caller, id) => links.Existing(caller).Request("GetApproval", new() { ["approvalId"] = id }));
         foreach (var method in (string[])["GetJob", "PauseJob", "ResumeJob", "CancelJob"])
         {
-            Serve(method, (caller, id) => links.Open(caller).Request(method, new() { ["id"] = id }));
+            Serve(method, (caller, id) => links.Request(caller, method, new() { ["id"] = id }));
         }
     }
 
     public void Dispose() => gates.ForEach(gate => gate.UnregisterFunc());
 
-    /// <summary>Reads JSON that a plugin wrote.</summary>
-    public static JsonObject ParseObject(string? json) =>
-        Parse(json) as JsonObject ?? throw new Refusal("The JSON is not an object. See docs/in-game.md.");
+    /// <summary>Reads JSON that a plugin wrote, where no text at all means null.</summary>
+    public static JsonNode? ParseOrNull(string? json) => string.IsNullOrWhiteSpace(json) ? null : Parse(json);
+
+    public static JsonObject AsObject(JsonNode? json) =>
+        json as JsonObject ?? throw new Refusal("The JSON is not an object. See docs/in-game.md.");
+
+    private static JsonObject ParseObject(string? json) => AsObject(Parse(json));
 
     private static JsonNode? Parse(string? json)
     {
@@ -64,28 +72,20 @@ internal sealed class GateServer : IDisposable
         }
     }
 
-    private void Constant<T>(string name, Func<T> value) =>
-        Keep(dalamud.GetIpcProvider<T>(Prefix + name)).RegisterFunc(value);
-
     private void Serve(string method)
     {
         var gate = Keep(dalamud.GetIpcProvider<string>(Prefix + method));
-        gate.RegisterFunc(() => Answer(gate, caller => links.Open(caller).Request(method, [])));
+        gate.RegisterFunc(() => Answer(gate, caller => links.Request(caller, method, [])));
     }
 
     private void ServeOwned(string method) =>
-        Serve(method, (caller, owner) => links.Open(AsOwner(caller, owner)).Request(method, []));
+        Serve(method, (caller, owner) => links.Request(AsOwner(caller, owner), method, []));
 
     private void ServeOwned(string method, Func<string?, JsonObject> parameters) =>
-        Serve(method, (caller, owner, text) => links.Open(AsOwner(caller, owner)).Request(method, parameters(text)));
+        Serve(method, (caller, owner, text) => links.Request(AsOwner(caller, owner), method, parameters(text)));
 
-    private void ServeInCall(string method, Func<string?, JsonObject> parameters) =>
-        Serve(method, (caller, callId, text) =>
-        {
-            var fields = parameters(text);
-            fields["callId"] = callId;
-            return links.Existing(caller).Request(method, fields);
-        });
+    private void ServeEnd(string method, Func<string?, JsonObject> outcome) =>
+        Serve(method, (caller, callId, text) => links.Existing(caller).EndCall(method, callId, () => outcome(text)));
 
     private void Serve(string method, Func<IExposedPlugin, string?, JsonObject> call)
     {

@@ -14,22 +14,20 @@ namespace XivMcp.Gates;
 /// <summary>One plugin's vouched connection: its gate calls go out, and Invoke and Cancel come in.</summary>
 internal sealed class PluginLink : IDisposable
 {
-    private static readonly TimeSpan RequestTimeout = TimeSpan.FromSeconds(1);
-
     private readonly IDalamudPluginInterface dalamud;
-    private readonly IFramework framework;
     private readonly FrameQueue frames;
     private readonly RpcConnection connection;
     private readonly Task greeting;
+    private readonly GateWait wait;
 
     // The calls that the host still waits for, each with whether the plugin has been invoked.
     private readonly ConcurrentDictionary<string, bool> calls = new();
-    private volatile Task overdue = Task.CompletedTask;
 
     public PluginLink(
         IExposedPlugin plugin, HostAddress host, IDalamudPluginInterface dalamud, IFramework framework, FrameQueue frames)
     {
-        (Plugin, this.dalamud, this.framework, this.frames) = (plugin, dalamud, framework, frames);
+        (Plugin, this.dalamud, this.frames, wait) = (plugin, dalamud, frames, new(framework));
+        Approvals = new(RequestAsync, wait);
         var hello = host.Hello("plugin");
         (hello["plugin"], hello["name"], hello["version"]) = (plugin.InternalName, plugin.Name, plugin.Version.ToString());
         connection = new RpcConnection(host, HandleAsync);
@@ -38,11 +36,15 @@ internal sealed class PluginLink : IDisposable
 
     public IExposedPlugin Plugin { get; }
 
+    public Approvals Approvals { get; }
+
+    public bool WasRefused => greeting.IsFaulted;
+
     /// <summary>Waits until the connection is of no more use, and tells whether the host had accepted it.</summary>
     public async Task<bool> ClosedAsync()
     {
         await greeting.ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing | ConfigureAwaitOptions.ForceYielding);
-        if (greeting.IsFaulted)
+        if (WasRefused)
         {
             return false;
         }
@@ -52,20 +54,31 @@ internal sealed class PluginLink : IDisposable
     }
 
     /// <summary>A gate's round trip. A request that is late stays queued, so order is kept.</summary>
-    public JsonObject Request(string method, JsonObject parameters)
-    {
-        var endedCall = method is "CompleteCall" or "FailCall" ? (string?)parameters["callId"] : null;
-        var answer = RequestAsync(method, parameters, endedCall);
+    public JsonObject Request(string method, JsonObject parameters) => wait.OrRefuse(RequestAsync(method, parameters));
 
-        // A plugin that polls a stuck host would otherwise cost the game a second in every frame.
-        var stuck = framework.IsInFrameworkUpdateThread && !overdue.IsCompleted;
-        if (Task.WaitAny([answer], stuck ? TimeSpan.Zero : RequestTimeout) < 0)
+    /// <summary>When the host is far behind, the line is dropped, so that the call's end still finds room.</summary>
+    public JsonObject ReportProgress(string? callId, string? text) =>
+        connection.IsBacklogged ? [] : Tell("ReportProgress", new() { ["callId"] = callId, ["text"] = text });
+
+    /// <summary>Ends a pending call. If the end cannot be sent, the call fails with the reason.</summary>
+    public JsonObject EndCall(string method, string? callId, Func<JsonObject> outcome)
+    {
+        if (callId is not null && Forget(callId))
         {
-            overdue = answer;
-            throw new Refusal("xivmcp has not answered within a second. The request may still take effect.");
+            frames.Sharing.CallEnded();
         }
 
-        return answer.GetAwaiter().GetResult();
+        try
+        {
+            var fields = outcome();
+            fields["callId"] = callId;
+            return Tell(method, fields);
+        }
+        catch (Refusal error)
+        {
+            connection.Notify("FailCall", new() { ["callId"] = callId, ["message"] = $"Its {method} was refused. {error.Message}" });
+            throw;
+        }
     }
 
     public void Dispose()
@@ -77,19 +90,22 @@ internal sealed class PluginLink : IDisposable
         }
     }
 
-    private async Task<JsonObject> RequestAsync(string method, JsonObject parameters, string? endedCall)
+    private JsonObject Tell(string method, JsonObject parameters) => wait.Briefly(RequestAsync(method, parameters)) ?? [];
+
+    private async Task<JsonObject> RequestAsync(string method, JsonObject parameters)
     {
         var answer = connection.RequestAsync(method, parameters);
 
         // Whatever follows a refused Hello fails too, but only the greeting's error says why.
         await greeting.ConfigureAwait(false);
-        var result = await answer.ConfigureAwait(false);
-        if (endedCall is not null)
-        {
-            calls.TryRemove(endedCall, out _);
-        }
+        return await answer.ConfigureAwait(false);
+    }
 
-        return result;
+    /// <summary>Tells whether the plugin had been invoked for that call, and the host still waited for it.</summary>
+    private bool Forget(string callId)
+    {
+        Approvals.Forget(callId);
+        return calls.TryRemove(callId, out var invoked) && invoked;
     }
 
     private async Task<JsonObject> HandleAsync(string method, JsonObject parameters)
@@ -117,11 +133,13 @@ internal sealed class PluginLink : IDisposable
         }
 
         var answer = Ask(callId, tool, args);
-        if (answer["pending"]?.GetValueKind() != JsonValueKind.True)
+        var pending = answer["pending"]?.GetValueKind() == JsonValueKind.True;
+        if (!pending)
         {
-            calls.TryRemove(callId, out _);
+            Forget(callId);
         }
 
+        frames.Sharing.Invoked(pending);
         return answer;
     }
 
@@ -131,7 +149,9 @@ internal sealed class PluginLink : IDisposable
         try
         {
             var invoke = dalamud.GetIpcSubscriber<string, string, string, string>(gate);
-            return GateServer.ParseObject(invoke.InvokeFunc(callId, tool, args));
+            return GateServer.ParseOrNull(invoke.InvokeFunc(callId, tool, args)) is { } answer
+                ? GateServer.AsObject(answer)
+                : new() { ["result"] = null };
         }
         catch (Exception error)
         {
@@ -147,7 +167,7 @@ internal sealed class PluginLink : IDisposable
 
     private Task Cancel(string callId)
     {
-        if (!calls.TryRemove(callId, out var invoked) || !invoked)
+        if (!Forget(callId))
         {
             return Task.CompletedTask;
         }

@@ -1,7 +1,9 @@
 using System;
 using System.Collections.Concurrent;
 using System.Collections.Generic;
+using System.Diagnostics;
 using System.Linq;
+using System.Text.Json.Nodes;
 using System.Threading;
 using System.Threading.Tasks;
 using Dalamud.Plugin;
@@ -16,55 +18,72 @@ internal sealed class PluginLinks : IDisposable
     private static readonly TimeSpan RejoinPause = TimeSpan.FromSeconds(1);
     private static readonly TimeSpan SweepPeriod = TimeSpan.FromSeconds(30);
 
+    // After a reload, the host refuses a plugin until it has seen the end of the connection from before.
+    private const int ReloadAttempts = 40;
+    private static readonly TimeSpan ReloadPause = TimeSpan.FromMilliseconds(25);
+    private static readonly TimeSpan ReloadTime = TimeSpan.FromSeconds(10);
+
     private readonly IDalamudPluginInterface dalamud;
     private readonly IFramework framework;
     private readonly FrameQueue frames;
-    private readonly IPluginLog log;
+    private readonly Announcer announcer;
     private readonly Timer sweeper;
     private readonly Timer reminder;
 
     private readonly Lock sync = new();
     private readonly Dictionary<string, PluginLink> links = new(StringComparer.OrdinalIgnoreCase);
-    private readonly ConcurrentDictionary<string, bool> unloaded = new();
+    private readonly ConcurrentDictionary<string, long> unloadedAt = new();
     private HashSet<PluginLink> notLoaded = [];
     private volatile HostAddress? host;
 
     public PluginLinks(IDalamudPluginInterface dalamud, IFramework framework, FrameQueue frames, IPluginLog log)
     {
-        (this.dalamud, this.framework, this.frames, this.log) = (dalamud, framework, frames, log);
+        (this.dalamud, this.framework, this.frames, announcer) = (dalamud, framework, frames, new(dalamud, log));
         sweeper = new(_ => Sweep(), null, SweepPeriod, SweepPeriod);
         reminder = new(_ => AnnounceReady());
         dalamud.ActivePluginsChanged += OnPluginsChanged;
     }
 
+    /// <summary>Raised once requests can be made, and before plugins are told so.</summary>
+    public event Action? Linked;
+
+    public event Action? Unlinking;
+
     public bool IsReady => host is not null;
 
     public void OnLinkChanged(HostLink? link)
     {
-        host = link?.Address;
         if (link is not null)
         {
+            host = link.Address;
+            Linked?.Invoke();
+
             // Not on the connector's thread, where one plugin that hangs would keep the host from restarting.
             reminder.Change(TimeSpan.Zero, Timeout.InfiniteTimeSpan);
             return;
         }
 
+        Unlinking?.Invoke();
+        host = null;
         Close(_ => true);
-        Announce("Disposing");
+        announcer.Announce("Disposing");
     }
 
-    public PluginLink Open(IExposedPlugin plugin)
+    /// <summary>Makes a request as that plugin, and connects it first if need be.</summary>
+    public JsonObject Request(IExposedPlugin plugin, string method, JsonObject parameters)
     {
-        lock (sync)
+        for (var attempt = 1; ; attempt++)
         {
-            if (!links.TryGetValue(plugin.InternalName, out var link))
+            var link = Open(plugin);
+            try
             {
-                link = new PluginLink(plugin, host ?? throw new HostUnreachable(), dalamud, framework, frames);
-                links.Add(plugin.InternalName, link);
-                _ = ForgetWhenClosedAsync(link);
+                return link.Request(method, parameters.DeepClone().AsObject());
             }
-
-            return link;
+            catch (Refusal) when (link.WasRefused && WasJustUnloaded(plugin) && attempt < ReloadAttempts)
+            {
+                Close(open => open == link);
+                Thread.Sleep(ReloadPause);
+            }
         }
     }
 
@@ -84,13 +103,30 @@ internal sealed class PluginLinks : IDisposable
         reminder.Dispose();
     }
 
+    private PluginLink Open(IExposedPlugin plugin)
+    {
+        lock (sync)
+        {
+            if (!links.TryGetValue(plugin.InternalName, out var link))
+            {
+                link = new PluginLink(plugin, host ?? throw new HostUnreachable(), dalamud, framework, frames);
+                links.Add(plugin.InternalName, link);
+                _ = ForgetWhenClosedAsync(link);
+            }
+
+            return link;
+        }
+    }
+
+    private bool WasJustUnloaded(IExposedPlugin plugin) =>
+        unloadedAt.TryGetValue(plugin.InternalName, out var time) && Stopwatch.GetElapsedTime(time) < ReloadTime;
+
     private async Task ForgetWhenClosedAsync(PluginLink link)
     {
         var wasGreeted = await link.ClosedAsync();
 
-        // Either the host has dropped this one plugin, or it may have refused it because it had not yet
-        // seen the end of the connection from before a reload. Ready makes the plugin register again.
-        if (Close(open => open == link) && (wasGreeted || unloaded.TryRemove(link.Plugin.InternalName, out _)))
+        // The host has dropped this one plugin, or refused it after a reload. Ready makes it register again.
+        if (Close(open => open == link) && (wasGreeted || WasJustUnloaded(link.Plugin)))
         {
             reminder.Change(RejoinPause, Timeout.InfiniteTimeSpan);
         }
@@ -100,8 +136,10 @@ internal sealed class PluginLinks : IDisposable
     {
         foreach (var name in change.Kind == PluginListInvalidationKind.Unloaded ? change.AffectedInternalNames : [])
         {
-            unloaded[name] = true;
-            Close(link => link.Plugin.InternalName == name);
+            if (Close(link => link.Plugin.InternalName == name))
+            {
+                unloadedAt[name] = Stopwatch.GetTimestamp();
+            }
         }
     }
 
@@ -137,19 +175,7 @@ internal sealed class PluginLinks : IDisposable
     {
         if (IsReady)
         {
-            Announce("Ready");
-        }
-    }
-
-    private void Announce(string message)
-    {
-        try
-        {
-            dalamud.GetIpcProvider<object>(GateServer.Prefix + message).SendMessage();
-        }
-        catch (Exception error)
-        {
-            log.Error(error, "A plugin threw on {Message}, so Dalamud did not tell the plugins after it.", message);
+            announcer.Announce("Ready");
         }
     }
 }

@@ -1,6 +1,8 @@
 using System;
 using System.IO;
 using System.IO.Pipes;
+using System.Runtime.Versioning;
+using System.Security.Principal;
 using System.Text.Json.Nodes;
 using System.Threading;
 using System.Threading.Tasks;
@@ -16,26 +18,23 @@ internal sealed class HostAddress
 
     private readonly string pipe;
     private readonly string playerKey;
-    private readonly PipeOptions options;
 
-    private HostAddress(string readyLine, string dataDir, PipeOptions options)
+    private HostAddress(string readyLine, string dataDir)
     {
         var ipc = JsonNode.Parse(readyLine).Need<string>("ipc");
         pipe = ipc.StartsWith(PipePrefix, StringComparison.Ordinal) ? ipc[PipePrefix.Length..] : ipc;
         playerKey = File.ReadAllText(Path.Combine(dataDir, "player.key")).Trim();
-        this.options = options | PipeOptions.Asynchronous;
     }
 
     /// <summary>The address that a host which was just started has printed.</summary>
-    public static HostAddress FromReadyLine(string line, string dataDir) => new(line, dataDir, PipeOptions.None);
+    public static HostAddress FromReadyLine(string line, string dataDir) => new(line, dataDir);
 
     /// <summary>The address that a host has left in the data folder. That host may be gone.</summary>
     public static HostAddress? Find(string dataDir)
     {
         try
         {
-            // By now another user may hold that name, and they must not be sent the player key.
-            return new(File.ReadAllText(Path.Combine(dataDir, "host.json")), dataDir, PipeOptions.CurrentUserOnly);
+            return new(File.ReadAllText(Path.Combine(dataDir, "host.json")), dataDir);
         }
         catch (Exception)
         {
@@ -46,18 +45,31 @@ internal sealed class HostAddress
     public JsonObject Hello(string role) =>
         new() { ["role"] = role, ["apiVersion"] = ApiVersion, ["playerKey"] = playerKey };
 
+    /// <summary>Connects only to this user's host. Another user may hold the name by now, and must not be sent the player key.</summary>
     public async Task<Stream> ConnectAsync(CancellationToken cancel)
     {
-        var stream = new NamedPipeClientStream(".", pipe, PipeDirection.InOut, options);
+        var sameUser = OperatingSystem.IsWindows() ? PipeOptions.None : PipeOptions.CurrentUserOnly;
+        var stream = new NamedPipeClientStream(".", pipe, PipeDirection.InOut, PipeOptions.Asynchronous | sameUser);
         try
         {
             await stream.ConnectAsync(ConnectTime, cancel);
-            return stream;
+            return !OperatingSystem.IsWindows() || IsOwnedByUser(stream)
+                ? stream
+                : throw new UnauthorizedAccessException($"The pipe {pipe} belongs to another user.");
         }
         catch
         {
             await stream.DisposeAsync();
             throw;
         }
+    }
+
+    // The host makes the user its pipe's owner. CurrentUserOnly would compare that with the default
+    // owner of what this process makes, which is a group when the game is elevated or runs under Wine.
+    [SupportedOSPlatform("windows")]
+    private static bool IsOwnedByUser(PipeStream stream)
+    {
+        using var identity = WindowsIdentity.GetCurrent();
+        return stream.GetAccessControl().GetOwner(typeof(SecurityIdentifier)) is { } owner && owner == identity.User;
     }
 }

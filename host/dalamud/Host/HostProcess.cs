@@ -1,7 +1,6 @@
 using System;
 using System.ComponentModel;
-using System.Diagnostics;
-using System.Text;
+using System.IO;
 using System.Threading;
 using System.Threading.Tasks;
 
@@ -17,26 +16,19 @@ internal sealed class HostProcess
     private static readonly TimeSpan StartTime = TimeSpan.FromSeconds(30);
     private static readonly TimeSpan StopTime = TimeSpan.FromSeconds(5);
 
-    private readonly Process process;
+    // Windows ends a program with these before it runs: a library, or a function in one, was not found.
+    private const uint DllNotFound = 0xC000_0135, EntryPointNotFound = 0xC000_0139;
+
+    private readonly ChildProcess child;
     private readonly string dataDir;
     private readonly Task<string?> lastWords;
 
     public HostProcess(string program, string dataDir)
     {
         this.dataDir = dataDir;
-        var start = new ProcessStartInfo(program, ["serve", "--data-dir", dataDir, "--json", "--in-game"])
-        {
-            WorkingDirectory = dataDir,
-            CreateNoWindow = true,
-            RedirectStandardInput = true,
-            RedirectStandardOutput = true,
-            RedirectStandardError = true,
-            StandardOutputEncoding = Encoding.UTF8,
-            StandardErrorEncoding = Encoding.UTF8,
-        };
         try
         {
-            process = Process.Start(start)!;
+            child = ChildProcess.Start(program, ["serve", "--data-dir", dataDir, "--json", "--in-game"], dataDir);
         }
         catch (Win32Exception error)
         {
@@ -48,16 +40,16 @@ internal sealed class HostProcess
         lastWords = ReadLastWordsAsync();
     }
 
-    public bool HasExited => process.HasExited;
+    public bool HasExited => child.Process.HasExited;
 
     /// <summary>Waits until the host listens.</summary>
     public async Task<HostAddress> ReadyAsync(CancellationToken cancel)
     {
         try
         {
-            return await process.StandardOutput.ReadLineAsync(cancel).AsTask().WaitAsync(StartTime, cancel) is { } line
+            return await new StreamReader(child.Output).ReadLineAsync().WaitAsync(StartTime, cancel) is { } line
                 ? HostAddress.FromReadyLine(line, dataDir)
-                : throw new Refusal(await lastWords.WaitAsync(StartTime, cancel) ?? "The host ended without a word.");
+                : throw new Refusal(await ExplainEndAsync().WaitAsync(StartTime, cancel));
         }
         catch (TimeoutException)
         {
@@ -68,24 +60,33 @@ internal sealed class HostProcess
     /// <summary>Asks the host to stop, and kills it if it does not.</summary>
     public async Task StopAsync()
     {
-        using (process)
+        using var process = child.Process;
+        using var output = child.Output;
+        child.Input.Close();
+        try
         {
-            process.StandardInput.Close();
-            try
-            {
-                await process.WaitForExitAsync().WaitAsync(StopTime);
-            }
-            catch (TimeoutException)
-            {
-                process.Kill(entireProcessTree: true);
-            }
+            await process.WaitForExitAsync().WaitAsync(StopTime);
         }
+        catch (TimeoutException)
+        {
+            process.Kill(entireProcessTree: true);
+        }
+    }
+
+    private async Task<string> ExplainEndAsync()
+    {
+        await child.Process.WaitForExitAsync();
+        var code = child.Process.ExitCode;
+        var cause = (uint)code is DllNotFound or EntryPointNotFound
+            ? "A system library is missing or too old. xivmcp needs Windows 10, or Wine 9 or later."
+            : await lastWords ?? "It gave no reason.";
+        return $"The host ended with exit code {(code < 0 ? $"0x{code:X8}" : $"{code}")}. {cause}";
     }
 
     // A host that cannot start says why in its last line. Reading also keeps its pipe from filling.
     private async Task<string?> ReadLastWordsAsync()
     {
-        using var errors = process.StandardError;
+        using var errors = new StreamReader(child.Errors);
         string? last = null;
         while (await errors.ReadLineAsync() is { } line)
         {

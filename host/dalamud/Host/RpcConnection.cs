@@ -47,6 +47,9 @@ internal sealed class RpcConnection : IDisposable
     /// <summary>Completes, and never faults, when the connection has ended.</summary>
     public Task Closed { get; }
 
+    /// <summary>Whether half of the requests that may wait for an answer do.</summary>
+    public bool IsBacklogged => unanswered.Count >= MaxQueued / 2;
+
     public async Task<JsonObject> RequestAsync(string method, JsonObject parameters)
     {
         if (unanswered.Count >= MaxQueued)

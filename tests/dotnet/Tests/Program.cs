@@ -1,5 +1,6 @@
 using System.Diagnostics;
 using System.Reflection;
+using System.Runtime.Versioning;
 using System.Text.RegularExpressions;
 
 // There is no test framework without NuGet. Each public method of a class in Tests.Cases is a test,
@@ -16,8 +17,9 @@ switch (args)
 
 var tests =
     from type in typeof(Session).Assembly.GetTypes()
-    where type.Namespace == "Tests.Cases" && !type.IsNested
+    where type.Namespace == "Tests.Cases" && !type.IsNested && IsForThisSystem(type)
     from method in type.GetMethods(BindingFlags.Public | BindingFlags.Static)
+    where IsForThisSystem(method)
     let name = $"{type.Name}: {Regex.Replace(method.Name, "(?<=.)[A-Z]", " $0").ToLowerInvariant()}"
     where args.Length == 0 || args.Any(part => name.Contains(part, StringComparison.OrdinalIgnoreCase))
     select (name, run: method.CreateDelegate<Func<Session, Task>>());
@@ -36,3 +38,6 @@ foreach (var (name, run) in tests)
 
 Console.WriteLine($"{passed} passed, {failed} failed");
 return failed == 0 && passed > 0 ? 0 : 1;
+
+static bool IsForThisSystem(MemberInfo tests) =>
+    tests.GetCustomAttribute<SupportedOSPlatformAttribute>() is not { } only || OperatingSystem.IsOSPlatform(only.PlatformName);

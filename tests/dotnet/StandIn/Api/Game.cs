@@ -18,17 +18,6 @@ namespace Dalamud.Game.Chat
     public interface IHandleableChatMessage : IChatMessage;
 }
 
-namespace Dalamud.Game.ClientState.Aetherytes
-{
-    public interface IAetheryteEntry
-    {
-        uint AetheryteId { get; }
-        uint TerritoryId { get; }
-        byte SubIndex { get; }
-        uint GilCost { get; }
-    }
-}
-
 namespace Dalamud.Game.ClientState.Conditions
 {
     public enum ConditionFlag

@@ -1,6 +1,5 @@
 using System.Numerics;
 using Dalamud.Game.Chat;
-using Dalamud.Game.ClientState.Aetherytes;
 using Dalamud.Game.ClientState.Conditions;
 using Dalamud.Game.ClientState.GamePad;
 using Dalamud.Game.ClientState.Objects.SubKinds;
@@ -100,8 +99,6 @@ public interface IDataManager
     ExcelSheet<T> GetExcelSheet<T>() where T : struct, IExcelRow<T>;
     SubrowExcelSheet<T> GetSubrowExcelSheet<T>() where T : struct, IExcelSubrow<T>;
 }
-
-public interface IAetheryteList : IEnumerable<IAetheryteEntry>;
 
 public interface IGameGui
 {

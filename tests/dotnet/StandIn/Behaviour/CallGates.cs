@@ -31,12 +31,16 @@ internal sealed class Channel(string name)
     public ImmutableList<Action> Subscribers = [];
 
     public string Name => name;
+    public IReadOnlyList<Delegate> Subscriptions => Subscribers;
 }
 
 internal abstract class Gate(Channel channel, IExposedPlugin? owner) : ICallGateProvider, ICallGateSubscriber
 {
     public bool HasAction => channel.Action is not null;
     public bool HasFunction => channel.Func is not null;
+
+    /// <summary>As in Dalamud, where only reflection reaches it.</summary>
+    protected Channel Channel => channel;
 
     public void UnregisterAction() => channel.Action = null;
     public void UnregisterFunc() => channel.Func = null;

@@ -10,8 +10,8 @@ namespace StandIn;
 /// <summary>The player's keyboard and gamepad. For the framework thread only.</summary>
 public sealed unsafe class Controls : IGamepadState
 {
-    /// <summary>What a plugin gets when it asks for user32.dll.</summary>
-    internal static readonly nint User32 = NativeLibrary.Load(Setting.Need("XIVMCP_USER32"));
+    /// <summary>What a plugin gets when it asks for user32.dll, except on Windows.</summary>
+    internal static nint User32 => NativeLibrary.Load(Setting.Need("XIVMCP_USER32"));
 
     internal Controls()
     {

@@ -13,6 +13,9 @@ public sealed class Framework(Faults faults) : IFramework
 
     public bool IsInFrameworkUpdateThread => Environment.CurrentManagedThreadId == threadId;
 
+    /// <summary>How many times Update has been raised.</summary>
+    public int Updates { get; private set; }
+
     public Task RunOnFrameworkThread(Action action) => RunOnFrameworkThread(() =>
     {
         action();
@@ -55,5 +58,9 @@ public sealed class Framework(Faults faults) : IFramework
         }
     }
 
-    internal void RaiseUpdate() => Update?.Invoke(this);
+    internal void RaiseUpdate()
+    {
+        Updates++;
+        Update?.Invoke(this);
+    }
 }

@@ -21,7 +21,7 @@ public sealed class Game : ICommandManager, IDisposable
         World = new(Framework, Bags);
         Chat = new(Framework);
         Progress = new(Framework);
-        Services = [this, Faults, Framework, Bags, World, World.Objects, World.Attuned, Controls, Chat, Toasts, InfoBar, Progress, new GameData(Framework, Faults)];
+        Services = [this, Faults, Framework, Bags, World, World.Objects, Controls, Chat, Toasts, InfoBar, Progress, new GameData(Framework, Faults)];
         thread = new(Run) { Name = "framework", IsBackground = true };
         thread.Start();
     }
@@ -51,6 +51,9 @@ public sealed class Game : ICommandManager, IDisposable
 
     /// <summary>Told after each frame what the plugins' Update and Draw handlers took: time, and bytes allocated.</summary>
     public Action<TimeSpan, long>? Measure { get; set; }
+
+    /// <summary>From the start of one frame to the next. Without it, the game rests for 8 ms between them.</summary>
+    public TimeSpan? FrameTime { get; set; }
 
     internal object[] Services { get; }
 
@@ -103,6 +106,7 @@ public sealed class Game : ICommandManager, IDisposable
         using var screen = Display.Open();
         while (!quitting)
         {
+            var start = Stopwatch.GetTimestamp();
             try
             {
                 Frame();
@@ -112,7 +116,23 @@ public sealed class Game : ICommandManager, IDisposable
                 Faults.Add(error.ToString());
             }
 
-            Thread.Sleep(8);
+            if (FrameTime is { } frameTime)
+            {
+                RestUntil(start, frameTime);
+            }
+            else
+            {
+                Thread.Sleep(8);
+            }
+        }
+    }
+
+    // A sleep counts whole milliseconds, so the last one is spun.
+    private static void RestUntil(long start, TimeSpan elapsed)
+    {
+        while ((elapsed - Stopwatch.GetElapsedTime(start)).TotalMilliseconds is > 0 and var left)
+        {
+            Thread.Sleep((int)left);
         }
     }
 

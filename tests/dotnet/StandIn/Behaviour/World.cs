@@ -1,6 +1,5 @@
 using System.Collections;
 using System.Numerics;
-using Dalamud.Game.ClientState.Aetherytes;
 using Dalamud.Game.ClientState.Conditions;
 using Dalamud.Game.ClientState.Objects.Enums;
 using Dalamud.Game.ClientState.Objects.SubKinds;
@@ -10,6 +9,7 @@ using Dalamud.Game.Text.SeStringHandling.Payloads;
 using Dalamud.Plugin.Services;
 using Dalamud.Utility;
 using FFXIVClientStructs.FFXIV.Client.Game;
+using FFXIVClientStructs.FFXIV.Client.Game.UI;
 using FFXIVClientStructs.FFXIV.Client.UI.Agent;
 using Lumina.Excel;
 using Lumina.Excel.Sheets;
@@ -34,6 +34,7 @@ public sealed unsafe class World : IClientState, IPlayerState, ICondition, IGame
         Objects = new(framework, this);
         *AgentMap.Instance() = default;
         RetainerManager.LastSelected = null;
+        Telepo.Rebuild = RebuildAetheryteList;
     }
 
     public event IClientState.LogoutDelegate? Logout;
@@ -64,7 +65,9 @@ public sealed unsafe class World : IClientState, IPlayerState, ICondition, IGame
 
     public Vector3? Flag => AgentMap.Instance()->FlagMapMarkers[0] is { TerritoryId: not 0 } flag ? new(flag.XFloat, 18, flag.YFloat) : null;
 
-    public AetheryteList Attuned { get; } = [new(8, GameData.Limsa, 0, 100), new(52, GameData.MiddleLaNoscea, 0, 216)];
+    public List<TeleportInfo> Attuned { get; } = [new(8, (ushort)GameData.Limsa, 0, 100), new(52, (ushort)GameData.MiddleLaNoscea, 0, 216)];
+
+    public int AetheryteListRebuilds { get; private set; }
 
     internal ObjectTable Objects { get; }
 
@@ -112,6 +115,12 @@ public sealed unsafe class World : IClientState, IPlayerState, ICondition, IGame
         return true;
     }
 
+    private List<TeleportInfo> RebuildAetheryteList()
+    {
+        AetheryteListRebuilds++;
+        return Objects.LocalPlayer is null ? throw new InvalidOperationException("The game would have crashed.") : Attuned;
+    }
+
     private void EndSession(int type, int code)
     {
         Logout?.Invoke(type, code);
@@ -123,21 +132,6 @@ public sealed unsafe class World : IClientState, IPlayerState, ICondition, IGame
     {
         public Vector3 Position { get; set; } = new(0, 18, 0);
         public bool IsTargetable => true;
-    }
-
-    public sealed record Attunement(uint AetheryteId, uint TerritoryId, byte SubIndex, uint GilCost) : IAetheryteEntry;
-
-    public sealed class AetheryteList : IAetheryteList
-    {
-        private readonly List<Attunement> entries = [];
-
-        public void Add(Attunement entry) => entries.Add(entry);
-
-        public Attunement Find(uint id) => entries.Single(entry => entry.AetheryteId == id);
-
-        public IEnumerator<IAetheryteEntry> GetEnumerator() => entries.GetEnumerator();
-
-        IEnumerator IEnumerable.GetEnumerator() => GetEnumerator();
     }
 
     internal sealed class ObjectTable(Framework framework, World world) : IObjectTable

@@ -35,6 +35,18 @@ internal static class Abilities
         await session.Api.SeeAsync("""{"game":{"gil":99784,"zone":{"id":134},"position":{"x":25,"y":21}}}""");
     }
 
+    public static async Task TeleportsToTheAetheryteNearestTheSpotAndReadsTheListOnce(Session session)
+    {
+        await StartAsync(session);
+        var world = session.Game.World;
+        world.Attuned.AddRange([new(53, (ushort)GameData.MiddleLaNoscea, 0, 300), new(60, (ushort)GameData.MiddleLaNoscea, 1, 50)]);
+        await session.Assistant.CallAsync("set_map_flag", """{"zone":"Middle La Noscea","x":8,"y":8}""");
+        Equal(1, world.AetheryteListRebuilds);
+
+        await Helpers.LoadAsync(session);
+        Like("""{"gilPaid":300}""", await session.Assistant.CallAsync("navigate_to", """{"zone":"Middle La Noscea","x":15,"y":12}"""));
+    }
+
     public static async Task GoesToTheInnOfThisCityFromItsAetheryte(Session session)
     {
         await StartAsync(session);
@@ -66,7 +78,7 @@ internal static class Abilities
         helpers.SlowSearch = true;
         await session.Assistant.CallAsync("start_job", """{"name":"Go","steps":[{"tool":"navigate_to","args":{"destination":"summoning_bell"}}]}""");
         await Until(() => helpers.IsSearching);
-        session.Signal("KILL");
+        session.KillHost();
         await Until(() => helpers.Stops > 0);
     }
 

@@ -1,4 +1,5 @@
 using System.Collections.Concurrent;
+using Dalamud.Plugin;
 using static Tests.Harness.Probe;
 
 namespace Tests.Cases;
@@ -89,6 +90,8 @@ internal static class Gates
         Refused("not valid JSON", raw.Gate("RegisterTool", "Raw", Look + "\n" + Look));
         Refused("not an object", raw.Gate("StartJob", "Raw", "[]"));
         Refused("cannot act as", raw.Gate("GetStatus", [null]));
+        Refused("That call is over", raw.Gate("CompleteCall", "c", "1"));
+        raw.Gate("GetStatus", "Raw");
         Refused("1 MiB", raw.Gate("CompleteCall", "c", $"\"{new string('x', 1 << 20)}\""));
         Refused("deeper than 64", raw.Gate("CompleteCall", "c", new string('[', 63) + new string(']', 63)));
         Like("""{"ok":false}""", raw.Gate("GetJob", [null]));
@@ -135,6 +138,41 @@ internal static class Gates
         Contains("1 MiB", await session.Assistant.ErrorOfAsync("raw_look"));
     }
 
+    public static async Task AnEmptyAnswerIsANullResultAndNullProgressIsNothing(Session session)
+    {
+        await session.StartAsync();
+        var raw = await session.LoadBareAsync("Raw");
+        raw.Gate("RegisterTool", "Raw", Look);
+        await session.Api.EnableAsync("Raw", tools: 1);
+        foreach (var empty in new[] { null, "", " ", "null", "{}" })
+        {
+            raw.Provide((callId, _, _) =>
+            {
+                Like("""{"ok":true}""", raw.Gate("ReportProgress", callId, null));
+                return empty!;
+            });
+            Like("""{"plugin":"Raw","result":null}""", await session.Assistant.CallAsync("raw_look"));
+        }
+    }
+
+    public static async Task AnEndThatCannotBeSentFailsItsCall(Session session)
+    {
+        await session.StartAsync();
+        var raw = await session.LoadBareAsync("Raw");
+        raw.Gate("RegisterTool", "Raw", Look);
+        await session.Api.EnableAsync("Raw", tools: 1);
+        var huge = $"\"{new string('x', 1 << 20)}\"";
+        foreach (var (gate, text, why) in new[] { ("CompleteCall", "NaN", "not valid JSON"), ("CompleteCall", huge, "1 MiB"), ("FailCall", huge, "1 MiB") })
+        {
+            raw.Provide((callId, _, _) =>
+            {
+                raw.Gate(gate, callId, text);
+                return """{"pending":true}""";
+            });
+            Contains(why, await session.Assistant.ErrorOfAsync("raw_look"));
+        }
+    }
+
     public static async Task ACallThatTheHostGaveUpOnWhileTheGameWasFrozenNeverRuns(Session session)
     {
         await session.StartAsync();
@@ -172,43 +210,57 @@ internal static class Gates
         })));
     }
 
-    public static async Task AStuckHostCostsTheGameOneSecondOnce(Session session)
+    public static async Task ReadyAndDisposingReachThePluginsAfterOneThatThrows(Session session)
     {
-        await session.LoadAsync();
-        var raw = await session.LoadBareAsync("Raw");
-        raw.Gate("GetStatus", "Raw");
-        session.Signal("STOP");
-        try
-        {
-            // At a second each, these would outlast the test.
-            var answers = await session.Game.Do(() => Enumerable.Range(0, 300).Select(_ => raw.Gate("RegisterTool", "Raw", Look)).ToList());
-            answers.ForEach(answer => Refused("has not answered within a second", answer));
-        }
-        finally
-        {
-            session.Signal("CONT");
-        }
-
-        await session.Api.SeePluginAsync("Raw", """{"additions":[{"tool":"raw_look"}]}""");
-    }
-
-    public static async Task ReadyAndDisposingAreSentAndASubscriberThatThrowsHarmsNothing(Session session)
-    {
-        var raw = await session.LoadBareAsync("Raw");
+        var (careless, raw) = (await session.LoadBareAsync("Careless"), await session.LoadBareAsync("Raw"));
         var heard = new ConcurrentQueue<string>();
-        raw.GetIpcSubscriber<object>("XivMcp.Ready").Subscribe(() => heard.Enqueue($"Ready {raw.Gate("GetStatus", "Raw")["ok"]}"));
-        raw.GetIpcSubscriber<object>("XivMcp.Disposing").Subscribe(() =>
-        {
-            heard.Enqueue("Disposing");
-            throw new InvalidOperationException();
-        });
+        careless.GetIpcSubscriber<object>("XivMcp.Ready").Subscribe(() => throw new InvalidOperationException());
+        careless.GetIpcSubscriber<object>("XivMcp.Disposing").Subscribe(() => throw new InvalidOperationException());
+        raw.GetIpcSubscriber<object>("XivMcp.Ready").Subscribe(() => heard.Enqueue($"Ready {StatusOrNull(raw)?["state"]}"));
+        raw.GetIpcSubscriber<object>("XivMcp.Disposing").Subscribe(() => heard.Enqueue($"Disposing {StatusOrNull(raw)}"));
         await session.LoadAsync();
         await Until(() => !heard.IsEmpty);
         var host = session.HostPid;
 
         await session.XivMcp.UnloadAsync(canUnloadAsync: true);
-        Equal("Ready true, Disposing", string.Join(", ", heard));
+        Equal("Ready undecided, Disposing ", string.Join(", ", heard));
         That(!Session.IsRunning(host));
-        Contains("A plugin threw", session.Game.Faults.Take().Single());
+        Equal(2, session.Game.Faults.Take().Count(fault => fault.Contains("A plugin threw")));
+    }
+
+    public static async Task AConstructorThatAsksForItsStatusLoadsBeforeTheLinkAndInEveryReload(Session session)
+    {
+        session.Configure("prot: 5");
+        await session.XivMcp.LoadAsync();
+        var (plugin, status) = (session.Game.Install("Eager", "Eager"), default(JsonNode));
+        Task LoadAsync() => plugin.LoadAsync(dalamud =>
+        {
+            status = StatusOrNull(dalamud);
+            return null;
+        });
+        await LoadAsync();
+        Equal(null, status);
+
+        session.Configure("");
+        await session.LinkedAsync();
+        for (var reload = 0; reload < 50; reload++)
+        {
+            await plugin.UnloadAsync(canUnloadAsync: true);
+            await LoadAsync();
+            Like("""{"state":"undecided"}""", status);
+        }
+    }
+
+    /// <summary>Like XIV MCP's client, it takes ApiVersion for a sign that the gates work, and throws when one refuses.</summary>
+    private static JsonNode? StatusOrNull(IDalamudPluginInterface plugin)
+    {
+        if (!plugin.GetIpcSubscriber<int>("XivMcp.ApiVersion").HasFunction)
+        {
+            return null;
+        }
+
+        var status = plugin.Gate("GetStatus", plugin.InternalName);
+        Like("""{"ok":true}""", status);
+        return status;
     }
 }

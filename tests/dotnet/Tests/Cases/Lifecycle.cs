@@ -98,7 +98,7 @@ internal static class Lifecycle
         await started.Task;
 
         var first = session.HostPid;
-        session.Signal("KILL");
+        session.KillHost();
         await cancelled.Task;
         await Until(() => session.HostPid != first);
         await session.LinkedAsync();
@@ -158,6 +158,7 @@ internal static class Lifecycle
         await session.Game.Do(() => session.XivMcp.PressInstallerButton(settings: true));
         await session.Player.SeeAsync("Not connected to the host");
         await session.Player.SeeAsync("prot*");
+        await session.Player.SeeAsync("The host ended with exit code 1.*");
         await session.Player.ScreenshotAsync("host-down");
         var plugin = await session.LoadBareAsync("Early");
         That(!plugin.GetIpcSubscriber<bool>("XivMcp.IsReady").InvokeFunc());

@@ -1,11 +1,13 @@
 namespace Tests.Harness;
 
-/// <summary>An AI app that speaks MCP. It connects afresh each time, so it follows the host through restarts.</summary>
-internal sealed class Assistant(Session session)
+/// <summary>An AI app that speaks MCP. Without an MCP session it connects afresh each time, so it follows the host through restarts.</summary>
+internal sealed class Assistant(Session session, string? mcpSession = null)
 {
     private const string Initialize = """
         {"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"tests","version":"1"}}
         """;
+
+    public async Task<Assistant> StayConnectedAsync() => new(session, await ConnectAsync());
 
     public async Task<List<string>> ToolsAsync() =>
         [.. (await RequestAsync("tools/list", new JsonObject()))["tools"]!.AsArray().Select(tool => (string)tool!["name"]!)];
@@ -25,11 +27,17 @@ internal sealed class Assistant(Session session)
         return result;
     }
 
-    private async Task<JsonNode> RequestAsync(string method, JsonNode parameters)
+    private async Task<string?> ConnectAsync()
     {
         var greeting = await PostAsync(new() { ["id"] = 1, ["method"] = "initialize", ["params"] = JsonNode.Parse(Initialize) }, null);
         var id = greeting.Headers.TryGetValues("Mcp-Session-Id", out var ids) ? ids.Single() : null;
         await PostAsync(new() { ["method"] = "notifications/initialized" }, id);
+        return id;
+    }
+
+    private async Task<JsonNode> RequestAsync(string method, JsonNode parameters)
+    {
+        var id = mcpSession ?? await ConnectAsync();
         var response = await PostAsync(new() { ["id"] = 2, ["method"] = method, ["params"] = parameters }, id);
 
         // As plain JSON or as a stream of events, the answer is the last line that holds an object.

@@ -11,6 +11,7 @@ internal static class Bench
             await session.EnableHelloAsync();
             await MeasureAsync(session.Game, 300);
             Print("window closed", await MeasureAsync(session.Game, 2000));
+            await CallBench.PrintAsync(session);
 
             await session.Game.Type("/xivmcp");
             await session.Player.ClickAsync("Hello MCP");

@@ -53,7 +53,7 @@ internal sealed class Helpers(Game game)
         // A teleport does not make Lifestream busy.
         plugin.GetIpcProvider<uint, byte, bool>("Lifestream.Teleport").RegisterFunc((id, _) =>
         {
-            var aetheryte = game.World.Attuned.Find(id);
+            var aetheryte = game.World.Attuned.Single(entry => entry.AetheryteId == id);
             Plan(
                 () => game.World[ConditionFlag.Casting] = true,
                 () => (game.World[ConditionFlag.Casting], game.Bags.Gil) = (false, game.Bags.Gil - (int)aetheryte.GilCost),

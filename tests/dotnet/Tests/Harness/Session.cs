@@ -16,7 +16,7 @@ internal sealed class Session
         XivMcp = Game.Install("XivMcp", "xivmcp", Deploy("XivMcp"));
         Hello = Game.Install("HelloMcp", "Hello MCP", Deploy("HelloMcp"));
         DataDir = XivMcp.GetPluginConfigDirectory();
-        File.CreateSymbolicLink(HostProgram, Path.GetFullPath(Setting.Need("XIVMCP_BIN")));
+        InstallHost(Path.GetFullPath(Setting.Need("XIVMCP_BIN")));
         Configure("");
         (Player, Api, Assistant) = (new(Game), new(this), new(this));
     }
@@ -30,14 +30,14 @@ internal sealed class Session
     public PlayerApi Api { get; }
     public Assistant Assistant { get; }
 
-    public string HostProgram => Path.Combine(XivMcp.AssemblyLocation.DirectoryName!, "xivmcp");
+    public string HostProgram => Path.Combine(XivMcp.AssemblyLocation.DirectoryName!, OperatingSystem.IsWindows() ? "xivmcp.exe" : "xivmcp");
     public JsonNode ReadyLine => JsonNode.Parse(Read("host.json"))!;
     public int HostPid => (int)ReadyLine["pid"]!;
 
     /// <summary>Runs a test, and gives what went wrong in it or in the game.</summary>
     public static async Task<List<string>> RunAsync(Func<Session, Task> test)
     {
-        var session = new Session(Directory.CreateTempSubdirectory("xivmcp-").FullName);
+        var session = new Session(Directory.CreateTempSubdirectory("xivmcp é ").FullName);
         List<string> problems = [];
         foreach (var part in new[] { test, it => it.QuitAsync() })
         {
@@ -71,9 +71,12 @@ internal sealed class Session
     {
         try
         {
-            return !File.ReadAllText($"/proc/{pid}/status").Contains("zombie", StringComparison.Ordinal);
+            using var process = Process.GetProcessById(pid);
+            return OperatingSystem.IsWindows()
+                ? !process.HasExited
+                : !File.ReadAllText($"/proc/{pid}/status").Contains("zombie", StringComparison.Ordinal);
         }
-        catch (IOException)
+        catch (Exception error) when (error is IOException or ArgumentException)
         {
             return false;
         }
@@ -105,6 +108,26 @@ internal sealed class Session
         await Api.EnableAsync("HelloMcp", tools: 2, "game_ui");
     }
 
+    public void KillHost()
+    {
+        using var host = Process.GetProcessById(HostPid);
+        host.Kill();
+    }
+
+    /// <summary>Does something while the host's process stands still.</summary>
+    public async Task WhileHostStallsAsync(Func<Task> work)
+    {
+        Signal("STOP");
+        try
+        {
+            await work();
+        }
+        finally
+        {
+            Signal("CONT");
+        }
+    }
+
     /// <summary>Sends a signal to the host that this session started.</summary>
     public void Signal(string signal)
     {
@@ -118,6 +141,18 @@ internal sealed class Session
         foreach (var plugin in Game.Plugins.Reverse().Where(plugin => plugin.IsLoaded))
         {
             await plugin.UnloadAsync(canUnloadAsync: plugin == XivMcp);
+        }
+    }
+
+    private void InstallHost(string program)
+    {
+        if (OperatingSystem.IsWindows())
+        {
+            File.Copy(program, HostProgram);
+        }
+        else
+        {
+            File.CreateSymbolicLink(HostProgram, program);
         }
     }
 

@@ -1,0 +1,114 @@
+using XivMcp;
+using static Tests.Harness.Probe;
+
+namespace Tests.Cases;
+
+/// <summary>Which of the host's requests share a frame, and how long frames wait for them.</summary>
+internal static class SharedFrames
+{
+    public static Task ASyncAnInvokeAndASyncShareAFrameThatWaitsForNothingMore(Session _) =>
+        Check("sync invoke sync", hostMilliseconds: 1, frames: 1, waitedMilliseconds: 2);
+
+    public static Task CallsInARowTakeAFrameEach(Session _) =>
+        Check("sync invoke sync sync invoke sync", hostMilliseconds: 1, frames: 2, waitedMilliseconds: 4);
+
+    public static Task SoDoesACallToAToolOutsideTheGame(Session _) =>
+        Check("sync sync", hostMilliseconds: 1, frames: 1, waitedMilliseconds: 1);
+
+    public static Task NoFrameWaitsForAPendingCallOrAfterItsEnd(Session _) =>
+        Check("sync pending end sync", hostMilliseconds: 1, frames: 3, waitedMilliseconds: 1);
+
+    public static Task NoFrameWaitsInALoadingScreenOrForOtherRequests(Session _) =>
+        Check("loading other other", hostMilliseconds: 1, frames: 3, waitedMilliseconds: 0);
+
+    public static Task ASlowHostCostsThreeFramesThreeMillisecondsAndThenOneASecond(Session _) =>
+        Check(string.Concat(Enumerable.Repeat("sync invoke sync ", 30)), hostMilliseconds: 10, frames: 90, waitedMilliseconds: 12);
+
+    public static async Task WhatAQuickToolChangesIsSeenInItsOwnCall(Session session)
+    {
+        await session.StartAsync();
+        var (bags, chat) = (session.Game.Bags, session.Game.Chat);
+        foreach (var (name, detail, deed) in new (string, string, Action)[]
+        {
+            ("gil", "40 gil spent", () => bags.Gil -= 40),
+            ("ore", "2 Iron Ore removed", () => bags.Set(Dalamud.Game.Inventory.GameInventoryType.Inventory1, GameData.IronOre, 10)),
+            ("scrips", "100 Purple Crafters' Scrip spent", () => bags.SetScrips(400)),
+            ("tell", "1 chat message sent", () => chat.Show(Dalamud.Game.Text.XivChatType.TellOutgoing, default, "Some Friend")),
+        })
+        {
+            await session.EnableAsync(name, 1, mcp => mcp.AddTool(Reading($"{name}_look"), _ =>
+            {
+                deed();
+                return null;
+            }));
+            Like($$"""{"flagged":[{"detail":"{{detail}}"}]}""", await session.Assistant.CallAsync($"{name}_look"));
+        }
+    }
+
+    private static Task Check(string requests, int hostMilliseconds, int frames, int waitedMilliseconds)
+    {
+        var host = new ScriptedHost(new(requests.Split(' ', StringSplitOptions.RemoveEmptyEntries)), hostMilliseconds);
+        var (count, waited) = (0, 0.0);
+        for (; !host.IsDone; count++)
+        {
+            waited += host.RunFrame();
+        }
+
+        Equal((frames, waitedMilliseconds), (count, (int)Math.Round(waited)));
+        return Task.CompletedTask;
+    }
+
+    /// <summary>Sends each request some time after the last has run. It is the clock too, and each look at it takes a microsecond.</summary>
+    private sealed class ScriptedHost : TimeProvider
+    {
+        private readonly Queue<string> requests;
+        private readonly int milliseconds;
+        private readonly FrameQueue frames;
+        private long now;
+        private long? nextAt = 0;
+
+        public ScriptedHost(Queue<string> requests, int milliseconds) =>
+            (this.requests, this.milliseconds, frames) = (requests, milliseconds, new(this));
+
+        public bool IsDone => requests.Count == 0;
+
+        public override long TimestampFrequency => 1_000_000;
+
+        public override long GetTimestamp()
+        {
+            if (++now >= nextAt && !IsDone)
+            {
+                nextAt = null;
+                frames.Run(() => Run(requests.Dequeue()));
+            }
+
+            return now;
+        }
+
+        /// <summary>Gives the milliseconds that the frame took.</summary>
+        public double RunFrame()
+        {
+            now += 16_000;
+            var start = GetTimestamp();
+            frames.Tick();
+            return (now - start) / 1000.0;
+        }
+
+        private void Run(string request)
+        {
+            nextAt = now + (1000 * milliseconds);
+            switch (request)
+            {
+                case "sync" or "loading":
+                    frames.Sharing.Synced(answered: request == "sync");
+                    break;
+                case "invoke" or "pending":
+                    frames.Sharing.Invoked(pending: request == "pending");
+                    break;
+                case "end":
+                    frames.Sharing.CallEnded();
+                    break;
+            }
+        }
+    }
+}
