@@ -91,7 +91,8 @@ async fn a_connected_plugin_is_listed_as_loaded_beside_the_installed_ones() {
         plugins.map(|it| (it["plugin"].as_str().unwrap(), it["loaded"].clone())).collect();
     let expected = json!({
         "HelloMcp": true, "Lifestream": true, "LuckyCharm": true, "Market": true,
-        "OreMiner": true, "vnavmesh": false,
+        "OreMiner": true, "vnavmesh": false, "Artisan": true, "GatherBuddyReborn": true,
+        "ArtisanBridge": true, "GatherBuddyRebornBridge": true, "LifestreamBridge": true,
     });
     assert_eq!(loaded, expected);
 }
