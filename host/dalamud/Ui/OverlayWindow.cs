@@ -30,9 +30,9 @@ internal sealed class OverlayWindow : Window
 
     public override void PreDraw()
     {
-        // At the right edge, between the minimap and the hotbars.
+        // Below the minimap, and well above the corner where notifications ask for consent.
         var screen = ImGuiHelpers.MainViewport;
-        ImGui.SetNextWindowPos(screen.Pos + (screen.Size * new Vector2(0.99f, 0.6f)), ImGuiCond.FirstUseEver, new(1, 0));
+        ImGui.SetNextWindowPos(screen.Pos + (screen.Size * new Vector2(0.99f, 0.3f)), ImGuiCond.FirstUseEver, new(1, 0));
         PushWindow();
     }
 
