@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 use xivmcp_plugin::{
-    Call, Capability, Cost, Dependency, Error, JobState, Mode, NoArgs, Plugin, PluginState, Step,
-    Tool, ToolResult,
+    Call, Capability, Cost, Dependency, Error, JobPlan, JobState, Mode, NoArgs, OnError, Plugin,
+    PluginState, Repeat, Step, StepState, Tool, ToolResult, Would,
 };
 
 use crate::harness::{Host, assert_contains, wait_for, within};
@@ -142,6 +142,41 @@ async fn a_slow_handler_goes_on_as_a_long_running_call_with_progress() {
     let job = within("the job", sdk.until_job_stops(&job.id)).await.unwrap();
     assert_eq!((job.state, &job.steps[1].result), (JobState::Completed, &json!("donedone")));
     assert_contains(job.log.join("\n"), "halfway");
+}
+
+#[tokio::test]
+async fn a_job_loops_branches_retries_and_tidies_up_after_a_dry_run_that_starts_nothing() {
+    let host = Host::start().await;
+    let Running { sdk, task: _task } = enabled(&host, [echo(), endless().0]).await;
+    let say = |id, text| Step::new("kit_echo", json!({ "text": text })).id(id);
+    let stuck = Step::new("kit_endless", json!({})).id("stuck").timeout(Duration::from_millis(200));
+    let steps = [
+        say("each", "{{item}}").repeat(Repeat::for_each(["a", "b"]).max(5)),
+        say("until", "n{{index}}").repeat(Repeat::until("until == 'n2'")),
+        stuck.retry(1, Duration::ZERO).on_error(OnError::Continue),
+        Step::group([say("yes", "yes")])
+            .id("branch")
+            .only_if("not failed('stuck')")
+            .otherwise([say("no", "{{each}}{{index}}").repeat(Repeat::times(2))]),
+    ];
+    let plan = JobPlan::new("Adapts", steps).finally([say("last", "bye")]);
+
+    let dry_run = sdk.dry_run(&plan).await.unwrap();
+    let runs: Vec<_> = dry_run.steps.iter().map(|step| step.max_runs).collect();
+    assert_eq!((dry_run.refusal, runs), (None, vec![5, 100, 2, 1, 2, 1]));
+    assert_eq!((dry_run.steps[0].would, sdk.jobs().await), (Would::Run, Ok(Vec::new())));
+
+    let id = sdk.start_plan(&plan).await.unwrap().id;
+    let job = within("the job", sdk.until_job_stops(&id)).await.unwrap();
+    assert_eq!(job.state, JobState::Completed, "{job:?}");
+    let step = |id| job.step(id).unwrap();
+    assert_eq!(step("until").round.map(|round| (round.number, round.of)), Some((3, None)));
+    assert_eq!((step("stuck").state, step("stuck").attempts), (StepState::Failed, 2));
+    assert_eq!(
+        (step("branch").condition_was, step("yes").state),
+        (Some(false), StepState::Skipped)
+    );
+    assert_eq!((&step("no").result, &step("last").result), (&json!("b1"), &json!("bye")));
 }
 
 #[tokio::test]

@@ -66,6 +66,7 @@ pub fn status(facts: Facts, session: &PluginSession) -> Result<Status, Refusal> 
         tools: view.tools.into_iter().map(tool_status).collect(),
         capabilities: view.sections.into_iter().map(mode_of).collect(),
         dependencies: view.dependencies,
+        adaptive_jobs: true,
     })
 }
 

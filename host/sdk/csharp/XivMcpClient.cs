@@ -103,8 +103,13 @@ public sealed class XivMcpClient : IDisposable
         gates.Call("CheckPermission", gates.Owner, capability).OrNull<McpPermission>() ?? new("deny", false, false, null);
 
     /// <summary>Starts a job. This and the other job methods throw <see cref="McpToolException"/> when refused.</summary>
-    public McpJob StartJob(string name, params IEnumerable<McpJobStep> steps) =>
-        gates.Call("StartJob", gates.Owner, Wire.Text(new { name, steps })).Get<McpJob>("job");
+    public McpJob StartJob(string name, params IEnumerable<McpJobStep> steps) => StartPlan(new(name, [.. steps]));
+
+    /// <summary>Like <see cref="StartJob"/>, for a job with <see cref="McpJobPlan.Finally"/>.</summary>
+    public McpJob StartPlan(McpJobPlan plan) => SendPlan(plan, dryRun: false).Get<McpJob>("job");
+
+    /// <summary>Starts nothing, and says which steps would ask or be refused, and how often each can run.</summary>
+    public McpDryRun DryRun(McpJobPlan plan) => SendPlan(plan, dryRun: true).Get<McpDryRun>("dryRun");
 
     public McpJob GetJob(string id) => gates.Call("GetJob", id).Get<McpJob>("job");
 
@@ -131,6 +136,23 @@ public sealed class XivMcpClient : IDisposable
         invoke.UnregisterFunc();
         cancel.UnregisterAction();
         CancelAll();
+    }
+
+    private Answer SendPlan(McpJobPlan plan, bool dryRun)
+    {
+        // An older xivmcp ignores the keys that it does not know, and would run the steps regardless.
+        var isPlain = !dryRun && plan.Finally is null && plan.Steps.All(step => step.IsPlain);
+        if (!isPlain && gates.Call("GetStatus", gates.Owner).Get<bool?>("adaptiveJobs") != true)
+        {
+            throw new McpToolException("This xivmcp runs only plain lists of steps. The player can update it.");
+        }
+
+        var fields = Wire.Given(
+            ("name", plan.Name),
+            ("steps", McpJobStep.ToWire(plan.Steps)),
+            ("finally", McpJobStep.ToWire(plan.Finally)),
+            ("dry_run", dryRun ? true : null));
+        return gates.Call("StartJob", gates.Owner, Wire.Text(fields));
     }
 
     private void Add(Tool tool)
@@ -266,6 +288,10 @@ public sealed class XivMcpClient : IDisposable
         };
 
         public static string Text(object? value) => JsonSerializer.Serialize(value, Options);
+
+        /// <summary>An object of the fields that are not null.</summary>
+        public static Dictionary<string, object?> Given(params (string Key, object? Value)[] fields) =>
+            fields.Where(field => field.Value is not null).ToDictionary();
     }
 
     /// <summary>A gate's answer: its fields, or why there are none.</summary>
@@ -407,8 +433,96 @@ public sealed record McpCost
     public static McpCost OfItems(params IEnumerable<uint> ids) => new() { Items = [.. ids] };
 }
 
-/// <summary>A step of a job. A string in <paramref name="Args"/> can read an earlier result: "{{stepId.path}}".</summary>
-public sealed record McpJobStep(string Tool, object? Args = null, string? Id = null, string? Note = null);
+/// <summary>A whole job, for <see cref="XivMcpClient.StartPlan"/> and <see cref="XivMcpClient.DryRun"/>.</summary>
+public sealed record McpJobPlan(string Name, IReadOnlyList<McpJobStep> Steps)
+{
+    /// <summary>Run when the job completes or cancels itself, and never after the player stopped it.</summary>
+    public IReadOnlyList<McpJobStep>? Finally { get; init; }
+}
+
+/// <summary>
+/// A step of a job, or a group. A string in <paramref name="Args"/> can read an earlier result: "{{stepId.path}}".
+/// Conditions and placeholders also read game, count('Iron Ore'), failed('stepId'), and in a loop index and item.
+/// </summary>
+public sealed record McpJobStep(string Tool, object? Args = null, string? Id = null, string? Note = null)
+{
+    /// <summary>A condition. When it is false the step is skipped, and a group's <see cref="Else"/> runs.</summary>
+    public string? If { get; init; }
+
+    public McpRepeat? Repeat { get; init; }
+
+    public McpRetry? Retry { get; init; }
+
+    /// <summary>The step is cancelled after this long, and fails.</summary>
+    public TimeSpan? Timeout { get; init; }
+
+    public McpOnError? OnError { get; init; }
+
+    /// <summary>The steps of a <see cref="Group"/>.</summary>
+    public IReadOnlyList<McpJobStep>? Steps { get; private init; }
+
+    public IReadOnlyList<McpJobStep>? Else { get; init; }
+
+    internal bool IsPlain => this == new McpJobStep(Tool, Args, Id, Note);
+
+    /// <summary>Steps that share a condition, a loop, a time limit or what follows a failure.</summary>
+    public static McpJobStep Group(params IEnumerable<McpJobStep> steps) => new("") { Steps = [.. steps] };
+
+    internal static List<Dictionary<string, object?>>? ToWire(IEnumerable<McpJobStep>? steps) =>
+        steps?.Select(step => XivMcpClient.Wire.Given(
+            ("id", step.Id),
+            ("tool", step.Steps is null ? step.Tool : null),
+            ("args", step.Args),
+            ("note", step.Note),
+            ("if", step.If),
+            ("repeat", step.Repeat?.ToWire()),
+            ("retry", step.Retry is { } retry ? new { times = retry.Times, delay_seconds = retry.Delay.TotalSeconds } : null),
+            ("timeout_seconds", step.Timeout?.TotalSeconds),
+            ("on_error", step.OnError),
+            ("steps", ToWire(step.Steps)),
+            ("else", ToWire(step.Else)))).ToList();
+}
+
+/// <summary>How often a step runs.</summary>
+public sealed record McpRepeat
+{
+    private readonly (string Key, object? Value) kind;
+
+    private McpRepeat(string key, object value) => kind = (key, value);
+
+    /// <summary>The step fails if it needs more rounds. Without <see cref="Times"/> the default is 100.</summary>
+    public int? Max { get; init; }
+
+    public static McpRepeat Times(int times) => new("times", times);
+
+    /// <summary>Tests the condition before each round.</summary>
+    public static McpRepeat While(string condition) => new("while", condition);
+
+    /// <summary>Tests the condition after each round.</summary>
+    public static McpRepeat Until(string condition) => new("until", condition);
+
+    /// <summary>A round for each item of a list, or of the list that an expression gives.</summary>
+    public static McpRepeat ForEach(System.Collections.IEnumerable listOrExpression) => new("for_each", listOrExpression);
+
+    internal object ToWire() => XivMcpClient.Wire.Given(kind, ("max", Max));
+}
+
+/// <summary>Further attempts for a tool that fails. A refusal gets none.</summary>
+public sealed record McpRetry(int Times, TimeSpan Delay = default);
+
+/// <summary>What the job does when a tool fails or runs out of time. After a refusal it always waits.</summary>
+public enum McpOnError
+{
+    Wait,
+    Continue,
+    Cancel,
+}
+
+/// <summary>What a job would do if it were started now. Refusal says why it would not start.</summary>
+public sealed record McpDryRun(string? Refusal, IReadOnlyList<McpDryRunStep> Steps);
+
+/// <summary>Would is run, ask or be_refused. MaxRuns counts every round and every retry.</summary>
+public sealed record McpDryRunStep(string Id, string Tool, string Would, string? Reason, ulong MaxRuns);
 
 /// <summary>A tool that your jobs use.</summary>
 public sealed record McpDependency(string Tool, string? Plugin, string? Name, string? Repo, string? MinVersion)
@@ -479,7 +593,29 @@ public sealed record McpJob(
     string Progress,
     McpStepStatus? CurrentStep,
     IReadOnlyList<McpStepStatus>? Steps,
-    IReadOnlyList<string>? Log);
+    IReadOnlyList<string>? Log)
+{
+    public IReadOnlyList<McpStepStatus>? Finally { get; init; }
 
-/// <summary>State is queued, running, done, failed, interrupted or skipped.</summary>
-public sealed record McpStepStatus(string Id, string Tool, string State, JsonNode? Result, string? Error);
+    /// <summary>The step with this id, at any depth.</summary>
+    public McpStepStatus? FindStep(string id) => Find([.. Steps ?? [], .. Finally ?? []], id);
+
+    private static McpStepStatus? Find(McpStepStatus[] steps, string id) =>
+        steps.Select(step => step.Id == id ? step : Find([.. step.Steps ?? [], .. step.Else ?? []], id)).FirstOrDefault(found => found is not null);
+}
+
+/// <summary>State is queued, running, done, failed, interrupted or skipped. In a loop it tells of the latest round. A group's Tool is empty.</summary>
+public sealed record McpStepStatus(string Id, string Tool, string State, JsonNode? Result, string? Error)
+{
+    /// <summary>What its condition gave, once that is known. For a group it tells which branch was taken.</summary>
+    public bool? IfWas { get; init; }
+
+    public McpRound? Round { get; init; }
+
+    public IReadOnlyList<McpStepStatus>? Steps { get; init; }
+
+    public IReadOnlyList<McpStepStatus>? Else { get; init; }
+}
+
+/// <summary>Where a loop stands. The first round is 1, and Of is null while it is not known how many there are.</summary>
+public sealed record McpRound(int Number, int? Of);

@@ -53,6 +53,8 @@ pub struct Status {
     pub tools: Vec<ToolStatus>,
     pub capabilities: Vec<CapabilityMode>,
     pub dependencies: Vec<DependencyView>,
+    /// Always true. A host without it ignores `dry_run`, `finally` and a step's options.
+    pub adaptive_jobs: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use crate::peer::Peer;
-use crate::{Capability, Dependency, Error, Job, JobState, Mode, Status, Step, Tool, lock};
+use crate::{
+    Capability, Dependency, DryRun, Error, Job, JobPlan, JobState, Mode, Status, Step, Tool, lock,
+};
 
 /// The plugin's handle on xivmcp. It is cheap to clone and outlives every connection.
 ///
@@ -27,6 +29,12 @@ struct Shared {
 #[derive(Deserialize)]
 struct JobResponse {
     job: Job,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct DryRunResponse {
+    dry_run: DryRun,
 }
 
 #[derive(Deserialize)]
@@ -92,8 +100,23 @@ impl Host {
 
     /// Starts a job. The host checks it whole, and a refusal lists every problem.
     pub async fn start_job(&self, name: &str, steps: &[Step]) -> Result<Job, Error> {
-        let started = self.request("StartJob", json!({ "name": name, "steps": steps }));
-        started.await.map(|JobResponse { job }| job)
+        self.start_plan(&JobPlan::new(name, steps)).await
+    }
+
+    /// Like [`start_job`](Self::start_job), for a job with [`finally`](JobPlan::finally).
+    pub async fn start_plan(&self, plan: &JobPlan) -> Result<Job, Error> {
+        if !plan.is_plain() {
+            self.require_adaptive_jobs().await?;
+        }
+        self.request("StartJob", json!(plan)).await.map(|JobResponse { job }| job)
+    }
+
+    /// Starts nothing, and says which steps would ask or be refused, and how often each can run.
+    pub async fn dry_run(&self, plan: &JobPlan) -> Result<DryRun, Error> {
+        self.require_adaptive_jobs().await?;
+        let mut params = json!(plan);
+        params["dry_run"] = true.into();
+        self.request("StartJob", params).await.map(|DryRunResponse { dry_run }| dry_run)
     }
 
     /// One of this plugin's jobs, with its steps and log.
@@ -175,6 +198,16 @@ impl Host {
 
     async fn request<R: DeserializeOwned>(&self, method: &str, params: Value) -> Result<R, Error> {
         self.peer()?.request(method, &params).await
+    }
+
+    /// An older host ignores the keys that it does not know, and would run the steps regardless.
+    async fn require_adaptive_jobs(&self) -> Result<(), Error> {
+        let status: Value = self.request("GetStatus", json!({})).await?;
+        if status["adaptiveJobs"] == true {
+            return Ok(());
+        }
+        let too_old = "This xivmcp runs only plain lists of steps. The player can update it.";
+        Err(Error::Refused(too_old.into()))
     }
 
     async fn job_request(&self, method: &str, id: &str) -> Result<Job, Error> {

@@ -1,36 +1,7 @@
-//! Jobs: tool calls that the host runs in order, with or without the plugin.
+//! How a job stands, as the host tells it.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
-
-/// One call in a job.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Step {
-    id: Option<String>,
-    tool: String,
-    args: Value,
-    note: Option<String>,
-}
-
-impl Step {
-    /// A call of `tool`. A string such as `"{{mine.count}}"` in `args` reads the result of the
-    /// earlier step whose [`id`](Self::id) is `mine`.
-    pub fn new(tool: &str, args: Value) -> Self {
-        Self { id: None, tool: tool.into(), args, note: None }
-    }
-
-    /// Names the step, for later steps' placeholders.
-    #[must_use]
-    pub fn id(self, id: &str) -> Self {
-        Self { id: Some(id.into()), ..self }
-    }
-
-    /// Tells the player what the step is for.
-    #[must_use]
-    pub fn note(self, note: &str) -> Self {
-        Self { note: Some(note.into()), ..self }
-    }
-}
 
 /// A job as it stood when the host was asked.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -49,9 +20,19 @@ pub struct Job {
     /// Empty in a list of jobs.
     #[serde(default)]
     pub steps: Vec<StepReport>,
+    /// The steps of [`JobPlan::finally`](crate::JobPlan::finally). Empty in a list of jobs.
+    #[serde(default)]
+    pub finally: Vec<StepReport>,
     /// Its latest progress lines. Empty in a list of jobs.
     #[serde(default)]
     pub log: Vec<String>,
+}
+
+impl Job {
+    /// The step with this id, at any depth.
+    pub fn step(&self, id: &str) -> Option<&StepReport> {
+        self.steps.iter().chain(&self.finally).find_map(|step| step.find(id))
+    }
 }
 
 /// How a job stands.
@@ -74,13 +55,13 @@ pub enum JobState {
     Failed,
 }
 
-/// How one step went.
+/// How one step or group went. In a loop, it tells of the latest round.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[non_exhaustive]
 pub struct StepReport {
     /// The id that it was given, else `s1`, `s2` and so on.
     pub id: String,
-    /// The tool that it calls.
+    /// The tool that it calls. Empty for a group.
     pub tool: String,
     /// How it stands.
     pub state: StepState,
@@ -91,6 +72,34 @@ pub struct StepReport {
     pub error: Option<String>,
     /// How often it was started.
     pub attempts: u32,
+    /// What its condition gave, once that is known. For a group it tells which branch was taken.
+    #[serde(rename = "ifWas")]
+    pub condition_was: Option<bool>,
+    /// Where its own loop stands, once that has begun.
+    pub round: Option<Round>,
+    /// A group's steps.
+    #[serde(default)]
+    pub steps: Vec<StepReport>,
+    /// A group's other branch.
+    #[serde(default, rename = "else")]
+    pub otherwise: Vec<StepReport>,
+}
+
+impl StepReport {
+    fn find(&self, id: &str) -> Option<&Self> {
+        let mut inner = self.steps.iter().chain(&self.otherwise);
+        if self.id == id { Some(self) } else { inner.find_map(|step| step.find(id)) }
+    }
+}
+
+/// Where a loop stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[non_exhaustive]
+pub struct Round {
+    /// The round that is under way, or else the last that was. The first is 1.
+    pub number: u32,
+    /// How many there are, if that is known.
+    pub of: Option<u32>,
 }
 
 /// How a step stands.
@@ -109,4 +118,44 @@ pub enum StepState {
     Interrupted,
     /// The job went on without it.
     Skipped,
+}
+
+/// What a job would do if it were started now.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[non_exhaustive]
+pub struct DryRun {
+    /// Why it would not start.
+    pub refusal: Option<String>,
+    /// Each step that calls a tool, in the order of the job.
+    pub steps: Vec<DryRunStep>,
+}
+
+/// What would become of one step.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct DryRunStep {
+    /// The id that it was given, else `s1`, `s2` and so on.
+    pub id: String,
+    /// The tool that it calls.
+    pub tool: String,
+    /// What the player's settings say to it now.
+    pub would: Would,
+    /// Why it would be refused.
+    pub reason: Option<String>,
+    /// How often it can run, with every round and every retry.
+    pub max_runs: u64,
+}
+
+/// What the player's settings say to a step.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Would {
+    /// It runs without a question.
+    Run,
+    /// The player is asked first.
+    Ask,
+    /// It is refused.
+    BeRefused,
 }

@@ -13,6 +13,7 @@
 //! | take minutes or hours | [`Call::progress`], [`Call::sleep`], [`Call::check`] |
 //! | ask with real numbers | [`Call::approve_cost`], [`Call::approve`] |
 //! | run steps in order, across restarts | [`Host::start_job`], [`Plugin::uses`] |
+//! | loop, branch and retry in a job | [`Step`], [`JobPlan`], [`Host::dry_run`] |
 //! | know what the player decided | [`Host::status`], [`Host::until_enabled`] |
 
 #![warn(missing_docs)]
@@ -31,6 +32,7 @@ mod plugin;
 mod secret;
 mod session;
 mod status;
+mod step;
 mod tool;
 
 pub use call::Call;
@@ -38,11 +40,12 @@ pub use cost::Cost;
 pub use dependency::Dependency;
 pub use error::Error;
 pub use host::Host;
-pub use job::{Job, JobState, Step, StepReport, StepState};
+pub use job::{DryRun, DryRunStep, Job, JobState, Round, StepReport, StepState, Would};
 pub use plugin::Plugin;
 pub use status::{
     Capability, CapabilityStatus, DependencyStatus, Mode, PluginState, Status, ToolStatus,
 };
+pub use step::{JobPlan, OnError, Repeat, Step};
 pub use tool::{NoArgs, Tool, ToolResult};
 
 /// Locks data that no panic can leave half changed.

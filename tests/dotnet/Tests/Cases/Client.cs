@@ -115,6 +115,45 @@ internal static class Client
         await Until(() => cancelled == 2 && mcp.ListJobs().Select(job => job.State).Order().SequenceEqual(["cancelled", "completed"]));
     }
 
+    public static async Task AJobLoopsBranchesRetriesAndTidiesUpAfterADryRun(Session session)
+    {
+        await session.StartAsync();
+        var stuckRuns = 0;
+        var mcp = await session.EnableAsync("Kit", 2, mcp =>
+        {
+            mcp.AddTool(Reading("kit_echo") with { InputSchema = """{"type":"object","properties":{"text":{}}}""" }, args => args["text"]);
+            mcp.AddLongRunningTool(Reading("kit_stuck"), async call =>
+            {
+                stuckRuns++;
+                await Task.Delay(Timeout.Infinite, call.Cancellation);
+                return null;
+            });
+        });
+        static McpJobStep Say(string id, string text) => new("kit_echo", new { Text = text }, id);
+        List<string> letters = ["a", "b"];
+        McpJobStep[] steps =
+        [
+            Say("each", "{{item}}") with { Repeat = McpRepeat.ForEach(letters) with { Max = 5 } },
+            new("kit_stuck", Id: "stuck") { Timeout = TimeSpan.FromSeconds(1), Retry = new(1), OnError = McpOnError.Continue },
+            McpJobStep.Group(Say("yes", "yes")) with
+            {
+                Id = "branch",
+                If = "not failed('stuck')",
+                Else = [Say("no", "{{each}}{{index}}") with { Repeat = McpRepeat.Times(2) }],
+            },
+        ];
+        var plan = new McpJobPlan("Adapts", steps) { Finally = [Say("last", "bye")] };
+
+        Equal("run 5, run 2, run 1, run 2, run 1", string.Join(", ", mcp.DryRun(plan).Steps.Select(step => $"{step.Would} {step.MaxRuns}")));
+        Equal(0, mcp.ListJobs().Count);
+        var id = mcp.StartPlan(plan).Id;
+        await Until(() => mcp.GetJob(id).State == "completed");
+        var job = mcp.GetJob(id);
+        Equal((2, false), (stuckRuns, job.FindStep("branch")!.IfWas));
+        Equal(new McpRound(2, 2), job.FindStep("no")!.Round);
+        Equal("b1 bye", $"{job.FindStep("no")!.Result} {job.FindStep("last")!.Result}");
+    }
+
     public static async Task RefusedRegistrationsAreReportedAndTheRestGoThrough(Session session)
     {
         await session.StartAsync();
