@@ -157,7 +157,7 @@ async fn the_sample_job_completes_when_its_plugin_starts_it() {
     host.try_practice("/sample-job", &json!({})).await.unwrap();
     assert_eq!(see_the_job_through(&host).await, 1);
     assert_eq!(host.state().await["jobs"][0]["owner"], "plugin:OreMiner");
-    assert_mined_sold_and_announced(&host, 5).await;
+    assert_mined_sold_and_announced(&host, 6).await;
     assert_eq!(host.world().await["gil"], 100_000 - 340 - 213);
 }
 

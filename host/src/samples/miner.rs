@@ -1,4 +1,4 @@
-//! A plugin with a job: mine, sell what was mined, and tell everyone.
+//! A plugin with a job: mine until there is enough, sell the surplus, and say how that went.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use xivmcp_messages::Refusal;
 use xivmcp_plugin::{
-    Call, Capability, Dependency, Error, Host, Job, Plugin, Step, Tool, ToolResult,
+    Call, Capability, Dependency, Error, Host, Job, OnError, Plugin, Repeat, Step, Tool, ToolResult,
 };
 
 use super::{VERSION, hello, perform};
@@ -60,15 +60,19 @@ async fn mine(game: Practice, MineArgs { count }: MineArgs, call: Call) -> ToolR
 
 async fn start_job(host: &Host) -> Result<Job, Error> {
     let deposit = json!({ "zone": MINE.name, "x": DEPOSIT.x, "y": DEPOSIT.y });
-    let sale =
-        json!({ "retainer": RETAINER, "item": "{{mine.item}}", "quantity": "{{mine.count}}" });
-    let news = json!({ "text": "Mined and listed {{mine.count}} {{mine.item}}." });
+    let surplus = "{{count('Iron Ore') - 12}}";
+    let sale = json!({ "retainer": RETAINER, "item": IRON_ORE.name, "quantity": surplus });
+    let announce = |text: &str| Step::new("hello_announce", json!({ "text": text }));
+    let swing = Step::new("miner_mine", json!({ "count": 2 })).note("Mine ore");
+    let sell = Step::new("sell_item", sale).id("sell").note("Sell all but twelve");
     let steps = [
         Step::new("navigate_to", deposit).note("Go to the deposit"),
-        Step::new("miner_mine", json!({ "count": 5 })).id("mine").note("Mine ore"),
+        swing.repeat(Repeat::while_true("count('Iron Ore') < 18").max(9)),
         Step::new("navigate_to", json!({ "destination": "summoning_bell" })).note("Go to a bell"),
-        Step::new("sell_item", sale).note("Sell what was mined"),
-        Step::new("hello_announce", news).note("Announce the count"),
+        sell.on_error(OnError::Continue),
+        Step::group([announce("Mined and listed {{sell.quantity}} {{sell.item}}.")])
+            .only_if("not failed('sell')")
+            .otherwise([announce("Mined ore, and could not list it.")]),
     ];
     host.start_job("Mine and sell ore", &steps).await
 }

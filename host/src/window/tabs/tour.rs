@@ -97,7 +97,7 @@ fn steps(ctx: &RenderContext, calls: &[PracticeCall]) -> [TourStep; 4] {
         },
         TourStep {
             title: "Follow a job",
-            explanation: "Ore Miner mines, walks to a bell, sells the ore and announces it.",
+            explanation: "Ore Miner mines until it has enough, sells the surplus at a bell and says how that went.",
             done: !ctx.overview.jobs.is_empty(),
             button: "Start the sample job",
             event: Event::StartSampleJob,
