@@ -2,6 +2,8 @@
 //!
 //! `XIVMCP_KILLS` sets the number of rounds, and `XIVMCP_KILL_SEED` picks the moments.
 
+mod loops;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -9,6 +11,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use self::loops::{Loops, is_loop};
 use crate::harness::{Host, Launch, Peer, acting, reading, wait_until};
 
 const STEPS: u64 = 6;
@@ -28,6 +31,7 @@ struct Ledger {
     invocations: u64,
     results: BTreeMap<StepKey, Value>,
     ran_again: Vec<StepKey>,
+    loops: Loops,
     interrupted: usize,
     /// The last that was acknowledged, and any that was asked for since.
     modes: Vec<&'static str>,
@@ -64,13 +68,19 @@ impl Life {
         let farm = host.plugin("Farm", &tools).await;
         let shared = ledger.clone();
         farm.always_answer("Invoke", move |invoke| {
-            let (mut ledger, key) = (shared.get(), key(&invoke["args"]));
+            let mut ledger = shared.get();
+            ledger.invocations += 1;
+            let result = ledger.invocations;
+            if invoke["args"]["loop"].is_string() {
+                ledger.loops.invoked(&invoke["args"], result);
+                return json!({ "result": result });
+            }
+            let key = key(&invoke["args"]);
             if ledger.results.contains_key(&key) {
                 ledger.ran_again.push(key);
             }
             ledger.invoked.insert(key);
-            ledger.invocations += 1;
-            json!({ "result": ledger.invocations })
+            json!({ "result": result })
         });
         let cheat = host.plugin("Cheat", &[reading("cheat_look")]).await;
         Self { game: host.game().await, host, farm, cheat, ledger: ledger.clone() }
@@ -79,6 +89,9 @@ impl Life {
     /// Reads a job, holds it against what was seen of it before, and notes its results.
     async fn look_at(&self, id: &str) -> Value {
         let job = self.farm.ok("GetJob", json!({ "id": id })).await["job"].take();
+        if is_loop(&job) {
+            return job;
+        }
         let mut ledger = self.ledger.get();
         for step in job["steps"].as_array().unwrap() {
             let result = (step["state"] == "done").then(|| step["result"].clone());
@@ -113,6 +126,11 @@ impl Life {
                 continue;
             }
             assert_eq!(job["state"], "paused", "{job}");
+            if is_loop(&job) {
+                let was_cut_off = ledger.loops.recovered(&job);
+                ledger.interrupted += usize::from(was_cut_off);
+                continue;
+            }
             for step in job["steps"].as_array().unwrap() {
                 let unknown = step["state"] == "interrupted" && step["outcomeUnknown"] == true;
                 let untouched = !ledger.invoked.contains(&key(&step["args"]));
@@ -159,7 +177,8 @@ impl Life {
         self.ledger.get().jobs_asked_for += 1;
         let number = self.ledger.get().jobs_asked_for;
         let step = |step| json!({ "tool": "farm_dig", "args": { "job": number, "step": step } });
-        let start = json!({ "name": "Dig", "steps": (0..STEPS).map(step).collect::<Value>() });
+        let flat = json!({ "name": "Dig", "steps": (0..STEPS).map(step).collect::<Value>() });
+        let start = if number % 2 == 1 { loops::job(number) } else { flat };
         let id = self.farm.ok("StartJob", start).await["job"]["id"].as_str().unwrap().to_owned();
         let mut ledger = self.ledger.get();
         ledger.jobs.insert(id.clone());
@@ -207,7 +226,7 @@ async fn random_moment(seed: impl Hash, within_ms: u64) {
 }
 
 #[tokio::test]
-async fn a_kill_at_any_moment_loses_no_job_result_decision_or_suspension() {
+async fn a_kill_at_any_moment_loses_no_job_round_result_decision_or_suspension() {
     let (rounds, seed) = (setting("XIVMCP_KILLS", 6), setting("XIVMCP_KILL_SEED", 1));
     let ledger = Shared::default();
     ledger.get().modes.push("ask");
@@ -246,10 +265,11 @@ async fn a_kill_at_any_moment_loses_no_job_result_decision_or_suspension() {
         wait_until("a job's end", async || life.look_at(id).await["state"] == "completed").await;
     }
     assert!(life.host.cli(&["audit", "verify"]).await.status.success());
-    let Ledger { results, ran_again, interrupted, .. } = &*ledger.get();
-    assert_eq!((results.len(), &ran_again[..]), (jobs.len() * STEPS as usize, &[][..]));
+    let Ledger { results, ran_again, loops, interrupted, .. } = &*ledger.get();
+    let looped = loops.check_completed();
+    assert_eq!((results.len(), &ran_again[..]), ((jobs.len() - looped) * STEPS as usize, &[][..]));
     println!(
-        "{rounds} kills with seed {seed}: {} jobs, {} results, {interrupted} steps cut off, nothing lost",
+        "{rounds} kills with seed {seed}: {} jobs ({looped} with loops), {} results, {interrupted} steps cut off, nothing lost",
         jobs.len(),
         results.len()
     );
