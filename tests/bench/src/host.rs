@@ -77,9 +77,9 @@ impl Host {
         let mut client = self.target(Era::Modern, READING_TOOL)?.connect().await?;
         let step = json!({"tool": READING_TOOL, "args": {"text": "a step"}});
         for _ in 0..count {
-            let start = json!({"name": "start_job", "arguments": {"name": "Echo", "steps": [step, step, step]}});
-            let reply: Value = serde_json::from_slice(&client.request("tools/call", start).await?)?;
-            let id = &reply["result"]["structuredContent"]["job"]["id"];
+            let start = json!({"name": "Echo", "steps": [step, step, step]});
+            let started = client.result("start_job", start).await?;
+            let id = &started["structuredContent"]["job"]["id"];
             client.call("get_job", json!({"id": id, "wait_seconds": 10}), "completed").await?;
         }
         Ok(())

@@ -108,6 +108,14 @@ impl Client {
         Ok(())
     }
 
+    /// The result of a tool that must succeed.
+    pub async fn result(&mut self, tool: &str, args: Value) -> Result<Value> {
+        let reply = self.request("tools/call", json!({"name": tool, "arguments": args})).await?;
+        let mut reply: Value = serde_json::from_slice(&reply)?;
+        ensure!(reply["result"].is_object() && reply["result"]["isError"] != true, "{reply}");
+        Ok(reply["result"].take())
+    }
+
     async fn echo(&mut self, tool: &str) -> Result<()> {
         self.call(tool, json!({"text": ECHOED}), ECHOED).await
     }

@@ -2,6 +2,7 @@
 
 mod floor;
 mod host;
+mod job_loop;
 mod load;
 mod measure;
 mod peers;
@@ -15,6 +16,8 @@ use tokio::runtime::Builder;
 enum Role {
     /// Measures everything and prints a table.
     Measure(measure::Options),
+    /// Measures only a long loop in a job.
+    Loop(job_loop::Options),
     /// A bare rmcp echo server over HTTP. Prints its port.
     Floor,
     /// The same server on stdin and stdout, for mcp-proxy.
@@ -27,6 +30,7 @@ fn main() -> Result<()> {
     let one_thread = || Builder::new_current_thread().enable_all().build();
     match Role::parse() {
         Role::Measure(options) => one_thread()?.block_on(measure::run(options)),
+        Role::Loop(options) => one_thread()?.block_on(job_loop::run(options)),
         Role::Floor => tokio::runtime::Runtime::new()?.block_on(floor::over_http()),
         Role::FloorStdio => one_thread()?.block_on(floor::over_stdio()),
         Role::Peers(options) => one_thread()?.block_on(peers::run(options)),

@@ -10,11 +10,11 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use tokio::process::Command;
 
-use crate::floor;
 use crate::host::Host;
 use crate::load::{Era, Target, median, millis_since};
 use crate::peers::{ACTING_TOOL, READING_TOOL, TOOLS_EACH};
 use crate::process::{MachineTime, Process, this_program};
+use crate::{floor, job_loop};
 
 const USUAL_PLUGINS: usize = 20;
 const USUAL_JOBS: usize = 100;
@@ -41,7 +41,7 @@ pub struct Options {
     _bench: bool,
 }
 
-fn row(what: impl std::fmt::Display, figure: impl std::fmt::Display) {
+pub fn row(what: impl std::fmt::Display, figure: impl std::fmt::Display) {
     println!("| {what} | {figure} |");
 }
 
@@ -71,6 +71,7 @@ pub async fn run(options: Options) -> Result<()> {
     host.process.kill().await?;
     row("Start to ready", format!("{:.0} ms", start_time(&options.binary, &usual).await?));
 
+    job_loop::measure(&options.binary, &scratch.path().join("loop"), job_loop::ROUNDS).await?;
     endurance(&options, &large).await?;
     ten_times(&options, &usual, &large).await
 }
