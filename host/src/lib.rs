@@ -16,6 +16,7 @@ pub mod samples;
 pub mod serve;
 mod servers;
 mod stdio;
+mod step_rules;
 pub mod tasks;
 pub mod telemetry;
 pub mod window;

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { button, clickTwice, goTo, part, press, see, unfold } from "./support/browser.js";
+import { answer, button, clickTwice, goTo, part, press, see, unfold } from "./support/browser.js";
 import { plugin, tool } from "./support/peers.js";
 import { scene } from "./support/scene.js";
 
@@ -26,6 +26,89 @@ test("a pending job says why, and goes on after Retry and after Skip", async (t)
   await press(button(job, "Skip"));
   await see(job, "Completed");
   await see(part(job, "farm_sow"), "Skipped");
+});
+
+test("an open job shows its loop's round, the branch that it took and why, and finally", async (t) => {
+  const { host, page } = await scene(t);
+  const names = ["dig", "sow", "rest", "tidy"];
+  const farm = await plugin(
+    host,
+    "Farm",
+    names.map((name) => tool(`farm_${name}`)),
+  );
+  await host.enableAll();
+  const [dig, sow, rest, tidy] = names.map((name) => ({ id: name, tool: `farm_${name}`, args: { n: 1 } }));
+  let digs = 0;
+  farm.handlers.Invoke = ({ tool }) =>
+    tool === "farm_sow" && digs === 2 ? { pending: true } : { result: tool === "farm_dig" && ++digs };
+  const branch = { if: "dig > 1", steps: [sow], else: [rest] };
+  await host.call("start_job", {
+    name: "Planting",
+    steps: [{ repeat: { times: 3 }, steps: [dig, branch] }],
+    finally: [tidy],
+  });
+
+  await goTo(page, "Jobs");
+  await see(part(page, "Planting"), "0 of 1 step · at farm_sow, round 2 of 3");
+  const job = await unfold(page, "Planting");
+  await see(part(job, "Loop"), "Round 2 of 3");
+  await see(part(job, "Loop", "Branch"), "Taken, since “dig > 1” was true");
+  await see(part(job, "Loop", "Branch", "farm_rest"), "Skipped");
+  await see(job, "Finally");
+  await see(part(job, "farm_tidy"), "Not yet");
+  await press(button(job, "Cancel"));
+  await see(part(job, "farm_tidy"), "Not run");
+});
+
+test("a long tree comes in pages, each step inside its group", async (t) => {
+  const { host, page } = await scene(t);
+  const steps = Array.from({ length: 30 }, (_, n) => ({
+    id: `w${n}`,
+    tool: "wait",
+    args: { seconds: n < 25 ? 0 : 600 },
+  }));
+  await host.call("start_job", { name: "Long", steps: [{ steps }] });
+  await goTo(page, "Jobs");
+  const job = await unfold(page, "Long");
+  await see(part(job, "Group"), "Step w25");
+  await see(job, "21–31 of 31");
+  await press(button(job, "Previous"));
+  await see(part(job, "Group"), "Step w0");
+});
+
+test("a declined step is told in the player's words, and skipped steps are counted as such", async (t) => {
+  const { host, page } = await scene(t);
+  await plugin(host, "Farm", [tool("farm_look"), tool("farm_buy", ["spend_gil"])]);
+  await host.enableAll();
+  await host.call("start_job", { name: "Errand", steps: [{ tool: "farm_look" }, { tool: "farm_buy" }] });
+  await answer(page, "Decline");
+  await press(button(page, "See 1 job…"));
+  const job = await unfold(page, "Errand");
+  await see(part(job, "farm_buy"), "You declined farm_buy.");
+  assert.doesNotMatch(await job.innerText(), /Ask them|The player/);
+  await press(button(job, "Skip"));
+  await see(job, "1 done, 1 skipped");
+});
+
+test("a step that a kill cut off can be skipped", async (t) => {
+  const { host, page } = await scene(t);
+  const farm = await plugin(host, "Farm", [tool("farm_dig")]);
+  await host.enableAll();
+  const invoked = Promise.withResolvers();
+  farm.handlers.Invoke = (call) => {
+    invoked.resolve(call);
+    return { pending: true };
+  };
+  await host.call("start_job", { name: "Digging", steps: [{ tool: "farm_dig" }] });
+  await invoked.promise;
+  await host.kill();
+  await host.start();
+  await page.goto(host.link());
+  await goTo(page, "Jobs");
+  const job = await unfold(page, "Digging");
+  await see(part(job, "farm_dig"), /may or may not have happened/);
+  await press(button(job, "Skip"));
+  await see(job, "1 skipped");
 });
 
 test("a job is paused, resumed and cancelled", async (t) => {

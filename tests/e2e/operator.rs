@@ -240,6 +240,24 @@ async fn jobs_lists_them_and_trace_draws_each_ones_calls() {
 }
 
 #[tokio::test]
+async fn jobs_draws_a_tree_with_its_rounds_and_the_branch_that_was_taken() {
+    let shop = Shop::start().await;
+    let look = |id| json!({ "id": id, "tool": "shop_look" });
+    let branch = json!({ "if": "index > 5", "steps": [look("far")], "else": [look("near")] });
+    let id = shop.start_job(json!([{ "repeat": { "times": 3 }, "steps": [branch] }])).await;
+    shop.job_becomes(&id, "completed").await;
+
+    let drawn = printed(shop.host.cli(&["jobs", &id]).await, 0);
+    let squeezed = drawn.split_whitespace().collect::<Vec<_>>().join(" ");
+    for part in [
+        "done round 3 of 3 Repeats 3 times",
+        "since “index > 5” was false └─ far shop_look skipped Otherwise └─ near shop_look done",
+    ] {
+        assert_contains(&squeezed, part);
+    }
+}
+
+#[tokio::test]
 async fn commands_say_what_is_missing_on_a_folder_that_no_host_has_used() {
     let launch = Launch::new(&[]);
     let cases: [(&[&str], _); 4] = [

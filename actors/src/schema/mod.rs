@@ -74,8 +74,8 @@ impl ArgumentRules for Schema {
         match args {
             Value::Object(args) if problems.is_empty() => Ok(args),
             _ => refuse!(
-                "The arguments do not fit this tool: {}. Correct them and call it again.",
-                problems.join("; ")
+                "The arguments do not fit this tool: {}.", problems.join("; ");
+                caller: "Correct them and call it again."
             ),
         }
     }

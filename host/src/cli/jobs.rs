@@ -1,13 +1,19 @@
+use std::collections::BTreeMap;
+
 use anyhow::ensure;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use xivmcp_messages::ids::CurrencyId;
+use xivmcp_messages::report::Totals;
+use xivmcp_messages::step::StepOptions;
 use xivmcp_messages::text;
 
 use super::block_on;
 use super::show::{self, BOLD, Cell, DIM, PLAIN, cell};
 use crate::client;
 use crate::data_dir::DataDir;
+use crate::step_rules;
 
 /// List the running host's jobs, or show one with its steps and log
 #[derive(clap::Args)]
@@ -34,10 +40,13 @@ struct JobDetails {
     #[serde(default)]
     steps: Vec<StepDetails>,
     #[serde(default)]
+    finally: Vec<StepDetails>,
+    #[serde(default)]
     log: Vec<String>,
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct StepDetails {
     id: String,
     tool: String,
@@ -47,6 +56,33 @@ struct StepDetails {
     result: Value,
     #[serde(default)]
     attempts: u32,
+    #[serde(flatten)]
+    options: StepOptions,
+    if_was: Option<bool>,
+    round: Option<Round>,
+    #[serde(default)]
+    steps: Vec<StepDetails>,
+    #[serde(default, rename = "else")]
+    otherwise: Vec<StepDetails>,
+}
+
+#[derive(Deserialize)]
+struct Round {
+    number: u32,
+    of: Option<u32>,
+}
+
+#[derive(Default, Deserialize)]
+struct Cost {
+    #[serde(flatten)]
+    totals: Totals,
+    currencies: BTreeMap<CurrencyId, String>,
+}
+
+impl StepDetails {
+    fn round(&self) -> Option<String> {
+        self.round.as_ref().map(|it| format!("round {}", step_rules::round(it.number, it.of)))
+    }
 }
 
 impl Args {
@@ -66,7 +102,10 @@ impl Args {
         show::print(&match (self.json, self.id) {
             (true, _) => show::json(&json!({ field: found }))?,
             (false, None) => list(&Vec::deserialize(found)?),
-            (false, Some(_)) => details(&JobDetails::deserialize(found)?),
+            (false, Some(_)) => {
+                let cost = Option::<Cost>::deserialize(&answer["cost"])?.unwrap_or_default();
+                details(&JobDetails::deserialize(found)?, &cost)
+            }
         })?;
         Ok(())
     }
@@ -82,7 +121,10 @@ fn list(jobs: &[JobDetails]) -> String {
 }
 
 fn row(job: &JobDetails) -> Vec<Cell> {
-    let step = job.current_step.as_ref().map(|step| format!("{}: {}", step.id, step.tool));
+    let step = job.current_step.as_ref().map(|step| {
+        let round = step.round().map(|round| format!(", {round}")).unwrap_or_default();
+        format!("{}: {}{round}", step.id, step.tool)
+    });
     vec![
         cell(&job.id, PLAIN),
         show::state(&job.state),
@@ -94,25 +136,44 @@ fn row(job: &JobDetails) -> Vec<Cell> {
     ]
 }
 
-fn details(job: &JobDetails) -> String {
+fn details(job: &JobDetails, cost: &Cost) -> String {
     let about = cell(format!("{} for {}, {} steps", job.id, job.owner, job.progress), DIM);
     let mut text = format!("{}  {}  {about}\n", cell(&job.name, BOLD), show::state(&job.state));
-    text.extend(job.reason.iter().map(|reason| format!("{}\n", cell(reason, PLAIN))));
-    let steps = job.steps.iter().enumerate().map(|(index, step)| {
-        let result = Some(&step.result).filter(|result| !result.is_null()).map(Value::to_string);
-        let tries = if step.attempts > 1 { format!("{} tries", step.attempts) } else { "".into() };
-        vec![
-            cell(format!("{} {}", show::branch(index, job.steps.len()), step.id), PLAIN),
-            cell(&step.tool, PLAIN),
-            show::state(&step.state),
-            cell(tries, DIM),
-            cell(text::shorten(&step.error.clone().or(result).unwrap_or_default(), 160), PLAIN),
-        ]
-    });
-    text += &show::table(&steps.collect::<Vec<_>>());
+    let cost = cost.totals.in_words(&cost.currencies);
+    text.extend(job.reason.iter().chain(&cost).map(|line| format!("{}\n", cell(line, PLAIN))));
+    text += &show::table(&step_rows(&job.steps, ""));
+    if !job.finally.is_empty() {
+        text += &format!("{}\n", cell("Finally", BOLD));
+        text += &show::table(&step_rows(&job.finally, ""));
+    }
     if !job.log.is_empty() {
         text += &format!("\n{}\n", cell("Log", BOLD));
         text.extend(job.log.iter().map(|line| format!("  {}\n", cell(line, PLAIN))));
     }
     text
+}
+
+/// A row for each step, and below it its rules and the steps in it.
+fn step_rows(steps: &[StepDetails], indent: &str) -> Vec<Vec<Cell>> {
+    let mut rows = Vec::new();
+    for (index, step) in steps.iter().enumerate() {
+        let result = Some(&step.result).filter(|result| !result.is_null()).map(Value::to_string);
+        let runs = (step.attempts > 1).then(|| format!("{} runs", step.attempts));
+        rows.push(vec![
+            cell(format!("{indent}{} {}", show::branch(index, steps.len()), step.id), PLAIN),
+            cell(&step.tool, PLAIN),
+            show::state(&step.state),
+            cell(step.round().or(runs).unwrap_or_default(), DIM),
+            cell(text::shorten(&step.error.clone().or(result).unwrap_or_default(), 160), PLAIN),
+        ]);
+        let inner = format!("{indent}{}", if index + 1 == steps.len() { "   " } else { "│  " });
+        let remark = |words: &str| vec![cell(format!("{inner}{words}"), DIM)];
+        let has_else = !step.otherwise.is_empty();
+        let rules = step_rules::describe(&step.options, step.if_was, has_else);
+        rows.extend(rules.iter().map(|rule| remark(rule)));
+        rows.extend(step_rows(&step.steps, &inner));
+        rows.extend(has_else.then(|| remark("Otherwise")));
+        rows.extend(step_rows(&step.otherwise, &inner));
+    }
+    rows
 }

@@ -10,7 +10,7 @@ use super::attention;
 use super::context::RenderContext;
 use super::event::Event;
 use super::parts::{label, styled_button};
-use super::tabs::plugins;
+use super::tabs::{jobs, plugins};
 use super::view::{TabId, ViewChange};
 
 const OVERLAY_LINES: usize = 4;
@@ -41,11 +41,11 @@ fn entries(overview: &Overview) -> Vec<Entry> {
 
 fn of_job(overview: &Overview, job: &JobView) -> Option<Entry> {
     let step = job.current_step.as_ref()?;
-    let task = attention::task(overview, job);
+    let (task, place) = (attention::task(overview, job), jobs::step_and_round(step));
     let (news, words) = match (job.state, task) {
         (_, Some(task)) => (task.to_owned(), task.to_owned()),
-        (JobState::Pending, _) => (step.since.to_string(), format!("{} failed.", step.tool)),
-        (JobState::Running, _) => (String::new(), step.tool.clone()),
+        (JobState::Pending, _) => (step.since.to_string(), format!("failed at {place}")),
+        (JobState::Running, _) => (String::new(), place),
         _ => return None,
     };
     Some(Entry {

@@ -114,8 +114,8 @@ impl Registry {
                 self.kept_name_notice(name).map(|notice| format!(" {notice}")).unwrap_or_default()
             ),
             None => refusal!(
-                "There is no tool {}. list_plugin_tools shows those that plugins offer now.",
-                text::quoted(name)
+                "There is no tool {}.", text::quoted(name);
+                caller: "list_plugin_tools shows those that plugins offer now."
             ),
         })
     }

@@ -1,21 +1,22 @@
 //! The Jobs tab.
 
-use xivmcp_messages::job::{JobControl, JobState, JobView, StepState, StepView};
+use xivmcp_messages::job::{CurrentStep, JobControl, JobState, JobView, StepState};
 use xivmcp_messages::overview::Overview;
 use xivmcp_messages::player::Action;
 use xivmcp_messages::text::{count, line};
-use xivmcp_messages::ui::{Group, Label, Node, Part, Style, Tone};
+use xivmcp_messages::ui::{Group, Label, Node, Style, Tone};
 
+use super::job_steps;
+use crate::step_rules;
+use crate::window::attention;
 use crate::window::context::RenderContext;
 use crate::window::parts::{
-    button_node, card, choice, code, empty, group, heading, keyed, label, link, muted, node, nodes,
-    notice, progress, row, section, styled_button, text, toned,
+    button_node, card, choice, code, empty, group, heading, keyed, label, link, muted, nodes,
+    notice, progress, row, styled_button, text, toned,
 };
 use crate::window::view::{Field, LogFilter, Region, ViewChange};
-use crate::window::{attention, question, verbatim};
 
 const PER_PAGE: usize = 10;
-const STEPS_PER_PAGE: usize = 20;
 const LOG_LINES_PER_PAGE: usize = 20;
 const LOG_LINE_CHARS: usize = 600;
 const UNFINISHED: &str = "unfinished";
@@ -66,12 +67,9 @@ fn job(ctx: &RenderContext, listed: &JobView) -> Node {
     let job = detailed.unwrap_or(listed);
     let task = attention::task(ctx.overview, job);
     let state = state(if task.is_some() { JobState::Pending } else { job.state });
-    let mut position = format!("{} of {}", job.steps_done, count(job.steps_total, "step"));
-    if let Some(step) = job.current_step.as_ref().filter(|_| !job.state.is_finished()) {
-        position += &format!(" · at {}", step.tool);
-    }
     let error = job.current_step.as_ref().and_then(|step| step.error.as_ref());
-    let why = job.reason.as_ref().or(error).map(|why| match job.state {
+    let latest = job.current_step.as_ref().and_then(|step| step.progress.as_ref());
+    let why = job.reason.as_ref().or(error).or(latest).map(|why| match job.state {
         JobState::Pending | JobState::Failed => toned(why, state.tone),
         _ => muted(why),
     });
@@ -80,7 +78,7 @@ fn job(ctx: &RenderContext, listed: &JobView) -> Node {
         tone: if attention::needs_player(ctx.overview, job) { Tone::Warning } else { Tone::Plain },
         controls: controls(job),
         children: nodes![
-            progress(job.steps_done as u64, job.steps_total as u64, &position, state.tone),
+            progress(job.steps_done as u64, job.steps_total as u64, &position(job), state.tone),
             task.map(|task| toned(task, Tone::Warning)).or(why),
             cost(ctx, job),
         ],
@@ -90,9 +88,41 @@ fn job(ctx: &RenderContext, listed: &JobView) -> Node {
     let activity =
         ViewChange::ToActivity(LogFilter { job: Some(job.id.clone()), ..LogFilter::default() });
     let folded = ctx.folded(Region::Job(job.id.clone()), head, || {
-        nodes![timeline(ctx, job), log(ctx, job), row(vec![link("See it in Activity", activity)])]
+        nodes![
+            job_steps::tree(ctx, job),
+            log(ctx, job),
+            row(vec![link("See it in Activity", activity)])
+        ]
     });
     card(job.id.as_str(), folded)
+}
+
+/// "1 of 5 steps · at miner_mine, round 3", or "2 done, 3 skipped".
+fn position(job: &JobView) -> String {
+    let done = job.steps_done.saturating_sub(job.steps_skipped + job.steps_failed);
+    let rest = if job.state.is_finished() { "not finished" } else { "to go" };
+    let counts = [
+        (done, "done"),
+        (job.steps_skipped, "skipped"),
+        (job.steps_failed, "failed"),
+        (job.steps_total.saturating_sub(job.steps_done), rest),
+    ];
+    let mut words = if done == job.steps_done {
+        format!("{done} of {}", count(job.steps_total, "step"))
+    } else {
+        let counts = counts.iter().filter(|(number, _)| *number > 0);
+        counts.map(|(number, how)| format!("{number} {how}")).collect::<Vec<_>>().join(", ")
+    };
+    if let Some(step) = job.current_step.as_ref().filter(|_| !job.state.is_finished()) {
+        words += &format!(" · at {}", step_and_round(step));
+    }
+    words
+}
+
+pub fn step_and_round(step: &CurrentStep) -> String {
+    let name = if step.tool.is_empty() { "a group" } else { &step.tool };
+    let round = step.round.map(|it| format!(", round {}", step_rules::round(it.number, it.of)));
+    format!("{name}{}", round.unwrap_or_default())
 }
 
 fn cost(ctx: &RenderContext, job: &JobView) -> Option<Node> {
@@ -114,10 +144,15 @@ pub fn state(state: JobState) -> Label {
 
 fn controls(job: &JobView) -> Vec<Node> {
     use JobControl::{Cancel, Pause, Resume, Retry, Skip};
+    let step = job.current_step.as_ref();
+    let step_is = |state| step.is_some_and(|step| step.state == state);
     let possible: &[_] = match job.state {
         JobState::Completed | JobState::Cancelled | JobState::Failed => &[],
         _ if job.handed_over => &[Cancel],
         JobState::Queued | JobState::Running => &[Pause, Cancel],
+        JobState::Paused if step_is(StepState::Failed) => &[Retry, Skip, Cancel],
+        JobState::Paused if step_is(StepState::Interrupted) => &[Resume, Skip, Cancel],
+        JobState::Paused if step.is_some_and(|step| step.ended_early) => &[Resume, Retry, Cancel],
         JobState::Paused => &[Resume, Cancel],
         JobState::Pending => &[Retry, Skip, Cancel],
     };
@@ -126,6 +161,7 @@ fn controls(job: &JobView) -> Vec<Node> {
             // One key, so that the keyboard's focus stays when one becomes the other.
             Pause => ("run", "Pause", Style::Normal),
             Resume => ("run", "Resume", Style::Primary),
+            Retry if possible.contains(&Resume) => ("retry", "Retry", Style::Normal),
             Retry => ("run", "Retry", Style::Primary),
             Skip => ("skip", "Skip", Style::Normal),
             Cancel => ("cancel", "Cancel", Style::Danger),
@@ -134,46 +170,6 @@ fn controls(job: &JobView) -> Vec<Node> {
         keyed(key, button_node(styled_button(words, style, action)))
     };
     possible.iter().map(button).collect()
-}
-
-fn timeline(ctx: &RenderContext, job: &JobView) -> Vec<Node> {
-    let steps: Vec<_> = job.steps.iter().flatten().enumerate().collect();
-    let region = Region::Job(job.id.clone());
-    let (page, pager) = ctx.page(region, &steps, STEPS_PER_PAGE, job.steps_done);
-    let children = page.iter().map(|&(index, one)| step(ctx, job, index, one)).collect();
-    nodes![heading("Steps"), node("steps", Part::Timeline { children }), pager]
-}
-
-fn step(ctx: &RenderContext, job: &JobView, index: usize, step: &StepView) -> Node {
-    let state = match step.state {
-        StepState::Queued => label("Not yet", Tone::Muted),
-        StepState::Running => label("Running", Tone::Info),
-        StepState::Done => label("Done", Tone::Good),
-        StepState::Failed => label("Failed", Tone::Danger),
-        StepState::Interrupted => label("Interrupted", Tone::Caution),
-        StepState::Skipped => label("Skipped", Tone::Muted),
-    };
-    let tries = (step.attempts > 1).then(|| label(&format!("Try {}", step.attempts), Tone::Muted));
-    let unknown = "This step was cut off, so it may or may not have happened. Look in the \
-        game before you resume: the step starts again from its beginning.";
-    let head = Group {
-        tone: state.tone,
-        badges: [state].into_iter().chain(tries).collect(),
-        children: nodes![
-            step.error.as_deref().map(|error| toned(error, Tone::Danger)),
-            step.outcome_unknown.then(|| toned(unknown, Tone::Caution)),
-        ],
-        ..group(&step.tool, step.note.as_deref().unwrap_or_default())
-    };
-    let region = Region::Step(job.id.clone(), index);
-    let folded = ctx.folded(region.clone(), head, || {
-        let result = (step.state == StepState::Done).then(|| {
-            let region = Region::StepResult(job.id.clone(), index);
-            nodes![heading("Result"), ctx.paged_code(region, &verbatim::value(&step.result))]
-        });
-        nodes![heading("Arguments"), question::arguments(ctx, region, &step.args), result]
-    });
-    section(&index.to_string(), folded)
 }
 
 /// The job's log. It opens at its last page.

@@ -4,6 +4,7 @@ pub mod activity;
 pub mod connect;
 mod dependencies;
 pub mod grants;
+mod job_steps;
 pub mod jobs;
 pub mod limits;
 pub mod modules;

@@ -29,6 +29,21 @@ internal static class Windows
         await Until(() => session.Game.Display.Seen.Count == 0);
     }
 
+    public static async Task AnOpenJobShowsItsRoundItsBranchAndFinally(Session session)
+    {
+        await session.LoadAsync();
+        await session.Assistant.CallAsync("start_job", """
+            {"name":"Keep watch","finally":[{"tool":"get_game_status"}],"steps":[{"repeat":{"times":3},"note":"Three rounds","steps":[
+              {"if":"index == 0","steps":[{"tool":"get_position"}],"else":[{"tool":"wait","args":{"seconds":3600},"timeout_seconds":4000}]}]}]}
+            """);
+        await session.Player.ClickAsync("Open", "###xivmcp-overlay");
+        await session.Player.ClickAsync("Keep watch");
+        await session.Player.SeeAsync("Round 2 of 3");
+        await session.Player.SeeAsync("Took the other branch*");
+        await session.Player.SeeAsync("get_game_status", after: "Finally");
+        await session.Player.ScreenshotAsync("job-tree");
+    }
+
     public static async Task AClickOnANotificationsBodyOnlyOpensTheCard(Session session)
     {
         await session.LoadAsync();
