@@ -30,8 +30,11 @@ pub fn listed_tools(facts: Facts) -> Vec<Arc<Tool>> {
     facts.registry.own_tools().filter(is_on).chain(of_plugins).cloned().collect()
 }
 
-fn warning(facts: Facts, name: &ToolName) -> Option<String> {
-    facts.registry.kept_name_notice(name.as_str()).or_else(|| name_warning(name))
+/// `offered` is the tool of that name, unless its plugin is away.
+fn warning(facts: Facts, name: &ToolName, offered: Option<&Tool>) -> Option<String> {
+    let of_name = facts.registry.kept_name_notice(name.as_str()).or_else(|| name_warning(name));
+    let of_schema = offered.and_then(|tool| tool.arguments.warning()).map(str::to_owned);
+    of_name.into_iter().chain(of_schema).reduce(|first, second| format!("{first} {second}"))
 }
 
 pub fn registered(
@@ -48,7 +51,7 @@ pub fn registered(
         awaiting_consent: matches!(state, PluginState::Undecided | PluginState::AwaitingConsent),
         state,
         capabilities: (READING | tool.capabilities).iter().map(mode_of).collect(),
-        warning: warning(facts, &tool.name),
+        warning: warning(facts, &tool.name, Some(tool)),
     })
 }
 
@@ -203,7 +206,7 @@ fn tool_views(facts: Facts, plugin: &Plugin) -> Vec<ToolView> {
             mode: own.or(strictest).unwrap_or(Mode::Deny),
             own,
             earlier_wording: last_seen.filter(|seen| *seen != wording).cloned(),
-            warning: warning(facts, name),
+            warning: warning(facts, name, plugin.tools.get(name).map(Arc::as_ref)),
         }
     };
     if plugin.link().is_some() {

@@ -1,31 +1,117 @@
-//! How an own tool's arguments are validated: by its schema, and then by the tool itself.
+//! How an own tool's arguments are validated: by their keys, by its schema, and then by the tool.
+
+use std::sync::Arc;
 
 use serde_json::Value;
-use xivmcp_messages::Refusal;
-use xivmcp_messages::tool::{Args, ArgumentRules};
+use xivmcp_messages::call::Outcome;
+use xivmcp_messages::text::{nearest, quoted};
+use xivmcp_messages::tool::{Args, ArgumentRules, ToolKind};
+use xivmcp_messages::{Refusal, refusal, refuse};
 
-use super::jobs;
+use super::{ToolSpec, jobs};
 use crate::schema::Schema;
+
+const UNKNOWN_KEYS_NAMED: usize = 10;
 
 /// Checks what a portable schema cannot express, such as "one of these two".
 pub(super) type ArgumentCheck = fn(&Value) -> Result<(), Refusal>;
 
+/// The names of an own tool's arguments. Any other key is refused or warned of, never just dropped.
+#[derive(Debug)]
+pub(super) struct KnownKeys {
+    tool: &'static str,
+    names: Vec<String>,
+    /// A misspelt key could make the tool do what was not meant.
+    refuses_others: bool,
+}
+
+impl KnownKeys {
+    pub fn of(spec: &ToolSpec, schema: &Value) -> Self {
+        let fields = schema["properties"].as_object().into_iter().flatten();
+        let names: Vec<_> = fields.map(|(name, _)| name.clone()).collect();
+        // A tool without arguments cannot be misread, and `stop_navigation` must not be held up.
+        let refuses_others = spec.kind != ToolKind::Reads && !names.is_empty();
+        Self { tool: spec.name, names, refuses_others }
+    }
+
+    /// A sentence for each unknown key, up to a bound.
+    fn unknown(&self, args: &Value) -> Vec<String> {
+        let keys = args.as_object().into_iter().flat_map(Args::keys);
+        let mut unknown = keys.filter(|key| !self.names.contains(key));
+        let describe = |key: &String| {
+            let hint = match nearest(key, self.names.iter().map(String::as_str)) {
+                Some(known) => format!("Did you mean {}?", quoted(known)),
+                None if self.names.is_empty() => "It takes none.".to_owned(),
+                None => format!("It takes {}.", self.names.join(", ")),
+            };
+            format!("{} has no argument {}. {hint}", self.tool, quoted(key))
+        };
+        let mut sentences: Vec<_> =
+            unknown.by_ref().take(UNKNOWN_KEYS_NAMED).map(describe).collect();
+        if let more @ 1.. = unknown.count() {
+            sentences.push(format!("Nor has it {more} more of those given."));
+        }
+        sentences
+    }
+
+    /// Tells of the keys that the tool ran without.
+    pub fn warn(&self, args: &Value, outcome: &mut Outcome) {
+        let unknown = self.unknown(args);
+        match outcome {
+            _ if unknown.is_empty() => {}
+            Outcome::Done(Value::Object(result)) => {
+                if let Value::Array(warnings) =
+                    result.entry("warnings").or_insert(Value::Array(Vec::new()))
+                {
+                    warnings.extend(unknown.into_iter().map(Value::from));
+                }
+            }
+            Outcome::Failed(error) => error.text = format!("{} {}", unknown.join(" "), error.text),
+            _ => {}
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct OwnArgumentRules {
+    pub keys: Arc<KnownKeys>,
     pub schema: Schema,
     pub check: Option<ArgumentCheck>,
 }
 
+impl OwnArgumentRules {
+    fn refused_keys(&self, args: &Value) -> Vec<String> {
+        if self.keys.refuses_others { self.keys.unknown(args) } else { Vec::new() }
+    }
+}
+
 impl ArgumentRules for OwnArgumentRules {
     fn accept(&self, args: Value) -> Result<Args, Refusal> {
-        let args = jobs::except_steps(with_values_as_text(args), |it| self.schema.accept(it))?;
-        self.check.map(|check| check(&args.clone().into())).transpose()?;
-        Ok(args)
+        // A misspelt key is the likeliest cause of any other problem, so it is named first.
+        let unknown = self.keys.unknown(&args);
+        let after_unknown = |problem: Refusal| match unknown.is_empty() {
+            true => problem,
+            false => refusal!("{} {problem}", unknown.join(" ")),
+        };
+        let accepted =
+            jobs::except_steps(with_text_as_string(args), |args| self.schema.accept(args))
+                .map_err(after_unknown)?;
+        // Only now are arguments that came as a string an object.
+        let args = Value::Object(accepted.clone());
+        let refused = self.refused_keys(&args);
+        if !refused.is_empty() {
+            refuse!(
+                "{} Nothing was done. Correct the arguments and call it again.",
+                refused.join(" ")
+            );
+        }
+        self.check.map(|check| check(&args)).transpose().map_err(after_unknown)?;
+        Ok(accepted)
     }
 
     fn problems(&self, args: &Value, has_placeholder: &dyn Fn(&str) -> bool) -> Vec<String> {
-        let mut problems =
-            self.schema.problems(&with_values_as_text(args.clone()), has_placeholder);
+        let mut problems = self.refused_keys(args);
+        problems.extend(self.schema.problems(&with_text_as_string(args.clone()), has_placeholder));
         if problems.is_empty() && !has_placeholder(&args.to_string()) {
             problems.extend(self.accept(args.clone()).err().map(|refusal| refusal.to_string()));
         }
@@ -33,15 +119,8 @@ impl ArgumentRules for OwnArgumentRules {
     }
 }
 
-/// Own tools take a zone, an item or a quest by name or by id, and results give ids as numbers.
-/// Some AI apps refuse a field of two types, so the schema says string, and a number is made one.
-fn with_values_as_text(mut args: Value) -> Value {
-    for field in ["zone", "item", "quest"] {
-        if let Some(id) = args.get_mut(field).filter(|id| id.is_u64()) {
-            *id = id.to_string().into();
-        }
-    }
-    // A placeholder that is the whole text of `notify` may bring any value.
+/// A placeholder that is the whole text of `notify` may bring any value, a list or an object too.
+fn with_text_as_string(mut args: Value) -> Value {
     if let Some(text) = args.get_mut("text").filter(|text| !text.is_string() && !text.is_null()) {
         *text = text.to_string().into();
     }

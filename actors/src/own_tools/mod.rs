@@ -7,6 +7,7 @@ mod game_data;
 mod jobs;
 mod market;
 mod navigation;
+mod page;
 mod plugin_tools;
 #[cfg(test)]
 mod reference;
@@ -38,7 +39,7 @@ use xivmcp_messages::ids::{Asker, CallId};
 use xivmcp_messages::tool::{Module, OwnToolInfo, Provider, Tool, ToolKind, UsableIn, Wording};
 use xivmcp_messages::{Refusal, refusal, text};
 
-use self::arguments::{ArgumentCheck, OwnArgumentRules};
+use self::arguments::{ArgumentCheck, KnownKeys, OwnArgumentRules};
 use crate::environment::Environment;
 use crate::game_link::GameLink;
 use crate::gate::Permit;
@@ -159,9 +160,15 @@ fn parse_arguments<T: OwnTool>(args: &Value) -> Result<T, Refusal> {
     })
 }
 
+struct BuiltTool {
+    tool: Arc<Tool>,
+    keys: Arc<KnownKeys>,
+    methods: Option<ToolMethods>,
+}
+
 pub(crate) struct OwnTools {
     /// In the order of their modules.
-    tools: Vec<(Arc<Tool>, Option<ToolMethods>)>,
+    tools: Vec<BuiltTool>,
     trip: navigation::CurrentTrip,
     notify_rate: jobs::NotifyRate,
 }
@@ -178,7 +185,8 @@ impl OwnTools {
             plugin_tools::tools(),
         ];
         let build = |ToolDefinition { spec, schema, methods }: ToolDefinition| {
-            let schema = Schema::compile(Some(schema))?;
+            let keys = Arc::new(KnownKeys::of(&spec, &schema));
+            let schema = Schema::compile_own(schema)?;
             let check = methods.map(|methods| methods.check);
             let tool = Tool {
                 name: spec.name.parse()?,
@@ -187,9 +195,9 @@ impl OwnTools {
                 kind: spec.kind,
                 capabilities: spec.capabilities,
                 destructive: false,
-                arguments: Box::new(OwnArgumentRules { schema, check }),
+                arguments: Box::new(OwnArgumentRules { keys: keys.clone(), schema, check }),
             };
-            Ok((Arc::new(tool), methods))
+            Ok(BuiltTool { tool: Arc::new(tool), keys, methods })
         };
         Ok(Self {
             tools: definitions.into_iter().flatten().map(build).collect::<Result<_, Refusal>>()?,
@@ -199,7 +207,7 @@ impl OwnTools {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Arc<Tool>> {
-        self.tools.iter().map(|(tool, _)| tool)
+        self.tools.iter().map(|built| &built.tool)
     }
 
     #[cfg(test)]
@@ -207,8 +215,9 @@ impl OwnTools {
         self.iter().find(|tool| tool.name.as_str() == name)
     }
 
-    fn methods(&self, name: &str) -> Option<ToolMethods> {
-        self.tools.iter().find(|(tool, _)| tool.name.as_str() == name)?.1
+    fn runnable(&self, name: &str) -> Option<(ToolMethods, &KnownKeys)> {
+        let built = self.tools.iter().find(|built| built.tool.name.as_str() == name)?;
+        Some((built.methods?, &built.keys))
     }
 
     pub async fn also_needs(
@@ -217,8 +226,8 @@ impl OwnTools {
         tool: &Tool,
         args: &Value,
     ) -> Result<Capabilities, Refusal> {
-        match (&tool.provider, self.methods(tool.name.as_str())) {
-            (Provider::Host(_), Some(methods)) if tool.kind == ToolKind::Acts => {
+        match (&tool.provider, self.runnable(tool.name.as_str())) {
+            (Provider::Host(_), Some((methods, _))) if tool.kind == ToolKind::Acts => {
                 (methods.also_needs)(args, ports).await
             }
             _ => Ok(Capabilities::empty()),
@@ -233,7 +242,7 @@ impl OwnTools {
         request: &CallRequest,
     ) -> Outcome {
         let name = &permit.call().tool;
-        let Some(methods) = self.methods(name.as_str()) else {
+        let Some((methods, keys)) = self.runnable(name.as_str()) else {
             return Outcome::Refused(refusal!(
                 "{name} cannot run by itself. Call a plugin's tool."
             ));
@@ -260,12 +269,14 @@ impl OwnTools {
             ended = running => ended.unwrap_or_else(|_| Err(refusal!("{name} broke. Please report this."))),
             reason = grace_over => Err(reason),
         };
-        match (ended, request.cancel.reason()) {
+        let mut outcome = match (ended, request.cancel.reason()) {
             (Ok(result), _) => Outcome::Done(result),
             (Err(Refusal::Cancelled(_)), Some(reason)) => Outcome::Cancelled(reason),
             (Err(problem), _) if problem.is_failure() => Outcome::Failed(problem.into()),
             // Such as a no from the player, which no job may retry.
             (Err(refusal), _) => Outcome::Refused(refusal),
-        }
+        };
+        keys.warn(&permit.call().args, &mut outcome);
+        outcome
     }
 }

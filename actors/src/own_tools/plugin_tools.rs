@@ -8,7 +8,7 @@ use xivmcp_messages::actor::gate::ListTools;
 use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::tool::{CALL_PLUGIN_TOOL, Module, OwnToolInfo, Tool, ToolKind, UsableIn};
 
-use super::{OwnCall, OwnTool, ToolDefinition, ToolSpec, basic_info, define};
+use super::{OwnCall, OwnTool, ToolDefinition, ToolSpec, basic_info, define, page};
 use crate::listing::listed;
 use crate::port::Port;
 use crate::schema;
@@ -28,7 +28,11 @@ pub(super) fn tools() -> Vec<ToolDefinition> {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct ListPluginTools {}
+struct ListPluginTools {
+    /// Part of a tool's name or description, or of its plugin's name.
+    search: Option<String>,
+    offset: Option<usize>,
+}
 
 impl OwnTool for ListPluginTools {
     const SPEC: ToolSpec = ToolSpec {
@@ -40,20 +44,27 @@ impl OwnTool for ListPluginTools {
     };
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let tools = call.ports.gate.send(ListTools {}).await?;
+        let mut tools = call.ports.gate.send(ListTools {}).await?.to_vec();
+        tools.retain(|tool| {
+            tool.plugin().is_some_and(|plugin| {
+                let texts = [tool.name.as_str(), &tool.wording.description, plugin.as_str()];
+                page::matches(self.search.as_deref(), &texts)
+            })
+        });
         let describe = |tool: &std::sync::Arc<Tool>| {
-            let plugin = tool.plugin()?;
             let listed = listed(tool);
-            Some(json!({
+            json!({
                 "name": listed.name,
-                "plugin": plugin,
+                "plugin": tool.plugin(),
                 "description": listed.description,
                 "inputSchema": listed.input_schema,
                 "readOnly": listed.read_only,
                 "capabilities": tool.capabilities,
-            }))
+            })
         };
-        Ok(json!({"tools": tools.iter().filter_map(describe).collect::<Vec<_>>()}))
+        let mut result = json!({});
+        page::add(&mut result, "tools", tools.iter().map(describe), self.offset, &call);
+        Ok(result)
     }
 }
 

@@ -3,6 +3,7 @@
 mod amounts;
 mod approvals;
 mod bridges;
+mod arguments;
 mod consent;
 mod core_actors;
 mod dependencies;

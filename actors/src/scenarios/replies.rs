@@ -100,3 +100,39 @@ fn large_integers_are_repeated_as_strings() {
         assert_eq!(job["exactIntegers"]["job.steps.0.result"], u64::MAX.to_string());
     });
 }
+
+/// The names in all pages of a list.
+async fn all_pages(rig: &Rig, tool: &str, key: &str) -> Vec<Value> {
+    let (mut names, mut offset) = (Vec::new(), json!(0));
+    while !offset.is_null() {
+        let mut page = fitting(rig.call(tool, json!({"offset": offset})).await).await.structured;
+        names.extend(page[key].as_array().unwrap().iter().map(|row| row["name"].clone()));
+        offset = page["nextOffset"].take();
+    }
+    names
+}
+
+#[test]
+fn long_lists_come_in_pages_and_can_be_searched() {
+    scenario(async |rig| {
+        let farm = rig.plugin("Farm", &[]).await;
+        let names = Vec::from_iter((100..140).map(|n| json!(format!("look_{n}"))));
+        for name in &names {
+            let choices = Vec::from_iter(0..if name == "look_120" { 9000 } else { 1 });
+            let schema = json!({"properties": {"x": {"enum": choices}}});
+            let tool = json!({"name": name, "description": "a".repeat(1400), "readOnly": true, "inputSchema": schema});
+            farm.ask("RegisterTool", tool).await.unwrap();
+        }
+        rig.enable("Farm").await;
+        assert_eq!(all_pages(rig, "list_plugin_tools", "tools").await, names);
+        let found = rig.call("list_plugin_tools", json!({"search": "K_120"})).await.result().await;
+        assert_says(&found["leftOut"], "9,000 items of tools.0.inputSchema.properties.x.enum");
+
+        let installed = |n| json!({"plugin": format!("Plugin{n}"), "name": "n".repeat(60), "version": "1", "loaded": true});
+        let game = rig.game().await;
+        game.notify("Plugins", json!({"installed": Vec::from_iter((0..400).map(installed))})).await;
+        assert_eq!(all_pages(rig, "list_plugins", "plugins").await.len(), 401);
+        let found = rig.call("list_plugins", json!({"search": "farm"})).await.result().await;
+        assert_eq!(found["plugins"].as_array().unwrap().len(), 1);
+    });
+}

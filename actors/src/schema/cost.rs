@@ -130,10 +130,6 @@ impl<'a> Wildcards<'a> {
             if schema.get("unevaluatedItems").is_some() {
                 items.extend(schema.get("contains"));
             }
-            // Drafts before 2020-12 ignore `prefixItems`, and apply `items` from the start.
-            if schema.get("prefixItems").is_some() {
-                items.extend(schema.get("items").filter(|rest| rest.is_object()));
-            }
         }
         Self { fields, items }
     }

@@ -122,6 +122,9 @@ fn describe(root: &Value, args: &Value, error: &ValidationError) -> String {
             let known = known_fields(&shape.narrowed(error.instance(), NO_PLACEHOLDERS));
             return format!("{field} cannot have {unknown}{known}");
         }
+        ErrorKind::Not { schema } if schema["pattern"].is_string() => {
+            Some(format!("a string that does not match {}", shown(&schema["pattern"])))
+        }
         ErrorKind::FalseSchema => return format!("{field} is not allowed"),
         ErrorKind::MinItems { limit } => return format!("{field} takes {limit} or more items"),
         ErrorKind::MaxItems { limit } => return format!("{field} takes {limit} or fewer items"),
@@ -203,13 +206,8 @@ fn options<'a>(shape: &Shape<'a>) -> Option<Vec<&'a Value>> {
 }
 
 fn known_fields(shape: &Shape) -> String {
-    fn gather<'a>(shape: &Shape<'a>) -> Vec<&'a String> {
-        match shape {
-            Shape::Keywords(schema) => tree::property_names(schema).collect(),
-            Shape::AllOf(shapes) | Shape::AnyOf(shapes) => shapes.iter().flat_map(gather).collect(),
-        }
-    }
-    let names = comma_separated(gather(shape).into_iter().map(|name| quoted(name)));
+    let names = shape.subschemas().into_iter().flat_map(tree::property_names);
+    let names = comma_separated(names.map(|name| quoted(name)));
     if names.is_empty() { names } else { format!(" (the fields are {names})") }
 }
 

@@ -2,17 +2,16 @@
 //! bounded and marked as that plugin's words.
 
 use serde_json::value::RawValue;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::limits::SCHEMA_PROSE_CHARS;
 use xivmcp_messages::text::{attributed, cut, grouped, is_unsafe, plain};
 
-use super::tree;
+use super::{Warnings, normalize, portable, tree};
 
 /// The keywords that decide what is valid. They are never cut, nor are those that hold subschemas.
-const VALIDATION_KEYWORDS: [&str; 22] = [
+const VALIDATION_KEYWORDS: [&str; 21] = [
     "$ref",
-    "$schema",
     "const",
     "dependentRequired",
     "enum",
@@ -38,8 +37,10 @@ const VALIDATION_KEYWORDS: [&str; 22] = [
 /// The `inputSchema` to list for a registered schema. `by` is the plugin that wrote it.
 pub fn for_assistant(schema: &RawValue, by: Option<&PluginId>) -> Map<String, Value> {
     let mut schema = Value::Object(serde_json::from_str(schema.get()).unwrap_or_default());
-    schema["type"] = "object".into();
-    tree::edit_all(&mut schema, &mut add_implied_keywords);
+    // The author was given them at registration.
+    let warnings = &mut Warnings::default();
+    normalize::apply(&mut schema, warnings);
+    portable::apply(&mut schema, warnings);
     let mut listed = Map::new();
     if let Some(plugin) = by
         && let Some(description) = limit_prose(&mut schema)
@@ -51,24 +52,6 @@ pub fn for_assistant(schema: &RawValue, by: Option<&PluginId>) -> Map<String, Va
         listed.entry(keyword).or_insert(value.take());
     }
     listed
-}
-
-/// Spells out what a schema may leave unsaid but some apps insist on.
-pub(super) fn add_implied_keywords(schema: &mut Map<String, Value>) {
-    for (kind, keyword) in [("object", "properties"), ("array", "items")] {
-        if tree::names(schema.get("type")).any(|name| name == kind) {
-            schema.entry(keyword).or_insert(json!({}));
-        }
-    }
-    let spell_out = |schema: &mut Value| match schema {
-        Value::Bool(true) => *schema = json!({}),
-        Value::Bool(false) => *schema = json!({"not": {}}),
-        _ => {}
-    };
-    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
-        properties.values_mut().for_each(spell_out);
-    }
-    schema.get_mut("items").map(spell_out);
 }
 
 /// Cuts the prose to its limit. If there was any, returns the description that the root is to get.

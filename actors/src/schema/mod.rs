@@ -1,19 +1,27 @@
 //! Tools' input schemas: what may be registered, how arguments are validated by one, and how one is
 //! shown to the assistant.
 //!
+//! A registered schema is kept as it was written. [`normalize`] makes it valid draft 2020-12; calls
+//! are checked against that, and [`portable`] makes of it what is listed.
+//!
 //! Nothing is ever fetched. Validation shares the actors' thread, so its work has a bound.
 
 mod coerce;
 mod cost;
 mod explain;
 mod listing;
+mod names;
+mod normalize;
 mod own;
+mod patterns;
+mod portable;
 mod restrictions;
 mod shape;
 #[cfg(test)]
 mod tests;
 mod tree;
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use jsonschema::{PatternOptions, Validator};
@@ -22,6 +30,7 @@ use serde_json::{Value, json};
 use xivmcp_messages::tool::{Args, ArgumentRules};
 use xivmcp_messages::{Refusal, limits, refusal, refuse};
 
+use self::names::Aliases;
 pub use listing::for_assistant;
 pub use own::of;
 
@@ -40,6 +49,8 @@ const NO_PLACEHOLDERS: PlaceholderTest = &|_| false;
 #[derive(Debug)]
 pub struct Schema {
     text: Arc<RawValue>,
+    author: Author,
+    warning: Option<Box<str>>,
     /// Compiled again at the first call: most tools are never called, and text is far smaller.
     compiled: OnceLock<Result<Box<CompiledSchema>, Refusal>>,
 }
@@ -47,13 +58,33 @@ pub struct Schema {
 impl Schema {
     /// Checks a tool's `inputSchema`. A tool without one takes no arguments.
     pub fn compile(schema: Option<Value>) -> Result<Self, Refusal> {
-        let schema = schema
-            .filter(|schema| !schema.is_null())
-            .unwrap_or_else(|| json!({"type": "object", "properties": {}}));
+        let schema = schema.filter(|schema| !schema.is_null());
+        Self::new(
+            schema.unwrap_or_else(|| json!({"type": "object", "properties": {}})),
+            Author::Plugin,
+        )
+    }
+
+    /// Checks an own tool's schema, as [`of`] gives it.
+    pub fn compile_own(schema: Value) -> Result<Self, Refusal> {
+        Self::new(schema, Author::Host)
+    }
+
+    fn new(schema: Value, author: Author) -> Result<Self, Refusal> {
         let text = to_raw_value(&schema).map_err(not_json)?;
         restrictions::check_size(text.get())?;
-        CompiledSchema::new(schema)?;
-        Ok(Self { text: text.into(), compiled: OnceLock::new() })
+        restrictions::check_written(&schema)?;
+        let mut warnings = Warnings::default();
+        let mut schema = schema;
+        normalize::apply(&mut schema, &mut warnings);
+        CompiledSchema::new(schema.clone(), author, &mut warnings)?;
+        portable::apply(&mut schema, &mut warnings);
+        Ok(Self {
+            text: text.into(),
+            author,
+            warning: warnings.joined(),
+            compiled: OnceLock::new(),
+        })
     }
 
     /// The schema as it was registered.
@@ -62,8 +93,12 @@ impl Schema {
     }
 
     fn compiled(&self) -> Result<&CompiledSchema, Refusal> {
-        let build =
-            || CompiledSchema::new(serde_json::from_str(self.text.get()).map_err(not_json)?);
+        let build = || {
+            let mut schema = serde_json::from_str(self.text.get()).map_err(not_json)?;
+            let already_given = &mut Warnings::default();
+            normalize::apply(&mut schema, already_given);
+            CompiledSchema::new(schema, self.author, already_given)
+        };
         self.compiled.get_or_init(|| build().map(Box::new)).as_deref().map_err(Refusal::clone)
     }
 }
@@ -85,19 +120,55 @@ impl ArgumentRules for Schema {
             .and_then(|compiled| compiled.coerce_and_validate(&mut args.clone(), has_placeholder))
             .unwrap_or_else(|refusal| vec![refusal.to_string()])
     }
+
+    fn warning(&self) -> Option<&str> {
+        self.warning.as_deref()
+    }
+}
+
+/// Who wrote a schema. No own tool has a use for an empty string, but a plugin's may.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Author {
+    Host,
+    Plugin,
+}
+
+/// What a schema's author should know, each thing once.
+#[derive(Default)]
+struct Warnings(BTreeSet<String>);
+
+impl Warnings {
+    const SHOWN: usize = 6;
+
+    fn add(&mut self, sentence: String) {
+        self.0.insert(sentence);
+    }
+
+    fn joined(self) -> Option<Box<str>> {
+        let more = self.0.len().saturating_sub(Self::SHOWN);
+        let more = (more > 0).then(|| format!("And {more} more."));
+        let sentences: Vec<_> = self.0.into_iter().take(Self::SHOWN).chain(more).collect();
+        (!sentences.is_empty()).then(|| format!("inputSchema: {}", sentences.join(" ")).into())
+    }
 }
 
 #[derive(Debug)]
 struct CompiledSchema {
     root: Value,
+    author: Author,
+    aliases: Aliases,
     validator: Validator,
     max_checks_per_value: usize,
 }
 
 impl CompiledSchema {
-    fn new(root: Value) -> Result<Self, Refusal> {
-        restrictions::check(&root)?;
+    /// `root` has been normalized.
+    fn new(mut root: Value, author: Author, warnings: &mut Warnings) -> Result<Self, Refusal> {
+        let aliases = Aliases::of(&root);
+        tree::edit_all(&mut root, &mut |schema| patterns::for_checking(schema, warnings));
+        restrictions::check_patterns(&root)?;
         let max_checks_per_value = cost::max_checks_per_value(&root)?;
+        restrictions::check_root(&root)?;
         let patterns = PatternOptions::regex().size_limit(PATTERN_BYTES);
         let validator = jsonschema::options()
             .offline()
@@ -105,7 +176,7 @@ impl CompiledSchema {
             .with_pattern_options(patterns.dfa_size_limit(PATTERN_BYTES))
             .build(&root)
             .map_err(|error| explain::schema_error(&error))?;
-        Ok(Self { root, validator, max_checks_per_value })
+        Ok(Self { root, author, aliases, validator, max_checks_per_value })
     }
 
     /// Coerces the arguments in place, and returns the problems that remain.
@@ -115,7 +186,7 @@ impl CompiledSchema {
         has_placeholder: PlaceholderTest,
     ) -> Result<Vec<String>, Refusal> {
         let max_values = MAX_CHECKS / self.max_checks_per_value;
-        let values = coerce::arguments(&self.root, args, max_values, has_placeholder)?;
+        let values = coerce::arguments(self, args, max_values, has_placeholder)?;
         match &*args {
             Value::Object(_) if self.validator.is_valid(args) => return Ok(Vec::new()),
             Value::Object(_) => {}

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
-use super::{listing, tree};
+use super::{portable, tree};
 
 /// A compact schema that every AI app takes: no references, no unions, and one type a field.
 ///
@@ -25,8 +25,8 @@ pub fn of<T: JsonSchema>() -> Value {
         drop_null(schema);
         merge_constants(schema);
         drop_redundant(schema);
-        listing::add_implied_keywords(schema);
     });
+    portable::spell_out(&mut schema);
     schema
 }
 
@@ -73,7 +73,6 @@ fn drop_redundant(schema: &mut Map<String, Value>) {
     schema.retain(|keyword, value| match keyword.as_str() {
         "title" | "format" => false,
         "default" => !(value.is_null() || *value == json!([]) || *value == json!({})),
-        "additionalProperties" => *value != true,
         _ => true,
     });
     if let Some(Value::String(description)) = schema.get_mut("description") {

@@ -1,4 +1,4 @@
-//! Refuses at registration the schemas that are too large, or that AI apps cannot use.
+//! Refuses at registration the schemas that are too large, or that have no usable form.
 
 use std::collections::HashSet;
 use std::ptr;
@@ -8,6 +8,7 @@ use xivmcp_messages::text::{quoted, size};
 use xivmcp_messages::wire::exceeds_nesting;
 use xivmcp_messages::{Refusal, limits, refuse};
 
+use super::shape::{JsonType, Shape};
 use super::tree;
 
 const MAX_PATTERNS: usize = 64;
@@ -25,42 +26,28 @@ pub fn check_size(text: &str) -> Result<(), Refusal> {
     Ok(())
 }
 
-pub fn check(root: &Value) -> Result<(), Refusal> {
-    check_root(root)?;
+/// Checks a schema as it was written, before it is normalized.
+pub fn check_written(root: &Value) -> Result<(), Refusal> {
     let schemas = tree::all(root);
     check_references(root, &schemas)?;
     if schemas.iter().any(|it| it.get("prefixItems").is_some() && it["items"].is_array()) {
         refuse!("inputSchema has both prefixItems and a list of items. Keep only prefixItems.");
     }
     if schemas.iter().any(|schema| schema.get("$ref").is_some())
-        && levels(root) > MAX_LEVELS_WITH_REFERENCES
+        && tree::levels(root) > MAX_LEVELS_WITH_REFERENCES
     {
         refuse!(
             "inputSchema uses $ref and nests more than {MAX_LEVELS_WITH_REFERENCES} levels of \
              subschemas. Move the inner ones under $defs."
         );
     }
-    check_patterns(&schemas)
+    Ok(())
 }
 
-fn levels(schema: &Value) -> usize {
-    1 + tree::inner(schema).map(levels).max().unwrap_or(0)
-}
-
-fn check_root(root: &Value) -> Result<(), Refusal> {
+/// The schema must be known to have no circular references.
+pub fn check_root(root: &Value) -> Result<(), Refusal> {
     const FORM: &str = r#"{"type":"object","properties":{…}}"#;
-    if let Some(keyword) = ["anyOf", "oneOf", "allOf"].iter().find(|key| root.get(key).is_some()) {
-        refuse!(
-            "inputSchema has {keyword} at its root, which makes some AI apps drop every tool. \
-             Write it as {FORM} and move {keyword} into a property, or register separate tools."
-        );
-    }
-    let is_object = match root.get("type") {
-        None => root.is_object() && root.get("$ref").is_none(),
-        // .NET's schema exporter calls every class nullable.
-        types => tree::names(types).filter(|name| *name != "null").eq(["object"]),
-    };
-    if !is_object {
+    if !root.is_object() || !Shape::of(root, root).types().contains(JsonType::Object) {
         refuse!(
             "inputSchema is not an object schema. Write it as {FORM}, or leave it out for a tool \
              without arguments."
@@ -103,9 +90,9 @@ fn check_references(root: &Value, schemas: &[&Value]) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn check_patterns(schemas: &[&Value]) -> Result<(), Refusal> {
+pub fn check_patterns(root: &Value) -> Result<(), Refusal> {
     let mut patterns = HashSet::new();
-    for schema in schemas {
+    for schema in tree::all(root) {
         patterns.extend(schema.get("pattern").and_then(Value::as_str));
         let by_name = schema.get("patternProperties").and_then(Value::as_object);
         patterns.extend(by_name.into_iter().flat_map(Map::keys).map(String::as_str));

@@ -59,6 +59,17 @@ pub enum Shape<'a> {
 
 impl<'a> Shape<'a> {
     const ANYTHING: Self = Self::AllOf(Vec::new());
+    /// The keywords whose subschemas become part of a shape, or of its members' shapes.
+    pub const FOLLOWED: [&'static str; 8] = [
+        "allOf",
+        "anyOf",
+        "oneOf",
+        "$defs",
+        "properties",
+        "additionalProperties",
+        "prefixItems",
+        "items",
+    ];
 
     /// The recursion ends, since registration refuses circular references.
     pub fn of(root: &'a Value, schema: &'a Value) -> Self {
@@ -88,6 +99,23 @@ impl<'a> Shape<'a> {
             Self::Keywords(schema) => tree::names(schema.get("required")).any(|it| it == name),
             Self::AllOf(all) => all.iter().any(|shape| shape.requires(name)),
             Self::AnyOf(any) => any.iter().all(|shape| shape.requires(name)),
+        }
+    }
+
+    /// Whether any alternative describes or requires this field.
+    pub fn declares(&self, name: &str) -> bool {
+        match self {
+            Self::Keywords(schema) => tree::property(schema, name).is_some() || self.requires(name),
+            Self::AllOf(shapes) | Self::AnyOf(shapes) => shapes.iter().any(|it| it.declares(name)),
+        }
+    }
+
+    pub fn subschemas(&self) -> Vec<&'a Value> {
+        match self {
+            Self::Keywords(schema) => vec![schema],
+            Self::AllOf(shapes) | Self::AnyOf(shapes) => {
+                shapes.iter().flat_map(Self::subschemas).collect()
+            }
         }
     }
 

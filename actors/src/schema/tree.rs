@@ -58,30 +58,52 @@ pub fn all(root: &Value) -> Vec<&Value> {
 pub fn edit_all(schema: &mut Value, edit: &mut impl FnMut(&mut Map<String, Value>)) {
     let Value::Object(schema) = schema else { return };
     edit(schema);
-    for (keyword, value) in schema.iter_mut().filter(|(keyword, _)| holds_subschemas(keyword)) {
-        match value {
-            Value::Object(named) if is_by_name(keyword) => {
-                named.values_mut().for_each(|schema| edit_all(schema, edit));
-            }
-            Value::Array(list) => list.iter_mut().for_each(|schema| edit_all(schema, edit)),
-            one => edit_all(one, edit),
-        }
+    for (keyword, value) in schema {
+        under_mut(keyword, value).into_iter().for_each(|schema| edit_all(schema, edit));
     }
+}
+
+/// The subschemas in one keyword's value, if it holds any.
+pub fn under_mut<'a>(keyword: &str, value: &'a mut Value) -> Vec<&'a mut Value> {
+    if !holds_subschemas(keyword) {
+        return Vec::new();
+    }
+    match (is_by_name(keyword), value) {
+        (true, Value::Object(named)) => named.values_mut().collect(),
+        (_, Value::Array(list)) => list.iter_mut().collect(),
+        (_, one) => vec![one],
+    }
+}
+
+pub fn levels(schema: &Value) -> usize {
+    1 + inner(schema).map(levels).max().unwrap_or(0)
+}
+
+/// Makes a value have to fit `other` as well.
+pub fn also_require(schema: &mut Map<String, Value>, other: Value) {
+    if let Value::Array(all) = schema.entry("allOf").or_insert(Value::Array(Vec::new())) {
+        all.push(other);
+    }
+}
+
+pub fn add_to_description(schema: &mut Map<String, Value>, sentence: &str) {
+    let before = schema.get("description").and_then(Value::as_str).unwrap_or_default();
+    schema.insert("description".into(), format!("{before} {sentence}").trim_start().into());
 }
 
 /// What a schema's `$ref` points to, if it is a JSON pointer into `root`.
 pub fn ref_target<'a>(root: &'a Value, schema: &Value) -> Option<&'a Value> {
-    let pointer = schema.get("$ref")?.as_str()?.strip_prefix('#')?;
-    root.pointer(&percent_decode_str(pointer).decode_utf8().ok()?)
+    resolve(root, schema.get("$ref")?.as_str()?)
+}
+
+pub fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
+    root.pointer(&percent_decode_str(reference.strip_prefix('#')?).decode_utf8().ok()?)
 }
 
 /// The subschemas for an array's first items, and the one for the rest.
 pub fn items(schema: &Value) -> (&[Value], Option<&Value>) {
-    match (schema.get("prefixItems"), schema.get("items")) {
-        (_, Some(Value::Array(first))) => (first, schema.get("additionalItems")),
-        (Some(Value::Array(first)), rest) => (first, rest),
-        (_, rest) => (&[], rest),
-    }
+    let first = schema.get("prefixItems").and_then(Value::as_array);
+    (first.map_or(&[], Vec::as_slice), schema.get("items"))
 }
 
 pub fn item(schema: &Value, index: usize) -> Option<&Value> {
@@ -95,6 +117,11 @@ pub fn property<'a>(schema: &'a Value, name: &str) -> Option<&'a Value> {
 
 pub fn property_names(schema: &Value) -> impl Iterator<Item = &String> {
     schema.get("properties").and_then(Value::as_object).into_iter().flat_map(Map::keys)
+}
+
+/// The fields that a schema describes or requires.
+pub fn field_names(schema: &Value) -> impl Iterator<Item = &str> {
+    property_names(schema).map(String::as_str).chain(names(schema.get("required")))
 }
 
 /// The entries of a keyword that holds one name or a list of them, as `type` and `required` do.

@@ -1,3 +1,5 @@
+mod portable_forms;
+
 use std::collections::BTreeMap;
 
 use proptest::prelude::*;
@@ -67,6 +69,14 @@ fn values_are_converted_only_where_the_schema_leaves_no_doubt() {
         (json!({"type": "string"}), json!("90"), json!("90")),
         (json!({"type": ["integer", "string"]}), json!("90"), json!("90")),
         (json!({}), json!("[1]"), json!("[1]")),
+        (json!({"type": "string"}), json!(5111), json!("5111")),
+        (json!({"type": "string"}), json!(5111.0), json!("5111")),
+        (json!({"type": ["string", "null"]}), json!(1.5), json!("1.5")),
+        (json!({"enum": ["true", "no"]}), json!(true), json!("true")),
+        (json!({"type": ["string", "integer"]}), json!(7), json!(7)),
+        (row.clone(), json!({"n": "", "other": ""}), json!({"other": ""})),
+        (json!({"type": "string"}), json!(""), json!("")),
+        (json!({"type": "array"}), json!(r#"["\ud83d"]"#), json!(["\u{fffd}"])),
     ] {
         let schema = with_defs(schema, json!({"int": int, "a b/c": int}));
         assert_eq!(accept(&schema, json!({"x": given})), Ok(json!({"x": meant})), "{schema}");
@@ -77,7 +87,9 @@ fn values_are_converted_only_where_the_schema_leaves_no_doubt() {
 fn absent_null_and_quoted_arguments_are_understood() {
     assert_eq!(Schema::compile(None).unwrap().accept(Value::Null), Ok(Args::new()));
     let schema = field(json!({"type": "integer"}));
-    assert_eq!(accept(&schema, json!({"x": null})), Ok(json!({})));
+    for nothing in [json!({"x": null}), json!({"x": ""}), json!("")] {
+        assert_eq!(accept(&schema, nothing), Ok(json!({})));
+    }
     assert_eq!(accept(&schema, json!(r#"{"x":"1"}"#)), Ok(json!({"x": 1})));
     assert!(accept(&json!({}), json!([1])).unwrap_err().contains("must be an object, not [1]"));
 }
@@ -91,7 +103,10 @@ fn a_misfit_names_the_field_and_what_it_takes() {
         (int.clone(), json!("soon"), r#"`x` takes an integer, not "soon""#),
         (int.clone(), json!("1.5"), r#"`x` takes an integer, not "1.5""#),
         (int.clone(), json!("123456789012345678901"), "`x` takes an integer"),
-        (json!({"type": "string"}), json!(90), "`x` takes a string, not 90"),
+        (json!({"type": "string"}), json!([90]), "`x` takes a string, not [90]"),
+        (json!({"type": "string"}), json!(1e30), "`x` takes a string"),
+        (row.clone(), json!({"n": ""}), r#"`x.n` takes an integer, not """#),
+        (row.clone(), json!({"n": 1, "m": ""}), r#"`x` cannot have "m""#),
         (json!({"type": "number", "minimum": 1}), json!("0"), "a number of at least 1, not 0"),
         (json!({"enum": ["a", "b"]}), json!("c"), r#"`x` takes one of "a", "b", not "c""#),
         (json!({"oneOf": [{"const": 1}, {"const": 2}]}), json!(3), "takes one of 1, 2, not 3"),
@@ -150,14 +165,12 @@ fn a_step_is_faulted_only_for_what_no_placeholder_can_cure() {
 }
 
 #[test]
-fn a_schema_that_apps_would_choke_on_is_refused_with_the_fix() {
+fn a_schema_with_no_usable_form_is_refused_with_the_fix() {
     for (schema, words) in [
         (json!("{}"), "not an object schema"),
         (json!(true), "not an object schema"),
         (json!({"type": "string"}), "not an object schema"),
-        (json!({"type": "object", "anyOf": [{}]}), "move anyOf into a property"),
-        (json!({"oneOf": [{}]}), "oneOf at its root"),
-        (json!({"allOf": [{}]}), "allOf at its root"),
+        (json!({"oneOf": [{"type": "string"}]}), "not an object schema"),
         (field(json!({"$ref": "other.json"})), "nothing is ever fetched"),
         (with_defs(json!({}), json!({"unused": {"$ref": "other.json"}})), "outside itself"),
         (json!({"$schema": "urn:example:dialect"}), "nothing is ever fetched"),
@@ -165,8 +178,8 @@ fn a_schema_that_apps_would_choke_on_is_refused_with_the_fix() {
         (field(json!({"$ref": "#/properties/x/default", "default": {}})), "holds no schema"),
         (field(json!({"$dynamicRef": "#a"})), "$dynamicRef"),
         (field(json!({"$id": "urn:a", "items": {"$ref": "#"}})), "Remove that $id"),
-        (field(json!({"type": "int"})), "at #/properties/x/type"),
-        (field(json!({"pattern": "^(a+)\\1$"})), "linear time"),
+        (field(json!({"minimum": "low"})), "at #/properties/x/minimum"),
+        (field(json!({"patternProperties": {"(?!a)": {}}})), "linear time"),
         (field(json!({"pattern": "(([a-z]|.b){1000}c){1000}"})), "linear time"),
         (
             field(
@@ -256,7 +269,7 @@ fn loose_schemas_are_filled_in_on_the_way_out() {
     assert_eq!(
         listed(json!({"properties": {"a": {"type": "array"}, "o": {"type": "object"}, "t": true}})),
         json!({"type": "object", "properties": {"a": {"type": "array", "items": {}},
-            "o": {"type": "object", "properties": {}}, "t": {}}})
+            "o": {"type": "object", "properties": {}, "additionalProperties": true}, "t": {}}})
     );
 }
 
@@ -312,7 +325,7 @@ fn own_schemas_are_compact_with_one_type_a_field() {
     struct Nothing {}
 
     let step = json!({"type": "object",
-        "properties": {"args": {"type": "object", "properties": {}}}});
+        "properties": {"args": {"type": "object", "properties": {}, "additionalProperties": true}}});
     assert_eq!(
         of::<Arguments>(),
         json!({"type": "object", "required": ["title"], "properties": {
@@ -341,7 +354,7 @@ fn any_schema() -> impl Strategy<Value = Value> {
         {"type": ["number", "null"]}, {"type": "object", "required": ["a"]}]);
     let leaf = prop::sample::select(leaves.as_array().unwrap().clone());
     leaf.prop_recursive(4, 16, 2, |inner| {
-        (0..8, inner.clone(), inner).prop_map(|(form, a, b)| match form {
+        (0..10, inner.clone(), inner).prop_map(|(form, a, b)| match form {
             0 => json!({"anyOf": [a, b]}),
             1 => json!({"oneOf": [a, b]}),
             2 => json!({"allOf": [a, b]}),
@@ -349,6 +362,8 @@ fn any_schema() -> impl Strategy<Value = Value> {
             4 => json!({"type": "array", "items": a}),
             5 => json!({"prefixItems": [a], "items": b}),
             6 => json!({"type": "object", "properties": {"a": a, "b": b}}),
+            7 => json!({"type": ["array", "object", "null"], "items": a, "properties": {"a": b}}),
+            8 => json!({"type": ["string", "integer"], "pattern": "7|r", "anyOf": [a, b]}),
             _ => json!({"properties": {"a": a}, "additionalProperties": b}),
         })
     })
@@ -371,7 +386,9 @@ proptest! {
         let Ok(schema) = Schema::compile(Some(root.clone())) else { return Ok(()) };
         let outcome = schema.accept(args.clone()).map(Value::Object);
         prop_assert_eq!(schema.problems(&args, &|_| false).is_empty(), outcome.is_ok());
-        if jsonschema::is_valid(&root, &args) {
+        let is_valid = jsonschema::is_valid(&root, &args);
+        prop_assert_eq!(jsonschema::is_valid(&listed(root.clone()), &args), is_valid);
+        if is_valid {
             prop_assert_eq!(outcome, Ok(args));
         } else if let Ok(coerced) = outcome {
             prop_assert!(jsonschema::is_valid(&root, &coerced));
