@@ -11,6 +11,7 @@ mod harness;
 mod ipc;
 mod kills;
 mod mcp;
+mod mcp_transport;
 mod misbehaving;
 mod operator;
 mod own_tools;

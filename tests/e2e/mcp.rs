@@ -149,13 +149,14 @@ async fn streams_that_nobody_reads_push_out_the_oldest_and_disturb_no_call() {
         let host = Host::start().await;
         let mcp = host.mcp_in(era).await;
         let mut oldest = mcp.listen().await;
-        let mut unread = join_all((0..64).map(|_| mcp.listen())).await;
+        let _unread = join_all((0..63).map(|_| mcp.listen())).await;
+        let mut newest = mcp.listen().await;
         while let Some(message) = oldest.next().await {
             assert_ne!(message["method"], LIST_CHANGED);
         }
         let _plugin = host.enabled_plugin("Echo", &[reading("echo_back")]).await.echo();
         mcp.call("echo_back", json!({})).await.ok();
-        assert_eq!(unread[0].next().await.unwrap()["method"], LIST_CHANGED);
+        assert_eq!(newest.next().await.unwrap()["method"], LIST_CHANGED);
     }
 }
 

@@ -1,27 +1,32 @@
 //! `/mcp`: Streamable HTTP, behind the assistant's token.
 
+use std::borrow::Cow;
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use axum::body::Body;
+use axum::body::{Body, Bytes};
 use axum::extract::{Request, State};
+use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use axum::{Json, Router};
+use futures_util::future::{join_all, ready};
 use futures_util::stream::{self, BoxStream, StreamExt};
 use rmcp::model::{CallToolResult, ProtocolVersion, Tool};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use serde_json::Value;
+use serde_json::{Value, json};
 use xivmcp_actors::Core;
-use xivmcp_messages::Refusal;
+use xivmcp_messages::{Refusal, text, wire};
 
-use super::Assistant;
+use super::accept::{self, Accepts};
 use super::handler::{self, McpServer, ToolSource};
 use super::message::{CallExtras, MessageHead, invalid_request};
+use super::session_calls::SessionCalls;
 use super::sessions::Sessions;
+use super::{Assistant, batch};
 use crate::http::{self, ApiError};
 
 const SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-id");
@@ -56,11 +61,13 @@ impl ToolSource for LocalTools {
 struct Endpoint {
     server: Arc<McpServer<LocalTools>>,
     sessions: Sessions,
+    session_calls: Arc<SessionCalls>,
     rmcp: StreamableHttpService<Arc<McpServer<LocalTools>>, NeverSessionManager>,
 }
 
 pub fn routes(core: Core, assistant: Assistant) -> Router {
     let sessions = Sessions::new(core.tool_changes());
+    let session_calls = SessionCalls::new(core.clone());
     let server = Arc::new(McpServer(LocalTools { core, assistant }));
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
@@ -69,7 +76,7 @@ pub fn routes(core: Core, assistant: Assistant) -> Router {
         .disable_allowed_hosts();
     let shared = server.clone();
     let rmcp = StreamableHttpService::new(move || Ok(shared.clone()), Arc::default(), config);
-    let endpoint = Arc::new(Endpoint { server, sessions, rmcp });
+    let endpoint = Arc::new(Endpoint { server, sessions, session_calls, rmcp });
     Router::new().route("/mcp", any(serve)).with_state(endpoint)
 }
 
@@ -79,46 +86,86 @@ async fn serve(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Respo
         let message = "The assistant's token is missing or out of date. Run `xivmcp connect` for this app, or copy the settings from /xivmcp → Connect.";
         return ApiError::new(StatusCode::UNAUTHORIZED, message).into_response();
     }
-    match (request.method(), session(request.headers())) {
-        (&Method::POST, session) => endpoint.post(request, session).await,
-        (&Method::GET, Some(session)) => endpoint.notifications(&session),
+    let headers = request.headers();
+    match (request.method(), unknown_version(headers), session(headers)) {
+        // rmcp checks the version of a POST, against its body too.
+        (&Method::POST, ..) => endpoint.post(request).await,
+        (_, Some(message), _) => refused(StatusCode::BAD_REQUEST, message),
+        (&Method::GET, _, Some(session)) => endpoint.notifications(session),
         // DELETE too: there is no session to end.
         _ => (StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "GET, POST")]).into_response(),
     }
 }
 
+fn refused(status: StatusCode, message: String) -> Response {
+    (status, Json(invalid_request(message, None))).into_response()
+}
+
+fn version(headers: &HeaderMap) -> Option<&str> {
+    headers.get(PROTOCOL_VERSION).map(|version| version.to_str().unwrap_or_default())
+}
+
+/// What to say of a protocol version that is not served.
+fn unknown_version(headers: &HeaderMap) -> Option<String> {
+    let known = || ProtocolVersion::KNOWN_VERSIONS.iter().map(ProtocolVersion::as_str);
+    let version = text::quoted(version(headers).filter(|asked| known().all(|it| it != *asked))?);
+    let known = known().collect::<Vec<_>>().join(", ");
+    Some(format!("The protocol version {version} is not served. Use one of {known}."))
+}
+
 /// The request's session id, in a protocol version that has sessions.
-fn session(headers: &HeaderMap) -> Option<HeaderValue> {
+fn session(headers: &HeaderMap) -> Option<&HeaderValue> {
     let sessionless = ProtocolVersion::NO_INITIALIZE;
-    let version = headers.get(PROTOCOL_VERSION).map(HeaderValue::as_bytes).unwrap_or_default();
-    headers.get(SESSION_ID).filter(|_| version < sessionless.as_str().as_bytes()).cloned()
+    headers.get(SESSION_ID).filter(|_| version(headers) < Some(sessionless.as_str()))
 }
 
 impl Endpoint {
-    async fn post(&self, request: Request, session: Option<HeaderValue>) -> Response {
+    async fn post(&self, request: Request) -> Response {
         let (mut parts, body) = request.into_parts();
         let json = match http::read_body(body).await {
             Ok(json) => json,
-            Err(ApiError { status, message }) => {
-                return (status, Json(invalid_request(message, None))).into_response();
-            }
+            Err(ApiError { status, message }) => return refused(status, message),
         };
+        let json = match wire::replace_lone_surrogates(&json) {
+            Cow::Owned(replaced) => replaced.into(),
+            Cow::Borrowed(_) => json,
+        };
+        let Some(accepts) = Accepts::take(&mut parts.headers) else {
+            let message =
+                format!("Responses are {} or {}. Accept one.", accept::JSON, accept::EVENTS);
+            return refused(StatusCode::NOT_ACCEPTABLE, message);
+        };
+        // At its most verbose, rmcp logs the headers.
+        parts.headers.remove(header::AUTHORIZATION);
+        parts.headers.remove(header::COOKIE);
+
+        let response = match batch::is_batch(&json) {
+            true => Box::pin(self.batch(parts, json)).await,
+            false => self.message(parts, json, accepts).await,
+        };
+        match accepts {
+            Accepts::Events if response.status() == StatusCode::OK => as_events(response).await,
+            _ => response,
+        }
+    }
+
+    async fn message(&self, mut parts: Parts, json: Bytes, accepts: Accepts) -> Response {
         let head = match MessageHead::read(&json) {
             Ok(head) => head,
             Err(error) => return (StatusCode::BAD_REQUEST, Json(error)).into_response(),
         };
-        if let (Some(session), Some(request)) = (&session, head.cancels()) {
-            self.sessions.cancel(session, request);
+        let session = session(&parts.headers);
+        if let (Some(session), Some(request)) = (session, head.cancels()) {
+            self.session_calls.cancel(session, request);
         }
         let (stripped, raw_arguments) = head.split_raw_arguments(&json).unzip();
         if head.is_call() {
-            let session_call = (session.zip(head.id.clone()))
-                .map(|(session, request)| Arc::new(self.sessions.begin_call(&session, request)));
-            parts.extensions.insert(CallExtras { raw_arguments, session_call });
+            let session_call = session.zip(head.id.as_ref()).map(|(session, id)| {
+                Arc::new(self.session_calls.begin(session, id, head.tool_and_arguments()))
+            });
+            let result_only = accepts == Accepts::Json;
+            parts.extensions.insert(CallExtras { raw_arguments, session_call, result_only });
         }
-        // At its most verbose, rmcp logs the headers.
-        parts.headers.remove(header::AUTHORIZATION);
-        parts.headers.remove(header::COOKIE);
 
         let body = stripped.map_or_else(|| Body::from(json.clone()), Body::from);
         let mut response = self.rmcp.handle(Request::from_parts(parts, body)).await;
@@ -131,13 +178,64 @@ impl Endpoint {
         response.into_response()
     }
 
+    /// Handles each message as if it had come alone, all at once.
+    async fn batch(&self, parts: Parts, json: Bytes) -> Response {
+        if let Some(message) = unknown_version(&parts.headers) {
+            return refused(StatusCode::BAD_REQUEST, message);
+        }
+        let messages = match batch::split(&json, version(&parts.headers)) {
+            Ok(messages) => messages,
+            Err(error) => return (StatusCode::BAD_REQUEST, Json(error)).into_response(),
+        };
+        let answer = |message| self.part_of_batch(parts.clone(), json.slice_ref(message));
+        let answers: Vec<_> = messages.into_iter().map(answer).collect();
+        let answers: Vec<_> = join_all(answers).await.into_iter().flatten().collect();
+        if answers.is_empty() {
+            StatusCode::ACCEPTED.into_response()
+        } else {
+            Json(answers).into_response()
+        }
+    }
+
+    /// `None` for a notification.
+    async fn part_of_batch(&self, parts: Parts, json: Bytes) -> Option<Value> {
+        let body = whole_body(self.message(parts, json.clone(), Accepts::Json).await).await;
+        // rmcp refuses some requests in plain text.
+        let refusal = |_| {
+            json!(invalid_request(
+                body.clone(),
+                MessageHead::read(&json).ok().and_then(|head| head.id)
+            ))
+        };
+        (!body.is_empty()).then(|| serde_json::from_str(&body).unwrap_or_else(refusal))
+    }
+
     /// A session's open stream, which says when the tool list has changed.
     fn notifications(&self, session: &HeaderValue) -> Response {
         const CHANGED: &str = r#"{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}"#;
+        let stream = self.sessions.open_stream(session.clone());
         let later = self.server.0.list_changes();
-        let missed = self.sessions.missed_a_change(session).then_some(());
-        let changes = stream::iter(missed).chain(later);
+        let missed = stream.is_the_only_one() && self.sessions.missed_a_change(session);
+        let later = later.filter(move |()| ready(stream.is_the_newest()));
+        let changes = stream::iter(missed.then_some(())).chain(later);
         let events = changes.map(|()| Ok::<_, Infallible>(Event::default().data(CHANGED)));
         Sse::new(events).keep_alive(KeepAlive::default()).into_response()
     }
+}
+
+/// The text of a response of our own that is no stream.
+async fn whole_body(response: Response) -> String {
+    let body = axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
+    String::from_utf8_lossy(&body).into_owned()
+}
+
+/// Makes a JSON response a stream of one event.
+async fn as_events(response: Response) -> Response {
+    if response.headers().get(header::CONTENT_TYPE).is_none_or(|form| form != accept::JSON) {
+        return response;
+    }
+    let mut headers = response.headers().clone();
+    headers.remove(header::CONTENT_LENGTH);
+    headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(accept::EVENTS));
+    (headers, format!("data: {}\n\n", whole_body(response).await)).into_response()
 }

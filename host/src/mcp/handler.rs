@@ -14,10 +14,12 @@ use rmcp::service::{RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
 use tokio::sync::{mpsc, watch};
+use tokio_util::sync::CancellationToken;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::call::{AssistantReply, ListedTool};
 
 use super::message::CallExtras;
+use super::session_calls::SessionCall;
 
 const INSTRUCTIONS: &str = "Tools for the player's Final Fantasy XIV character. The player allows \
     or refuses each one, so a call may wait for their answer; pass on what a refusal says. A slow \
@@ -51,6 +53,23 @@ pub trait ToolSource: Send + Sync + 'static {
 
 /// rmcp's handler, over either source of tools.
 pub struct McpServer<T>(pub T);
+
+impl<T: ToolSource> McpServer<T> {
+    /// `given_up` is rmcp's signal that the request was cancelled, or its connection dropped.
+    async fn call(
+        &self,
+        in_session: Option<&SessionCall>,
+        tool: String,
+        args: Value,
+        given_up: &CancellationToken,
+        progress: impl Fn(String) + Send + Sync + 'static,
+    ) -> CallToolResult {
+        match in_session {
+            Some(call) => call.answer(tool, args, given_up, progress).await,
+            None => self.0.call(tool, args, given_up.cancelled(), progress).await,
+        }
+    }
+}
 
 /// One item for each burst of `changes`, from now until `end` resolves.
 pub fn debounce(
@@ -119,16 +138,18 @@ impl<T: ToolSource> ServerHandler for McpServer<T> {
         request: CallToolRequestParams,
         mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let CallExtras { raw_arguments, session_call } = CallExtras::take(&mut context.extensions);
+        let CallExtras { raw_arguments, session_call, result_only } =
+            CallExtras::take(&mut context.extensions);
         let name = request.name.into_owned();
         let args = request.arguments.map(Value::Object).or(raw_arguments).unwrap_or_default();
-        let cancelled = session_call.as_ref().map_or(&context.ct, |call| &call.token).cancelled();
+        let in_session = session_call.as_deref();
 
-        let Some(token) = context.meta.get_progress_token() else {
-            return Ok(Box::pin(self.0.call(name, args, cancelled, drop)).await.into());
+        let Some(token) = context.meta.get_progress_token().filter(|_| !result_only) else {
+            return Ok(Box::pin(self.call(in_session, name, args, &context.ct, drop)).await.into());
         };
         let (lines, mut unread) = mpsc::channel(UNREAD_PROGRESS);
-        let call = self.0.call(name, args, cancelled, move |line| drop(lines.try_send(line)));
+        let progress = move |line| drop(lines.try_send(line));
+        let call = self.call(in_session, name, args, &context.ct, progress);
         let forward = async {
             let mut count = 0.0;
             while let Some(line) = unread.recv().await {

@@ -1,6 +1,7 @@
 //! A look at each incoming message before rmcp reads it, for what rmcp does not check or allow.
 
 use std::borrow::Cow;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use axum::http::request::Parts;
@@ -11,7 +12,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use xivmcp_messages::wire;
 
-use super::sessions::SessionCall;
+use super::session_calls::SessionCall;
 
 /// The few fields of a message that are read early. They are empty if it is malformed, and rmcp
 /// then refuses it.
@@ -28,6 +29,8 @@ pub struct MessageHead<'a> {
 #[serde(rename_all = "camelCase")]
 struct Params<'a> {
     request_id: Option<RequestId>,
+    #[serde(borrow)]
+    name: Option<&'a RawValue>,
     #[serde(borrow, default, deserialize_with = "wire::null_as_some")]
     arguments: Option<&'a RawValue>,
 }
@@ -44,6 +47,13 @@ impl<'a> MessageHead<'a> {
 
     pub fn is_call(&self) -> bool {
         self.method == "tools/call"
+    }
+
+    /// What tells a call from another with the same id.
+    pub fn tool_and_arguments(&self) -> impl Hash {
+        self.params
+            .as_ref()
+            .map(|params| [params.name, params.arguments].map(|json| json.map(RawValue::get)))
     }
 
     /// The request that this message cancels.
@@ -75,6 +85,8 @@ pub struct CallExtras {
     pub raw_arguments: Option<Value>,
     /// Set for a call that a notification cancels, and a closed connection does not.
     pub session_call: Option<Arc<SessionCall>>,
+    /// The client reads no stream of events, so it can be sent no progress.
+    pub result_only: bool,
 }
 
 impl CallExtras {

@@ -1,23 +1,20 @@
 //! Sessions, for the protocol versions before 2026-07-28.
 //!
-//! Nothing is kept for a session but its calls in flight. So any id is good, sessions cost no
-//! memory, none expires, and one from before a restart works as before.
+//! Nothing is kept for a session but its open streams and [its calls](super::session_calls). So any
+//! id is good, an idle session costs no memory, none expires, and one from before a restart works.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use axum::http::HeaderValue;
 use parking_lot::Mutex;
-use rmcp::model::RequestId;
 use tokio::sync::watch;
-use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-type CallKey = (HeaderValue, RequestId);
-type Calls = Arc<Mutex<HashMap<CallKey, CancellationToken>>>;
+/// The session of each open stream, oldest first.
+type Streams = Arc<Mutex<Vec<Weak<HeaderValue>>>>;
 
 pub struct Sessions {
-    calls: Calls,
+    streams: Streams,
     list_version: Mutex<ToolListVersion>,
 }
 
@@ -30,7 +27,7 @@ struct ToolListVersion {
 impl Sessions {
     pub fn new(changes: watch::Receiver<()>) -> Self {
         let list_version = Mutex::new(ToolListVersion { name: random(), changes });
-        Self { calls: Calls::default(), list_version }
+        Self { streams: Streams::default(), list_version }
     }
 
     pub fn new_id(&self) -> Option<HeaderValue> {
@@ -50,17 +47,12 @@ impl Sessions {
         list_version.name.clone()
     }
 
-    pub fn begin_call(&self, session: &HeaderValue, request: RequestId) -> SessionCall {
-        let key = (session.clone(), request);
-        let token = CancellationToken::new();
-        self.calls.lock().insert(key.clone(), token.clone());
-        SessionCall { calls: self.calls.clone(), key, token }
-    }
-
-    pub fn cancel(&self, session: &HeaderValue, request: &RequestId) {
-        if let Some(call) = self.calls.lock().get(&(session.clone(), request.clone())) {
-            call.cancel();
-        }
+    pub fn open_stream(&self, session: HeaderValue) -> SessionStream {
+        let session = Arc::new(session);
+        let mut streams = self.streams.lock();
+        streams.retain(|stream| stream.strong_count() > 0);
+        streams.push(Arc::downgrade(&session));
+        SessionStream { streams: self.streams.clone(), session }
     }
 }
 
@@ -68,16 +60,25 @@ fn random() -> String {
     Uuid::new_v4().simple().to_string()
 }
 
-/// A call that its session can cancel, for as long as this lives.
-pub struct SessionCall {
-    calls: Calls,
-    key: CallKey,
-    pub token: CancellationToken,
+/// A stream of notifications, which counts as open for as long as this lives.
+pub struct SessionStream {
+    streams: Streams,
+    session: Arc<HeaderValue>,
 }
 
-impl Drop for SessionCall {
-    fn drop(&mut self) {
-        self.calls.lock().remove(&self.key);
+impl SessionStream {
+    pub fn is_the_only_one(&self) -> bool {
+        self.of_its_session().len() == 1
+    }
+
+    /// A notification goes on one stream of a session. The newest is the likeliest to be read.
+    pub fn is_the_newest(&self) -> bool {
+        self.of_its_session().last().is_some_and(|newest| Arc::ptr_eq(newest, &self.session))
+    }
+
+    fn of_its_session(&self) -> Vec<Arc<HeaderValue>> {
+        let streams = self.streams.lock();
+        streams.iter().filter_map(Weak::upgrade).filter(|other| *other == self.session).collect()
     }
 }
 
@@ -86,12 +87,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_session_cancels_only_its_own_call_and_leaves_nothing_behind() {
+    fn each_session_has_one_newest_stream_for_as_long_as_it_has_any() {
         let sessions = Sessions::new(watch::channel(()).1);
-        let ids = [(); 2].map(|()| sessions.new_id().unwrap());
-        let calls = ids.each_ref().map(|id| sessions.begin_call(id, RequestId::Number(1)));
-        sessions.cancel(&ids[1], &RequestId::Number(1));
-        assert_eq!(calls.map(|call| call.token.is_cancelled()), [false, true]);
-        assert!(sessions.calls.lock().is_empty());
+        let [older, newer, other] =
+            ["a", "a", "b"].map(|id| sessions.open_stream(HeaderValue::from_static(id)));
+        assert_eq!([&older, &newer, &other].map(SessionStream::is_the_newest), [false, true, true]);
+        assert!(!older.is_the_only_one());
+        drop(newer);
+        assert!(older.is_the_newest() && older.is_the_only_one());
     }
 }

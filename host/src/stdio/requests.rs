@@ -217,7 +217,7 @@ fn parse(json: &[u8]) -> Result<ClientJsonRpcMessage, Box<ServerJsonRpcMessage>>
             ServerJsonRpcMessage::error(ErrorData::parse_error(message, None), head.id)
         }
     })?;
-    message.insert_extension(CallExtras { raw_arguments, session_call: None });
+    message.insert_extension(CallExtras { raw_arguments, ..CallExtras::default() });
     Ok(message)
 }
 
