@@ -15,7 +15,7 @@ pub fn for_checking(schema: &mut Map<String, Value>, warnings: &mut Warnings) {
     match split_look_aheads(&pattern) {
         Some(parts) => parts.into_iter().for_each(|part| tree::also_require(schema, part)),
         None => warnings.add(format!(
-            "The pattern {} cannot be matched in linear time, so the tool must check that value itself.",
+            "Calls are not checked against the pattern {}, which cannot be matched in linear time, so the tool must check that value itself.",
             quoted(&pattern)
         )),
     }

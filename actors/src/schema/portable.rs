@@ -1,7 +1,7 @@
 //! Rewrites a normalized schema into the forms that every AI app and model's API takes. What it
 //! lists means the same, or else the author is warned.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ptr;
 
 use serde_json::{Map, Value, json};
@@ -23,8 +23,14 @@ pub fn apply(root: &mut Value, warnings: &mut Warnings) {
     let may_split = tree::levels(root) <= MAX_LEVELS_TO_SPLIT;
     tree::edit_all(root, &mut |schema| {
         // An app drops a tool whose `x-mcp-header` is invalid, and a valid one is for proxies.
-        // `nullable` is OpenAPI's, and has no effect here.
-        schema.retain(|keyword, _| !matches!(keyword.as_str(), "x-mcp-header" | "nullable"));
+        // The other two are OpenAPI's, and have no effect here.
+        schema.retain(|keyword, _| {
+            !matches!(keyword.as_str(), "x-mcp-header" | "nullable" | "discriminator")
+        });
+        if let Some(rest) = schema.get_mut("additionalProperties").filter(|it| **it == json!({})) {
+            *rest = true.into();
+        }
+        describe_closed_tuple(schema);
         if may_split {
             split_types(schema);
         } else if schema.get("type").is_some_and(Value::is_array) {
@@ -138,6 +144,19 @@ fn alternatives_in_words(shape: &Shape) -> Option<String> {
             is_telling.then(|| format!("Give one of these sets of fields: {}.", sets.join(" or ")))
         }
     }
+}
+
+/// Many apps read only `items`. Where no item may follow `prefixItems`, it can repeat their types.
+fn describe_closed_tuple(schema: &mut Map<String, Value>) {
+    let Some(Value::Array(first)) = schema.get("prefixItems") else { return };
+    let length = first.len() as u64;
+    let most = schema.get("maxItems").and_then(Value::as_u64).filter(|most| *most <= length);
+    let is_closed = most.is_some() || schema.get("items") == Some(&Value::Bool(false));
+    let types: Option<BTreeSet<_>> = first.iter().map(|item| item["type"].as_str()).collect();
+    let Some(types) = types.filter(|_| is_closed) else { return };
+    let items = json!({"type": types});
+    schema.insert("items".into(), items);
+    schema.insert("maxItems".into(), most.unwrap_or(length).into());
 }
 
 /// Turns a list of types into `anyOf`, and gives each alternative the keywords for its type.

@@ -27,7 +27,7 @@ fn a_form_that_some_apps_refuse_is_listed_in_one_that_means_the_same() {
         ),
         (
             json!({"items": [int], "additionalItems": false}),
-            json!({"prefixItems": [int], "items": {"not": {}}}),
+            json!({"prefixItems": [int], "items": int, "maxItems": 1}),
             json!([1]),
             json!([1, 2]),
         ),
@@ -57,6 +57,12 @@ fn a_form_that_some_apps_refuse_is_listed_in_one_that_means_the_same() {
         ),
         (json!({"type": ["integer"], "enum": null}), int.clone(), json!(1), json!("a")),
         (json!({"type": "integer", "x-mcp-header": "a b"}), int.clone(), json!(1), json!("a")),
+        (
+            json!({"type": "object", "additionalProperties": {}}),
+            json!({"type": "object", "properties": {}, "additionalProperties": true}),
+            json!({"a": 1}),
+            json!(1),
+        ),
         (pattern("[a-z]+"), pattern(&format!("^{any}[a-z]+{any}$")), json!("1\n2a3"), json!("12")),
         (pattern(r"^a\$"), pattern(&format!(r"^a\${any}$")), json!("a$b"), json!("a")),
         (pattern("^a|b"), pattern(&format!("^{any}(^a|b){any}$")), json!("cb"), json!("ca")),
