@@ -100,10 +100,7 @@ impl ArgumentRules for OwnArgumentRules {
         let args = Value::Object(accepted.clone());
         let refused = self.refused_keys(&args);
         if !refused.is_empty() {
-            refuse!(
-                "{} Nothing was done. Correct the arguments and call it again.",
-                refused.join(" ")
-            );
+            refuse!("{} Nothing was done.", refused.join(" "); caller: "Correct it and call again.");
         }
         self.check.map(|check| check(&args)).transpose().map_err(after_unknown)?;
         Ok(accepted)

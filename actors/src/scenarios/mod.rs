@@ -2,8 +2,8 @@
 
 mod amounts;
 mod approvals;
-mod bridges;
 mod arguments;
+mod bridges;
 mod consent;
 mod core_actors;
 mod dependencies;

@@ -132,6 +132,9 @@ fn long_lists_come_in_pages_and_can_be_searched() {
         let game = rig.game().await;
         game.notify("Plugins", json!({"installed": Vec::from_iter((0..400).map(installed))})).await;
         assert_eq!(all_pages(rig, "list_plugins", "plugins").await.len(), 401);
+        let item = |id: u64| (id.to_string(), json!({"name": "x".repeat(60), "count": 1}));
+        game.state(json!({"items": (1..=900).map(item).collect::<Value>()})).await;
+        assert!(all_pages(rig, "get_inventory", "items").await.len() >= 900);
         let found = rig.call("list_plugins", json!({"search": "farm"})).await.result().await;
         assert_eq!(found["plugins"].as_array().unwrap().len(), 1);
     });

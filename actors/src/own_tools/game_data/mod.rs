@@ -164,6 +164,7 @@ impl OwnTool for GetCurrencies {
 struct GetInventory {
     /// Part of an item's name.
     search: Option<String>,
+    offset: Option<usize>,
 }
 
 impl OwnTool for GetInventory {
@@ -178,12 +179,14 @@ impl OwnTool for GetInventory {
         let game = read_game(&call.ports.game).await?;
         let items = require_known("the inventory", game.items)?;
         let items = rows(items, self.search.as_deref().unwrap_or_default());
-        Ok(json!({ "items": items.collect::<Value>(), "freeSlots": game.free_slots }))
+        let mut result = json!({ "freeSlots": game.free_slots });
+        page::add(&mut result, "items", items, self.offset, &call);
+        Ok(result)
     }
 }
 
 /// The holdings whose name contains `search`, sorted by name.
-fn rows(holdings: Holdings, search: &str) -> impl Iterator<Item = Value> + use<> {
+fn rows(holdings: Holdings, search: &str) -> impl ExactSizeIterator<Item = Value> + use<> {
     let search = search.trim().to_lowercase();
     let wanted =
         |holding: &Holding| holding.count > 0 && holding.name.to_lowercase().contains(&search);
