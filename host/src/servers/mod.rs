@@ -169,7 +169,7 @@ impl Supervised for ServerPlugin {
             Endpoint::Stdio { command, .. } => format!("started as {}", command.join(" ")),
             http @ Endpoint::Http { .. } => format!("at {}", http.identity()),
         };
-        let about = format!("An MCP server, {place}. config.ron says what its tools may do.");
+        let about = format!("An MCP server, {place}.");
         let about = reserved.is_ok().then(|| Note::fact(self.redactor.redact(&about)));
         core.notes().set(self.plugin(), "about", about);
         reserved.map_err(|refusal| {

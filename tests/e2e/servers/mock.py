@@ -69,7 +69,10 @@ def call(params: Any, send: Send) -> Any:
         case "change":
             send(notification("tools/list_changed"))
         case "ask" if IS_MODERN:
-            return {"resultType": "input_required", "inputRequests": {"a": {"method": "roots/list"}}}
+            return {
+                "resultType": "input_required",
+                "inputRequests": {"a": {"method": "roots/list"}},
+            }
         case "ask":
             sampling = {"messages": [], "maxTokens": 1}
             form = {"message": "?", "requestedSchema": {"type": "object", "properties": {}}}
