@@ -192,7 +192,7 @@ impl Call<'_> {
             self.check_no_job_acts().await?;
         }
         request.reporter.reached(Stage::AwaitingAnswer);
-        let answer = ports.gate.send(AwaitDecision { call: request.id.clone() });
+        let answer = ports.gate.send(AwaitDecision { call: request.id.clone(), decision: Decision::Ask });
         record.asked(async { request.cancel.unless(answer).await?? }).await?;
         request.reporter.reached(Stage::Checking);
         Ok(())
@@ -208,10 +208,8 @@ impl Call<'_> {
         }
         self.check_no_job_acts().await?;
         request.reporter.reached(Stage::Blocked(obstacle));
-        request
-            .cancel
-            .unless(ports.gate.send(AwaitDecision { call: request.id.clone() }))
-            .await???;
+        let wait = AwaitDecision { call: request.id.clone(), decision: Decision::Wait(obstacle) };
+        request.cancel.unless(ports.gate.send(wait)).await???;
         request.reporter.reached(Stage::Checking);
         Ok(())
     }

@@ -106,12 +106,12 @@ impl Handler<AwaitDecision> for Gate {
 
     fn handle(
         &mut self,
-        AwaitDecision { call }: AwaitDecision,
+        AwaitDecision { call, decision }: AwaitDecision,
         ctx: &mut Context<Self>,
     ) -> Self::Result {
         let (waiter, answered) = oneshot::channel();
         self.asking.insert(call.clone(), waiter);
-        self.apply(ctx, |gate| gate.await_decision(call));
+        self.apply(ctx, |gate| gate.await_decision(call, decision));
         Box::pin(async { answered.await.unwrap_or(Err(Refusal::Withdrawn)) })
     }
 }

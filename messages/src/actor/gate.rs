@@ -138,8 +138,8 @@ pub enum AllowedBy {
 
 message! {
     /// Asks the player, or waits for an obstacle to go. Answered when the call is worth deciding
-    /// again, or with the player's no.
-    AwaitDecision { call: CallId } -> Result<AskOutcome, Refusal>
+    /// again, or with the player's no. If `decision` no longer holds, that is at once.
+    AwaitDecision { call: CallId, decision: Decision } -> Result<AskOutcome, Refusal>
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -15,9 +15,10 @@ use crate::gate::questions::{OpenQuestion, Purpose};
 
 impl Transition<'_> {
     /// Has a call wait for the player's answer, or for what stands in its way.
-    pub fn await_decision(&mut self, id: CallId) {
+    pub fn await_decision(&mut self, id: CallId, expected: Decision) {
         let waiting = self.decide(&id).and_then(|decision| {
             match decision {
+                _ if decision != expected => self.end_waiting(&id, Ok(AskOutcome::DecideAgain)),
                 Decision::Ask => self.ask(self.question_before_call(&id)?, Purpose::BeforeCall),
                 Decision::Wait(obstacle) => {
                     self.state.calls.update(&id, |call| call.waits_for = Some(obstacle))

@@ -59,7 +59,7 @@ impl WaitFor {
                 refuse!("The connection to the game broke. Try again once it is back.");
             }
             if shows_a_character(&game)
-                && self.holds(Scope { game: Some(game), ..scope.clone() }).await?
+                && self.holds(Scope { game: Some(game), ..scope.clone() }, call).await?
             {
                 return Ok(json!({"met": true}));
             }
@@ -75,12 +75,16 @@ impl WaitFor {
         }
     }
 
-    async fn holds(&self, scope: Scope) -> Result<bool, Refusal> {
+    async fn holds(&self, scope: Scope, call: &OwnCall) -> Result<bool, Refusal> {
         let condition = self.condition.clone();
         let holds = tokio::task::spawn_blocking(move || expression::is_true(&condition, &scope));
         let holds =
             holds.await.map_err(|_| refusal!("The expression broke. Please report this."))?;
-        holds.map_err(|error| Refusal::new(error.to_string()))
+        holds.map_err(|mut error| {
+            // It repeats words of the result that was read, or else of the condition's author.
+            error.by = error.by.or(call.asker.plugin().cloned());
+            Refusal::new(error.to_string())
+        })
     }
 }
 
