@@ -43,3 +43,8 @@ pub fn after(time: Timestamp, wait: Duration) -> Timestamp {
 pub fn before(time: Timestamp, wait: Duration) -> Timestamp {
     time.checked_sub(wait).unwrap_or(Timestamp::MIN)
 }
+
+/// A time as the player's own clock shows it.
+pub fn local(time: Timestamp) -> String {
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
+}

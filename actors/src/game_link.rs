@@ -34,7 +34,8 @@ pub enum GameError {
 
 impl From<GameError> for Refusal {
     fn from(error: GameError) -> Self {
-        Self::new(error.to_string())
+        let refusal = Self::new(error.to_string());
+        if error == GameError::NoAnswer { refusal.with_unknown_outcome() } else { refusal }
     }
 }
 

@@ -146,11 +146,9 @@ pub enum Stage {
 /// `Display` follows the call's name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Obstacle {
-    #[error(
-        "waits, because a plugin is held until the player answers \"Was that you?\" in /xivmcp"
-    )]
+    #[error("waits, because a plugin is held until \"Was that you?\" is answered in /xivmcp")]
     Held,
-    #[error("waits, because the player wants quiet while the character is {}", .0.phrase())]
+    #[error("waits, because Limits is set to quiet while the character is {}", .0.phrase())]
     Quiet(Condition),
     #[error("waits until the spending of another call has been measured")]
     OtherSpending,
@@ -186,15 +184,24 @@ impl ProgressSender {
     }
 
     /// Says what an own tool waits for, which a job gives as its reason.
-    pub fn waits(&self, line: &str) {
-        self.progress(None, line);
+    pub fn waits(&self, line: &str, for_player: Option<&str>) {
+        self.send(AttributedText {
+            for_player: for_player.map(Self::line),
+            ..AttributedText::new(None, Self::line(line))
+        });
         self.reached(Stage::Waiting);
     }
 
     pub fn progress(&self, by: Option<PluginId>, line: &str) {
-        if let Ok(slot) = self.lines.try_reserve() {
-            slot.send(AttributedText::new(by, text::line(line, Self::LINE_CHARS)));
-        }
+        self.send(AttributedText::new(by, Self::line(line)));
+    }
+
+    fn line(words: &str) -> String {
+        text::line(words, Self::LINE_CHARS)
+    }
+
+    fn send(&self, line: AttributedText) {
+        self.lines.try_send(line).ok();
     }
 }
 

@@ -110,6 +110,9 @@ pub enum Refusal {
     /// Work stopped because its [`Cancellation`](crate::call::Cancellation) said so, for this reason.
     #[error(transparent)]
     Cancelled(Box<Refusal>),
+    /// A failure after which the work may or may not have been done.
+    #[error(transparent)]
+    UnknownOutcome(Box<Refusal>),
     /// Like `Other`, with a next step that only the assistant can take.
     #[error("{cause} {advice}")]
     Advised { cause: String, advice: &'static str },
@@ -209,7 +212,7 @@ impl Refusal {
             Self::TooManyQuestions(_) => "Too many questions are open. Answer some first.".into(),
             Self::CharacterChanged => "Another character logged in before you answered.".into(),
             Self::TokenRenewed => "The assistant's token was replaced meanwhile.".into(),
-            Self::Cancelled(why) => why.for_player(),
+            Self::Cancelled(why) | Self::UnknownOutcome(why) => why.for_player(),
             Self::Advised { cause, .. } => cause.clone(),
             Self::TooManyCalls { .. }
             | Self::NoSuchCall(_)
@@ -230,6 +233,10 @@ impl Refusal {
     /// Whether it is a plain failure, and no decision of the player's or the host's.
     pub fn is_failure(&self) -> bool {
         matches!(self, Self::Other(_) | Self::Advised { .. })
+    }
+
+    pub fn with_unknown_outcome(self) -> Self {
+        Self::UnknownOutcome(Box::new(self))
     }
 
     pub fn is_time_limit(&self) -> bool {

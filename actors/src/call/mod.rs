@@ -169,15 +169,23 @@ impl Call<'_> {
         if needs_watch {
             record.observed(findings);
         }
-        // What it spent under an approval is stored before its reply.
-        if *acts {
+        // What it spent under an approval is stored before its reply, and a step that did not
+        // succeed must know whether it was denied something.
+        let succeeded = matches!(ending, InvokeOutcome::Ended(Outcome::Done(_)));
+        if *acts || (request.step.is_some() && !succeeded) {
             let finished = ports.gate.send(Finish { call: request.id.clone(), watched }).await;
             if !matches!(finished, Ok(Ok(Finished { was_denied: false }))) {
-                record.was_denied();
+                record.forbid_retry();
             }
         }
         Ok(match ending {
             InvokeOutcome::Ended(outcome) => outcome,
+            InvokeOutcome::Unknown(why) => {
+                if *acts {
+                    record.forbid_retry();
+                }
+                Outcome::Failed(why.into())
+            }
             InvokeOutcome::Unanswered => {
                 self.unanswered(tool, game_hung || synced == Err(GameError::NoAnswer)).await
             }
@@ -192,7 +200,8 @@ impl Call<'_> {
             self.check_no_job_acts().await?;
         }
         request.reporter.reached(Stage::AwaitingAnswer);
-        let answer = ports.gate.send(AwaitDecision { call: request.id.clone(), decision: Decision::Ask });
+        let answer =
+            ports.gate.send(AwaitDecision { call: request.id.clone(), decision: Decision::Ask });
         record.asked(async { request.cancel.unless(answer).await?? }).await?;
         request.reporter.reached(Stage::Checking);
         Ok(())
@@ -260,12 +269,7 @@ impl Call<'_> {
     async fn invoke(&self, permit: Permit) -> (InvokeOutcome, bool) {
         let Self { ports, request } = *self;
         let Some(session) = permit.session().cloned() else {
-            return (
-                InvokeOutcome::Ended(
-                    ports.own_tools.invoke(&ports.own_tool_ports, permit, request).await,
-                ),
-                false,
-            );
+            return (ports.own_tools.invoke(&ports.own_tool_ports, permit, request).await, false);
         };
         let mut running = pin!(invoke::in_plugin(&ports.plugin_actors, &session, permit, request));
         let probe = async {

@@ -160,7 +160,7 @@ impl CallRecord {
         self.told_to_stop = true;
     }
 
-    pub fn was_denied(&mut self) {
+    pub fn forbid_retry(&mut self) {
         self.may_retry = false;
     }
 

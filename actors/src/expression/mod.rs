@@ -26,6 +26,7 @@ use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::text;
 
 use self::evaluation::Evaluation;
+pub(crate) use self::evaluation::depth;
 use self::names::{Names, Root};
 use self::path::Path;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::observer::{Meter, StatedAmount};
-use xivmcp_messages::call::{CallInfo, Cancellation, Obstacle, StepOrigin};
+use xivmcp_messages::call::{CallInfo, Cancellation, Obstacle, ProgressSender, StepOrigin};
 use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::game::Game;
 use xivmcp_messages::ids::{CallId, CurrencyId, GrantId, PluginId};
@@ -28,6 +28,8 @@ pub struct AdmittedCall {
     pub step: Option<StepOrigin>,
     /// A flag that it shares with its asker, who may set it too.
     pub cancel: Cancellation,
+    /// Told when the player is asked in mid-call, so that a step's time limit stands still.
+    pub reporter: ProgressSender,
     /// What this call needs beyond its tool's capabilities.
     pub extra: Capabilities,
     /// The player's yes, and the capabilities that were on screen for it.
@@ -62,12 +64,14 @@ impl AdmittedCall {
         tool: Arc<Tool>,
         step: Option<StepOrigin>,
         cancel: Cancellation,
+        reporter: ProgressSender,
     ) -> Self {
         Self {
             info,
             tool,
             step,
             cancel,
+            reporter,
             extra: Capabilities::empty(),
             approved: None,
             denied: Capabilities::empty(),

@@ -191,7 +191,8 @@ impl Gate {
                 Command::DisownJobs(plugin) => replies.add(scheduler.send(DisownJobs { plugin })),
                 Command::PauseAllJobs => {
                     let reason =
-                        "Stop everything was pressed, so only the player can resume it.".to_owned();
+                        "Stop everything paused it, so it can be resumed only in /xivmcp → Jobs."
+                            .to_owned();
                     replies.add(
                         scheduler.send(PauseJobs { cause: PauseCause::StopEverything, reason }),
                     );

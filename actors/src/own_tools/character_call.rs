@@ -89,7 +89,10 @@ impl<'a> CharacterCall<'a> {
             self.task = Some(task.to_owned());
             self.link().print(task);
             self.call.set_task(Some(task));
-            self.call.reporter.waits(&format!("Waiting for the player: {task}"));
+            self.call.reporter.waits(
+                &format!("Waiting for the player: {task}"),
+                Some(&format!("Waiting for you: {task}")),
+            );
         }
     }
 }

@@ -82,7 +82,7 @@ impl OwnTool for SellItem {
                 "The game took the listing but does not show it.";
                 caller: "Check with the player before trying again."
             );
-            (seen.map_err(|_| unseen)??, "link")
+            (seen.unwrap_or(Err(unseen)).map_err(Refusal::with_unknown_outcome)?, "link")
         } else {
             bound_call.ask_player(&sale.instructions());
             (call.cancel.unless(sale.until_listed(&mut bound_call)).await??, "player")

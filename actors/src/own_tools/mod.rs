@@ -26,6 +26,7 @@ use xivmcp_messages::actor::gate::{
     AskToSpend, GetLimits, ListSpending, ListTools, RevokeSpending, SetTask, ShowGate,
 };
 use xivmcp_messages::actor::observer::SumLedger;
+use xivmcp_messages::actor::plugin::InvokeOutcome;
 use xivmcp_messages::actor::saved_jobs::{
     DeleteSavedJob, GetSavedJob, ListSavedJobs, RunSavedJob, SaveJob,
 };
@@ -240,12 +241,11 @@ impl OwnTools {
         ports: &Arc<Ports>,
         permit: Permit,
         request: &CallRequest,
-    ) -> Outcome {
+    ) -> InvokeOutcome {
         let name = &permit.call().tool;
         let Some((methods, keys)) = self.runnable(name.as_str()) else {
-            return Outcome::Refused(refusal!(
-                "{name} cannot run by itself. Call a plugin's tool."
-            ));
+            let refusal = refusal!("{name} cannot run by itself. Call a plugin's tool.");
+            return InvokeOutcome::Ended(Outcome::Refused(refusal));
         };
         let call = OwnCall {
             ports: ports.clone(),
@@ -265,18 +265,20 @@ impl OwnTools {
             tokio::time::sleep(ports.env.settings.cancel_grace).await;
             reason
         };
+        let broke = |_| Err(refusal!("{name} broke. Please report this.").with_unknown_outcome());
         let ended = tokio::select! {
-            ended = running => ended.unwrap_or_else(|_| Err(refusal!("{name} broke. Please report this."))),
+            ended = running => ended.unwrap_or_else(broke),
             reason = grace_over => Err(reason),
         };
         let mut outcome = match (ended, request.cancel.reason()) {
             (Ok(result), _) => Outcome::Done(result),
             (Err(Refusal::Cancelled(_)), Some(reason)) => Outcome::Cancelled(reason),
+            (Err(Refusal::UnknownOutcome(why)), _) => return InvokeOutcome::Unknown(*why),
             (Err(problem), _) if problem.is_failure() => Outcome::Failed(problem.into()),
             // Such as a no from the player, which no job may retry.
             (Err(refusal), _) => Outcome::Refused(refusal),
         };
         keys.warn(&permit.call().args, &mut outcome);
-        outcome
+        InvokeOutcome::Ended(outcome)
     }
 }

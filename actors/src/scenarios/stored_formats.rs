@@ -16,6 +16,7 @@ const FARM: &[(&str, &[&str])] =
 /// Leaves one of everything that is stored, and a step running.
 async fn live_a_little(rig: &Rig) {
     let (game, farm) = (rig.game().await, rig.enabled_plugin("Farm", FARM).await);
+    store_what_format_2_added(rig).await;
     rig.plugin("Unwanted", &[("unwanted_look", &[])]).await;
     rig.click("keep_disabled", "Unwanted").await;
     let thief = rig.enabled_plugin("Thief", &[("thief_look", &[])]).await;
@@ -48,6 +49,39 @@ async fn live_a_little(rig: &Rig) {
     pass(2.0).await;
 }
 
+/// A limit, a saved job with a schedule, and a run of it in the second round of a loop in an `else`.
+async fn store_what_format_2_added(rig: &Rig) {
+    rig.set_limits(json!({"gilFloor": 500})).await;
+    let nap = json!({"tool": "wait", "args": {"seconds": "{{item}}"}, "timeout_seconds": 9000});
+    let steps = json!([{"if": "game.gil < 5", "steps": [{"tool": "farm_look"}], "else": [
+        {"repeat": {"for_each": "inputs.naps"}, "retry": {"times": 1}, "steps": [nap]},
+    ]}]);
+    let finally = json!([{"tool": "wait", "args": {"seconds": 1}}]);
+    let job =
+        json!({"name": "Nap", "steps": steps, "finally": finally, "inputs": {"naps": [1, 60, 1]}});
+    rig.call("save_job", job).await.result().await;
+    let shown = rig.state().await["savedJobs"][0]["shown"].take();
+    let schedule = json!({"kind": "weekly_reset"});
+    rig.act(json!({"action": "set_schedule", "name": "Nap", "shown": shown, "schedule": schedule}))
+        .await;
+    rig.act(json!({"action": "run_saved_job", "name": "Nap"})).await;
+    pass(2.0).await;
+}
+
+async fn assert_format_2_is_there(rig: &Rig) {
+    let state = rig.state().await;
+    assert_eq!(state["limits"]["gilFloor"], 500);
+    assert_says(&state["savedJobs"][0], "weekly_reset");
+    let nap = &state["jobs"][3];
+    assert_eq!(nap["currentStep"]["round"], json!({"number": 2, "of": 3}));
+    rig.act(json!({"action": "job", "id": nap["id"], "do": "resume"})).await;
+    pass(70.0).await;
+    let nap = rig.job(&nap["id"]).await;
+    assert_eq!([&nap["state"], &nap["finally"][0]["state"]], ["completed", "done"]);
+    let report = rig.call("get_report", json!({})).await.result().await;
+    assert_eq!(report["spent"]["gil"], 500);
+}
+
 async fn assert_all_is_there(rig: &Rig) {
     let state = rig.state().await;
     assert_eq!(state["warnings"], json!([]));
@@ -61,7 +95,7 @@ async fn assert_all_is_there(rig: &Rig) {
         json!([each("spending", "amount"), each("spending", "currency")]),
         json!([[70], ["Poetics"]])
     );
-    assert_eq!(each("jobs", "state"), json!(["paused", "pending", "completed"]));
+    assert_eq!(each("jobs", "state").as_array().unwrap()[..3], ["paused", "pending", "completed"]);
     assert!(!rig.is_listed("navigate_to").await);
     assert_says(rig.refusal("get_inventory").await, "Deny");
 
@@ -103,6 +137,7 @@ fn what_this_release_stores_opens() {
         }
         rig.start_again().await;
         assert_all_is_there(rig).await;
+        assert_format_2_is_there(rig).await;
     });
 }
 
@@ -118,6 +153,9 @@ fn what_each_earlier_release_stored_opens() {
             copy(&fixture, rig.folder.path());
             rig.start_again().await;
             assert_all_is_there(rig).await;
+            if !fixture.ends_with("stored-1") {
+                assert_format_2_is_there(rig).await;
+            }
         });
     }
 }

@@ -5,7 +5,7 @@ use xivmcp_messages::ids::Asker;
 use xivmcp_messages::job::{Controller, JobState};
 use xivmcp_messages::{Refusal, refuse};
 
-use super::event::{Event, PauseKind};
+use super::event::{Event, Pause, PauseKind};
 use super::job::Job;
 use super::steps::{NewSteps, ToolChecks};
 use super::view::StepActivity;
@@ -176,8 +176,12 @@ fn retry_or_skip(
 }
 
 fn pause_by(by: &Controller) -> Event {
-    let kind = if *by == Controller::Player { PauseKind::Player } else { PauseKind::Ordinary };
-    Event::paused(kind, format!("{} paused it.", name_of(by)))
+    let is_player = *by == Controller::Player;
+    Event::Paused(Pause {
+        kind: if is_player { PauseKind::Player } else { PauseKind::Ordinary },
+        reason: format!("{} paused it.", name_of(by)),
+        for_player: is_player.then(|| "You paused it.".to_owned()),
+    })
 }
 
 pub(super) fn name_of(by: &Controller) -> &str {

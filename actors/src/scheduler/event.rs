@@ -42,6 +42,8 @@ pub(super) enum Event {
     /// Counts towards the time limits of the current step and the groups around it.
     TimeUsed(Duration),
     TimedOut,
+    /// The running step was denied something, so no group around it starts this round again.
+    RetriesForbidden,
     /// The delay before a retry is over.
     RetryDue,
     StepStarted(CallId),
@@ -132,6 +134,9 @@ pub(super) struct Pause {
     #[serde(rename = "hold")]
     pub kind: PauseKind,
     pub reason: String,
+    /// What the player reads in its place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub for_player: Option<String>,
 }
 
 /// Who or what can end a pause.
@@ -151,6 +156,6 @@ pub(super) enum PauseKind {
 
 impl Event {
     pub fn paused(kind: PauseKind, reason: impl Into<String>) -> Self {
-        Self::Paused(Pause { kind, reason: reason.into() })
+        Self::Paused(Pause { kind, reason: reason.into(), for_player: None })
     }
 }

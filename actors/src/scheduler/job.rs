@@ -139,8 +139,8 @@ impl Job {
 
     /// How many steps at the top are over, or have reached their tool.
     pub fn steps_kept(&self) -> usize {
-        self.tree.steps_passed()
-            + usize::from(self.step_is_with_its_tool() || self.step_ended_early())
+        let is_done = self.step_ended_early() && !self.tree.is_in_group_or_loop();
+        self.tree.steps_passed() + usize::from(self.step_is_with_its_tool() || is_done)
     }
 
     pub fn is_in_finally(&self) -> bool {
@@ -197,6 +197,7 @@ impl Job {
             Event::GameRefused(error) => self.cursor(at).fail(FailureKind::NeedsAttention, error),
             Event::TimeUsed(time) => self.cursor(at).use_time(time),
             Event::TimedOut => self.cursor(at).time_out(),
+            Event::RetriesForbidden => self.cursor(at).forbid_group_retries(),
             Event::RetryDue => self.cursor(at).end_retry_wait(),
             Event::StepStarted(call) => self.cursor(at).begin_call(call),
             Event::InvokeBegun => {
@@ -255,9 +256,10 @@ impl Job {
             }
             Event::RetryDue => matches!(next(), Some(Next::Wait(_))),
             Event::StepStarted(_) => matches!(next(), Some(Next::Call)),
-            Event::InvokeBegun | Event::DeadlineSet(_) | Event::StepEnded { .. } => {
-                self.step_runs()
-            }
+            Event::InvokeBegun
+            | Event::DeadlineSet(_)
+            | Event::RetriesForbidden
+            | Event::StepEnded { .. } => self.step_runs(),
             Event::Paused(_) => open && !self.handed_over,
             Event::Resumed => self.pause.is_some() || !open,
             Event::Retried => open && (self.step_is_stuck() || self.step_ended_early()),
@@ -324,7 +326,7 @@ impl Job {
             self.finish(JobState::Failed, host_words(UNKNOWN_OUTCOME));
         } else if goes_on {
             let reason = "xivmcp was restarted.".to_owned();
-            self.pause = Some(Pause { kind: PauseKind::Ordinary, reason });
+            self.pause = Some(Pause { kind: PauseKind::Ordinary, reason, for_player: None });
         }
     }
 

@@ -157,7 +157,8 @@ message! {
 
 #[derive(Debug, Clone, Copy)]
 pub struct Finished {
-    /// It asked for something in mid-call, and the player, a setting or a limit said no.
+    /// It asked for something in mid-call, and the player, a setting or a limit said no,
+    /// or the player has yet to answer.
     pub was_denied: bool,
 }
 

@@ -27,6 +27,8 @@ message! {
 #[derive(Debug, Clone, PartialEq)]
 pub enum InvokeOutcome {
     Ended(Outcome),
+    /// An own tool failed, and cannot say whether its work was done.
+    Unknown(Refusal),
     /// `Invoke` got no answer in time. Whose fault that is depends on whether the game answers.
     Unanswered,
 }

@@ -21,7 +21,7 @@ use crate::gate::permit::Permit;
 
 impl Transition<'_> {
     pub fn admit(&mut self, request: CallRequest) -> Admission {
-        let CallRequest { id, tool, args, asker, step, cancel, .. } = request;
+        let CallRequest { id, tool, args, asker, step, cancel, reporter } = request;
         let (tool, args) = match self.resolve(&asker, &tool, Arc::unwrap_or_clone(args)) {
             Ok(resolved) => resolved,
             Err(refusal) => {
@@ -40,7 +40,7 @@ impl Transition<'_> {
                 job,
                 args: args.clone(),
             };
-            self.state.calls.insert(AdmittedCall::new(info, tool.clone(), step, cancel));
+            self.state.calls.insert(AdmittedCall::new(info, tool.clone(), step, cancel, reporter));
             Admitted { tool: tool.clone(), args, acts: self.state.registry.acts(&tool) }
         });
         Admission { plugin, tool: Some(tool), outcome }
@@ -159,7 +159,8 @@ impl Transition<'_> {
     }
 
     pub fn how_it_went(&self, id: &CallId) -> Finished {
-        Finished { was_denied: self.state.calls.get(id).is_ok_and(|call| !call.denied.is_empty()) }
+        let was_denied = self.state.calls.get(id).is_ok_and(|call| !call.denied.is_empty());
+        Finished { was_denied: was_denied || self.calls_with_open_questions().contains(id) }
     }
 
     /// Says whether the call used a spending approval.

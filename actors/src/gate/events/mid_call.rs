@@ -3,6 +3,7 @@
 use xivmcp_messages::actor::gate::{AllowedBy, PluginSession};
 use xivmcp_messages::actor::observer::{StatedAmount, WatchUpdate};
 use xivmcp_messages::audit::{AuditEntry, AuditKind};
+use xivmcp_messages::call::Stage;
 use xivmcp_messages::capability::{Capability, Mode, READING, SPENDING};
 use xivmcp_messages::ids::{Asker, CallId, CurrencyId, GrantId, QuestionId};
 use xivmcp_messages::ledger::Asset;
@@ -79,6 +80,7 @@ impl Transition<'_> {
         self.state.questions.check_room(&Asker::Plugin(session.plugin))?;
         let approval_id = question.id.clone();
         self.ask(question, Purpose::MidCall(request));
+        self.report_stage(&id);
         Ok(Approval { approval_id, state: ApprovalState::Pending })
     }
 
@@ -185,6 +187,14 @@ impl Transition<'_> {
         let notice = Notice::ApprovalDecided(self.record_mid_call(question, request, outcome));
         if let Some(plugin) = question.plugin.clone() {
             self.out.push(Command::Notify(plugin, notice));
+        }
+        self.report_stage(&question.call_id);
+    }
+
+    fn report_stage(&self, id: &CallId) {
+        let is_asked = self.calls_with_open_questions().contains(id);
+        if let Ok(call) = self.state.calls.get(id) {
+            call.reporter.reached(if is_asked { Stage::AwaitingAnswer } else { Stage::Running });
         }
     }
 

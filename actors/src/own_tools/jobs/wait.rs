@@ -80,7 +80,7 @@ async fn wait_for(length: Duration, call: &OwnCall) -> Result<Timestamp, Refusal
         let keep = KeepDeadline { job: step.job.id.clone(), deadline };
         deadline = call.ports.scheduler.send(keep).await?;
     }
-    call.reporter.waits(&format!("Waiting until {deadline:.0}."));
+    announce(deadline, call);
     tokio::time::sleep_until(now.steady + time_left(now.wall, deadline).min(length)).await;
     Ok(deadline)
 }
@@ -88,11 +88,16 @@ async fn wait_for(length: Duration, call: &OwnCall) -> Result<Timestamp, Refusal
 async fn wait_until(deadline: Timestamp, call: &OwnCall) -> Result<Timestamp, Refusal> {
     let left = || time_left(call.ports.env.clock.now(), deadline);
     within_limit(left())?;
-    call.reporter.waits(&format!("Waiting until {deadline:.0}."));
+    announce(deadline, call);
     while !left().is_zero() {
         tokio::time::sleep(left().min(CLOCK_CHECK_INTERVAL)).await;
     }
     Ok(deadline)
+}
+
+fn announce(deadline: Timestamp, call: &OwnCall) {
+    let for_player = format!("Waiting until {}.", clock::local(deadline));
+    call.reporter.waits(&format!("Waiting until {deadline:.0}."), Some(&for_player));
 }
 
 fn time_left(now: Timestamp, deadline: Timestamp) -> Duration {

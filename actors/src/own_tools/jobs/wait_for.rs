@@ -67,7 +67,7 @@ impl WaitFor {
                 refuse!("The condition is false and does not read the game, so it would stay so.");
             }
             if let Some(line) = line.take() {
-                call.reporter.waits(&line);
+                call.reporter.waits(&line, None);
             }
             // The position changes with every frame, and needs no evaluation each.
             tokio::time::sleep(POLL_INTERVAL).await;

@@ -66,7 +66,8 @@ impl WaitUntilArrived {
         let (zone, position) = self.destination(&call.ports.game).await?;
         let place =
             position.map(|Position { x, y }| format!(" at ({x:.1}, {y:.1})")).unwrap_or_default();
-        call.reporter.waits(&format!("Waiting for the character to reach {}{place}.", zone.name));
+        call.reporter
+            .waits(&format!("Waiting for the character to reach {}{place}.", zone.name), None);
         call.set_task(Some(&format!("Go to {}{place}.", zone.name)));
         let is_there = |game: &Game| {
             let near = |target| game.position.is_some_and(|here| distance(here, target) <= radius);

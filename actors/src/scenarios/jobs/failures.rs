@@ -171,10 +171,71 @@ fn a_failure_after_a_no_in_mid_call_is_not_retried() {
         let job = Job::start(rig, stubborn("farm_buy")).await;
         rig.answer("once").await;
         let call = farm.pending().await;
+        pass(590.0).await;
         farm.request_approval(&call, "spend_gil").await;
+        pass(100.0).await;
+        assert!(!farm.was_told_to_cancel(&call), "the time limit stands still");
+        assert_says(job.reason(rig).await, "waits for the player's answer");
         rig.answer("decline").await;
         farm.fail(&call, "The player said no.").await;
         assert_waits_for_somebody(rig, &farm, &job).await;
+    });
+}
+
+#[test]
+fn a_group_is_not_retried_once_one_of_its_steps_was_declined() {
+    scenario(async |rig| {
+        let (_game, farm) = farm(rig).await;
+        rig.set("Farm", "spend_gil", "ask").await;
+        let group = json!([{"retry": {"times": 3}, "steps": steps(&["farm_buy", "farm_look"])}]);
+        for in_mid_call in [false, true] {
+            let job = Job::start(rig, group.clone()).await;
+            if in_mid_call {
+                rig.answer("once").await;
+                let call = farm.pending().await;
+                farm.request_approval(&call, "spend_gil").await;
+                rig.answer("decline").await;
+                farm.complete(&call, json!({"bought": false})).await;
+            } else {
+                rig.answer("decline").await;
+                job.by_player(rig, "skip").await;
+            }
+            fail_next(&farm).await;
+            assert_eq!(job.state(rig).await, "pending");
+        }
+    });
+}
+
+#[test]
+fn a_step_that_ran_out_of_time_has_no_result_of_an_earlier_round() {
+    scenario(async |rig| {
+        let (_game, farm) = farm(rig).await;
+        let prices = json!({"timeout_seconds": 5, "on_error": "continue", "steps": [
+            {"id": "first", "tool": "farm_look"}, {"id": "second", "tool": "farm_look"},
+        ]});
+        let sell = look("{{[first | default(0), second | default(0)]}}");
+        Job::start(rig, json!([{"repeat": {"times": 2}, "steps": [prices, sell]}])).await;
+        farm.serve(json!(7)).await;
+        farm.serve(json!(8)).await;
+        assert_eq!(farm.serve(json!(1)).await.args["at"], json!([7, 8]));
+        let slow = farm.pending().await;
+        pass(6.0).await;
+        farm.fail(&slow, "Stopped.").await;
+        assert_eq!(looks(&farm).await, json!([[0, 0]]));
+    });
+}
+
+#[test]
+fn a_sale_that_the_game_did_not_answer_is_not_made_again() {
+    scenario(async |rig| {
+        let (game, farm) = farm(rig).await;
+        rig.act(json!({"action": "set_tool", "tool": "sell_item", "mode": "allow"})).await;
+        game.answer_always("ListItem", None);
+        let mut steps = stubborn("sell_item");
+        steps[0]["steps"][0]["args"] = json!({"retainer": "Pip", "item": "Iron Ore"});
+        let job = Job::start(rig, steps).await;
+        assert_waits_for_somebody(rig, &farm, &job).await;
+        assert_eq!(job.get(rig).await["steps"][0]["steps"][0]["attempts"], 1);
     });
 }
 

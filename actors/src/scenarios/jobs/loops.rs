@@ -161,6 +161,22 @@ fn steps_are_replaced_around_a_loop_only_while_it_stands_still() {
 }
 
 #[test]
+fn a_loop_whose_round_ended_early_is_replaced_whole() {
+    scenario(async |rig| {
+        let (_game, farm) = farm(rig).await;
+        let job =
+            Job::start(rig, json!([with(look("old"), json!({"repeat": {"times": 9}}))])).await;
+        let call = farm.pending().await;
+        job.by_assistant(rig, "pause_job").await;
+        farm.complete(&call, json!(1)).await;
+        let replace =
+            json!({"action": "replace_remaining", "steps": [look("new")], "resume": true});
+        job.update(rig, replace).await.result().await;
+        assert_eq!(looks(&farm).await, json!(["new"]));
+    });
+}
+
+#[test]
 fn a_plugins_job_takes_the_same_keys_and_its_expressions_are_its_words() {
     scenario(async |rig| {
         let (_game, farm) = farm(rig).await;

@@ -25,6 +25,10 @@ fn each_mistake_is_named_with_its_place_and_its_corrected_form() {
         (json!({"if": "item > 1", "repeat": {"for_each": "[1]"}}), "In if:"),
         (json!({"if": "later.count"}), "In if:"),
         (json!({"args": {"at": "{{index}}"}}), "In args.at:"),
+        (
+            json!({"args": format!("{{\"a\":{}1{}}}", "[".repeat(99), "]".repeat(99))}),
+            "nest deeper",
+        ),
         (json!({"id": "first"}), "duplicate id"),
     ];
     scenario(async |rig| {

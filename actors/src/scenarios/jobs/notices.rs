@@ -46,7 +46,7 @@ fn news_of_a_pause_by_the_host_waits_for_the_game_and_many_share_a_line() {
         }
         rig.kill_and_restart().await;
         let [line] = &told(&rig.game().await)[..] else { panic!("not one line") };
-        assert_says(line, "4 jobs have stopped");
+        assert_says(line, "5 jobs have stopped");
     });
 }
 
@@ -68,5 +68,16 @@ fn the_reason_names_who_has_the_turn_as_far_as_its_reader_may_know() {
         );
         let as_plugin = farm.ask("GetJob", second.named()).await.unwrap();
         assert_says(&as_plugin["job"]["reason"], "another owner's job");
+    });
+}
+
+#[test]
+fn a_job_that_an_orderly_stop_paused_is_told_of_at_the_next_login() {
+    scenario(async |rig| {
+        Job::start(rig, nap()).await;
+        rig.core.shutdown().await;
+        settle().await;
+        rig.start_again().await;
+        assert_says(told(&rig.game().await).concat(), r#"The job "Chores" is paused."#);
     });
 }

@@ -27,7 +27,7 @@ pub(super) use self::requests::GateQuery;
 use self::running::Attempt;
 pub(crate) use self::running::{StepReport, Task, TaskEnd, TaskOutcome, Work};
 use self::storing::WriteState;
-use super::event::{Event, JournalEntry};
+use super::event::{Event, JournalEntry, PauseKind};
 use super::job::Job;
 use super::journal::{Journal, JournalTail};
 use crate::clock::Now;
@@ -146,8 +146,11 @@ impl Machine {
         };
         for id in machine.select(|live| live.job.would_go_on() || live.job.step_runs()) {
             machine.commit(&id, [Event::Recovered]);
-            machine.tell_player_of(&id);
         }
+        let is_stalled = |live: &LiveJob| {
+            !live.job.has_ended() && live.job.pause_kind() != Some(PauseKind::Player)
+        };
+        machine.untold = machine.select(is_stalled);
         machine
     }
 

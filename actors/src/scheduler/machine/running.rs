@@ -265,6 +265,9 @@ impl LiveJob {
         if matches!(outcome, StepOutcome::EndedEarly(_)) && self.job.is_active() && !timed_out {
             self.record(at, Event::paused(PauseKind::Ordinary, "A step was told to stop."));
         }
+        if !may_retry && self.job.tree.is_in_group_or_loop() {
+            self.record(at, Event::RetriesForbidden);
+        }
         self.record(at, Event::StepEnded { outcome, flagged });
     }
 

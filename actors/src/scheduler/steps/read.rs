@@ -4,9 +4,11 @@
 //! `null` or `""`. All of that is taken where it leaves no doubt.
 
 use serde_json::{Map, Value};
-use xivmcp_messages::limits::{GROUP_NESTING, RETRIES_PER_ROUND, ROUNDS_PER_LOOP};
+use xivmcp_messages::limits::{GROUP_NESTING, JSON_NESTING, RETRIES_PER_ROUND, ROUNDS_PER_LOOP};
 use xivmcp_messages::step::{OnError, Repeat, RepeatKind, Retry, Step, StepOptions};
 use xivmcp_messages::text;
+
+use crate::expression::depth;
 
 const NOTE_CHARS: usize = 300;
 const DEFAULT_MAX: u32 = 100;
@@ -70,7 +72,14 @@ impl Draft {
         fields.refuse_rest(STEP_KEYS);
 
         let has_args = step.args.as_object().is_none_or(|args| !args.is_empty());
+        let list = step.options.repeat.as_ref().and_then(|repeat| match &repeat.kind {
+            RepeatKind::ForEach(list) => Some(list),
+            _ => None,
+        });
+        let is_too_deep = list.into_iter().chain([&step.args]).any(|it| depth(it) > JSON_NESTING);
         let problem = match (step.tool.is_empty(), steps.is_empty()) {
+            // JSON in a string has passed no limit yet, and its journal could not be read back.
+            _ if is_too_deep => Some(format!("Its values nest deeper than {JSON_NESTING}.")),
             (true, true) => Some(format!("It has no tool and no steps. Write {STEP_FORM}.")),
             (false, false) => Some(format!("It has both a tool and steps. Write {STEP_FORM}.")),
             (true, false) if has_args => {

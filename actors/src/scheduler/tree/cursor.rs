@@ -225,6 +225,13 @@ impl Cursor<'_> {
     /// Ends a step, and moves to what follows it.
     pub(super) fn leave(&mut self, index: usize, state: StepState) {
         self.set_state(index, state).phase = Phase::Over;
+        // The steps that it never came to keep no result of an earlier round.
+        let end = self.tree.records[index].end;
+        for inner in &mut self.tree.records[index + 1..end] {
+            if inner.run.phase == Phase::Ahead {
+                inner.run.result = None;
+            }
+        }
         self.tree.position.failed_step = None;
         self.tree.position.retry_wait = None;
         let (next, parent) = (self.tree.records[index].end, self.tree.records[index].parent);

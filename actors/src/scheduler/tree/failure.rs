@@ -90,10 +90,7 @@ impl Cursor<'_> {
     /// The current step's call failed, or one of its expressions.
     pub fn fail(&mut self, kind: FailureKind, error: AttributedText) {
         let index = self.tree.cursor();
-        let run = self.run(index);
-        if run.phase == Phase::Round {
-            run.result = None;
-        } else {
+        if self.run(index).phase != Phase::Round {
             self.tree.position.failed_step = Some(index);
         }
         self.fail_step(index, kind, error);
@@ -135,6 +132,10 @@ impl Cursor<'_> {
 
     fn mark_failed(&mut self, index: usize, error: &AttributedText) {
         let run = self.set_state(index, StepState::Failed);
+        // Any other result is from an earlier round.
+        if !run.ended_early {
+            run.result = None;
+        }
         run.failed = true;
         run.error = Some(error.clone());
     }
@@ -151,6 +152,14 @@ impl Cursor<'_> {
         let until = clock::after(self.at, retry.delay());
         self.tree.position.retry_wait =
             (until > self.at).then_some(RetryWait { step: index, until });
+    }
+
+    /// A group's retry would run the current step again, which only somebody's word may.
+    pub fn forbid_group_retries(&mut self) {
+        for group in self.tree.outwards(self.tree.cursor()).skip(1).collect::<Vec<_>>() {
+            let record = &mut self.tree.records[group];
+            record.run.retries = record.step.options.max_retries();
+        }
     }
 
     pub fn end_retry_wait(&mut self) {
@@ -192,6 +201,7 @@ impl Cursor<'_> {
         let failed_step = self.tree.position.failed_step;
         let index = failed_step.unwrap_or(self.tree.cursor());
         self.note(index, "was skipped");
+        self.forbid_group_retries();
         if failed_step.is_some() || self.run(index).phase != Phase::Round {
             return self.leave(index, StepState::Skipped);
         }

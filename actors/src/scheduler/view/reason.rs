@@ -6,6 +6,7 @@ use xivmcp_messages::job::{Controller, StepState};
 use xivmcp_messages::text;
 
 use super::{StepActivity, Viewed};
+use crate::clock;
 
 impl Viewed<'_> {
     pub(super) fn reason(self) -> Option<String> {
@@ -17,7 +18,10 @@ impl Viewed<'_> {
             });
         }
         let title = self.job.tree.current().map(|_| self.job.tree.title(self.job.tree.cursor()))?;
-        let of_job = self.job.pause.as_ref().map(|pause| pause.reason.clone());
+        let of_job = self.job.pause.as_ref().map(|pause| match (self.viewer, &pause.for_player) {
+            (Controller::Player, Some(words)) => words.clone(),
+            _ => pause.reason.clone(),
+        });
         let of_step = self.what_step_does().map(|what| format!("{title} {what}"));
         of_job.into_iter().chain(of_step).reduce(|first, second| format!("{first} {second}"))
     }
@@ -30,7 +34,10 @@ impl Viewed<'_> {
             return Some(format!("failed, and must be retried or skipped: {}", self.brief(error)));
         }
         if let Some(wait) = self.job.tree.retry_wait().filter(|_| self.job.is_active()) {
-            return Some(format!("is tried again at {:.0}.", wait.until));
+            return Some(match self.viewer {
+                Controller::Player => format!("is tried again at {}.", clock::local(wait.until)),
+                _ => format!("is tried again at {:.0}.", wait.until),
+            });
         }
         Some(match self.activity {
             Some(StepActivity::WindingDown) => "is still winding down.".to_owned(),
