@@ -198,6 +198,10 @@ impl Call<'_> {
         self.stopping = true;
         let all_steps = async {
             let mut stopped = !tool.stop.is_empty();
+            // The link may be back in a moment, as when the Dalamud plugin is reloaded.
+            if stopped {
+                self.game().state().wait_for(|game| game.linked).await.ok();
+            }
             for step in &tool.stop {
                 if let Err(failure) = self.step(step).await {
                     tracing::warn!(tool = name, %failure, "a step of a bridge's stop failed");

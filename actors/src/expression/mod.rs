@@ -119,6 +119,10 @@ fn check_one(source: &str, names: &Names<'_>) -> Result<Reads, String> {
     }
 }
 
+fn names_a_step(source: &str, names: &Names<'_>) -> bool {
+    Path::plain(source, names).is_some_and(|path| matches!(path.root, Root::Step(_)))
+}
+
 fn check_within(
     value: &Value,
     place: &mut String,
@@ -148,6 +152,8 @@ fn check_within(
                 }
                 match check_one(source, names) {
                     Ok(more) => reads.game |= more.game,
+                    // A placeholder that names a step has always been able to read such a key.
+                    Err(_) if path::is_only_words(source) && names_a_step(source, names) => {}
                     Err(problem) => problems.push(format!("In {place}: {problem}")),
                 }
             }

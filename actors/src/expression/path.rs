@@ -47,6 +47,12 @@ pub(super) fn has_no_operator(source: &str) -> bool {
         || keys.split_whitespace().skip(1).any(is_operator))
 }
 
+/// Whether its keys are plain words, as in `prices.Salt and Pepper`, which an item may be called.
+pub(super) fn is_only_words(source: &str) -> bool {
+    let is_word = |c: char| c.is_alphanumeric() || " _'".contains(c);
+    source.split_once('.').is_some_and(|(_, keys)| keys.chars().all(|c| is_word(c) || c == '.'))
+}
+
 /// Whether a path such as `scan.count-1` has a second reading, for when it has no such key.
 pub(super) fn may_be_arithmetic(source: &str) -> bool {
     source.split_once('.').is_some_and(|(_, keys)| keys.contains(['+', '-', '*', '/', '%']))

@@ -120,7 +120,9 @@ impl<'a> Coercer<'a> {
 
 /// The text that an app took for a number or a boolean, unless that has lost digits.
 fn as_text(value: &Value) -> Option<String> {
-    let lost_digits = value.is_f64() && JsonType::of(value) == JsonType::Integer;
+    // JavaScript has rounded any whole number from 2^53 on.
+    let is_exact = value.as_i64().is_some_and(|whole| whole.unsigned_abs() < 1 << 53);
+    let lost_digits = JsonType::of(value) == JsonType::Integer && !is_exact;
     (value.is_boolean() || (value.is_number() && !lost_digits)).then(|| value.to_string())
 }
 

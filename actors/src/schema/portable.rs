@@ -10,6 +10,8 @@ use super::names::Aliases;
 use super::shape::Shape;
 use super::{Warnings, normalize, patterns, tree};
 
+/// With more than these in all, a flattened root does not say which fields are required.
+const REQUIRED_NAMES: usize = 1024;
 /// Splitting a list of types nests deeper, and apps read JSON to a depth only.
 const MAX_LEVELS_TO_SPLIT: usize = 16;
 /// Models' APIs refuse these at the root.
@@ -105,8 +107,11 @@ fn flatten_root(root: &mut Value, warnings: &mut Warnings) {
             }
         });
     }
-    let required = json!(required_by(&shape));
-    let hint = alternatives_in_words(&shape);
+    // Both take time by the square of the names, and the call is checked against them anyway.
+    let names = shape.subschemas().into_iter().flat_map(|part| tree::names(part.get("required")));
+    let are_few = names.take(REQUIRED_NAMES + 1).count() <= REQUIRED_NAMES;
+    let required = json!(if are_few { required_by(&shape) } else { Vec::new() });
+    let hint = are_few.then(|| alternatives_in_words(&shape)).flatten();
 
     let Value::Object(schema) = root else { return };
     schema.retain(|keyword, _| keyword != "$ref" && !NOT_AT_ROOT.contains(&keyword.as_str()));

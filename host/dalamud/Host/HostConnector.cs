@@ -106,6 +106,12 @@ internal sealed class HostConnector(string program, string dataDir, IPluginLog l
             LinkChanged?.Invoke(link);
             await link.Connection.Closed.WaitAsync(stop);
         }
+        catch (OperationCanceledException) when (stop.IsCancellationRequested)
+        {
+            // The host needs the link to stop what its bridges have started.
+            await StopStartedAsync();
+            throw;
+        }
         finally
         {
             LinkChanged?.Invoke(null);

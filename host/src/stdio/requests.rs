@@ -5,6 +5,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rmcp::ErrorData;
@@ -20,6 +21,8 @@ use crate::mcp::message::{CallExtras, MessageHead, invalid_request};
 
 /// Requests without an answer, counting each time that one was sent.
 const MAX_UNANSWERED: usize = 1024;
+/// A call that comes again later than this is a new one.
+const ANSWER_KEPT_FOR: Duration = Duration::from_mins(10);
 const MAX_KEPT_ANSWERS: usize = 64;
 
 #[derive(Default)]
@@ -46,6 +49,7 @@ struct KeptAnswer {
     id: RequestId,
     content: u64,
     json: String,
+    at: Instant,
 }
 
 /// What answers one line of input. It is written when the last request in that line lets go of it.
@@ -156,6 +160,7 @@ impl Requests {
             open.replies.push(reply.clone());
             return Ok(false);
         }
+        self.kept.retain(|kept| kept.at.elapsed() < ANSWER_KEPT_FOR);
         if let Some(kept) = self.kept.iter().find(|it| it.id == *id && it.content == content) {
             reply.answers.lock().push(kept.json.clone());
             return Ok(false);
@@ -180,7 +185,12 @@ impl Requests {
     fn close(&mut self, id: &RequestId, answer: &ServerJsonRpcMessage) -> Option<Vec<Arc<Reply>>> {
         let (id, OpenRequest { content, keep_answer, replies }) = self.open.remove_entry(id)?;
         if keep_answer {
-            self.kept.push_front(KeptAnswer { id, content, json: to_json(answer) });
+            self.kept.push_front(KeptAnswer {
+                id,
+                content,
+                json: to_json(answer),
+                at: Instant::now(),
+            });
             self.kept.truncate(MAX_KEPT_ANSWERS);
         }
         Some(replies)

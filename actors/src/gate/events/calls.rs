@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 use xivmcp_messages::actor::gate::{
     Admission, Admitted, AllowedBy, AskOutcome, Decision, Finished, PluginSession,
 };
-use xivmcp_messages::call::{CallInfo, CallRequest};
+use xivmcp_messages::call::{CallInfo, CallRequest, StepOrigin};
 use xivmcp_messages::capability::{Capabilities, SPENDING};
 use xivmcp_messages::ids::{Asker, CallId, JobId};
 use xivmcp_messages::tool::{CALL_PLUGIN_TOOL, Tool};
-use xivmcp_messages::{Refusal, refusal, refuse};
+use xivmcp_messages::{Refusal, refusal, refuse, text};
 
 use super::Transition;
 use crate::gate::calls::AdmittedCall;
@@ -30,7 +30,7 @@ impl Transition<'_> {
             }
         };
         let plugin = tool.plugin().cloned();
-        let outcome = self.check_admissible(&asker, &tool, step.is_some(), args).map(|args| {
+        let outcome = self.check_admissible(&asker, &tool, step.as_ref(), args).map(|args| {
             let job = step.as_ref().map(|step| step.job.id.clone());
             let info = CallInfo {
                 id,
@@ -73,9 +73,10 @@ impl Transition<'_> {
         &self,
         asker: &Asker,
         tool: &Tool,
-        is_step: bool,
+        step: Option<&StepOrigin>,
         args: Value,
     ) -> Result<Arc<Value>, Refusal> {
+        let is_step = step.is_some();
         self.state.calls.check_open()?;
         if is_step {
             check_usable_as_step(asker, tool)?;
@@ -84,10 +85,19 @@ impl Transition<'_> {
         if !is_step {
             self.state.calls.check_room_for(tool)?;
         }
+        let came_out_empty =
+            step.map(|origin| emptied(&origin.step.args, &args)).unwrap_or_default();
         let args = tool.arguments.accept(args).map_err(|misfit| match tool.plugin() {
             Some(plugin) => refusal!("{misfit} The names and values quoted are the words of the third-party plugin {plugin}."),
             None => misfit,
         })?;
+        // A model's `""` means "left out". A computed one must not become a default such as "all".
+        if let Some(key) = came_out_empty.iter().find(|key| !args.contains_key(*key)) {
+            refuse!(
+                "The placeholder of {} gave empty text, which it cannot take.",
+                text::quoted(key)
+            );
+        }
         Ok(Arc::new(Value::Object(args)))
     }
 
@@ -252,4 +262,13 @@ impl Transition<'_> {
     pub fn drop_job_approval(&mut self, job: &JobId) {
         self.state.grants.remembered.forget_job(job);
     }
+}
+
+/// The arguments that are empty text once their placeholders are filled in, and were not before.
+fn emptied(written: &Value, filled: &Value) -> Vec<String> {
+    let fields = filled.as_object().into_iter().flatten();
+    fields
+        .filter(|(key, value)| *value == "" && written[key] != "")
+        .map(|(key, _)| key.clone())
+        .collect()
 }

@@ -54,6 +54,33 @@ fn a_steps_id_wins_over_the_names_that_expressions_bring() {
 }
 
 #[test]
+fn a_key_with_a_word_that_is_an_operator_is_still_a_key() {
+    scenario(async |rig| {
+        let (_game, farm) = farm(rig).await;
+        Job::start(
+            rig,
+            json!([{"id": "prices", "tool": "farm_look"}, look("{{prices.salt and pepper}}")]),
+        )
+        .await;
+        farm.serve(json!({"Salt and Pepper": 7})).await;
+        assert_eq!(looks(&farm).await, json!([7]));
+    });
+}
+
+#[test]
+fn a_placeholder_that_gives_empty_text_does_not_count_as_left_out() {
+    scenario(async |rig| {
+        let (_game, farm) = farm(rig).await;
+        let args = json!({"retainer": "Pip", "item": "Iron Ore", "quantity": "{{scan.surplus}}"});
+        let steps =
+            json!([{"id": "scan", "tool": "farm_look"}, {"tool": "sell_item", "args": args}]);
+        let job = Job::start(rig, steps).await;
+        farm.serve(json!({"surplus": ""})).await;
+        assert_says(job.reason(rig).await, "gave empty text");
+    });
+}
+
+#[test]
 fn reading_the_game_takes_the_permission_of_get_game_status() {
     scenario(async |rig| {
         let (_game, farm) = farm(rig).await;

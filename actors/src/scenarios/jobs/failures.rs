@@ -230,6 +230,9 @@ fn a_sale_that_the_game_did_not_answer_is_not_made_again() {
     scenario(async |rig| {
         let (game, farm) = farm(rig).await;
         rig.act(json!({"action": "set_tool", "tool": "sell_item", "mode": "allow"})).await;
+        let bell = json!({"id": "1", "name": "Bell", "kind": "summoning_bell", "distance": 1, "position": {"x": 9.5, "y": 11.2}});
+        game.answer_always("GetNearby", Some(json!({"objects": [bell]})));
+        game.answer_always("GetRetainer", Some(json!({"retainer": null})));
         game.answer_always("ListItem", None);
         let mut steps = stubborn("sell_item");
         steps[0]["steps"][0]["args"] = json!({"retainer": "Pip", "item": "Iron Ore"});

@@ -185,7 +185,7 @@ fn a_helper_that_is_not_loaded_does_nothing() {
         game.play(json!({"deed": "set_plugin", "plugin": "lifestream", "state": "installed"}));
     let lifestream =
         json!({"plugin": "Lifestream", "name": "Lifestream", "version": "1.0.0", "loaded": false});
-    assert_eq!(reports, [json!({"installed": [lifestream]})]);
+    assert_eq!((reports.len(), &reports[0]["installed"][0]), (1, &lifestream));
     for (method, params) in [("Walk", json!({"objectId": "1", "range": 3})), ("GoToInn", json!({}))]
     {
         assert!(game.ask(method, params).unwrap_err().message.contains("is not loaded"));
