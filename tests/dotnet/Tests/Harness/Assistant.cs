@@ -7,6 +7,9 @@ internal sealed class Assistant(Session session, string? mcpSession = null)
         {"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"tests","version":"1"}}
         """;
 
+    // A call that is sent again with the same id gets its first result.
+    private int lastRequest = 1;
+
     public async Task<Assistant> StayConnectedAsync() => new(session, await ConnectAsync());
 
     public async Task<List<string>> ToolsAsync() =>
@@ -38,7 +41,7 @@ internal sealed class Assistant(Session session, string? mcpSession = null)
     private async Task<JsonNode> RequestAsync(string method, JsonNode parameters)
     {
         var id = mcpSession ?? await ConnectAsync();
-        var response = await PostAsync(new() { ["id"] = 2, ["method"] = method, ["params"] = parameters }, id);
+        var response = await PostAsync(new() { ["id"] = Interlocked.Increment(ref lastRequest), ["method"] = method, ["params"] = parameters }, id);
 
         // As plain JSON or as a stream of events, the answer is the last line that holds an object.
         var body = await response.Content.ReadAsStringAsync();
