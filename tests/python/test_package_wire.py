@@ -1,0 +1,85 @@
+"""The xivmcp package against a mock host, for what the real one does not show."""
+
+import json
+import socket
+import tempfile
+import threading
+import unittest
+from typing import Any
+
+from harness import PATIENCE, Json
+from xivmcp import Plugin
+
+
+class MockHost(unittest.TestCase):
+    def setUp(self) -> None:
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.listener = socket.create_server(f"{folder.name}/ipc", family=socket.AF_UNIX)
+        self.addCleanup(self.listener.close)
+        self.listener.settimeout(PATIENCE)
+        self.plugin = Plugin("Probe", "1", ipc=f"{folder.name}/ipc", secret="s" * 16)
+        self.running = threading.Thread(target=self.plugin.run, daemon=True)
+        self.addCleanup(self.running.join, PATIENCE)
+        self.addCleanup(self.plugin.stop)
+
+    def accept(self) -> None:
+        self.link, _ = self.listener.accept()
+        self.addCleanup(self.link.close)
+        self.link.settimeout(PATIENCE)
+
+    def send(self, **message: Any) -> None:
+        self.link.sendall(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+
+    def receive(self) -> Json:
+        with self.link.makefile("rb", buffering=0) as lines:
+            return json.loads(lines.readline())
+
+    def admit(self, **more: Any) -> None:
+        self.accept()
+        while (request := self.receive())["method"] != "GetStatus":
+            self.send(id=request["id"], result=more)
+        self.send(id=request["id"], result={"state": "enabled"})
+
+    def test_invoke_is_answered_before_the_function_can_keep_the_gil(self) -> None:
+        has_looked = threading.Event()
+
+        @self.plugin.read_only
+        def probe_look() -> Json:
+            """Gives what the host has got so far."""
+            try:
+                self.link.setblocking(False)
+                return self.receive()
+            finally:
+                self.link.settimeout(PATIENCE)
+                has_looked.set()
+
+        with self.assertLogs("xivmcp"):
+            self.running.start()
+            self.admit()
+            self.send(
+                id=7, method="Invoke", params={"callId": "c", "tool": "probe_look", "args": {}}
+            )
+            self.assertTrue(has_looked.wait(PATIENCE))
+            ended = self.receive()
+        self.send(id=ended["id"], result={})
+        answer = {"jsonrpc": "2.0", "id": 7, "result": {"pending": True}}
+        self.assertEqual(ended["params"], {"callId": "c", "result": answer})
+
+    def test_it_outlasts_strange_lines_and_later_refusals_and_logs_warnings(self) -> None:
+        with self.assertLogs("xivmcp") as logged:
+            self.running.start()
+            self.admit(warnings=["Mind the key."])
+            self.link.sendall(b'not json\n[]\n5\n{"method":"Invoke","id":1}\n')
+            self.send(method="FromALaterVersion")
+            self.send(method="Cancel", params={"callId": "unknown"})
+            self.send(id=2, method="FromALaterVersion")
+            self.assertEqual(self.receive()["error"]["code"], -32601)
+            self.link.close()
+            for _ in range(4):
+                self.accept()
+                self.send(id=self.receive()["id"], error={"code": -32000, "message": "Taken."})
+            self.admit()
+        said = "\n".join(logged.output)
+        self.assertIn("WARNING:xivmcp:Hello: Mind the key.", said)
+        self.assertEqual(said.count("Taken. The plugin keeps trying."), 1)
