@@ -1,5 +1,7 @@
 """What the xivmcp package does without a host: its copies of facts, and errors at decoration."""
 
+import asyncio
+import functools
 import re
 import unittest
 from dataclasses import dataclass
@@ -90,6 +92,9 @@ class Package(unittest.TestCase):
         def yields() -> Any:
             yield
 
+        async def runs() -> None:
+            plugin.run()
+
         plugin = Plugin("Probe", "1")
         offer = plugin.read_only(description="Looks.")
         self.assertIs(offer(look), look)
@@ -98,6 +103,9 @@ class Package(unittest.TestCase):
             (lambda: offer(unhinted), "unhinted.value has no type hint"),
             (lambda: offer(many), "Use no *args"),
             (lambda: offer(blocks), "an async function gets AsyncCall"),
+            (lambda: offer(functools.wraps(runs)(lambda: runs())), "wrapper must be so too"),
+            (lambda: asyncio.run(runs()), "await plugin.serve()"),
+            (lambda: Plugin("Probe", 1.0), "are strings"),
             (lambda: offer(yields), "cannot yield"),
             (lambda: offer(Tree), "no function"),
             (lambda: plugin.read_only("probe_look"), "Give a name as name="),

@@ -180,6 +180,7 @@ class Results(PluginTest):
             self.seen.put("é" * (_limits.RESULT_BYTES // 2 - 1))
             self.assertIn("éé", self.outcome(self.call(tool)))
         self.assertRegex(self.logged(), "(?s)Traceback.*KeyError")
+        self.assertIn("probe_plain ran, but its result is over", self.logged())
         self.assertNotIn("No ore", self.logged())
 
 
@@ -352,3 +353,5 @@ class Approvals(PluginTest):
             self.outcome(self.call("probe_ask", capability=capability, cost=within))
             denied = self.call("probe_ask", capability=capability, cost=past)
             self.assertIn("did not approve", self.failure(denied))
+        self.failure(self.call("probe_ask", capability="spend_gil", cost={"amount": 1.5}))
+        self.assertRegex(self.logged(), "probe_ask failed: .*amount")

@@ -78,6 +78,13 @@ class Roll(Program):
         self.assertEqual(code, 1)
         self.assertIn("dice.secret", said)
 
+    def test_main_can_exit_with_a_code_of_its_own(self) -> None:
+        self.demo.start()
+        script = self.home / "exits.py"
+        source = (EXAMPLES / self.example).read_text()
+        script.write_text(source.replace("run()", "run(lambda: exit(3))"))
+        self.assertEqual(self.exit_of(self.launch(script=script))[0], 3)
+
     def test_the_host_can_start_it_under_another_name_and_traces_what_it_prints(self) -> None:
         self.name = "Configured"
         script = self.home / "prints.py"

@@ -19,7 +19,7 @@ from ._json import Json, without_none
 from ._locate import Location
 from ._running_call import Outcome, RunningCall
 from ._status import Capability
-from ._threads import connection_loop, in_thread
+from ._threads import connection_loop, in_thread, is_in_event_loop
 from ._tool import Tool
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -52,6 +52,8 @@ class Plugin:
         secret: str | None = None,
         secret_file: str | os.PathLike[str] | None = None,
     ) -> None:
+        if not (isinstance(id, str) and isinstance(version, str)):
+            raise TypeError('The name and the version are strings, as in Plugin("Dice", "1.0.0").')
         if (data_dir and ipc) or (secret and secret_file):
             raise ValueError(
                 "Give only one of data_dir and ipc, and one of secret and secret_file."
@@ -164,6 +166,8 @@ class Plugin:
         `main`, plain or async, starts once the plugin is connected, and the plugin stops when it
         returns. If the host refuses the plugin from the start, the program exits with the reason.
         """
+        if is_in_event_loop():
+            raise RuntimeError("An event loop is running here. Use `await plugin.serve()`.")
         if _parent.is_host():
             _parent.print_for_host()
         if not log.hasHandlers():
@@ -226,16 +230,20 @@ class Plugin:
         return {"role": "plugin", "apiVersion": _API_VERSION, "secret": secret, **identity}
 
     async def _serve_beside(self, main: Callable[[], object]) -> None:
-        async def run_main() -> None:
+        async def run_main() -> SystemExit | None:
             await self.async_host.until_connected()
-            await (main() if inspect.iscoroutinefunction(main) else in_thread(main))
+            try:
+                await (main() if inspect.iscoroutinefunction(main) else in_thread(main))
+            except SystemExit as leaving:  # Out of a task, it would end the loop before the calls.
+                return leaving
+            return None
 
         serving, running = asyncio.create_task(self.serve()), asyncio.create_task(run_main())
         await asyncio.wait([serving, running], return_when=asyncio.FIRST_COMPLETED)
         self.stop()
         running.cancel()
         await asyncio.wait([serving, running])
-        failure = None if running.cancelled() else running.exception()
+        failure = None if running.cancelled() else running.exception() or running.result()
         serving.result()
         if failure and not isinstance(failure, Stopped):
             raise failure

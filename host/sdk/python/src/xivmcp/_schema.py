@@ -6,6 +6,7 @@ The host checks arguments against the schema, so reading them needs no checks. N
 
 import dataclasses
 import inspect
+import sys
 import types
 import typing
 from collections import abc
@@ -114,6 +115,16 @@ def object_shape(fields: Iterable[Field], place: str, outer: tuple[type, ...] = 
     return Shape(without_none(schema) | {"additionalProperties": False}, convert)
 
 
+def parameters_of(function: Callable[..., Any]) -> Iterable[inspect.Parameter]:
+    """A hint that names something undefined is left for `resolve`."""
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        return inspect.signature(function, annotation_format=Format.FORWARDREF).parameters.values()
+    else:
+        return inspect.signature(function).parameters.values()
+
+
 def resolve(owner: object, place: str, names: dict[str, Any] | None = None) -> dict[str, Any]:
     """The owner's hints, with those that are written as strings evaluated."""
     try:
@@ -175,9 +186,9 @@ def _class_shape(cls: type, place: str, outer: tuple[type, ...]) -> Shape | None
         return _annotate(shape, [f"{', '.join(names)}."] if names else [], place)
     if dataclasses.is_dataclass(cls):
         hints = resolve(cls, place)
-        parameters = inspect.signature(cls).parameters.values()
         fields = [
-            Field(it.name, hints.get(it.name, it.annotation), it.default) for it in parameters
+            Field(it.name, hints.get(it.name, it.annotation), it.default)
+            for it in parameters_of(cls)
         ]
         shape = object_shape(fields, place, (*outer, cls))
         return Shape(shape.schema, lambda value: cls(**shape.read(value)))

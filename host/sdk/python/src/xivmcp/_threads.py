@@ -82,7 +82,7 @@ def blocking(
 
     @functools.wraps(method)
     def wait(self: Blocking[A], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        if _is_in_event_loop():
+        if is_in_event_loop():
             raise RuntimeError(
                 f"{method.__name__} would block this event loop. In an async function, await "
                 "that method of an AsyncCall or of plugin.async_host."
@@ -92,7 +92,7 @@ def blocking(
     return wait
 
 
-def _is_in_event_loop() -> bool:
+def is_in_event_loop() -> bool:
     try:
         asyncio.get_running_loop()
     except RuntimeError:

@@ -10,11 +10,11 @@ from typing import Any
 
 from ._call import AsyncCall, Call
 from ._client import Client
-from ._errors import Cancelled, Error, ToolError
+from ._errors import Cancelled, Error, ProtocolError, Refused, ToolError
 from ._json import Json, NotJson, encode, to_json
 from ._limits import RESULT_BYTES
 from ._running_call import Outcome, RunningCall
-from ._schema import Field, HintError, object_shape, resolve
+from ._schema import Field, HintError, object_shape, parameters_of, resolve
 from ._threads import in_thread, until_either
 
 log = logging.getLogger("xivmcp")
@@ -48,6 +48,8 @@ class Tool:
             )
         self._function = function
         self._is_async = inspect.iscoroutinefunction(function)
+        if not self._is_async and inspect.iscoroutinefunction(inspect.unwrap(function)):
+            raise TypeError(f"{self.name} is async, and its decorator's wrapper must be so too.")
         self._is_read_only = not capabilities
         self._call_parameters, fields = self._read_parameters()
         self._arguments = object_shape(fields, self.name)
@@ -65,7 +67,7 @@ class Tool:
         calls, fields = [], []
         names = getattr(inspect.unwrap(self._function), "__globals__", {})
         wanted, kind = (AsyncCall, "an async") if self._is_async else (Call, "a plain")
-        for parameter in inspect.signature(self._function).parameters.values():
+        for parameter in parameters_of(self._function):
             place = f"{self.name}.{parameter.name}"
             if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
                 raise HintError(f"{place}: arguments come by name. Use no *args, **kwargs or /.")
@@ -124,16 +126,21 @@ class Tool:
         try:
             result = to_json(value, "result")
         except NotJson as error:
-            bug = f"{self.name} ran, but its {error}. That is a bug for the plugin's author."
-            log.error("%s", bug)
-            raise ToolError(bug) from None
+            raise self._unsent(f"its {error}. That is a bug for the plugin's author.") from None
         if len(encode(result)) > RESULT_BYTES:
-            limit = f"{RESULT_BYTES >> 10} KiB"
-            raise ToolError(f"{self.name} ran, but its result is over {limit}. Ask for less.")
+            raise self._unsent(f"its result is over {RESULT_BYTES >> 10} KiB. Ask for less.")
         return Outcome(result)
+
+    def _unsent(self, reason: str) -> ToolError:
+        """The author is told too, since their function saw nothing wrong."""
+        text = f"{self.name} ran, but {reason}"
+        log.error("%s", text)
+        return ToolError(text)
 
     def _failure(self, error: BaseException) -> Outcome:
         kind = type(error).__name__
+        if isinstance(error, Refused | ProtocolError):
+            log.warning("%s failed: %s", self.name, error)
         if isinstance(error, Error):
             return Outcome(error=str(error) or kind)
         log.error("%s failed.", self.name, exc_info=error)
