@@ -78,6 +78,14 @@ class Jobs(PluginTest):
         with self.assertRaisesRegex(ValueError, r"job.steps\[0\].args.value is NaN"):
             self.host.start_job("Wrong", [echo("nan", float("nan"))])
 
+    def test_a_result_that_the_host_leaves_out_is_marked(self) -> None:
+        self.start()
+        steps = [Step("probe_echo", {"value": "x" * 100_000}, id="first")]
+        steps += [Step("probe_echo", {"value": "{{first.value}}"})] * 11
+        job = self.host.until_job_stops(self.host.start_job("Large", steps).id)
+        kinds = {(step.cut, type(step.result)) for step in job.steps}
+        self.assertEqual(kinds, {(False, dict), (True, str)})
+
     def test_waiting_asks_only_when_the_job_stops_and_ends_with_its_call(self) -> None:
         self.start()
         rounds = Step("probe_echo", repeat=Repeat(times=5))

@@ -5,9 +5,10 @@ import socket
 import tempfile
 import threading
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from harness import PATIENCE, Json
+from harness import PATIENCE, Json, until
 from xivmcp import Plugin
 
 
@@ -66,10 +67,27 @@ class MockHost(unittest.TestCase):
         answer = {"jsonrpc": "2.0", "id": 7, "result": {"pending": True}}
         self.assertEqual(ended["params"], {"callId": "c", "result": answer})
 
+    def test_a_list_of_jobs_is_read_to_its_last_page(self) -> None:
+        def page(id: str, **more: Any) -> Json:
+            return {"jobs": [{"id": id, "name": id, "state": "queued", "progress": "0/1"}], **more}
+
+        with self.assertLogs("xivmcp") as logged, ThreadPoolExecutor() as pool:
+            self.running.start()
+            self.admit()
+            until("the registration", lambda: logged.output)
+            jobs = pool.submit(self.plugin.host.jobs)
+            self.send(id=self.receive()["id"], result=page("a", nextOffset=1, leftOut=["1 more"]))
+            request = self.receive()
+            self.send(id=request["id"], result=page("b"))
+        self.assertEqual(request["params"], {"offset": 1})
+        self.assertEqual([job.id for job in jobs.result()], ["a", "b"])
+        self.assertNotIn("1 more", str(logged.output))
+
     def test_it_outlasts_strange_lines_and_later_refusals_and_logs_warnings(self) -> None:
         with self.assertLogs("xivmcp") as logged:
             self.running.start()
-            self.admit(warnings=["Mind the key."])
+            self.admit(warnings=["Mind the key."], leftOut=["the end of x"])
+            self.send(method="Warnings", params={"warnings": ["Mind the answer."]})
             self.link.sendall(b'not json\n[]\n5\n{"method":"Invoke","id":1}\n')
             self.send(method="FromALaterVersion")
             self.send(method="Cancel", params={"callId": "unknown"})
@@ -82,4 +100,6 @@ class MockHost(unittest.TestCase):
             self.admit()
         said = "\n".join(logged.output)
         self.assertIn("WARNING:xivmcp:Hello: Mind the key.", said)
+        self.assertIn("Hello: The reply leaves out the end of x", said)
+        self.assertIn("WARNING:xivmcp:Mind the answer.", said)
         self.assertEqual(said.count("Taken. The plugin keeps trying."), 1)

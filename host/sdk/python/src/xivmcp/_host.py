@@ -63,7 +63,10 @@ class AsyncHost:
 
     async def jobs(self) -> list[Job]:
         """The jobs that this plugin started."""
-        return [read_job(job) for job in (await self._request("ListJobs"))["jobs"]]
+        pages = [await self._request("ListJobs")]
+        while offset := pages[-1].get("nextOffset"):
+            pages.append(await self._request("ListJobs", offset=offset))
+        return [read_job(job) for page in pages for job in page["jobs"]]
 
     async def pause_job(self, id: str) -> Job:
         """Stops the running step safely, and holds the job."""

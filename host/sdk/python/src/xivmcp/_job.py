@@ -29,6 +29,8 @@ class StepReport:
     """Empty for a group."""
     state: StepState
     result: Any
+    cut: bool
+    """`result` is a string that holds only the start of the real one, or none of it."""
     error: str | None
     attempts: int
     condition_was: bool | None
@@ -109,6 +111,7 @@ def _read_steps(steps: list[Json] | None) -> list[StepReport]:
             tool=step["tool"],
             state=step["state"],
             result=step.get("result"),
+            cut=step.get("cut", False),
             error=step.get("error"),
             attempts=step["attempts"],
             condition_was=step.get("ifWas"),

@@ -50,7 +50,7 @@ class Peer:
         if error := answer.get("error"):
             raise Refused(error["message"])
         result: Json = answer.get("result") or {}
-        for warning in filter(None, [result.get("warning"), *(result.get("warnings") or [])]):
+        for warning in _warnings_in(result):
             log.warning("%s: %s", params["name"] if method == "RegisterTool" else method, warning)
         return result
 
@@ -93,3 +93,11 @@ class Peer:
             return False
         self._writer.write(line + b"\n")
         return True
+
+
+def _warnings_in(result: Json) -> list[str]:
+    warnings = [result.get("warning"), *(result.get("warnings") or [])]
+    # What a page leaves out is on the next.
+    if result.get("leftOut") and "nextOffset" not in result:
+        warnings.append(f"The reply leaves out {'; '.join(result['leftOut'])}")
+    return list(filter(None, warnings))

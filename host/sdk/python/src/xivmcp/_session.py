@@ -62,6 +62,9 @@ class Session:
                     self._calls[params["callId"]][0].cancel()
             case "Disposing":
                 self._cancel_calls()
+            case "Warnings":
+                for warning in params["warnings"]:
+                    log.warning("%s", warning)
             case method if "id" in message:
                 error = {"code": _METHOD_NOT_FOUND, "message": f"There is no {method}."}
                 self.peer.respond(message, error=error)
