@@ -238,6 +238,11 @@ impl Core {
         Ok(report::complete(sums?, &NeedsPlayer::all_in(&gate), &jobs))
     }
 
+    /// Whether any call or job is under way.
+    pub fn is_busy(&self) -> bool {
+        !self.tree.wiring.calls.is_empty()
+    }
+
     pub fn notes(&self) -> &Notes {
         &self.tree.wiring.env.notes
     }
@@ -303,5 +308,6 @@ pub fn own_tool_listing() -> Result<Vec<ListedTool>, Refusal> {
 pub fn stored_report(data_dir: &Path, period: Period) -> Result<Report, Refusal> {
     let mut sums = report::sums(data_dir, period, None)?;
     sums.warnings.extend([gate::store::check(data_dir), scheduler::check(data_dir)].concat());
-    Ok(report::complete(sums, &gate::store::needs_player(data_dir), &scheduler::list(data_dir)))
+    let jobs = scheduler::list(data_dir, None, true);
+    Ok(report::complete(sums, &gate::store::needs_player(data_dir), &jobs))
 }

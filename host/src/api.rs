@@ -13,13 +13,14 @@ use axum::{Json, Router};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use xivmcp_actors::{Core, clock};
+use xivmcp_actors::{Core, GameError, clock};
 use xivmcp_messages::audit::{AuditKind, AuditQuery};
 use xivmcp_messages::ids::{CallId, JobId, PluginId};
 use xivmcp_messages::overview::Overview;
 use xivmcp_messages::player::Surface;
 use xivmcp_messages::report::{DEFAULT_HOURS, Report, Totals};
 use xivmcp_messages::text;
+use xivmcp_messages::wire::game::SyncAtOnce;
 
 use crate::data_dir::Secret;
 use crate::http::{self, ApiError};
@@ -67,11 +68,19 @@ pub fn routes(core: Core) -> Router {
         .route("/api/jobs/{id}", get(job))
         .route("/api/audit", get(audit))
         .route("/api/report", get(report))
+        .route("/api/ping", get(ping))
         .with_state(core)
 }
 
 async fn state(State(core): State<Core>) -> Result<Json<Overview>, ApiError> {
     Ok(Json(core.overview().await?))
+}
+
+/// Asks the game, since one that hangs stays linked.
+async fn ping(State(core): State<Core>) -> Json<Value> {
+    let answer = core.game().request(&SyncAtOnce).await;
+    let answers = !matches!(answer, Err(GameError::NoAnswer | GameError::NotLinked));
+    Json(json!({ "gameAnswers": answers }))
 }
 
 async fn action(State(core): State<Core>, body: Body) -> Result<Json<Value>, ApiError> {

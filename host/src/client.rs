@@ -8,6 +8,14 @@ use serde_json::Value;
 
 use crate::data_dir::{DataDir, RunningHost};
 
+/// How long the host has to answer.
+const ANSWER_DEADLINE: Duration = Duration::from_secs(10);
+
+/// A host holds the data folder, and is silent.
+#[derive(Debug, thiserror::Error)]
+#[error("The host (process {0}) does not answer, and may need a restart")]
+pub struct NoAnswer(pub u32);
+
 /// An HTTP client for the host on this machine. A key never goes to a proxy or follows a redirect.
 pub fn loopback() -> reqwest::Result<reqwest::Client> {
     reqwest::Client::builder()
@@ -26,10 +34,8 @@ pub async fn get<T: DeserializeOwned>(
     let request = loopback()?
         .get(format!("{}{path}", host.addresses.window_url))
         .bearer_auth(data_dir.player_key()?.expose())
-        .timeout(Duration::from_secs(10));
-    let response = request.send().await.with_context(|| {
-        format!("The host (process {}) does not answer, and may need a restart", host.pid)
-    })?;
+        .timeout(ANSWER_DEADLINE);
+    let response = request.send().await.context(NoAnswer(host.pid))?;
     let status = response.status();
     if !status.is_success() {
         let body: Value = response.json().await.unwrap_or_default();

@@ -115,6 +115,9 @@ pub struct JobView {
     pub paused_by_suspension: Option<PluginId>,
     /// It is a direct call that took too long, so it can only be cancelled.
     pub handed_over: bool,
+    /// Only in the player's view of a job that is not over.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wait: Option<JobWait>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub steps: Option<Vec<StepView>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -141,6 +144,49 @@ pub struct CurrentStep {
     /// It returned a result after it was told to stop. It can be retried before the job goes on.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub ended_early: bool,
+}
+
+/// What has to happen for a job to move on.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct JobWait {
+    #[serde(rename = "for")]
+    pub cause: WaitCause,
+    pub since: Timestamp,
+    /// The current step's last call.
+    pub call_id: Option<CallId>,
+    /// That call's last progress line, also once it has ended.
+    pub progress: Option<String>,
+    pub progress_at: Option<Timestamp>,
+    /// The job that has the turn to act, which may be this one.
+    pub turn_holder: Option<JobId>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WaitCause {
+    /// The step's tool is at work.
+    Tool,
+    /// An own tool waits for a time, a condition or the player.
+    Condition,
+    Answer,
+    Turn,
+    Hold,
+    Quiet,
+    OtherSpending,
+    Loading,
+    RetryDelay,
+    WindDown,
+    RetryOrSkip,
+    /// The player paused it, or stopped everything.
+    PlayerResume,
+    /// The host, the assistant or its plugin paused it.
+    Resume,
+    Suspension,
+    Disk,
+    /// The host prepares the step. Also any cause that this version does not know.
+    #[serde(other)]
+    Host,
 }
 
 /// Where a loop stands.

@@ -54,9 +54,22 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     const CLOSE: f64 = 0.8;
     let word = line(word, 80).to_lowercase();
     let likeness = |candidate: &str| strsim::jaro_winkler(&word, &candidate.to_lowercase());
-    let scored = candidates.into_iter().map(|candidate| (likeness(candidate), candidate));
+    let score = |candidate: &str| match is_contraction(&word, candidate) {
+        true => likeness(candidate).max(CLOSE),
+        false => likeness(candidate),
+    };
+    let scored = candidates.into_iter().map(|candidate| (score(candidate), candidate));
     let best = scored.filter(|(score, _)| *score >= CLOSE).max_by(|a, b| a.0.total_cmp(&b.0));
     best.map(|(_, candidate)| candidate)
+}
+
+/// Whether `short` is `long` without some of its inner letters, as `cmd` is of `command`.
+fn is_contraction(short: &str, long: &str) -> bool {
+    let ends = |word: &str| (word.chars().next(), word.chars().next_back());
+    let mut letters = long.chars();
+    short.len() == 3
+        && ends(short) == ends(long)
+        && short.chars().all(|c| letters.any(|it| it == c))
 }
 
 /// Tells the assistant that `words` come from a plugin, not from the host or the player.
@@ -110,6 +123,15 @@ mod tests {
     fn a_line_loses_controls_and_direction_marks_but_no_language() {
         assert_eq!(line(" a\u{1b}[0m\u{202e}b\r\nc\t鉄鉱 ", 80), "a[0mb c 鉄鉱");
         assert_eq!(line("鉄鉱石です", 3), "鉄鉱…");
+    }
+
+    #[test]
+    fn the_nearest_word_is_a_misspelling_or_a_contraction_or_else_none() {
+        let meant = |word| nearest(word, ["command", "quantity", "port"]);
+        assert_eq!(
+            ["Prot", "cmd", "qty", "colour"].map(meant),
+            [Some("port"), Some("command"), Some("quantity"), None]
+        );
     }
 
     #[test]

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail it by panicking")]
 
 mod api;
+mod call_command;
 mod damage;
 mod demo;
 #[cfg(target_os = "linux")]
@@ -22,6 +23,7 @@ mod sdk;
 #[cfg(unix)]
 mod servers;
 mod setup;
+mod stalls;
 mod start_stop;
 mod stdio;
 mod stored_formats;

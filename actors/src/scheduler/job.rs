@@ -32,6 +32,8 @@ pub(super) struct Job {
     pub inputs: Map<String, Value>,
     pub tree: StepTree,
     pub log: JobLog,
+    /// The last progress line of the latest call, and when it came.
+    pub last_progress: Option<(Timestamp, AttributedText)>,
     /// What is left of the tree after [`Job::drop_details`].
     last_counts: Option<StepCounts>,
 }
@@ -59,6 +61,7 @@ impl Job {
             inputs,
             tree: StepTree::new(&steps, &finally, at),
             log: JobLog::default(),
+            last_progress: None,
             last_counts: None,
         };
         job.cursor(at).start();
@@ -165,6 +168,7 @@ impl Job {
             self.tree = StepTree::default();
             self.inputs = Map::new();
             self.log = JobLog::default();
+            self.last_progress = None;
         }
     }
 
@@ -199,14 +203,20 @@ impl Job {
             Event::TimedOut => self.cursor(at).time_out(),
             Event::RetriesForbidden => self.cursor(at).forbid_group_retries(),
             Event::RetryDue => self.cursor(at).end_retry_wait(),
-            Event::StepStarted(call) => self.cursor(at).begin_call(call),
+            Event::StepStarted(call) => {
+                self.last_progress = None;
+                self.cursor(at).begin_call(call);
+            }
             Event::InvokeBegun => {
                 let mut cursor = self.cursor(at);
                 cursor.current().invoke_begun = true;
                 cursor.current().outcome_unknown = false;
             }
             Event::DeadlineSet(deadline) => self.cursor(at).current().deadline = Some(deadline),
-            Event::Progress(words) => self.log.add(words),
+            Event::Progress(words) => {
+                self.last_progress = Some((at, words.clone()));
+                self.log.add(words);
+            }
             Event::StepEnded { outcome, flagged } => self.end_step(outcome, flagged, at),
             Event::Paused(pause) => {
                 self.log.note(format!("Paused: {}", pause.reason));
@@ -312,6 +322,17 @@ impl Job {
         }
         if let Some((state, error)) = end_of_handed_over.filter(|_| self.handed_over) {
             self.finish(state, error);
+        }
+    }
+
+    /// Makes a job that was read from its journal what the next start will make of it.
+    pub fn assume_host_ended(&mut self) {
+        let went_on = self.would_go_on();
+        if went_on || self.step_runs() {
+            self.recover(self.updated);
+        }
+        if let Some(pause) = self.pause.as_mut().filter(|_| went_on) {
+            pause.reason = "xivmcp ended while this job ran.".to_owned();
         }
     }
 

@@ -7,7 +7,7 @@ use std::mem;
 use std::path::{Path, PathBuf};
 
 use xivmcp_messages::ids::JobId;
-use xivmcp_messages::job::{Controller, JobState, JobView};
+use xivmcp_messages::job::{Controller, JobView};
 use xivmcp_messages::limits::JOURNAL_BYTES;
 use xivmcp_messages::refusal;
 
@@ -72,7 +72,7 @@ pub(crate) fn load(data_dir: &Path, warnings: &Warnings) -> io::Result<StoredJob
 }
 
 /// What is wrong with the journals, a line for each. It changes nothing.
-pub(crate) fn check(data_dir: &Path) -> Vec<String> {
+pub fn check(data_dir: &Path) -> Vec<String> {
     let problem = |path: PathBuf| match read(&path) {
         Err(ReadError::Io(error)) if error.kind() == io::ErrorKind::NotFound => None,
         outcome => {
@@ -82,19 +82,22 @@ pub(crate) fn check(data_dir: &Path) -> Vec<String> {
     journals(&data_dir.join(FOLDER)).unwrap_or_default().into_iter().filter_map(problem).collect()
 }
 
-/// The jobs whose journals can be read, newest first, for when no host runs. It changes nothing.
-pub(crate) fn list(data_dir: &Path) -> Vec<JobView> {
-    let summary = |path: PathBuf| {
-        let (job, _) = read(&path).ok()?;
-        let mut summary = Viewed::stored(&job, &Controller::Player).summary();
-        // It was cut off by a kill, and the next start pauses it.
-        if job.is_active() {
-            summary.state = JobState::Paused;
+/// The jobs whose journals can be read, newest first. It changes and locks nothing.
+///
+/// With an `id` it gives that job alone, with its steps and log. If the host has ended, a job that
+/// it cut off is shown as the next start will find it.
+pub fn list(data_dir: &Path, id: Option<&str>, host_has_ended: bool) -> Vec<JobView> {
+    let view = |path: PathBuf| {
+        let (mut job, _) = read(&path).ok()?;
+        if host_has_ended {
+            job.assume_host_ended();
         }
-        Some(summary)
+        let viewed = Viewed::stored(&job, &Controller::Player);
+        Some(if id.is_some() { viewed.whole() } else { viewed.summary() })
     };
+    let is_wanted = |path: &PathBuf| id.is_none_or(|id| path.file_stem() == Some(id.as_ref()));
     let paths = journals(&data_dir.join(FOLDER)).unwrap_or_default();
-    let mut jobs: Vec<_> = paths.into_iter().filter_map(summary).collect();
+    let mut jobs: Vec<_> = paths.into_iter().filter(is_wanted).filter_map(view).collect();
     jobs.sort_by_key(|job| Reverse(job.created));
     jobs
 }

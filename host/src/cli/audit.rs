@@ -9,6 +9,7 @@ use strum::VariantNames;
 use xivmcp_actors::audit_writer::read::{Follower, MatchedLine};
 use xivmcp_actors::audit_writer::verify::{Verification, verify};
 use xivmcp_actors::audit_writer::was_begun;
+use xivmcp_actors::clock;
 use xivmcp_messages::audit::{AuditEntry, AuditKind, AuditLine, AuditQuery};
 use xivmcp_messages::effect::details;
 use xivmcp_messages::ids::PluginId;
@@ -163,7 +164,7 @@ pub fn describe(AuditLine { seq, time, entry, .. }: &AuditLine) -> String {
     format!(
         "{:>5} {} {:12} {}",
         cell(seq, DIM),
-        cell(show::local_time(*time), DIM),
+        cell(clock::local(*time), DIM),
         cell(kind, if is_alarm { BAD } else { PLAIN }),
         cells.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")
     )

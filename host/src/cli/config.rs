@@ -17,7 +17,7 @@ pub struct Args {
 enum Command {
     /// Print the settings in force, or the error with its line and column
     Check {
-        /// The config or the bridge to check [default: config.ron in the data folder, if it is there]
+        /// The config or the bridge to check [default: the running host's, or config.ron in the data folder]
         file: Option<PathBuf>,
     },
 }
@@ -28,6 +28,7 @@ impl Args {
         if let Some(file) = file.as_deref().filter(|file| bridge::is_bridge_file(file)) {
             return Ok(writeln!(io::stdout(), "{}", bridge::check_file(file)?.join("\n"))?);
         }
+        let file = file.or_else(|| data_dir.running_config());
         let config = Config::load(file.as_deref(), data_dir.path())?;
         let origin = match &config.file {
             Some(file) => format!("From {}", file.display()),

@@ -1,6 +1,7 @@
 //! The command line. Each subcommand is a file with an `Args` that has a `run`.
 
 mod audit;
+mod call;
 mod completions;
 mod config;
 mod connect;
@@ -50,6 +51,7 @@ commands! {
     Stdio(stdio::Args),
     Connect(connect::Args),
     Window(window::Args),
+    Call(call::Args),
     Status(status::Args),
     Jobs(jobs::Args),
     Report(report::Args),

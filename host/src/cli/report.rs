@@ -1,6 +1,7 @@
 use anyhow::{bail, ensure};
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, civil};
+use xivmcp_actors::clock;
 use xivmcp_messages::report::{Amounts, DEFAULT_HOURS, Period, Report, Totals, WhoReport};
 use xivmcp_messages::text::{self, count, grouped};
 
@@ -115,7 +116,7 @@ fn section(titles: &[&str], rows: impl Iterator<Item = Vec<Cell>>) -> Option<Str
 }
 
 fn period(Period { since, until }: &Period) -> String {
-    format!("{} to {}", show::local_time(*since), show::local_time(*until))
+    format!("{} to {}", clock::local(*since), clock::local(*until))
 }
 
 /// Gil first.

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use serde::Serialize;
+use xivmcp_actors::clock;
 use xivmcp_messages::text;
 
 pub const PLAIN: Style = Style::new();
@@ -95,8 +95,14 @@ pub fn branch(index: usize, count: usize) -> &'static str {
     if index + 1 == count { "└─" } else { "├─" }
 }
 
-pub fn local_time(time: Timestamp) -> String {
-    time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
+/// A clock time, and how long before `now` that was.
+pub fn time_and_age(time: Timestamp, now: Timestamp) -> String {
+    format!("{} ({} ago)", clock::local(time), micros(micros_between(time, now)))
+}
+
+/// Zero if the clock was set back in between.
+pub fn micros_between(earlier: Timestamp, later: Timestamp) -> u64 {
+    later.duration_since(earlier).as_micros().try_into().unwrap_or(0)
 }
 
 /// A duration in the unit that suits it.

@@ -1,9 +1,10 @@
 //! The parts of the running host's state that commands show.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use xivmcp_messages::game::Place;
-use xivmcp_messages::ids::PluginId;
-use xivmcp_messages::job::JobState;
+use xivmcp_messages::game::{Conditions, Place};
+use xivmcp_messages::ids::{CallId, JobId, PluginId};
+use xivmcp_messages::job::{JobState, JobWait};
 use xivmcp_messages::overview::{ActorStatus, Note, PluginState};
 
 #[derive(Serialize, Deserialize)]
@@ -13,6 +14,8 @@ pub struct HostState {
     pub plugins: Vec<PluginSummary>,
     pub questions: Vec<QuestionSummary>,
     pub jobs: Vec<JobSummary>,
+    #[serde(default, rename = "activeCalls")]
+    pub active_calls: Vec<ActiveCall>,
     pub stopped: bool,
     pub warnings: Vec<String>,
 }
@@ -25,6 +28,8 @@ pub struct GameSummary {
     pub logged_in: Option<bool>,
     pub character_name: Option<String>,
     pub zone: Option<Place>,
+    #[serde(default)]
+    pub conditions: Conditions,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,12 +51,35 @@ pub struct QuestionSummary {
     pub asker: String,
     pub tool: String,
     pub call_id: String,
+    pub asked: Timestamp,
+}
+
+/// A running call that acts, or has a task for the player.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ActiveCall {
+    pub call_id: CallId,
+    pub tool: String,
+    pub job_id: Option<JobId>,
+    pub task: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct JobSummary {
-    pub id: String,
+    pub id: JobId,
+    pub name: String,
     pub state: JobState,
+    pub reason: Option<String>,
+    pub current_step: Option<StepSummary>,
+    pub wait: Option<JobWait>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StepSummary {
+    pub id: String,
+    /// Empty for a group.
+    pub tool: String,
 }
 
 /// The name that a state has in JSON.

@@ -3,7 +3,7 @@
 use ron::error::{Error, SpannedError};
 use ron::value::RawValue;
 use serde::de;
-use xivmcp_messages::text::{line, quoted};
+use xivmcp_messages::text::{line, nearest, quoted};
 use xivmcp_messages::{Refusal, refusal};
 
 pub const BACKSLASHES: &str = r#"A backslash in quotes starts an escape, such as \n. Write a Windows path as "C:/Tools/helper.exe" or r"C:\Tools\helper.exe"."#;
@@ -102,9 +102,9 @@ pub fn syntax(text: &str, error: &SpannedError) -> Refusal {
 }
 
 fn unknown_key(found: &str, keys: &[&str]) -> String {
-    let folded = line(found, 80).to_ascii_lowercase();
-    let likeness = |key: &str| strsim::jaro_winkler(&folded, key);
-    let nearest = keys.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    let nearest = nearest.unwrap_or(&"another");
-    format!("{} is not a key. Did you mean {nearest}? Correct or remove it.", quoted(found))
+    let advice = match nearest(found, keys.iter().copied()) {
+        Some(meant) => format!("Did you mean {meant}? Correct or remove it."),
+        None => format!("Remove it, or use one of: {}.", keys.join(", ")),
+    };
+    format!("{} is not a key. {advice}", quoted(found))
 }

@@ -75,6 +75,7 @@ fn a_mistake_is_one_line_with_its_place_and_its_fix() {
         ("(\n  prot: 1)", "2:3: \"prot\" is not a key. Did you mean port?"),
         ("(approvalTimeout: 1)", "Did you mean approval_timeout_secs?"),
         ("(plugins: [(plugin: \"A\", cmd: [])])", "Did you mean command?"),
+        ("(zzz: 1)", "\"zzz\" is not a key. Remove it, or use one of: port, "),
         ("(port: 1,\nport: 2)", "2:1: port is set twice"),
         ("(\nport: 70000\n)", "2:7: port cannot be 70000. Write a whole number from 0 to 65535"),
         ("(port: \"80\")", "1:8: port cannot be \"80\""),

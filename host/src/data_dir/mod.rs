@@ -18,7 +18,7 @@ pub use secret::{AssistantToken, Secret};
 pub const ASSISTANT_TOKEN: &str = "assistant.token";
 pub const PLAYER_KEY: &str = "player.key";
 const LOCK: &str = "host.lock";
-const RUNNING_HOST: &str = "host.json";
+pub const RUNNING_HOST: &str = "host.json";
 
 #[derive(Debug, Clone)]
 pub struct DataDir {
@@ -44,6 +44,9 @@ pub struct RunningHost {
     pub addresses: Addresses,
     pub pid: u32,
     pub version: String,
+    /// The absolute path of the config that it was started with, if there was one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub config: Option<String>,
 }
 
 impl DataDir {
@@ -112,12 +115,21 @@ impl DataDir {
     /// The running host, or an error that says how to start one.
     pub fn require_host(&self) -> anyhow::Result<RunningHost> {
         self.running_host().with_context(|| {
-            format!(
-                "No host runs on {}. Start the game with the XivMcp plugin, or run: {}",
-                self.path.display(),
-                self.command("serve")
-            )
+            let demo = self.for_demo();
+            let fix = match demo.running_host() {
+                Some(_) => format!("For the demo, add: --data-dir \"{}\"", demo.path.display()),
+                None => format!(
+                    "Start the game with the XivMcp plugin, or run: {}",
+                    self.command("serve")
+                ),
+            };
+            format!("No host runs on {}. {fix}", self.path.display())
         })
+    }
+
+    /// The config that the running host was started with.
+    pub fn running_config(&self) -> Option<PathBuf> {
+        self.running_host()?.config.map(PathBuf::from)
     }
 
     /// Makes the folder if need be, and locks it for this process.
@@ -184,11 +196,17 @@ impl DataDirLock {
     }
 
     /// Writes `host.json`, by which other programs find this host.
-    pub fn write_host_file(&self, addresses: &Addresses) -> anyhow::Result<()> {
+    pub fn write_host_file(
+        &self,
+        addresses: &Addresses,
+        config: Option<&Path>,
+    ) -> anyhow::Result<()> {
+        let config = config.map(std::path::absolute).transpose()?;
         let host = RunningHost {
             addresses: addresses.clone(),
             pid: std::process::id(),
             version: env!("CARGO_PKG_VERSION").into(),
+            config: config.map(|file| file.display().to_string()),
         };
         storage::replace(&self.data_dir.path.join(RUNNING_HOST), &serde_json::to_vec(&host)?)
             .map_err(|error| self.data_dir.unwritable(&error))

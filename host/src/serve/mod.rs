@@ -34,7 +34,7 @@ use crate::{http, ipc};
 /// Time for the last replies and `Disposing` to go out. An open window's stream never ends by itself.
 const DRAIN_DEADLINE: Duration = Duration::from_millis(500);
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Options {
     /// The settings to use [default: config.ron in the data folder, if it is there]
     #[arg(long, value_name = "FILE")]
@@ -50,6 +50,10 @@ pub struct Options {
 
     #[arg(skip)]
     pub in_game: bool,
+
+    /// A practice game comes without the sample market.
+    #[arg(skip)]
+    pub no_samples: bool,
 }
 
 pub struct Host {
@@ -77,7 +81,7 @@ impl Host {
     ) -> anyhow::Result<Self> {
         let stop_requests = stop::requests(options.in_game).context("Signals cannot be heard")?;
         let config = Config::load(options.config.as_deref(), data_dir.path())?;
-        let is_demo = practice.is_some();
+        let is_demo = practice.is_some() && !options.no_samples;
         let lock = data_dir.lock()?;
         let http = http::Listener::bind(options.port.unwrap_or(config.port)).await?;
         let ipc = ipc::Listener::bind(data_dir.path())?;
@@ -122,7 +126,8 @@ impl Host {
         let sockets = TaskGroup::default();
         http.serve(router, &sockets);
         ipc.serve(core.clone(), window, &sockets);
-        lock.write_host_file(&addresses)?;
+        sockets.spawn_until_stop(telemetry::runs::mark(core.clone()));
+        lock.write_host_file(&addresses, config.file.as_deref())?;
 
         let programs = Programs::default();
         let launcher = Launcher {
@@ -146,6 +151,10 @@ impl Host {
             _telemetry: telemetry,
             _lock: lock,
         })
+    }
+
+    pub fn core(&self) -> &Core {
+        &self.core
     }
 
     pub fn player_key(&self) -> &Secret {
@@ -209,7 +218,12 @@ Plugins:     {ipc}
     }
 
     /// Runs until the host is asked to stop or cannot go on. Then it stops in order.
-    pub async fn run(mut self) -> anyhow::Result<()> {
+    pub async fn run(self) -> anyhow::Result<()> {
+        self.run_until(std::future::pending()).await
+    }
+
+    /// The same, and it also stops when `work` is done.
+    pub async fn run_until(mut self, work: impl Future<Output = ()>) -> anyhow::Result<()> {
         let data_dir = self.data_dir.clone();
         tokio::task::spawn_blocking(move || relay_copy::refresh(data_dir.path()));
         let outcome = tokio::select! {
@@ -217,6 +231,7 @@ Plugins:     {ipc}
                 tracing::info!(why, "stopping");
                 Ok(())
             }
+            () = work => Ok(()),
             failure = self.core.failed() => Err(failure.into()),
         };
         self.sockets.stop();

@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::data_dir::DataDir;
 use crate::mcp::handler::{McpServer, ToolSource};
-use relay::Relay;
+pub use relay::Relay;
 
 /// How long the requests at the end of the input have to be answered. The rest are cancelled.
 const DRAIN_DEADLINE: Duration = Duration::from_secs(2);

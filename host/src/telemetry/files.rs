@@ -70,19 +70,26 @@ impl TraceFiles {
         Ok(())
     }
 
-    /// Lines that cannot be read are passed over.
-    pub fn find(&self, id: &str) -> io::Result<TraceHistory> {
-        let mut found = TraceHistory::default();
+    /// Visits every line of every file, oldest first.
+    pub(super) fn each_line(&self, mut visit: impl FnMut(&str)) -> io::Result<()> {
         for age in (0..FILES).rev() {
             let bytes = match storage::read(&self.path(age), 8 * FILE_BYTES) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                 bytes => bytes?,
             };
-            let text = String::from_utf8_lossy(&bytes);
-            text.lines()
-                .filter(|line| line.contains(id))
-                .for_each(|line| found.add_if_about(line, id));
+            String::from_utf8_lossy(&bytes).lines().for_each(&mut visit);
         }
+        Ok(())
+    }
+
+    /// Lines that cannot be read are passed over.
+    pub fn find(&self, id: &str) -> io::Result<TraceHistory> {
+        let mut found = TraceHistory::default();
+        self.each_line(|line| {
+            if line.contains(id) {
+                found.add_if_about(line, id);
+            }
+        })?;
         found.traces.sort_by_key(|trace| trace.time);
         Ok(found)
     }

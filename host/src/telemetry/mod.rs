@@ -10,6 +10,7 @@ mod otlp;
 mod queue;
 pub mod record;
 mod recorder;
+pub mod runs;
 mod terminal;
 #[cfg(test)]
 mod tests;

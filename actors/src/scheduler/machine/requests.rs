@@ -241,7 +241,9 @@ impl LiveJob {
         turn_holder: Option<&'a Job>,
     ) -> Viewed<'a> {
         let progress = self.attempt.as_ref().and_then(|attempt| attempt.progress.as_ref());
-        Viewed { job: &self.job, viewer, activity: self.activity(), progress, turn_holder }
+        let activity_since = self.attempt.as_ref().map(|attempt| attempt.since);
+        let activity = self.activity();
+        Viewed { job: &self.job, viewer, activity, activity_since, progress, turn_holder }
     }
 }
 

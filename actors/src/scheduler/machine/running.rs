@@ -25,6 +25,8 @@ pub(super) struct Attempt {
     /// The step at the cursor when the task began.
     pub step: Arc<Step>,
     stage: Stage,
+    /// When it reached that stage.
+    pub since: Timestamp,
     /// The scheduler stopped it, so its end is no failure.
     pub stopped: bool,
     declares_login: bool,
@@ -32,8 +34,8 @@ pub(super) struct Attempt {
 }
 
 impl Attempt {
-    fn new(step: Arc<Step>, stage: Stage) -> Self {
-        Self { step, stage, stopped: false, declares_login: false, progress: None }
+    fn new(step: Arc<Step>, stage: Stage, since: Timestamp) -> Self {
+        Self { step, stage, since, stopped: false, declares_login: false, progress: None }
     }
 
     pub fn is_logging_in(&self) -> bool {
@@ -131,7 +133,11 @@ impl Machine {
                 live.record(now.wall, Event::Progress(line));
             }
             (StepReport::DeclaresLogin, Some(attempt)) => attempt.declares_login = true,
-            (StepReport::Reached(stage), Some(attempt)) => attempt.stage = stage,
+            (StepReport::Reached(stage), Some(attempt)) => {
+                if std::mem::replace(&mut attempt.stage, stage) != stage {
+                    attempt.since = now.wall;
+                }
+            }
             (_, None) => {}
         });
     }
@@ -182,7 +188,7 @@ impl Machine {
         let request = JobRequest { name: tool.to_owned(), ..JobRequest::default() };
         let steps = CheckedSteps { steps: vec![step.clone()], finally: Vec::new() };
         let live = self.create(id.clone(), Asker::Assistant, request, steps, true);
-        live.attempt = Some(Attempt::new(step, stage));
+        live.attempt = Some(Attempt::new(step, stage, at));
         live.has_runner = true;
         live.record(at, Event::CharacterBound(character));
         live.record(at, Event::StepStarted(call));
@@ -296,7 +302,8 @@ impl LiveJob {
                 }
             };
         };
-        self.attempt = Some(Attempt::new(self.job.tree.current()?.step.clone(), Stage::Checking));
+        self.attempt =
+            Some(Attempt::new(self.job.tree.current()?.step.clone(), Stage::Checking, at));
         Some(Task { work, time_left: self.job.tree.time_left() })
     }
 

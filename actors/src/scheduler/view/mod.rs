@@ -2,7 +2,9 @@
 
 mod reason;
 mod steps;
+mod wait;
 
+use jiff::Timestamp;
 use xivmcp_messages::call::{AttributedText, Stage};
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::job::{Controller, CurrentStep, JobState, JobView, StepState};
@@ -37,6 +39,7 @@ pub(super) struct Viewed<'a> {
     pub job: &'a Job,
     pub viewer: &'a Controller,
     pub activity: Option<StepActivity>,
+    pub activity_since: Option<Timestamp>,
     /// The last line of the call that is under way.
     pub progress: Option<&'a AttributedText>,
     pub turn_holder: Option<&'a Job>,
@@ -45,7 +48,14 @@ pub(super) struct Viewed<'a> {
 impl<'a> Viewed<'a> {
     /// A job as its journal has it.
     pub fn stored(job: &'a Job, viewer: &'a Controller) -> Self {
-        Self { job, viewer, activity: None, progress: None, turn_holder: None }
+        Self {
+            job,
+            viewer,
+            activity: None,
+            activity_since: None,
+            progress: None,
+            turn_holder: None,
+        }
     }
 
     pub fn with(self, detail: &Detail) -> Result<JobView, Refusal> {
@@ -96,6 +106,7 @@ impl<'a> Viewed<'a> {
                 .filter(|_| job.pause_kind() == Some(PauseKind::Suspension))
                 .cloned(),
             handed_over: job.handed_over,
+            wait: self.wait(),
             steps: None,
             finally: Vec::new(),
             log: None,

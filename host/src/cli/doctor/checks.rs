@@ -2,45 +2,28 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use xivmcp_actors::audit_writer::verify::verify;
 use xivmcp_actors::ledger::Health;
 use xivmcp_actors::storage;
 use xivmcp_messages::text::count;
 
-use super::{Finding, Severity};
+use super::{Check, Finding, host};
 use crate::cli::block_on;
-use crate::cli::state::HostState;
-use crate::client;
 use crate::config::{self, Config};
 use crate::connect::{Server, Setup, SetupReader, SetupState};
 use crate::data_dir::{ASSISTANT_TOKEN, DataDir, PLAYER_KEY};
 use crate::http::Listener;
 
-/// The name of a check, which makes its findings.
-#[derive(Clone, Copy)]
-struct Check(&'static str);
-
-impl Check {
-    fn ok(self, message: impl ToString) -> Finding {
-        Finding { check: self.0, status: Severity::Ok, message: message.to_string(), fix: None }
-    }
-
-    fn warn(self, message: impl ToString, fix: impl ToString) -> Finding {
-        Finding { status: Severity::Warn, fix: Some(fix.to_string()), ..self.ok(message) }
-    }
-
-    fn fail(self, message: impl ToString, fix: impl ToString) -> Finding {
-        Finding { status: Severity::Fail, ..self.warn(message, fix) }
-    }
-}
-
-pub fn all(data_dir: &DataDir) -> Vec<Finding> {
-    let loaded = Config::load(None, data_dir.path());
+pub fn all(data_dir: &DataDir, named: Option<PathBuf>, patience: SignedDuration) -> Vec<Finding> {
+    let running = data_dir.running_config();
+    let file = named.or_else(|| running.clone());
+    let loaded = Config::load(file.as_deref(), data_dir.path());
     let mut findings = vec![folder(data_dir)];
-    findings.extend(config(data_dir, &loaded));
+    findings.extend(config(data_dir, file.as_deref(), &loaded));
+    findings.extend(loaded.as_ref().ok().and_then(|it| config_not_in_force(data_dir, it, running)));
     findings.extend(port(data_dir, loaded.as_ref().ok()));
     if data_dir.path().is_dir() {
         findings.extend(keys(data_dir));
@@ -48,7 +31,7 @@ pub fn all(data_dir: &DataDir) -> Vec<Finding> {
         findings.push(ledger(data_dir));
         findings.extend(chain(data_dir));
     }
-    findings.extend(host(data_dir));
+    findings.extend(host::all(data_dir, patience));
     findings.extend(apps(data_dir));
     findings
 }
@@ -79,9 +62,14 @@ fn try_writing(folder: &Path) -> io::Result<()> {
     written.and(fs::remove_file(probe))
 }
 
-fn config(data_dir: &DataDir, loaded: &Result<Config, xivmcp_messages::Refusal>) -> Vec<Finding> {
+fn config(
+    data_dir: &DataDir,
+    file: Option<&Path>,
+    loaded: &Result<Config, xivmcp_messages::Refusal>,
+) -> Vec<Finding> {
     let check = Check("config");
-    let fix = format!("Mend it, then run: {}", data_dir.command("config check"));
+    let file = file.map(|file| format!(" \"{}\"", file.display())).unwrap_or_default();
+    let fix = format!("Mend it, then run: {}", data_dir.command(&format!("config check{file}")));
     let finding = match loaded {
         Ok(Config { refused, .. }) if !refused.is_empty() => {
             return refused.iter().map(|refusal| check.fail(refusal, &fix)).collect();
@@ -91,6 +79,23 @@ fn config(data_dir: &DataDir, loaded: &Result<Config, xivmcp_messages::Refusal>)
         Err(refusal) => check.fail(refusal, fix),
     };
     vec![finding]
+}
+
+/// A warning if a host runs, and was started with another file than this one.
+fn config_not_in_force(
+    data_dir: &DataDir,
+    config: &Config,
+    running: Option<PathBuf>,
+) -> Option<Finding> {
+    data_dir.running_host()?;
+    let file = config.file.as_ref()?;
+    let is_same =
+        running.as_ref().is_some_and(|it| it.canonicalize().ok() == file.canonicalize().ok());
+    let other = running.map_or_else(|| "no config".to_owned(), |it| it.display().to_string());
+    let message =
+        format!("The running host was started with {other}, not with {}.", file.display());
+    (!is_same)
+        .then(|| Check("config").warn(message, "To use this one, start the host again with it."))
 }
 
 fn port(data_dir: &DataDir, config: Option<&Config>) -> Option<Finding> {
@@ -199,39 +204,6 @@ fn chain(data_dir: &DataDir) -> Vec<Finding> {
     let aside =
         report.set_aside.iter().map(|file| check.warn(format!("{file} was set aside."), fix));
     std::iter::once(verdict).chain(aside).collect()
-}
-
-fn host(data_dir: &DataDir) -> Vec<Finding> {
-    let check = Check("host");
-    if data_dir.running_host().is_none() {
-        let fix =
-            format!("Start the game with the XivMcp plugin, or run: {}", data_dir.command("serve"));
-        return vec![check.warn("No host runs, so there is no game link either.", fix)];
-    }
-    let (host, state) = match block_on(client::get::<HostState>(data_dir, "api/state")) {
-        Ok(found) => found,
-        Err(error) => {
-            return vec![check.fail(format!("{error:#}"), "Stop the host and start it again.")];
-        }
-    };
-    let mut findings =
-        vec![check.ok(format!("xivmcp {} runs as process {}.", host.version, host.pid))];
-    let fix = "The window shows this until its cause is gone or the host restarts.";
-    findings.extend(state.warnings.iter().map(|warning| check.warn(warning, fix)));
-    findings.extend(state.plugin_problems().map(|problem| check.warn(problem, fix)));
-    findings.extend(state.plugins.iter().filter_map(|card| {
-        let message = format!("{} is suspended. {}", card.plugin, card.suspend_reason.as_ref()?);
-        Some(check.warn(message, "Fix the cause, then lift the suspension in the window."))
-    }));
-    let link = Check("game link");
-    let message = format!("The host is {}.", state.game.describe());
-    findings.push(match state.game.linked {
-        true => link.ok(message),
-        false => {
-            link.warn(message, "Start the game, and enable XivMcp in Dalamud's plugin installer.")
-        }
-    });
-    findings
 }
 
 fn apps(data_dir: &DataDir) -> Vec<Finding> {

@@ -1,7 +1,10 @@
 mod checks;
+mod host;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use jiff::SignedDuration;
 use serde::Serialize;
 use serde_json::json;
 use xivmcp_messages::text::count;
@@ -9,9 +12,17 @@ use xivmcp_messages::text::count;
 use super::show::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARY, cell};
 use crate::data_dir::DataDir;
 
-/// Check the config, port, keys, stored files, ledger, audit chain, game link and AI apps (exit 1 on a failure)
+/// Check the config, port, keys, stored files, ledger, audit chain, game link and AI apps, and find stalls (exit 1 on a failure)
 #[derive(clap::Args)]
 pub struct Args {
+    /// The settings to check [default: the running host's, or config.ron in the data folder]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    /// How long a step may go without progress, such as 90s or 2h
+    #[arg(long, value_name = "TIME", default_value = "15m")]
+    stalled_after: SignedDuration,
+
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -36,9 +47,27 @@ enum Severity {
     Fail,
 }
 
+/// The name of a check, which makes its findings.
+#[derive(Clone, Copy)]
+struct Check(&'static str);
+
+impl Check {
+    fn ok(self, message: impl ToString) -> Finding {
+        Finding { check: self.0, status: Severity::Ok, message: message.to_string(), fix: None }
+    }
+
+    fn warn(self, message: impl ToString, fix: impl ToString) -> Finding {
+        Finding { status: Severity::Warn, fix: Some(fix.to_string()), ..self.ok(message) }
+    }
+
+    fn fail(self, message: impl ToString, fix: impl ToString) -> Finding {
+        Finding { status: Severity::Fail, ..self.warn(message, fix) }
+    }
+}
+
 impl Args {
     pub fn run(self, data_dir: &DataDir) -> anyhow::Result<ExitCode> {
-        let findings = checks::all(data_dir);
+        let findings = checks::all(data_dir, self.config, self.stalled_after);
         let passed = findings.iter().all(|finding| finding.status != Severity::Fail);
         let printed = show::print(&match self.json {
             true => show::json(&json!({ "ok": passed, "checks": findings }))?,

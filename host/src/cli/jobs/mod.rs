@@ -1,21 +1,26 @@
+pub(super) mod source;
+pub(super) mod waits;
+
 use std::collections::BTreeMap;
 
 use anyhow::ensure;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use xivmcp_actors::clock;
 use xivmcp_messages::ids::CurrencyId;
 use xivmcp_messages::report::Totals;
 use xivmcp_messages::step::StepOptions;
 use xivmcp_messages::text;
 
-use super::block_on;
-use super::show::{self, BOLD, Cell, DIM, PLAIN, cell};
-use crate::client;
+use self::source::Jobs;
+use self::waits::Waiting;
+use super::show::{self, BOLD, Cell, DIM, PLAIN, WARY, cell};
+use super::state::JobSummary;
 use crate::data_dir::DataDir;
 use crate::step_rules;
 
-/// List the running host's jobs, or show one with its steps and log
+/// List the jobs and what each waits for, or show one with its steps and log
 #[derive(clap::Args)]
 pub struct Args {
     /// The job to show
@@ -87,27 +92,32 @@ impl StepDetails {
 
 impl Args {
     pub fn run(self, data_dir: &DataDir) -> anyhow::Result<()> {
-        let (path, field) = match &self.id {
-            None => ("api/state".to_owned(), "jobs"),
-            Some(id) => {
-                let is_id =
-                    !id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-                let list = data_dir.command("jobs");
-                ensure!(is_id, "{} is not a job's id. For the ids, run: {list}", text::quoted(id));
-                (format!("api/jobs/{id}"), "job")
+        if let Some(id) = &self.id {
+            let is_id = !id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+            let list = data_dir.command("jobs");
+            ensure!(is_id, "{} is not a job's id. For the ids, run: {list}", text::quoted(id));
+        }
+        let found = Jobs::read(data_dir, self.id.as_deref())?;
+        let Jobs { source, json, warnings, .. } = &found;
+        if self.json {
+            let field = if self.id.is_some() { "job" } else { "jobs" };
+            let fields = json!({ field: json, "host": source.name(), "warnings": warnings });
+            return Ok(show::print(&show::json(&fields)?)?);
+        }
+        let now = Timestamp::now();
+        let wait = |job: &JobSummary| Waiting::of(job, source, data_dir).map(|it| it.table(now));
+        let mut text: String = warnings.iter().map(|it| format!("{}\n", cell(it, WARY))).collect();
+        if self.id.is_some() {
+            let wait = wait(&JobSummary::deserialize(json)?).unwrap_or_default();
+            text += &details(&JobDetails::deserialize(json)?, &wait, &found.cost);
+        } else {
+            text += &list(&Vec::deserialize(json)?);
+            for job in Vec::<JobSummary>::deserialize(json)? {
+                let title = cell(format!("{} {}", job.id, text::shorten(&job.name, 80)), BOLD);
+                text.extend(wait(&job).map(|wait| format!("\n{title}\n{wait}")));
             }
-        };
-        let (_, answer) = block_on(client::get::<Value>(data_dir, &path))?;
-        let found = &answer[field];
-        show::print(&match (self.json, self.id) {
-            (true, _) => show::json(&json!({ field: found }))?,
-            (false, None) => list(&Vec::deserialize(found)?),
-            (false, Some(_)) => {
-                let cost = Option::<Cost>::deserialize(&answer["cost"])?.unwrap_or_default();
-                details(&JobDetails::deserialize(found)?, &cost)
-            }
-        })?;
-        Ok(())
+        }
+        Ok(show::print(&text)?)
     }
 }
 
@@ -130,17 +140,20 @@ fn row(job: &JobDetails) -> Vec<Cell> {
         show::state(&job.state),
         cell(&job.progress, PLAIN),
         cell(&job.owner, PLAIN),
-        cell(show::local_time(job.updated), DIM),
+        cell(clock::local(job.updated), DIM),
         cell(text::shorten(&job.name, 40), BOLD),
         cell(text::shorten(&job.reason.clone().or(step).unwrap_or_default(), 160), PLAIN),
     ]
 }
 
-fn details(job: &JobDetails, cost: &Cost) -> String {
+fn details(job: &JobDetails, wait: &str, cost: &Cost) -> String {
     let about = cell(format!("{} for {}, {} steps", job.id, job.owner, job.progress), DIM);
     let mut text = format!("{}  {}  {about}\n", cell(&job.name, BOLD), show::state(&job.state));
     let cost = cost.totals.in_words(&cost.currencies);
-    text.extend(job.reason.iter().chain(&cost).map(|line| format!("{}\n", cell(line, PLAIN))));
+    // The wait repeats the reason.
+    let reason = job.reason.iter().filter(|_| wait.is_empty());
+    text.extend(reason.chain(&cost).map(|line| format!("{}\n", cell(line, PLAIN))));
+    text += wait;
     text += &show::table(&step_rows(&job.steps, ""));
     if !job.finally.is_empty() {
         text += &format!("{}\n", cell("Finally", BOLD));
