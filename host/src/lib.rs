@@ -1,6 +1,7 @@
 //! The program around the actors: its command line, sockets and window. It decides no permission.
 
 pub mod api;
+mod check;
 pub mod cli;
 pub mod client;
 pub mod config;

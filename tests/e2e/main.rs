@@ -4,6 +4,8 @@
 
 mod api;
 mod call_command;
+#[cfg(unix)]
+mod check;
 mod damage;
 mod demo;
 #[cfg(target_os = "linux")]

@@ -2,6 +2,7 @@
 
 mod audit;
 mod call;
+mod check;
 mod completions;
 mod config;
 mod connect;
@@ -52,6 +53,7 @@ commands! {
     Connect(connect::Args),
     Window(window::Args),
     Call(call::Args),
+    Check(check::Args),
     Status(status::Args),
     Jobs(jobs::Args),
     Report(report::Args),

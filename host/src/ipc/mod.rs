@@ -43,13 +43,17 @@ impl Listener {
         &self.address
     }
 
+    pub async fn accept(&self) -> interprocess::local_socket::tokio::Stream {
+        accept_with_retries(|| self.socket.accept()).await
+    }
+
     /// Accepts until `tasks` stop. The connections end when the actors close their links.
     pub fn serve(self, core: Core, window: Window, tasks: &TaskGroup) {
         let peers = tasks.clone();
         tasks.spawn_until_stop(async move {
             let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
             loop {
-                let stream = accept_with_retries(|| self.socket.accept()).await;
+                let stream = self.accept().await;
                 let Ok(slot) = slots.clone().try_acquire_owned() else {
                     peer::refuse(stream, MAX_CONNECTIONS).await;
                     continue;

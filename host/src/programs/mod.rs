@@ -1,6 +1,6 @@
 //! The programs and the servers in the config: started, restarted, and stopped with the host.
 
-mod output;
+pub mod output;
 mod plugin;
 mod process;
 mod redactor;
@@ -64,7 +64,7 @@ impl Programs {
             let mut running = None;
             let kept = keep_running(&core, &supervised, &tasks, &mut running);
             may_stop.run_until_cancelled(kept).await;
-            if let Some(process) = running {
+            if let Some(mut process) = running {
                 may_stop.cancelled().await;
                 process.stop().await;
             }

@@ -17,8 +17,7 @@ const READ_BYTES: usize = 8 * 1024;
 /// Well under `READ_BYTES`, so that a secret which that limit split in two is never shown.
 const LINE_CHARS: usize = 1000;
 const LINES_A_SECOND: u32 = 100;
-const LAST_LINES: usize = 3;
-const LAST_LINE_CHARS: usize = 200;
+const LAST_LINES: usize = 20;
 
 /// The task ends with the output, and gives its last lines.
 pub fn trace(
@@ -32,6 +31,9 @@ pub fn trace(
     tokio::task::spawn_local(async move {
         let Some(output) = output else { return Vec::new() };
         let mut lines = lines::read(output, READ_BYTES);
+        let clean = |bytes: &[u8]| {
+            text::line(&redactor.redact(&String::from_utf8_lossy(bytes)), LINE_CHARS)
+        };
         let mut last = VecDeque::new();
         let mut second = Instant::now();
         let mut count = 0;
@@ -41,14 +43,12 @@ pub fn trace(
                 count = 0;
             }
             count += 1;
+            if !bytes.trim_ascii().is_empty() {
+                last.truncate(LAST_LINES - 1);
+                last.push_front(bytes.to_vec());
+            }
             if count <= LINES_A_SECOND {
-                let line =
-                    text::line(&redactor.redact(&String::from_utf8_lossy(&bytes)), LINE_CHARS);
-                tracing::info!(target: "program", %plugin, stream, "{line}");
-                if !line.is_empty() {
-                    last.truncate(LAST_LINES - 1);
-                    last.push_front(text::line(&line, LAST_LINE_CHARS));
-                }
+                tracing::info!(target: "program", %plugin, stream, "{}", clean(&bytes));
             } else if count == LINES_A_SECOND + 1 {
                 tracing::info!(target: "program", %plugin, stream, "[over {LINES_A_SECOND} lines a second: some are left out]");
             } else if count % LINES_A_SECOND == 0 {
@@ -56,6 +56,6 @@ pub fn trace(
                 tokio::time::sleep(Duration::from_millis(5)).await;
             }
         }
-        last.into_iter().rev().collect()
+        last.iter().rev().map(|bytes| clean(bytes)).collect()
     })
 }

@@ -10,6 +10,7 @@ use tokio::process::{ChildStdin, ChildStdout};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use xivmcp_messages::ids::PluginId;
+use xivmcp_messages::text;
 
 use super::{Ended, Redactor, output};
 
@@ -17,6 +18,8 @@ use super::{Ended, Redactor, output};
 const AFTER_REQUEST: Duration = Duration::from_millis(500);
 const AFTER_SIGNAL: Duration = Duration::from_millis(2500);
 pub const LONGEST_STOP: Duration = Duration::from_secs(4);
+const LINES_ON_CARD: usize = 3;
+const LINE_CHARS_ON_CARD: usize = 200;
 
 /// What a program is started with.
 pub struct LaunchSpec<'a> {
@@ -43,7 +46,7 @@ impl Process {
         })
     }
 
-    fn spawn(launch: LaunchSpec) -> io::Result<Self> {
+    pub fn spawn(launch: LaunchSpec) -> io::Result<Self> {
         let LaunchSpec { plugin, command, folder, env, redactor } = launch;
         let (name, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
         let mut command = CommandWrap::with_new(locate(name, folder), |command| {
@@ -83,19 +86,30 @@ impl Process {
 
     /// Waits for the program itself, not its children, and says how it ended.
     pub async fn ended(&mut self) -> Ended {
+        Ended::died(format!("ended ({})", self.exit_status().await))
+    }
+
+    /// The same, with the system's words alone.
+    pub async fn exit_status(&mut self) -> String {
         let status = self.group.inner_mut().wait().await;
-        let status = status.map_or_else(|error| error.to_string(), |status| status.to_string());
-        Ended::died(format!("ended ({status})"))
+        status.map_or_else(|error| error.to_string(), |status| status.to_string())
     }
 
-    /// Kills what is left of it, and gives the last that it wrote to stderr.
-    pub async fn last_output(mut self) -> Option<String> {
+    /// Kills what is left of it, and gives the last lines that it wrote to stderr.
+    pub async fn last_lines(mut self) -> Vec<String> {
         let _ = self.group.start_kill();
-        let lines = timeout(AFTER_REQUEST, &mut self.stderr).await.ok()?.ok()?;
-        (!lines.is_empty()).then(|| lines.join(" / "))
+        timeout(AFTER_REQUEST, &mut self.stderr).await.ok().and_then(Result::ok).unwrap_or_default()
     }
 
-    pub async fn stop(mut self) {
+    /// The same, cut to fit a card.
+    pub async fn last_output(self) -> Option<String> {
+        let lines = self.last_lines().await;
+        let shown = &lines[lines.len().saturating_sub(LINES_ON_CARD)..];
+        let shown: Vec<_> = shown.iter().map(|line| text::line(line, LINE_CHARS_ON_CARD)).collect();
+        (!shown.is_empty()).then(|| shown.join(" / "))
+    }
+
+    pub async fn stop(&mut self) {
         self.stdin = None;
         if timeout(AFTER_REQUEST, self.ended()).await.is_ok() {
             return;
