@@ -5,7 +5,7 @@ use std::time::Duration;
 use xivmcp_messages::call::Stage;
 use xivmcp_messages::game::Game;
 use xivmcp_messages::wire::game::SyncAtOnce;
-use xivmcp_messages::{Refusal, refuse};
+use xivmcp_messages::{Refusal, refusal, refuse};
 
 use super::OwnCall;
 use crate::game_link::GameLink;
@@ -22,7 +22,8 @@ pub struct CharacterCall<'a> {
 
 impl<'a> CharacterCall<'a> {
     pub fn new(call: &'a OwnCall, game: &Game) -> Self {
-        Self { call, character: game.character.clone(), task: None }
+        let character = game.character.clone().filter(|_| game.logged_in != Some(false));
+        Self { call, character, task: None }
     }
 
     pub fn link(&self) -> &'a GameLink {
@@ -43,15 +44,13 @@ impl<'a> CharacterCall<'a> {
                 self.link().request(&SyncAtOnce).await.ok();
             }
             let game = self.link().state().borrow().clone();
-            let is_step = self.call.step.is_some();
-            if !game.linked || (self.is_logged_in(&game) && !self.is_another(&game)) {
+            if !game.linked {
                 return found;
+            } else if self.is_another(&game) {
+                return Err(self.end_for_another().await);
             } else if self.is_logged_in(&game) {
-                if is_step {
-                    tokio::time::sleep(JOB_PAUSES_WITHIN).await;
-                }
-                refuse!("Another character logged in. Try again once the first is back.");
-            } else if is_step {
+                return found;
+            } else if self.call.step.is_some() {
                 self.wait_for_login().await;
             } else {
                 refuse!("No character is logged in."; caller: "Ask the player to log in.");
@@ -64,8 +63,17 @@ impl<'a> CharacterCall<'a> {
         game.logged_in != Some(false) && (game.character.is_some() || self.character.is_none())
     }
 
-    fn is_another(&self, game: &Game) -> bool {
-        self.character.is_some() && game.character != self.character
+    /// Whether another character than this call's is logged in.
+    pub fn is_another(&self, game: &Game) -> bool {
+        self.is_logged_in(game) && self.character.is_some() && game.character != self.character
+    }
+
+    /// A job's step is paused by its job meanwhile, and so does not fail.
+    pub async fn end_for_another(&self) -> Refusal {
+        if self.call.step.is_some() {
+            tokio::time::sleep(JOB_PAUSES_WITHIN).await;
+        }
+        refusal!("Another character logged in. Try again once the first is back.")
     }
 
     async fn wait_for_login(&self) {

@@ -15,11 +15,12 @@ use xivmcp_messages::tool::{Module, ToolKind, UsableIn};
 use xivmcp_messages::wire::abilities::{
     BELL_REACH_YALMS, GetNearby, GetRetainer, ListItem, Listing, ObjectKind,
 };
+use xivmcp_messages::wire::readings::GetRetainers;
 use xivmcp_messages::{LimitReached, Refusal, refusal, refuse};
 
 use super::character_call::CharacterCall;
 use super::game_access::{
-    POLL_INTERVAL, find_by_name, if_supported, query, read_game, require_known,
+    POLL_INTERVAL, find_by_name, if_supported, name_list, query, read_game, require_known,
 };
 use super::{OwnCall, OwnTool, Ports, ToolDefinition, ToolSpec, basic_info, define};
 use crate::game_link::GameLink;
@@ -84,15 +85,16 @@ impl OwnTool for SellItem {
             );
             (seen.unwrap_or(Err(unseen)).map_err(Refusal::with_unknown_outcome)?, "link")
         } else {
+            call.cancel.unless(sale.require_retainer(link)).await??;
             bound_call.ask_player(&sale.instructions());
             (call.cancel.unless(sale.until_listed(&mut bound_call)).await??, "player")
         };
         let mut result = json!({
             "retainer": sale.args.retainer,
             "item": sale.item,
-            "quantity": listed.quantity,
-            "price": listed.price,
-            "hq": listed.hq,
+            "quantity": total(&listed),
+            "price": one_price(&listed),
+            "hq": listed.iter().all(|it| it.hq),
             "listedBy": by,
         });
         if let Some(difference) = sale.difference(&listed) {
@@ -187,6 +189,22 @@ impl PendingSale {
         ListItem { retainer: retainer.clone(), listing }
     }
 
+    /// Refuses a name that is none of the character's retainers, since the wait would never end.
+    async fn require_retainer(&self, link: &GameLink) -> Result<(), Refusal> {
+        if self.listed_before.is_some() {
+            return Ok(());
+        }
+        // A link may not know them before the first bell was used.
+        let known =
+            link.request(&GetRetainers {}).await.map(|list| list.retainers).unwrap_or_default();
+        let wanted = self.args.retainer.trim();
+        if !known.is_empty() && !known.iter().any(|it| it.name.eq_ignore_ascii_case(wanted)) {
+            let names = name_list(known.iter().map(|it| it.name.as_str()));
+            refuse!("The character has no retainer {}. Use one of: {names}.", quoted(wanted));
+        }
+        Ok(())
+    }
+
     fn instructions(&self) -> String {
         let ListItem { retainer, listing } = self.request();
         let (retainer, price) = (line(&retainer, 32), price_of(&listing));
@@ -199,19 +217,23 @@ impl PendingSale {
         format!("{} {}{quality}", grouped(listing.quantity), self.item)
     }
 
-    fn has_other_price(&self, listing: &Listing) -> bool {
+    /// Whether its price or its quality is not what was asked for.
+    fn has_other_terms(&self, listing: &Listing) -> bool {
         self.args.price.zip(listing.price).is_some_and(|(asked, listed)| asked != listed)
+            || self.args.hq.is_some_and(|hq| hq != listing.hq)
     }
 
-    /// Says so if the quantity or the price is not what was asked for.
-    fn difference(&self, listed: &Listing) -> Option<String> {
+    /// Says so if the quantity, the price or the quality is not what was asked for.
+    fn difference(&self, listed: &[Listing]) -> Option<String> {
         let asked = self.request().listing;
         let words = |listing: &Listing| match listing.price {
             Some(_) => format!("{} at {}", self.goods_of(listing), price_of(listing)),
             None => self.goods_of(listing),
         };
-        (listed.quantity != asked.quantity || self.has_other_price(listed)).then(|| {
-            let (listed, asked) = (words(listed), words(&asked));
+        let has_other_terms = listed.iter().any(|it| self.has_other_terms(it));
+        (total(listed) != asked.quantity || has_other_terms).then(|| {
+            let listed = listed.iter().map(words).collect::<Vec<_>>().join(" and ");
+            let asked = words(&asked);
             format!("The listing differs from what was asked: {listed}, in place of {asked}.")
         })
     }
@@ -227,27 +249,32 @@ impl PendingSale {
         let wanted = self.args.retainer.trim();
         let retainer = open.retainer.filter(|retainer| retainer.name.eq_ignore_ascii_case(wanted));
         Ok(retainer.map(|mut retainer| {
-            retainer.listings.retain(|listing| {
-                listing.item_id == self.item_id && self.args.hq.is_none_or(|hq| hq == listing.hq)
-            });
+            retainer.listings.retain(|listing| listing.item_id == self.item_id);
             retainer.listings
         }))
     }
 
     /// Waits until the wanted quantity is listed, which the player may split over listings.
-    async fn until_listed(&mut self, call: &mut CharacterCall<'_>) -> Result<Listing, Refusal> {
+    async fn until_listed(
+        &mut self,
+        call: &mut CharacterCall<'_>,
+    ) -> Result<Vec<Listing>, Refusal> {
         // Without a quantity, the player may find that only some are of the right quality.
         let wanted = self.args.quantity.unwrap_or(1);
         let link = call.link();
         loop {
             let seen = call.read(|| self.listings_and_held(link)).await?;
-            match seen.and_then(|(listings, held)| self.observe(listings, held)) {
-                Some(new) if new.quantity >= wanted => return Ok(new),
-                Some(new) => {
-                    let (goods, rest) = (self.goods_of(&new), grouped(wanted - new.quantity));
-                    call.ask_player(&format!("Only {goods} are listed. List {rest} more."));
+            let new = seen.map(|(listings, held)| self.observe(listings, held)).unwrap_or_default();
+            match total(&new) {
+                0 => {}
+                listed if listed >= wanted => return Ok(new),
+                listed => {
+                    let (so_far, rest) = (grouped(listed), grouped(wanted - listed));
+                    call.ask_player(&format!(
+                        "Only {so_far} {} are listed. List {rest} more.",
+                        self.item
+                    ));
                 }
-                None => {}
             }
             tokio::time::sleep(POLL_INTERVAL).await;
         }
@@ -268,9 +295,9 @@ impl PendingSale {
         Ok(items.map(|items| items.get(&self.item_id).map_or(0, |it| it.count)))
     }
 
-    /// The new listings as one, with a price that was not asked for if any has one. The items must
-    /// also have left the bags, so that an earlier listing is not mistaken for a new one.
-    fn observe(&mut self, mut listings: Vec<Listing>, held: u64) -> Option<Listing> {
+    /// The new listings, with those of one price and quality as one. The items must also have left
+    /// the bags, so that an earlier listing is not mistaken for a new one.
+    fn observe(&mut self, mut listings: Vec<Listing>, held: u64) -> Vec<Listing> {
         let gone = self.held.saturating_sub(held);
         if gone == 0 && self.listed_before.is_none() {
             self.listed_before = Some(listings.clone());
@@ -280,11 +307,32 @@ impl PendingSale {
                 listings.remove(index);
             }
         }
-        let total = listings.iter().fold(0u64, |total, it| total.saturating_add(it.quantity));
-        let quantity = total.min(gone);
-        let shown = listings.into_iter().max_by_key(|listing| self.has_other_price(listing));
-        shown.filter(|_| quantity > 0).map(|shown| Listing { quantity, ..shown })
+        // If the earlier ones were never seen, the new one is the last that holds all that has gone.
+        let whole = listings.iter().rfind(|it| self.listed_before.is_none() && it.quantity == gone);
+        if let Some(whole) = whole {
+            return vec![whole.clone()];
+        }
+        let (mut new, mut left) = (Vec::<Listing>::new(), gone);
+        for listing in listings.into_iter().rev() {
+            let quantity = listing.quantity.min(left);
+            left -= quantity;
+            match new.iter_mut().find(|it| (it.price, it.hq) == (listing.price, listing.hq)) {
+                Some(alike) => alike.quantity += quantity,
+                None if quantity > 0 => new.insert(0, Listing { quantity, ..listing }),
+                None => {}
+            }
+        }
+        new
     }
+}
+
+fn total(listings: &[Listing]) -> u64 {
+    listings.iter().map(|it| it.quantity).sum()
+}
+
+/// `None` if they have several, or the link does not show it.
+fn one_price(listings: &[Listing]) -> Option<u64> {
+    listings.first()?.price.filter(|price| listings.iter().all(|it| it.price == Some(*price)))
 }
 
 fn price_of(listing: &Listing) -> String {
@@ -324,35 +372,43 @@ mod tests {
     #[test]
     fn an_earlier_listing_does_not_pass_for_this_one() {
         let mut sale = sale();
-        assert_eq!(sale.observe(vec![ore(5)], 12), None);
-        assert_eq!(sale.observe(vec![ore(5)], 7), None, "the ore went elsewhere");
-        assert_eq!(sale.observe(vec![ore(5), ore(5)], 7), Some(ore(5)));
+        assert_eq!(sale.observe(vec![ore(5)], 12), []);
+        assert_eq!(sale.observe(vec![ore(5)], 7), [], "the ore went elsewhere");
+        assert_eq!(sale.observe(vec![ore(5), ore(5)], 7), [ore(5)]);
     }
 
     #[test]
     fn a_listing_counts_only_once_the_items_have_left_the_bags() {
         let mut sale = sale();
-        assert_eq!(sale.observe(vec![], 12), None);
-        assert_eq!(sale.observe(vec![ore(5)], 12), None);
-        assert_eq!(sale.observe(vec![ore(5)], 7), Some(ore(5)));
+        assert_eq!(sale.observe(vec![], 12), []);
+        assert_eq!(sale.observe(vec![ore(5)], 12), []);
+        assert_eq!(sale.observe(vec![ore(5)], 7), [ore(5)]);
     }
 
     #[test]
     fn the_player_may_split_the_quantity_over_listings() {
         let mut sale = sale();
-        assert_eq!(sale.observe(vec![ore(2)], 10), Some(ore(2)));
-        assert_eq!(sale.observe(vec![ore(2), ore(3)], 7), Some(ore(5)));
+        assert_eq!(sale.observe(vec![ore(2)], 10), [ore(2)]);
+        assert_eq!(sale.observe(vec![ore(2), ore(3)], 7), [ore(5)]);
+    }
+
+    #[test]
+    fn an_earlier_listing_that_was_never_seen_does_not_lend_its_price() {
+        let at = |quantity, price| Listing { price: Some(price), ..ore(quantity) };
+        assert_eq!(sale().observe(vec![at(6, 18), at(5, 1200)], 7), [at(5, 1200)]);
     }
 
     #[test]
     fn another_quantity_or_price_is_named() {
         let mut sale = sale();
         let at = |quantity, price| Listing { price: Some(price), ..ore(quantity) };
-        assert_eq!((sale.difference(&at(5, 1200)), sale.difference(&ore(5))), (None, None));
+        assert_eq!((sale.difference(&[at(5, 1200)]), sale.difference(&[ore(5)])), (None, None));
         let said = "The listing differs from what was asked: 12 Iron Ore at 28 gil each, in place \
                     of 5 Iron Ore at 1,200 gil each.";
-        assert_eq!(sale.difference(&at(12, 28)).unwrap(), said);
-        let split = sale.observe(vec![at(2, 28), at(3, 1200)], 7).unwrap();
-        assert!(sale.difference(&split).unwrap().contains("at 28 gil"));
+        assert_eq!(sale.difference(&[at(12, 28)]).unwrap(), said);
+        let split = sale.observe(vec![at(2, 28), at(3, 1200)], 7);
+        let said = ": 2 Iron Ore at 28 gil each and 3 Iron Ore at 1,200 gil each, in place of 5";
+        assert!(sale.difference(&split).unwrap().contains(said));
+        assert_eq!((total(&split), one_price(&split)), (5, None));
     }
 }

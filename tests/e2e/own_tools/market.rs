@@ -93,3 +93,18 @@ async fn a_sale_that_waits_for_the_player_can_be_cancelled() {
     host.act(json!({ "action": "stop_all" })).await;
     assert_contains(call.await.unwrap().error(), "Stop everything");
 }
+
+#[tokio::test]
+async fn a_sale_by_hand_never_waits_for_a_retainer_or_a_quality_that_is_not_there() {
+    let host = at_a_bell().await;
+    host.remove_helpers().await;
+    let order = json!({ "retainer": "Pippin", "item": "Iron Ore" });
+    assert_contains(host.mcp().call("sell_item", order).await.error(), r#"Use one of: "Pipin""#);
+
+    let order = json!({ "retainer": "Pipin", "item": "Iron Ore", "quantity": 5, "hq": true });
+    let call = host.mcp().start_call("sell_item", order);
+    host.chat_line("Summon Pipin").await;
+    host.play(list("Iron Ore", 5)).await;
+    let differs = "5 Iron Ore at 25 gil each, in place of 5 Iron Ore (HQ)";
+    assert_contains(&call.await.unwrap().ok()["differs"], differs);
+}

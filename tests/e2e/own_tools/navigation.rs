@@ -180,6 +180,24 @@ async fn a_jobs_trip_by_hand_outlasts_a_logout_and_pauses_for_another_character(
 }
 
 #[tokio::test]
+async fn another_character_who_stands_at_the_goal_has_not_arrived() {
+    let host = Host::demo().await;
+    let arrival = json!({ "zone": "Ul'dah" });
+    let steps = json!([{ "tool": "wait_until_arrived", "args": arrival }]);
+    host.mcp().call("start_job", json!({ "name": "Trip", "steps": steps })).await.ok();
+    let call = host.mcp().start_call("wait_until_arrived", arrival);
+    let tasks = async || host.state().await["activeCalls"].to_string().matches("Go to Ul").count();
+    wait_until("both tasks", async || tasks().await == 2).await;
+
+    host.play(json!({ "deed": "switch_character" })).await;
+    assert_contains(call.await.unwrap().error(), "Another character logged in");
+    let job = async || host.state().await["jobs"][0].take();
+    wait_until("the step's end", async || job().await["currentStep"]["state"] != "running").await;
+    let job = job().await;
+    assert_eq!([&job["state"], &job["currentStep"]["state"]], ["paused", "interrupted"]);
+}
+
+#[tokio::test]
 async fn a_place_that_cannot_be_reached_is_refused_with_the_cause() {
     let host = Host::trusting_demo().await;
     host.play(json!({ "deed": "spend", "gil": 99_900 })).await;

@@ -10,6 +10,7 @@ use xivmcp_messages::{Refusal, refuse};
 
 use super::spec;
 use crate::game_link::{GameError, GameLink};
+use crate::own_tools::character_call::CharacterCall;
 use crate::own_tools::navigation::{find_flag, find_zone, is_in_zone, map_position};
 use crate::own_tools::{OwnCall, OwnTool, ToolSpec};
 
@@ -63,6 +64,7 @@ impl WaitUntilArrived {
         let radius = self.radius()?;
         let mut game = call.ports.game.state();
         let breaks = game.borrow().breaks;
+        let bound_call = CharacterCall::new(call, &game.borrow());
         let (zone, position) = self.destination(&call.ports.game).await?;
         let place =
             position.map(|Position { x, y }| format!(" at ({x:.1}, {y:.1})")).unwrap_or_default();
@@ -73,12 +75,14 @@ impl WaitUntilArrived {
             let near = |target| game.position.is_some_and(|here| distance(here, target) <= radius);
             is_in_zone(game, &zone) && position.is_none_or(near)
         };
-        match game.wait_for(|game| game.breaks != breaks || is_there(game)).await {
-            Ok(game) if game.breaks == breaks => {
-                Ok(json!({"arrived": true, "zone": game.zone, "position": game.position}))
-            }
-            _ => Err(GameError::NotLinked.into()),
+        let ends =
+            |game: &Game| game.breaks != breaks || bound_call.is_another(game) || is_there(game);
+        let seen = game.wait_for(ends).await.ok().map(|game| game.clone());
+        let game = seen.filter(|game| game.breaks == breaks).ok_or(GameError::NotLinked)?;
+        if bound_call.is_another(&game) {
+            return Err(bound_call.end_for_another().await);
         }
+        Ok(json!({"arrived": true, "zone": game.zone, "position": game.position}))
     }
 
     async fn destination(self, link: &GameLink) -> Result<(Place, Option<Position>), Refusal> {
