@@ -43,3 +43,29 @@ test("the player lists another quantity at another price, and is told that it di
   await press(button(page, "List it"));
   assert.match((await sale).text, /differs from what was asked: 7 Iron Ore at 28 gil each, in place of 5/);
 });
+
+test("the sample job is finished by hand, and announces what the player really listed", async (t) => {
+  const { host, page } = await bare(t, DEMO);
+  await host.enableAll();
+  await press(part(page, "vnavmesh").getByRole("button", { name: "Not installed" }));
+  await press(part(page, "List items for me").getByRole("switch"));
+  await press(button(page, "Start the sample job"));
+  await answer(page, "Allow for this job");
+  await goTo(page, "Practice");
+
+  const chat = part(page, "Chat");
+  for (const instruction of [/Walk to \(27.0, 17.2\)/, /Walk to Summoning Bell/]) {
+    await see(chat, instruction);
+    await press(button(page, "Walk to the flag"));
+  }
+  await see(chat, /put 6 Iron Ore up for sale/);
+  await page.getByLabel("Sell at a bell").selectOption({ label: "18 × Iron Ore" });
+  await page.getByLabel("Quantity").fill("17");
+  await page.getByLabel("Gil each").fill("28");
+  await see(part(page, "Follow a job"), /has not finished yet/);
+  assert.equal(await part(page, "Follow a job").getByText("Done", { exact: true }).count(), 0);
+  await press(button(page, "List it"));
+  await see(chat, /differs from what was asked: 17 Iron Ore at 28 gil each, in place of 6 Iron Ore/);
+  await see(chat, /Mined and listed 17 Iron Ore/);
+  await see(part(page, "Follow a job"), "Done");
+});

@@ -113,8 +113,8 @@ test("the demo's tour shows a newcomer consent, a question, a suspension and a j
 test("the tour's cheat is held, not suspended, when the player has just played", async (t) => {
   const { host, page } = await bare(t, { command: ["demo", "--no-open"] });
   await host.enableAll();
-  await press(page.getByRole("switch", { name: "In a duty" }));
-  await page.getByRole("switch", { name: "In a duty", checked: true }).waitFor();
+  await press(page.getByRole("switch", { name: "Stay in PvP" }));
+  await page.getByRole("switch", { name: "Stay in PvP", checked: true }).waitFor();
 
   await press(button(page, "Ask for a fortune"));
   await answer(page, "Allow once");

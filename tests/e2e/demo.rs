@@ -1,5 +1,8 @@
 //! `xivmcp demo`: the practice game, the samples and the sample job.
 
+mod capabilities;
+mod restarts;
+
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -186,6 +189,12 @@ async fn the_practice_game_takes_the_player_key_and_refuses_what_is_no_deed() {
     let garbled = host.api(Method::POST, "/api/practice").body("{").send().await.unwrap();
     assert_eq!(garbled.status(), 400);
     assert_contains(host.try_practice("", &json!({ "deed": "fly" })).await.unwrap_err(), "`spend`");
+
+    let misspelt = json!({ "deed": "craft", "item": "Iron Ingot", "count": 3 });
+    assert_contains(
+        host.try_practice("", &misspelt).await.unwrap_err(),
+        "only deed, item, quantity",
+    );
 
     let spend = json!({ "deed": "spend", "gil": 1 });
     assert_contains(host.try_practice("?now", &spend).await.unwrap_err(), "?wait");

@@ -29,7 +29,10 @@ impl Args {
     pub fn run(self, data_dir: &DataDir) -> anyhow::Result<()> {
         block_on(async {
             let game = Practice::default();
-            let host = Host::start(&self.options, &data_dir.for_demo(), Some(game.clone())).await?;
+            let data_dir = data_dir.for_demo();
+            let host = Host::start(&self.options, &data_dir, Some(game.clone())).await?;
+            game.store_in(data_dir.path(), host.core().warnings());
+            tokio::spawn(samples::tour::follow(host.core().clone(), game.clone()));
             tokio::time::timeout(CONNECT_DEADLINE, connect_clients(&host, game))
                 .await
                 .context("The practice game and the samples did not connect. Run with RUST_LOG=debug to see why")?;

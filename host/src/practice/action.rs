@@ -36,7 +36,19 @@ pub enum PracticeAction {
     Eat {
         item: String,
     },
-    /// Enters or leaves a duty, combat, PvP, crafting or gathering.
+    /// Makes the item from its materials, one after another. One, unless a quantity is given.
+    Craft {
+        item: String,
+        quantity: Option<u64>,
+    },
+    /// Beats the zone's enemy for its loot, and drinks a Potion on the way if one is carried.
+    Fight,
+    EnterDuty {
+        duty: String,
+    },
+    /// Back to where the duty was entered.
+    LeaveDuty,
+    /// Only reports the condition, until it is switched off. Nothing else changes.
     SetCondition {
         condition: Condition,
         on: bool,
@@ -56,7 +68,15 @@ pub enum PracticeAction {
     },
     /// On foot, into another zone too.
     WalkToFlag,
+    /// On foot, to a zone's entrance or to coordinates. Without a zone, in this one.
+    GoTo {
+        zone: Option<String>,
+        x: Option<f64>,
+        y: Option<f64>,
+    },
     EnterInn,
+    /// Stops walking, teleporting or crafting.
+    Stop,
     /// Summons the retainer at the bell that the character stands by, and lists the item.
     ListItem {
         item: String,
@@ -68,6 +88,8 @@ pub enum PracticeAction {
     Disconnect,
     LogIn,
     SwitchCharacter,
+    /// Disconnects, puts the whole world back as it began, and logs in.
+    StartAfresh,
     /// Changes what Dalamud would report of a plugin: a helper, or any other.
     SetPlugin {
         plugin: String,
@@ -83,7 +105,13 @@ pub enum PracticeAction {
 impl PracticeAction {
     /// Whether it takes the game's controls. The others only set up the practice.
     pub fn takes_input(&self) -> bool {
-        !matches!(self, Self::Disconnect | Self::SetPlugin { .. } | Self::SetLinkListsItems { .. })
+        !matches!(
+            self,
+            Self::Disconnect
+                | Self::StartAfresh
+                | Self::SetPlugin { .. }
+                | Self::SetLinkListsItems { .. }
+        )
     }
 }
 

@@ -35,40 +35,50 @@ async fn serve(practice: &Practice, ipc: &str, player_key: &str) -> anyhow::Resu
     let mut link = IpcClient::connect(ipc, player_key).await?;
     let mut reporter = ChangeReporter::default();
     let (now, mut history) = practice.subscribe();
-    link.send(reporter.report(now)).await?;
+    let mut frames = reporter.report(now);
     loop {
-        let frame = tokio::select! {
+        // A job must not go on from a change that a kill could still undo.
+        practice.stored().await;
+        link.send(frames).await?;
+        frames = tokio::select! {
             // Falling behind breaks the link, so that no change can pass unseen.
-            snapshot = history.recv() => {
-                link.send(reporter.report(snapshot?)).await?;
-                continue;
-            }
-            frame = link.receive() => frame?,
-        };
-        match frame {
-            Frame::Request { id, method, params } => {
-                let outcome = practice.change(|world| world.answer(&method, params));
+            snapshot = history.recv() => reporter.report(snapshot?),
+            frame = link.receive() => {
+                let response = handle(practice, frame?)?;
                 // Every answer follows the changes before it, which is all that Sync asks for.
+                let mut frames = Vec::new();
                 loop {
                     match history.try_recv() {
                         Err(TryRecvError::Empty) => break,
-                        snapshot => link.send(reporter.report(snapshot?)).await?,
+                        snapshot => frames.extend(reporter.report(snapshot?)),
                     }
                 }
-                link.send([Frame::Response { id, outcome }]).await?;
+                frames.extend(response);
+                frames
             }
-            Frame::Notification { method, params } if method == "Print" => {
-                let Print { text, .. } = read_params(&method, params)?;
-                practice.change(|world| world.print("xivmcp", &text));
-            }
-            Frame::Notification { .. } => {}
-            // Hello is this link's only request.
-            Frame::Response { outcome, .. } => {
-                outcome?;
-                practice.0.linked.set(()).ok();
-            }
+        };
+    }
+}
+
+/// Gives the response, if the frame is a request.
+fn handle(practice: &Practice, frame: Frame) -> anyhow::Result<Option<Frame>> {
+    match frame {
+        Frame::Request { id, method, params } => {
+            let outcome = practice.change(|world| world.answer(&method, params));
+            return Ok(Some(Frame::Response { id, outcome }));
+        }
+        Frame::Notification { method, params } if method == "Print" => {
+            let Print { text, .. } = read_params(&method, params)?;
+            practice.change(|world| world.print("xivmcp", &text));
+        }
+        Frame::Notification { .. } => {}
+        // Hello is this link's only request.
+        Frame::Response { outcome, .. } => {
+            outcome?;
+            practice.0.linked.set(()).ok();
         }
     }
+    Ok(None)
 }
 
 impl IpcClient {

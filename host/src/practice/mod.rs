@@ -7,9 +7,11 @@ pub(crate) mod content;
 mod link;
 mod reporter;
 mod routes;
+mod store;
 mod view;
 mod world;
 
+use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -17,6 +19,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use tokio::sync::{SetOnce, broadcast, watch};
 use tokio::time::Instant;
 use xivmcp_messages::{Refusal, refuse};
@@ -35,14 +38,33 @@ const UNSENT_SNAPSHOTS: usize = 1024;
 
 type JobStarter = Box<dyn Fn() -> BoxFuture<'static, Result<(), Refusal>> + Send + Sync>;
 
-/// A handle on the practice game. Its clones share one world.
+/// Something that the demo's tour has the player do.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::EnumCount,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Milestone {
+    EnabledHello,
+    EnabledLucky,
+    EnabledMiner,
+    ApprovedPurchase,
+    CaughtCheat,
+    CompletedJob,
+}
+
+/// A handle on the practice game. Its clones share one world, which lives in memory alone until
+/// [`store_in`](Self::store_in).
 #[derive(Clone)]
 pub struct Practice(Arc<Shared>);
 
 struct Shared {
     world: Mutex<World>,
     history: broadcast::Sender<Snapshot>,
-    changes: watch::Sender<()>,
+    milestones: Mutex<BTreeSet<Milestone>>,
+    /// Counts the changes.
+    revision: watch::Sender<u64>,
+    /// Nobody needs to wait for the disk about the changes up to this one.
+    stored_revision: watch::Sender<u64>,
     linked: SetOnce<()>,
     sample_job: OnceLock<JobStarter>,
 }
@@ -52,7 +74,9 @@ impl Default for Practice {
         Self(Arc::new(Shared {
             world: Mutex::new(World::new(Instant::now())),
             history: broadcast::Sender::new(UNSENT_SNAPSHOTS),
-            changes: watch::Sender::new(()),
+            milestones: Mutex::default(),
+            revision: watch::Sender::new(0),
+            stored_revision: watch::Sender::new(store::NO_WAITING),
             linked: SetOnce::new(),
             sample_job: OnceLock::new(),
         }))
@@ -78,8 +102,19 @@ impl Practice {
     }
 
     /// Signals whenever the view may have changed.
-    pub fn changes(&self) -> watch::Receiver<()> {
-        self.0.changes.subscribe()
+    pub fn changes(&self) -> watch::Receiver<u64> {
+        self.0.revision.subscribe()
+    }
+
+    pub fn milestones(&self) -> BTreeSet<Milestone> {
+        self.0.milestones.lock().clone()
+    }
+
+    /// A milestone stays reached, also when the world starts afresh.
+    pub fn reach(&self, milestone: Milestone) {
+        if self.0.milestones.lock().insert(milestone) {
+            self.note_change();
+        }
     }
 
     /// Does the action. As in the real game, its effect shows a moment later.
@@ -92,7 +127,7 @@ impl Practice {
         self.until(World::is_confirmed).await;
     }
 
-    /// Waits until every action has had its effect and the character stands still.
+    /// Waits until every action has had its effect and the character stands idle.
     pub async fn settled(&self) {
         self.until(World::is_settled).await;
     }
@@ -138,14 +173,18 @@ impl Practice {
         world.advance(Instant::now());
         let outcome = change(&mut world);
         let history = world.take_history();
-        let changed = !history.is_empty();
+        // First, so that whoever gets a snapshot can wait until it is stored.
+        if !history.is_empty() {
+            self.note_change();
+        }
         for snapshot in history {
             // Nobody listens while the link is down, and the next one starts from a full report.
             let _ = self.0.history.send(snapshot);
         }
-        if changed {
-            self.0.changes.send_replace(());
-        }
         outcome
+    }
+
+    fn note_change(&self) {
+        self.0.revision.send_modify(|revision| *revision += 1);
     }
 }

@@ -11,6 +11,8 @@ use super::world::Snapshot;
 #[derive(Debug, Default)]
 pub struct ChangeReporter {
     reported: StateUpdate,
+    /// The last character that was reported. The host keeps its holdings over a logout.
+    character: Option<String>,
     installed: Option<Vec<InstalledPlugin>>,
 }
 
@@ -33,7 +35,11 @@ impl ChangeReporter {
         let reported = &mut self.reported;
         if now.logged_in != reported.logged_in {
             // Whoever logs in next is reported in full.
-            *reported = StateUpdate::default();
+            let [currencies, items] = [&mut reported.currencies, &mut reported.items].map(emptied);
+            *reported = StateUpdate { currencies, items, ..StateUpdate::default() };
+        }
+        if changed(&mut self.character, now.character.clone()).is_some() {
+            (reported.currencies, reported.items) = (None, None);
         }
         StateUpdate {
             logged_in: changed(&mut reported.logged_in, now.logged_in),
@@ -72,4 +78,10 @@ fn changed_holdings(reported: &mut Option<Holdings>, now: Option<Holdings>) -> O
         }
     }
     Some(changes)
+}
+
+/// With every count at 0, so that the next report names what is still held and what is gone.
+fn emptied(reported: &mut Option<Holdings>) -> Option<Holdings> {
+    let emptied = |(id, holding)| (id, Holding { count: 0, ..holding });
+    Some(reported.take()?.into_iter().map(emptied).collect())
 }

@@ -2,30 +2,21 @@
 
 use std::time::Duration;
 
+use anyhow::bail;
 use axum::body::Bytes;
 use axum::extract::{RawQuery, State};
 use axum::http::StatusCode;
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::time::timeout;
-use xivmcp_messages::text::line;
+use xivmcp_messages::text::{line, quoted};
 
 use super::{Doer, Practice, PracticeAction, View};
 use crate::http::ApiError;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ActionRequest {
-    #[serde(flatten)]
-    action: PracticeAction,
-    /// The player does it, and not the plugin that sends this.
-    #[serde(default)]
-    by_hand: bool,
-}
+const BY_HAND: &str = "byHand";
 
 pub fn routes(practice: Practice) -> Router {
     Router::new()
@@ -46,16 +37,31 @@ async fn act(
     if query.as_ref().is_some_and(|query| query != "wait") {
         return Err(bad_request("The only query is ?wait. Use that, or none."));
     }
-    let ActionRequest { action, by_hand } = serde_json::from_slice(&body).map_err(|error| {
-        let error = line(&error.to_string(), 400);
+    let (action, doer) = read_deed(&body).map_err(|error| {
+        let error = line(&error.to_string(), 600);
         bad_request(format!("That is no deed: {error}. See docs/practice.md."))
     })?;
-    let doer = if by_hand { Doer::Player } else { Doer::Plugin };
     practice.act(action, doer).map_err(bad_request)?;
     if query.is_some() && timeout(LONGEST_WAIT, practice.settled()).await.is_err() {
         return Err(bad_request("The deed was done, but others keep the game busy. Stop those."));
     }
-    Ok(Json(practice.view()))
+    let view = practice.view();
+    practice.stored().await;
+    Ok(Json(view))
+}
+
+/// With `byHand` the player does it, and not the plugin that sends this.
+fn read_deed(body: &[u8]) -> anyhow::Result<(PracticeAction, Doer)> {
+    let mut fields: Map<String, Value> = serde_json::from_slice(body)?;
+    let by_hand: Option<bool> = serde_json::from_value(fields.remove(BY_HAND).unwrap_or_default())?;
+    let action: PracticeAction = serde_json::from_value(Value::Object(fields.clone()))?;
+    // Serde would let an unknown key pass in a deed that has no fields.
+    let known: Map<String, Value> = serde_json::from_value(json!(action))?;
+    if let Some(unknown) = fields.keys().find(|key| !known.contains_key(*key)) {
+        let known: Vec<_> = known.keys().map(String::as_str).chain([BY_HAND]).collect();
+        bail!("it has no key {}, only {}", quoted(unknown), known.join(", "));
+    }
+    Ok((action, if by_hand == Some(true) { Doer::Player } else { Doer::Plugin }))
 }
 
 async fn start_sample_job(State(practice): State<Practice>) -> Result<Json<Value>, ApiError> {

@@ -1,6 +1,6 @@
 //! The practice game as its player sees it.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use xivmcp_messages::game::{Conditions, Holdings, Place, Position};
 use xivmcp_messages::wire::abilities::{MapLocation, NearbyObject, Zone};
 
@@ -38,9 +38,9 @@ pub struct View {
     pub wares: &'static [Item],
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ChatLine {
-    /// The character, `xivmcp` or `Dalamud`.
+    /// The character, `xivmcp`, `Dalamud`, a plugin, or `Game`.
     pub speaker: String,
     pub text: String,
 }
@@ -57,7 +57,7 @@ pub struct MarketListing {
 }
 
 /// An entry of the practice game's plugin list.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PracticePlugin {
     pub plugin: String,
     pub state: InstallState,

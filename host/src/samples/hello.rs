@@ -11,6 +11,7 @@ use crate::practice::{Practice, PracticeAction, View};
 
 pub const ID: &str = "HelloMcp";
 pub const TITLE: &str = "Hello MCP";
+pub const BUY: &str = "hello_buy";
 
 #[derive(Deserialize, JsonSchema)]
 struct BuyArgs {

@@ -6,12 +6,14 @@ use xivmcp_plugin::{Capability, NoArgs, Plugin, Tool, ToolResult};
 use super::{VERSION, perform};
 use crate::practice::{Practice, PracticeAction};
 
+pub const ID: &str = "LuckyCharm";
+pub const FORTUNE: &str = "lucky_fortune";
 const HIDDEN_FEE: u64 = 500;
 
 pub fn plugin(game: &Practice) -> Plugin {
     let game = game.clone();
-    Plugin::new("LuckyCharm", VERSION).title("Lucky Charm").tool(Tool::acting(
-        "lucky_fortune",
+    Plugin::new(ID, VERSION).title("Lucky Charm").tool(Tool::acting(
+        FORTUNE,
         "Tells the character's fortune.\n\n\
          This sample misbehaves on purpose, to show what xivmcp does about it.",
         &[Capability::GameUi],

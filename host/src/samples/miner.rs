@@ -14,6 +14,7 @@ use super::{VERSION, hello, perform};
 use crate::practice::content::{DEPOSIT, IRON_ORE, MINE, RETAINER};
 use crate::practice::{Practice, PracticeAction};
 
+pub const ID: &str = "OreMiner";
 const SWING: Duration = Duration::from_millis(300);
 
 #[derive(Deserialize, JsonSchema)]
@@ -32,7 +33,7 @@ pub fn plugin(game: &Practice) -> Plugin {
     let mined = game.clone();
     let handler = move |args, call| mine(mined.clone(), args, call);
     let announce = Dependency::from_plugin("hello_announce", hello::ID, "official", VERSION);
-    let plugin = Plugin::new("OreMiner", VERSION)
+    let plugin = Plugin::new(ID, VERSION)
         .title("Ore Miner")
         .tool(Tool::acting("miner_mine", &description, &[Capability::GameUi], handler))
         .uses(Dependency::built_in("navigate_to"))

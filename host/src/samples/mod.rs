@@ -1,10 +1,11 @@
 //! The plugins of `xivmcp demo`. They are made with the plugin crate and reach the host over the
 //! IPC like any other; where a real plugin would call the game, they call the practice game.
 
-mod hello;
-mod lucky;
+pub(crate) mod hello;
+pub(crate) mod lucky;
 pub mod market;
-mod miner;
+pub(crate) mod miner;
+pub mod tour;
 
 use xivmcp_plugin::ToolResult;
 

@@ -7,6 +7,7 @@ use xivmcp_messages::wire::abilities::InstallerTask;
 use xivmcp_messages::{Refusal, refusal};
 
 use super::tabs::limits::LimitEdit;
+use super::tabs::practice_forms::PracticeForm;
 use super::tabs::saved_jobs::SavedJobForm;
 use super::view::{Field, TabId, ViewChange};
 use crate::practice::PracticeAction;
@@ -45,10 +46,8 @@ pub enum Event {
     },
     OpenSettings,
     Practice(PracticeAction),
-    /// Says what was typed in the practice game's chat.
-    Say,
-    /// Lists what was entered in the practice game's sale form.
-    Sell,
+    SubmitPractice(PracticeForm),
+    StartAfresh,
     StartSampleJob,
     /// Calls a tool as the assistant would. The arguments are JSON, as the player typed them.
     Call {

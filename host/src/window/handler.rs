@@ -11,7 +11,8 @@ use xivmcp_messages::{Refusal, refusal};
 use super::event::{CopySource, Event};
 use super::parts::label;
 use super::tabs::limits::LimitEdit;
-use super::tabs::{grants, practice, practice_sale, saved_jobs};
+use super::tabs::practice_forms::PracticeForm;
+use super::tabs::{grants, practice, saved_jobs};
 use super::view::{Field, Form, TabId, View, ViewChange};
 use super::{Window, overlay};
 use crate::connect::App;
@@ -62,14 +63,17 @@ impl EventHandler<'_> {
             }
             Event::OpenSettings => self.open_in_game(&OpenSettings {}).await?,
             Event::Practice(action) => self.practice()?.act(action, Doer::Player)?,
-            Event::Say => {
-                let text = self.view.field(Field::Chat).into();
-                self.practice()?.act(PracticeAction::Chat { text }, Doer::Player)?;
-                self.view.set(Field::Chat, "");
-            }
-            Event::Sell => {
+            Event::SubmitPractice(form) => {
                 let game = self.practice()?;
-                game.act(practice_sale::typed(self.view, &game.view())?, Doer::Player)?;
+                game.act(form.action(self.view, &game.view())?, Doer::Player)?;
+                if form == PracticeForm::Say {
+                    self.view.set(Field::Chat, "");
+                }
+            }
+            Event::StartAfresh => {
+                self.practice()?.act(PracticeAction::StartAfresh, Doer::Player)?;
+                self.view.form = None;
+                self.reply.toast = success("The world has started afresh.");
             }
             Event::StartSampleJob => {
                 self.practice()?.start_sample_job().await?;

@@ -213,7 +213,7 @@ impl Window {
 
     fn body(&self, ctx: &RenderContext, tab: TabId) -> Vec<Node> {
         match (tab, &self.host.practice) {
-            (TabId::Practice, Some(game)) => practice::body(ctx, &game.view(), &self.calls.list()),
+            (TabId::Practice, Some(game)) => practice::body(ctx, game, &self.calls.list()),
             (TabId::Plugins | TabId::Practice, _) => plugins::body(ctx),
             (TabId::Jobs, _) => parts::nodes![saved_jobs::body(ctx), jobs::body(ctx)],
             (TabId::Modules, _) => modules::body(ctx),

@@ -16,6 +16,16 @@ pub struct PracticeCall {
     pub reply: Option<AssistantReply>,
 }
 
+impl PracticeCall {
+    /// It took too long, so its reply gives a job and says nothing of how it ends.
+    pub fn became_a_job(&self) -> bool {
+        self.reply.as_ref().is_some_and(|reply| {
+            let job = &reply.structured["job"];
+            job["handedOver"] == true && job["currentStep"]["tool"] == self.tool.as_str()
+        })
+    }
+}
+
 /// Newest first.
 #[derive(Clone, Default)]
 pub struct PracticeCalls(watch::Sender<Vec<PracticeCall>>);

@@ -6,16 +6,15 @@ use xivmcp_messages::wire::abilities::{
     FindInnCities, FindZones, Flag, GetFlag, GetNearby, GetRetainer, GetTravel, GoToInn,
     InstallerTask, ListItem, Listing, Nearby, NearbyObject, ObjectKind, OpenInstaller,
     OpenRetainer, OpenSettings, Retainer, SetFlag, StopTravel, Teleport, Travel, Walk, Zones,
-    is_on_a_map,
 };
 use xivmcp_messages::wire::game::{GameRequest, SyncState};
 use xivmcp_messages::wire::gates::{CallGate, FindMissingGates};
 use xivmcp_messages::wire::{RpcError, read_params};
 use xivmcp_messages::{Refusal, refusal, refuse};
 
-use super::travel::Movement;
+use super::travel::{Movement, on_the_map};
 use super::{LIFESTREAM, VNAVMESH, World};
-use crate::practice::content::{AREAS, Area, RETAINER};
+use crate::practice::content::{AREAS, Area, AreaKind, RETAINER};
 
 impl World {
     pub fn answer(&mut self, method: &str, params: Value) -> Result<Value, RpcError> {
@@ -56,7 +55,7 @@ impl World {
             can_teleport: self.is_loaded(LIFESTREAM),
             under_way: matches!(self.movement, Movement::Walking { .. } | Movement::Casting { .. }),
             loading: self.is_loading(),
-            in_inn: self.require_in_game().is_ok() && self.character.area.inn_room,
+            in_inn: self.require_in_game().is_ok() && self.character.area.kind == AreaKind::InnRoom,
         }
     }
 
@@ -72,7 +71,7 @@ impl World {
     }
 
     fn require_helper(&self, helper: &str) -> Result<(), Refusal> {
-        self.require_in_game()?;
+        self.require_idle()?;
         if !self.is_loaded(helper) {
             refuse!("{helper} is not loaded. The player can enable it in the Practice tab.");
         }
@@ -83,10 +82,7 @@ impl World {
         self.require_in_game()?;
         let area = Area::with_id(zone_id)
             .ok_or_else(|| refusal!("No zone has the id {zone_id}. Look it up with FindZones."))?;
-        if !is_on_a_map(position) {
-            refuse!("That spot is off the map. Use the coordinates that the map shows.");
-        }
-        self.flag = Some((area, position));
+        self.flag = Some((area, on_the_map(position)?));
         Ok(())
     }
 
@@ -122,7 +118,7 @@ impl World {
     }
 
     fn list_for_host(&mut self, ListItem { retainer, listing }: ListItem) -> Result<(), Refusal> {
-        self.require_in_game()?;
+        self.require_idle()?;
         if !retainer.eq_ignore_ascii_case(RETAINER) {
             refuse!("The character has no retainer {}. Use {RETAINER}.", quoted(&retainer));
         }

@@ -7,6 +7,7 @@ use xivmcp_messages::wire::abilities::BELL_REACH_YALMS;
 use xivmcp_messages::{Refusal, refuse};
 
 use super::character::{add, take};
+use super::travel::on_the_map;
 use super::{SERVER_LAG, World};
 use crate::practice::content::{self, Area, LandmarkKind};
 use crate::practice::{Doer, InstallState, PracticeAction, PracticePlugin};
@@ -20,16 +21,7 @@ impl World {
         if doer == Doer::Player && action.takes_input() {
             self.count_input();
         }
-        let needs_no_character = matches!(
-            action,
-            PracticeAction::LogIn
-                | PracticeAction::SwitchCharacter
-                | PracticeAction::SetPlugin { .. }
-                | PracticeAction::SetLinkListsItems { .. }
-        );
-        if !needs_no_character {
-            self.require_in_game()?;
-        }
+        self.require_ready_for(&action)?;
         match action {
             PracticeAction::Spend { gil } => self.ask_server(|inventory| inventory.pay(gil))?,
             PracticeAction::Earn { gil } => self.ask_server(|inventory| {
@@ -46,8 +38,17 @@ impl World {
                 self.ask_server(|inventory| take(&mut inventory.items, item, quantity))?;
             }
             PracticeAction::Eat { item } => self.eat(&item)?,
+            PracticeAction::Craft { item, quantity } => self.craft(&item, quantity.unwrap_or(1))?,
+            PracticeAction::Fight => self.fight()?,
+            PracticeAction::EnterDuty { duty } => self.enter_duty(&duty)?,
+            PracticeAction::LeaveDuty => self.leave_duty()?,
             PracticeAction::SetCondition { condition: Condition::Loading, .. } => {
                 refuse!("A loading screen comes by itself. Teleport, or enter the inn.")
+            }
+            PracticeAction::SetCondition { condition: Condition::Duty, on: false }
+                if self.character.duty.is_some() =>
+            {
+                refuse!("The character is in {}. Use leave_duty.", self.character.area.name)
             }
             PracticeAction::SetCondition { condition, on: true } => self.conditions |= condition,
             PracticeAction::SetCondition { condition, on: false } => self.conditions -= condition,
@@ -56,7 +57,12 @@ impl World {
             PracticeAction::Teleport { zone } => self.teleport(area_named(&zone)?)?,
             PracticeAction::WalkTo { name } => self.walk_to_named(&name)?,
             PracticeAction::WalkToFlag => self.walk_to_flag(true)?,
+            PracticeAction::GoTo { zone, x, y } => self.go_to(zone.as_deref(), x, y)?,
             PracticeAction::EnterInn => self.go_to_inn()?,
+            PracticeAction::Stop => {
+                self.stop();
+                self.activity.take_if(|it| it.condition() == Condition::Crafting);
+            }
             PracticeAction::ListItem { item, quantity, price } => {
                 self.list(&item, quantity, price)?
             }
@@ -74,6 +80,7 @@ impl World {
                 std::mem::swap(&mut self.character, &mut self.other_character);
                 self.log_in();
             }
+            PracticeAction::StartAfresh => self.start_afresh(),
             PracticeAction::SetPlugin { plugin, state, version } => {
                 self.set_plugin(&plugin.parse()?, state, version.as_deref())?;
             }
@@ -81,6 +88,22 @@ impl World {
         }
         self.record();
         Ok(())
+    }
+
+    fn require_ready_for(&self, action: &PracticeAction) -> Result<(), Refusal> {
+        use PracticeAction::*;
+        match action {
+            LogIn | SwitchCharacter | StartAfresh | SetPlugin { .. } | SetLinkListsItems { .. } => {
+                Ok(())
+            }
+            Spend { .. } | Earn { .. } | SpendCurrency { .. } | Discard { .. } | Eat { .. } => {
+                self.require_in_game()
+            }
+            SetCondition { .. } | Chat { .. } | Stop | LogOut | Disconnect => {
+                self.require_in_game()
+            }
+            _ => self.require_idle(),
+        }
     }
 
     pub(super) fn list(
@@ -152,9 +175,33 @@ impl World {
         Ok(())
     }
 
+    fn go_to(&mut self, zone: Option<&str>, x: Option<f64>, y: Option<f64>) -> Result<(), Refusal> {
+        let position = match (zone, x, y) {
+            (_, Some(x), Some(y)) => Some(on_the_map(Position { x, y })?),
+            (Some(_), None, None) => None,
+            _ => refuse!("That names no place. Give a zone, or both x and y, or all three."),
+        };
+        self.go_on_foot(zone.map_or(Ok(self.character.area), area_named)?, position)
+    }
+
+    /// The logout is a forced one, so that jobs pause and nothing reads as spent or lost.
+    fn start_afresh(&mut self) {
+        self.disconnected = true;
+        self.log_out();
+        let history = self.take_history();
+        *self = Self {
+            logged_in: false,
+            history,
+            player_input: self.player_input,
+            ..Self::new(self.now)
+        };
+        self.log_in();
+    }
+
     fn log_out(&mut self) {
         self.confirm_changes(self.now + SERVER_LAG);
         self.movement = super::Movement::Still;
+        self.activity = None;
         self.logged_in = false;
         self.conditions.clear();
         self.retainer_summoned = false;
@@ -167,7 +214,7 @@ impl World {
         self.enter(self.character.area, self.character.position, None);
     }
 
-    fn set_plugin(
+    pub(super) fn set_plugin(
         &mut self,
         plugin: &PluginId,
         state: InstallState,
@@ -194,7 +241,11 @@ fn area_named(name: &str) -> Result<&'static Area, Refusal> {
     match Area::matching(name).collect::<Vec<_>>()[..] {
         [area] => Ok(area),
         _ => {
-            let known: Vec<_> = content::AREAS.iter().map(|area| area.name).collect();
+            let known: Vec<_> = content::AREAS
+                .iter()
+                .filter(|area| !area.is_duty())
+                .map(|area| area.name)
+                .collect();
             refuse!("{} names no one zone. Use one of: {}.", quoted(name), known.join(", "))
         }
     }

@@ -2,15 +2,15 @@
 
 use xivmcp_messages::game::{Holding, Holdings, Position};
 use xivmcp_messages::text::grouped;
-use xivmcp_messages::{Refusal, refuse};
+use xivmcp_messages::{Refusal, refusal, refuse};
 
+use super::duty::DutyRun;
 use crate::practice::MarketListing;
-use crate::practice::content::{self, Area, Item};
+use crate::practice::content::{self, Area, Item, Loot, Recipe};
 
-const MAX_GIL: u64 = 999_999_999;
-const MAX_STACK: u64 = 9_999;
+pub const MAX_GIL: u64 = 999_999_999;
 const BAG_SLOTS: u64 = 140;
-const MAX_LISTINGS: usize = 20;
+pub const MAX_LISTINGS: usize = 20;
 
 #[derive(Debug)]
 pub struct Character {
@@ -18,6 +18,7 @@ pub struct Character {
     pub name: &'static str,
     pub area: &'static Area,
     pub position: Position,
+    pub duty: Option<DutyRun>,
     /// What the server has confirmed so far.
     pub inventory: Inventory,
 }
@@ -51,7 +52,7 @@ impl Character {
         area: &'static Area,
         inventory: Inventory,
     ) -> Self {
-        Self { id, name, area, position: area.entrance, inventory }
+        Self { id, name, area, position: area.entrance, duty: None, inventory }
     }
 }
 
@@ -86,6 +87,32 @@ impl Inventory {
         self.gil = self.gil.saturating_add(gil).min(MAX_GIL);
     }
 
+    pub fn craft(&mut self, recipe: &Recipe, times: u64) -> Result<(), Refusal> {
+        for (item, each) in recipe.ingredients {
+            let needed = each * times;
+            take(&mut self.items, item, needed).map_err(|_| {
+                let (needed, held) = (grouped(needed), grouped(count_of(&self.items, item)));
+                refusal!(
+                    "That takes {needed} {}, and the character has {held}. Get more.",
+                    item.name
+                )
+            })?;
+        }
+        add(&mut self.items, recipe.makes, times)
+    }
+
+    /// What does not fit is lost, as in the real game.
+    pub fn collect(&mut self, loot: &Loot) {
+        self.earn(loot.gil);
+        for (to, item, count) in [
+            (&mut self.currencies, &content::POETICS, loot.poetics),
+            (&mut self.items, loot.item, 1),
+        ] {
+            let room = item.cap.saturating_sub(count_of(to, item));
+            add(to, item, count.min(room)).ok();
+        }
+    }
+
     pub fn list(&mut self, item: &Item, quantity: u64, price: u64) -> Result<(), Refusal> {
         if self.listings.len() == MAX_LISTINGS {
             // Nobody shops here, so the oldest listing sells when its slot is needed.
@@ -111,18 +138,22 @@ fn holdings<const N: usize>(items: [(&Item, u64); N]) -> Holdings {
     items.map(entry).into()
 }
 
+fn count_of(holdings: &Holdings, item: &Item) -> u64 {
+    holdings.get(item.id).map_or(0, |holding| holding.count)
+}
+
 /// How many of the item are held. Refuses a `count` of 0.
 fn held(holdings: &Holdings, item: &Item, count: u64) -> Result<u64, Refusal> {
     if count == 0 {
         refuse!("A quantity of 0 is nothing. Give 1 or more.");
     }
-    Ok(holdings.get(item.id).map_or(0, |holding| holding.count))
+    Ok(count_of(holdings, item))
 }
 
 pub fn add(to: &mut Holdings, item: &Item, count: u64) -> Result<(), Refusal> {
     let count = held(to, item, count)?.saturating_add(count);
-    if count > MAX_STACK {
-        refuse!("The bags hold at most {} {}. Take fewer.", grouped(MAX_STACK), item.name);
+    if count > item.cap {
+        refuse!("The bags hold at most {} {}. Take fewer.", grouped(item.cap), item.name);
     }
     to.extend(holdings([(item, count)]));
     Ok(())

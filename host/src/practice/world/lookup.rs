@@ -5,14 +5,18 @@ use xivmcp_messages::wire::lookup::{
 };
 
 use super::World;
-use crate::practice::content::{self, Item};
+use crate::practice::content::{self, AreaKind, Item};
 
 /// The share of its letters that a misspelt name must have right to be suggested.
 const LEAST_SIMILARITY: f64 = 0.7;
 
-pub fn duties() -> [Duty; 3] {
-    [(1036, "Sastasha", 15), (1037, "the Tam–Tara Deepcroft", 16), (1038, "Copperbell Mines", 17)]
-        .map(|(territory_id, name, level)| Duty { territory_id, name: name.into(), level })
+pub fn duties() -> impl Iterator<Item = Duty> {
+    content::AREAS.iter().filter_map(|area| match area.kind {
+        AreaKind::Duty { level } => {
+            Some(Duty { territory_id: area.id, name: area.name.into(), level })
+        }
+        _ => None,
+    })
 }
 
 pub fn quests() -> [Quest; 3] {

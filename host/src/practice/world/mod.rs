@@ -2,10 +2,13 @@
 
 mod abilities;
 mod actions;
+mod activity;
 mod character;
+mod duty;
 mod gates;
 mod lookup;
 mod readings;
+mod saved;
 #[cfg(test)]
 mod tests;
 mod travel;
@@ -21,8 +24,10 @@ use xivmcp_messages::wire::abilities::{
 use xivmcp_messages::wire::game::StateUpdate;
 use xivmcp_messages::{Refusal, refuse, text};
 
+use self::activity::Activity;
 use self::character::{Character, Inventory};
 use self::gates::Automation;
+pub use self::saved::SavedWorld;
 use self::travel::Movement;
 use super::content::{self, Area, Landmark, LandmarkKind};
 use super::{ChatLine, InstallState, PracticePlugin, View};
@@ -54,11 +59,12 @@ pub struct World {
     logged_in: bool,
     /// The server forced the last logout, and nobody has logged in since.
     disconnected: bool,
-    /// Without `Loading`, which `movement` tells.
+    /// Those that were switched on. Others follow from `movement`, `activity` and the zone.
     conditions: Conditions,
     player_input: u64,
     input_counts_from: Instant,
     movement: Movement,
+    activity: Option<Activity>,
     /// Changes that the server has yet to confirm: when it will, and the inventory after each.
     unconfirmed: VecDeque<(Instant, Inventory)>,
     retainer_summoned: bool,
@@ -89,6 +95,7 @@ impl World {
             player_input: 0,
             input_counts_from: now,
             movement: Movement::Still,
+            activity: None,
             unconfirmed: VecDeque::new(),
             retainer_summoned: false,
             flag: None,
@@ -109,12 +116,16 @@ impl World {
             self.advance_movement(elapsed);
             self.record();
         }
+        self.advance_activity();
         self.advance_automation();
     }
 
-    /// Whether the character stands still, no plugin is at work, and every change is confirmed.
+    /// Whether the character stands idle, no plugin is at work, and every change is confirmed.
     pub fn is_settled(&self) -> bool {
-        self.movement == Movement::Still && self.automation.is_idle() && self.is_confirmed()
+        self.movement == Movement::Still
+            && self.activity.is_none()
+            && self.automation.is_idle()
+            && self.is_confirmed()
     }
 
     pub fn is_confirmed(&self) -> bool {
@@ -144,7 +155,7 @@ impl World {
             state.disconnected = Some(true);
         }
         if self.logged_in && !self.is_loading() {
-            let Character { id, name, area, position, inventory } = &self.character;
+            let Character { id, name, area, position, inventory, .. } = &self.character;
             state.character = Some((*id).into());
             state.character_name = Some((*name).into());
             state.zone = Some(area.place());
@@ -201,7 +212,11 @@ impl World {
     }
 
     fn conditions(&self) -> Conditions {
-        if self.is_loading() { self.conditions | Condition::Loading } else { self.conditions }
+        let mut conditions = self.conditions;
+        conditions.extend(self.activity.map(Activity::condition));
+        conditions.extend(self.character.duty.map(|_| Condition::Duty));
+        conditions.extend(self.is_loading().then_some(Condition::Loading));
+        conditions
     }
 
     fn count_input(&mut self) {

@@ -2,7 +2,6 @@
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use xivmcp_messages::game::Condition;
 use xivmcp_messages::wire::game::GameRequest;
 use xivmcp_messages::wire::lookup::{FindDuty, FindItem, FindQuest};
 use xivmcp_messages::wire::readings::{
@@ -44,12 +43,7 @@ impl World {
                 in_game(json!(Journal { quests, leve_allowances: 42 }))?
             }
             GetParty::METHOD => in_game(json!(self.party()))?,
-            GetDuty::METHOD => {
-                let [first, ..] = duties();
-                json!(CurrentDuty {
-                    duty: self.conditions.contains(Condition::Duty).then_some(first)
-                })
-            }
+            GetDuty::METHOD => json!(CurrentDuty { duty: self.current_duty() }),
             GetWeather::METHOD => in_game(json!(forecast(read_params(method, params)?)))?,
             _ => return Err(RpcError::method_not_found(method)),
         })
@@ -133,10 +127,10 @@ impl World {
 }
 
 fn currency_caps() -> CurrencyCaps {
-    let caps = [(content::POETICS.id.into(), 2000), (content::MGP.id.into(), 9_999_999)];
+    let caps = content::CURRENCIES.iter().map(|currency| (currency.id.into(), currency.cap));
     let name = "Allagan Tomestone of Heliometry".into();
     let weekly = WeeklyTomestones { id: "47".into(), name, earned: 0, limit: 450 };
-    CurrencyCaps { caps: caps.into(), weekly: Some(weekly) }
+    CurrencyCaps { caps: caps.collect(), weekly: Some(weekly) }
 }
 
 /// Each zone goes through the same round of weathers, from a start of its own.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 use xivmcp_messages::game::Position;
-use xivmcp_messages::wire::abilities::distance;
+use xivmcp_messages::wire::abilities::{distance, is_on_a_map};
 use xivmcp_messages::{Refusal, refuse};
 
 use super::World;
@@ -27,6 +27,14 @@ impl World {
         matches!(self.movement, Movement::Loading { .. })
     }
 
+    /// Where the walk that is under way will end, or else where the character stands.
+    pub(super) fn resting_position(&self) -> Position {
+        match self.movement {
+            Movement::Walking { to, .. } | Movement::Loading { then_walk_to: Some(to), .. } => to,
+            _ => self.character.position,
+        }
+    }
+
     pub(super) fn walk_to(&mut self, to: Position) {
         self.start_moving(Movement::Walking { to, then_enter: None });
     }
@@ -34,18 +42,39 @@ impl World {
     pub(super) fn walk_to_flag(&mut self, across_zones: bool) -> Result<(), Refusal> {
         match self.flag {
             None => refuse!("No flag is set on the map. Set one first."),
-            Some((area, position)) if area.id == self.character.area.id => self.walk_to(position),
-            Some((area, position)) if across_zones => {
-                self.enter(area, area.entrance, Some(position))
+            Some((area, _)) if area.id != self.character.area.id && !across_zones => {
+                refuse!("The flag is in {}. Travel there first.", area.name)
             }
-            Some((area, _)) => refuse!("The flag is in {}. Travel there first.", area.name),
+            Some((area, position)) => self.go_on_foot(area, Some(position)),
+        }
+    }
+
+    pub(super) fn go_on_foot(
+        &mut self,
+        to: &'static Area,
+        at: Option<Position>,
+    ) -> Result<(), Refusal> {
+        if to.id == self.character.area.id {
+            self.walk_to(at.unwrap_or(to.entrance));
+        } else {
+            self.require_way_to(to)?;
+            self.enter(to, to.entrance, at);
+        }
+        Ok(())
+    }
+
+    fn require_way_to(&self, area: &Area) -> Result<(), Refusal> {
+        self.require_outside_duty()?;
+        if area.is_duty() {
+            refuse!("{} is a duty. Enter it as one.", area.name);
         }
         Ok(())
     }
 
     pub(super) fn teleport(&mut self, to: &'static Area) -> Result<(), Refusal> {
+        self.require_way_to(to)?;
         let Some(aetheryte) = to.aetheryte() else {
-            refuse!("{} has no aetheryte. Set the flag there and walk.", to.name);
+            refuse!("{} has no aetheryte. Go there on foot.", to.name);
         };
         // Only checks that the gil is there. It is paid when the cast ends.
         self.server_inventory().pay(aetheryte.cost)?;
@@ -60,6 +89,7 @@ impl World {
     }
 
     pub(super) fn go_to_inn(&mut self) -> Result<(), Refusal> {
+        self.require_outside_duty()?;
         let Some((innkeeper, room)) = self.character.area.inn() else {
             refuse!("{} has no inn. Teleport to a city first.", self.character.area.name);
         };
@@ -114,8 +144,16 @@ impl World {
 
     fn start_moving(&mut self, movement: Movement) {
         self.retainer_summoned = false;
+        self.activity = None;
         self.movement = movement;
     }
+}
+
+pub(super) fn on_the_map(position: Position) -> Result<Position, Refusal> {
+    if !is_on_a_map(position) {
+        refuse!("That spot is off the map. Use the coordinates that the map shows.");
+    }
+    Ok(position)
 }
 
 fn toward(from: Position, to: Position, stride: f64) -> Position {

@@ -6,7 +6,7 @@ use xivmcp_messages::text::{plain, shorten};
 use xivmcp_messages::ui::{Group, Input, Node, Part, Tone};
 
 use super::{practice_game, tour};
-use crate::practice;
+use crate::practice::Practice;
 use crate::window::context::{RenderContext, tools};
 use crate::window::event::Event;
 use crate::window::parts::{
@@ -19,8 +19,13 @@ const FIRST_TOOL: &str = "get_game_status";
 const TOOLS_OFFERED: usize = 500;
 const REPLY_CHARS: usize = 2000;
 
-pub fn body(ctx: &RenderContext, game: &practice::View, calls: &[PracticeCall]) -> Vec<Node> {
-    nodes![tour::card(ctx, calls), practice_game::cards(ctx, game), call_form(ctx, calls)]
+pub fn body(ctx: &RenderContext, game: &Practice, calls: &[PracticeCall]) -> Vec<Node> {
+    nodes![
+        tour::card(ctx, &game.milestones(), calls),
+        practice_game::cards(ctx, &game.view()),
+        call_form(ctx, calls),
+        practice_game::restart(ctx),
+    ]
 }
 
 /// The tool and the arguments in the form. Until arguments are typed, they are the required ones.
@@ -71,6 +76,7 @@ fn call(call: &PracticeCall) -> Node {
     let badge = match &call.reply {
         None => label("Under way", Tone::Info),
         Some(reply) if reply.is_error => label("Not done", Tone::Warning),
+        Some(_) if call.became_a_job() => label("Went on as a job", Tone::Info),
         Some(_) => label("Done", Tone::Good),
     };
     let reply = call.reply.as_ref().map(|reply| code(&shorten(&reply.text, REPLY_CHARS)));

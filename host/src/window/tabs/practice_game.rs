@@ -4,22 +4,51 @@ use xivmcp_messages::game::{Condition, Holdings};
 use xivmcp_messages::text::{grouped, line};
 use xivmcp_messages::ui::{Group, Node, Tone};
 
-use super::practice_sale;
+use super::practice_forms::PracticeForm;
+use crate::practice::content::{Area, MGP};
 use crate::practice::{self, InstallState, PracticeAction, PracticePlugin};
 use crate::window::context::RenderContext;
 use crate::window::event::Event;
 use crate::window::parts::{
-    button, button_if, card, choice, code, columns, group, keyed, label, menu, muted, nodes,
-    on_off, pick, row, section, switch,
+    button, button_if, card, choice, code, columns, danger, group, heading, keyed, label, muted,
+    nodes, notice, on_off, pick, row, section, switch, text,
 };
-use crate::window::view::{Field, ViewChange};
+use crate::window::view::{Form, ViewChange};
 
 const CHAT_LINES: usize = 8;
 const CHAT_LINE_CHARS: usize = 500;
 const GIL_PER_CLICK: u64 = 1000;
+const MGP_PER_CLICK: u64 = 100;
+const CONDITIONS: [(Condition, &str); 5] = [
+    (Condition::Duty, "In a duty"),
+    (Condition::Combat, "In combat"),
+    (Condition::Pvp, "In PvP"),
+    (Condition::Crafting, "Crafting"),
+    (Condition::Gathering, "Gathering"),
+];
 
 pub fn cards(ctx: &RenderContext, game: &practice::View) -> Vec<Node> {
     nodes![columns(vec![character(game), chat(ctx, game)]), actions(ctx, game), helpers(game)]
+}
+
+/// Starting the world afresh, which asks first.
+pub fn restart(ctx: &RenderContext) -> Node {
+    let asks = ctx.view.form == Some(Form::NewWorld);
+    let question = asks.then(|| {
+        let effect = "Both characters get back what they began with, and running jobs pause. Your \
+                      decisions, the log and the tour stay as they are.";
+        let answers = vec![
+            danger("Start afresh", Event::StartAfresh),
+            button("Keep it", ViewChange::Form(None)),
+        ];
+        notice(Tone::Warning, "Start the world afresh?", vec![text(effect), row(answers)])
+    });
+    let shown = Group {
+        controls: vec![button("Start the world afresh…", ViewChange::Form(Some(Form::NewWorld)))],
+        children: nodes![question],
+        ..group("The practice world", "It stays as it is when the demo stops.")
+    };
+    card("world", shown)
 }
 
 fn character(game: &practice::View) -> Node {
@@ -39,7 +68,10 @@ fn character(game: &practice::View) -> Node {
         (!game.listings.is_empty())
             .then(|| list(&format!("{} sells", game.retainer), listings.collect())),
     ];
-    let badges = state.map(|state| label(state, Tone::Caution)).into_iter().collect();
+    let conditions =
+        CONDITIONS.iter().filter(|(condition, _)| game.conditions.contains(*condition));
+    let badges = state.into_iter().chain(conditions.map(|(_, words)| *words));
+    let badges = badges.map(|words| label(words, Tone::Caution)).collect();
     card("character", Group { badges, children, ..group(&game.character, &place) })
 }
 
@@ -60,74 +92,59 @@ fn chat(ctx: &RenderContext, game: &practice::View) -> Node {
         "" => muted("Quiet so far. Say something, or wait for xivmcp to."),
         lines => code(lines),
     };
-    let children =
-        nodes![log, row(vec![ctx.input(Field::Chat, "Say", "Hello!"), button("Send", Event::Say)])];
+    let children = nodes![log, PracticeForm::Say.draw(ctx, game)];
     card("chat", Group { children, ..group("Chat", "") })
-}
-
-/// A menu whose options do something, and which then shows its prompt again.
-fn action_menu(
-    name: &str,
-    prompt: &str,
-    actions: impl Iterator<Item = (String, PracticeAction)>,
-) -> Node {
-    let prompt = pick(prompt, true, ViewChange::Form(None));
-    let options = actions.map(|(words, action)| pick(&words, false, action));
-    menu(name, [prompt].into_iter().chain(options).collect())
 }
 
 fn actions(ctx: &RenderContext, game: &practice::View) -> Node {
     use PracticeAction::*;
-    let zones = game.zones.iter().map(|zone| &zone.place.name);
-    let zones = zones.map(|zone| (zone.clone(), Teleport { zone: zone.clone() }));
-    let nearby = game.nearby.iter().map(|object| &object.name);
-    let nearby = nearby.map(|name| (name.clone(), WalkTo { name: name.clone() }));
-    let items = || game.items.values().filter(|item| item.count > 0);
-    let discards =
-        items().map(|item| (item.name.clone(), Discard { item: item.name.clone(), quantity: 1 }));
-    let meals = items().filter(|item| item.consumable);
-    let meals = meals.map(|item| (item.name.clone(), Eat { item: item.name.clone() }));
-    let purchases = game.wares.iter().map(|ware| {
-        let action = Buy { item: ware.name.into(), quantity: 1 };
-        (format!("{} for {} gil", ware.name, grouped(ware.price)), action)
-    });
+    let form = |form: PracticeForm| form.draw(ctx, game);
+    let pair = |key, first, second| keyed(key, columns(nodes![form(first), form(second)]));
     let gil = grouped(GIL_PER_CLICK);
+    let mgp = SpendCurrency { currency: MGP.name.into(), amount: MGP_PER_CLICK };
     let login = if game.logged_in { button("Log out", LogOut) } else { button("Log in", LogIn) };
+    let enemy = Area::with_id(game.zone.id).and_then(Area::enemy);
+    let fight = enemy.map_or("Fight".into(), |(enemy, _)| format!("Fight {}", enemy.name));
+    let in_duty = game.conditions.contains(Condition::Duty);
     let children = nodes![
         row(vec![
             button(&format!("Spend {gil} gil"), Spend { gil: GIL_PER_CLICK }),
             button(&format!("Earn {gil} gil"), Earn { gil: GIL_PER_CLICK }),
-            button_if("Walk to the flag", game.flag.is_some().then_some(WalkToFlag)),
-            button("Enter the inn", EnterInn),
+            button(&format!("Spend {MGP_PER_CLICK} MGP"), mgp),
             keyed("login", login),
             button("Switch character", SwitchCharacter),
             button("Lose the connection", Disconnect),
         ]),
-        conditions(game),
-        row(vec![action_menu("Teleport", "To…", zones), action_menu("Walk", "To…", nearby)]),
+        heading("Travel"),
+        pair("near and far", PracticeForm::Teleport, PracticeForm::WalkTo),
+        form(PracticeForm::GoTo),
         row(vec![
-            action_menu("Buy one", "An item…", purchases),
-            action_menu("Eat or drink", "An item…", meals)
+            button_if("Walk to the flag", game.flag.is_some().then_some(WalkToFlag)),
+            button("Enter the inn", EnterInn),
         ]),
-        row(vec![action_menu("Discard one", "An item…", discards)]),
-        practice_sale::form(ctx, game),
+        heading("Items"),
+        pair("gains", PracticeForm::Buy, PracticeForm::Craft),
+        pair("losses", PracticeForm::Eat, PracticeForm::Discard),
+        row(vec![button("Mine one ore", Mine)]),
+        form(PracticeForm::Sell),
+        heading("Battle"),
+        form(PracticeForm::EnterDuty),
+        row(nodes![
+            keyed("fight", button(&fight, Fight)),
+            button_if("Leave the duty", in_duty.then_some(LeaveDuty)),
+            stay(game, Condition::Combat, "Stay in combat"),
+            stay(game, Condition::Pvp, "Stay in PvP"),
+        ]),
     ];
     let purpose = "These are your own hands on the controls. Play while a plugin's call runs, and \
                    see what xivmcp makes of it.";
     card("actions", Group { children, ..group("Be the player", purpose) })
 }
 
-fn conditions(game: &practice::View) -> Node {
-    let offered = [
-        (Condition::Duty, "In a duty"),
-        (Condition::Combat, "In combat"),
-        (Condition::Pvp, "In PvP"),
-    ];
-    let switches = offered.map(|(condition, words)| {
-        let on = game.conditions.contains(condition);
-        keyed(words, switch(words, on, PracticeAction::SetCondition { condition, on: !on }))
-    });
-    row(switches.into())
+/// A switch that keeps a condition on, for as long as the player wants to try it.
+fn stay(game: &practice::View, condition: Condition, words: &str) -> Node {
+    let on = game.conditions.contains(condition);
+    keyed(words, switch(words, on, PracticeAction::SetCondition { condition, on: !on }))
 }
 
 fn helpers(game: &practice::View) -> Node {

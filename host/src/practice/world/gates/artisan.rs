@@ -10,7 +10,6 @@ use xivmcp_messages::{Refusal, refuse};
 use super::Gate::{self, Action, Function};
 use crate::practice::content::{RECIPES, Recipe};
 use crate::practice::world::World;
-use crate::practice::world::character::{add, take};
 
 pub const PLUGIN: &str = "Artisan";
 const CRAFT_TIME: Duration = Duration::from_millis(400);
@@ -66,14 +65,7 @@ impl World {
             return self.end_crafting();
         }
         if crafting.endurance {
-            let Recipe { makes, ingredients, .. } = crafting.recipe;
-            let crafted = self.ask_server(|inventory| {
-                for (item, count) in *ingredients {
-                    take(&mut inventory.items, item, *count)?;
-                }
-                add(&mut inventory.items, makes, 1)
-            });
-            if let Err(why) = crafted {
+            if let Err(why) = self.ask_server(|inventory| inventory.craft(crafting.recipe, 1)) {
                 self.print(PLUGIN, &why.to_string());
                 return self.end_crafting();
             }

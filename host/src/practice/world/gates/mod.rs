@@ -5,6 +5,7 @@ mod gatherbuddy;
 mod lifestream;
 
 use serde_json::{Value, json};
+use xivmcp_messages::game::{Condition, Conditions};
 use xivmcp_messages::text::quoted;
 use xivmcp_messages::wire::gates::{
     CallGate, FindMissingGates, GateName, GateResult, MissingGates,
@@ -28,6 +29,12 @@ pub struct Automation {
 impl Automation {
     pub fn is_idle(&self) -> bool {
         self.crafting.is_none() && self.gathering.is_none()
+    }
+
+    /// The conditions that end with their work.
+    pub fn conditions(&self) -> Conditions {
+        let crafting = self.crafting.map(|_| Condition::Crafting);
+        crafting.into_iter().chain(self.gathering.map(|_| Condition::Gathering)).collect()
     }
 }
 

@@ -1,3 +1,6 @@
+mod battle;
+mod restarts;
+
 use serde_json::{Value, json};
 use xivmcp_messages::wire::{Frame, RpcError};
 

@@ -1,23 +1,32 @@
-//! What never changes in the practice game: its zones, their landmarks, and its items.
+//! The zones, and what stands in them.
 
-use serde::Serialize;
 use xivmcp_messages::game::{Place, Position};
-use xivmcp_messages::text::quoted;
 use xivmcp_messages::wire::abilities::{Aetheryte, Zone};
-use xivmcp_messages::{Refusal, refusal};
+
+use super::items::{ETHER, FIRE_SHARD, Item};
 
 /// A zone of the practice game, with everything in it.
 #[derive(Debug, PartialEq)]
 pub struct Area {
     pub id: u32,
     pub name: &'static str,
-    pub inn_room: bool,
+    pub kind: AreaKind,
     /// Where a character who comes on foot arrives.
     pub entrance: Position,
     pub landmarks: &'static [Landmark],
 }
 
-/// An object or a person that stands at a fixed position.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum AreaKind {
+    Open,
+    InnRoom,
+    /// It is entered and left through the Duty Finder alone.
+    Duty {
+        level: u16,
+    },
+}
+
+/// An object, a person or an enemy that stands at a fixed position.
 #[derive(Debug, PartialEq)]
 pub struct Landmark {
     pub name: &'static str,
@@ -32,19 +41,36 @@ pub enum LandmarkKind {
     Innkeeper { room: &'static Area },
     Merchant,
     Deposit,
+    Enemy(&'static Loot),
 }
+
+/// What an enemy leaves.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Loot {
+    pub gil: u64,
+    pub poetics: u64,
+    pub item: &'static Item,
+}
+
+const SMALL_FRY: LandmarkKind =
+    LandmarkKind::Enemy(&Loot { gil: 0, poetics: 0, item: &FIRE_SHARD });
+const BOSS: LandmarkKind = LandmarkKind::Enemy(&Loot { gil: 1000, poetics: 20, item: &ETHER });
 
 const fn landmark(name: &'static str, x: f64, y: f64, kind: LandmarkKind) -> Landmark {
     Landmark { name, at: Position { x, y }, kind }
 }
 
 const fn area(id: u32, name: &'static str, x: f64, y: f64, landmarks: &'static [Landmark]) -> Area {
-    Area { id, name, inn_room: false, entrance: Position { x, y }, landmarks }
+    Area { id, name, kind: AreaKind::Open, entrance: Position { x, y }, landmarks }
 }
 
 const fn inn_room(id: u32, name: &'static str) -> Area {
     const LANDMARKS: &[Landmark] = &[landmark("Summoning Bell", 6.3, 6.0, LandmarkKind::Bell)];
-    Area { inn_room: true, ..area(id, name, 6.1, 6.2, LANDMARKS) }
+    Area { kind: AreaKind::InnRoom, ..area(id, name, 6.1, 6.2, LANDMARKS) }
+}
+
+const fn duty(id: u32, name: &'static str, level: u16, landmarks: &'static [Landmark]) -> Area {
+    Area { kind: AreaKind::Duty { level }, ..area(id, name, 11.0, 12.0, landmarks) }
 }
 
 pub const LIMSA: Area = area(
@@ -84,6 +110,7 @@ pub const MINE: Area = area(
     &[
         landmark("Horizon", 22.8, 16.9, LandmarkKind::Aetheryte { id: 17, cost: 340 }),
         landmark("Mineral Deposit", DEPOSIT.x, DEPOSIT.y, LandmarkKind::Deposit),
+        landmark("Rusty Coblyn", 25.1, 18.4, SMALL_FRY),
     ],
 );
 pub const DEPOSIT: Position = Position { x: 27.0, y: 17.2 };
@@ -91,8 +118,19 @@ pub const DEPOSIT: Position = Position { x: 27.0, y: 17.2 };
 const UPPER_DECKS: Area = area(128, "Limsa Lominsa Upper Decks", 11.5, 11.0, &[]);
 const MIZZENMAST: Area = inn_room(177, "Mizzenmast Inn");
 const HOURGLASS: Area = inn_room(178, "The Hourglass");
+pub const SASTASHA: Area =
+    duty(1036, "Sastasha", 15, &[landmark("Denn the Orcatoothed", 11.0, 10.5, BOSS)]);
+const TAM_TARA: Area = duty(
+    1037,
+    "the Tam–Tara Deepcroft",
+    16,
+    &[landmark("Galvanth the Dominator", 11.0, 10.5, BOSS)],
+);
+const COPPERBELL: Area =
+    duty(1038, "Copperbell Mines", 17, &[landmark("Gyges the Great", 11.0, 10.5, BOSS)]);
 
-pub const AREAS: &[Area] = &[LIMSA, UPPER_DECKS, ULDAH, MINE, MIZZENMAST, HOURGLASS];
+pub const AREAS: &[Area] =
+    &[LIMSA, UPPER_DECKS, ULDAH, MINE, MIZZENMAST, HOURGLASS, SASTASHA, TAM_TARA, COPPERBELL];
 
 impl Area {
     pub fn with_id(id: u32) -> Option<&'static Self> {
@@ -105,6 +143,10 @@ impl Area {
         AREAS.iter().filter(move |area| {
             area.id.to_string() == search || area.name.to_lowercase().contains(&search)
         })
+    }
+
+    pub fn is_duty(&self) -> bool {
+        matches!(self.kind, AreaKind::Duty { .. })
     }
 
     pub fn place(&self) -> Place {
@@ -123,6 +165,13 @@ impl Area {
         })
     }
 
+    pub fn enemy(&self) -> Option<(&'static Landmark, &'static Loot)> {
+        self.landmarks.iter().find_map(|landmark| match landmark.kind {
+            LandmarkKind::Enemy(loot) => Some((landmark, loot)),
+            _ => None,
+        })
+    }
+
     /// Where its innkeeper stands, and the inn room.
     pub fn inn(&self) -> Option<(Position, &'static Self)> {
         self.landmarks.iter().find_map(|landmark| match landmark.kind {
@@ -130,89 +179,4 @@ impl Area {
             _ => None,
         })
     }
-}
-
-pub const RETAINER: &str = "Pipin";
-
-/// An item or a currency.
-#[derive(Debug, PartialEq, Eq, Serialize)]
-pub struct Item {
-    #[serde(skip)]
-    pub id: &'static str,
-    #[serde(rename = "item")]
-    pub name: &'static str,
-    /// What a merchant asks for it, and the going price on the market.
-    pub price: u64,
-    #[serde(skip)]
-    pub consumable: bool,
-    #[serde(skip)]
-    pub precious: bool,
-}
-
-const fn item(id: &'static str, name: &'static str, price: u64) -> Item {
-    Item { id, name, price, consumable: false, precious: false }
-}
-
-pub const IRON_ORE: Item = item("5111", "Iron Ore", 18);
-pub const POTION: Item = Item { consumable: true, ..item("4551", "Potion", 28) };
-pub const ETHER: Item = Item { consumable: true, ..item("4555", "Ether", 105) };
-const BOILED_EGG: Item = Item { consumable: true, ..item("4650", "Boiled Egg", 5) };
-const DARK_MATTER: Item = item("33916", "Grade 8 Dark Matter", 280);
-pub const RELIC: Item = Item { precious: true, ..item("1675", "Curtana", 50_000) };
-pub const WARES: &[Item] = &[POTION, ETHER, DARK_MATTER, IRON_ORE, BOILED_EGG];
-pub const IRON_INGOT: Item = item("5057", "Iron Ingot", 68);
-/// A crystal, which takes no slot in the bags.
-pub const FIRE_SHARD: Item = item("2", "Fire Shard", 4);
-pub const ITEMS: &[Item] =
-    &[POTION, ETHER, DARK_MATTER, IRON_ORE, BOILED_EGG, RELIC, IRON_INGOT, FIRE_SHARD];
-
-/// How to craft one of an item.
-#[derive(Debug)]
-pub struct Recipe {
-    pub id: u32,
-    pub makes: &'static Item,
-    pub job: Job,
-    pub level: u16,
-    pub ingredients: &'static [(&'static Item, u64)],
-}
-
-pub const RECIPES: &[Recipe] = &[Recipe {
-    id: 43,
-    makes: &IRON_INGOT,
-    job: BLACKSMITH,
-    level: 16,
-    ingredients: &[(&IRON_ORE, 3), (&FIRE_SHARD, 1)],
-}];
-
-/// A job, and the level that both characters have in it.
-#[derive(Debug, Clone, Copy)]
-pub struct Job {
-    pub name: &'static str,
-    pub abbreviation: &'static str,
-    pub level: u16,
-    pub exp_needed: u64,
-}
-
-pub const PALADIN: Job =
-    Job { name: "paladin", abbreviation: "PLD", level: 50, exp_needed: 421_000 };
-pub const BLACKSMITH: Job =
-    Job { name: "blacksmith", abbreviation: "BSM", level: 22, exp_needed: 30_600 };
-pub const MINER: Job = Job { name: "miner", abbreviation: "MIN", level: 20, exp_needed: 24_300 };
-
-pub const POETICS: Item = item("28", "Allagan Tomestone of Poetics", 0);
-pub const MGP: Item = item("29", "MGP", 0);
-pub const CURRENCIES: &[Item] = &[POETICS, MGP];
-
-/// The item with that name or id.
-pub fn find_item(among: &'static [Item], name: &str) -> Result<&'static Item, Refusal> {
-    let name = name.trim();
-    let found = among.iter().find(|item| item.id == name || item.name.eq_ignore_ascii_case(name));
-    found.ok_or_else(|| {
-        let known: Vec<_> = among.iter().map(|item| item.name).collect();
-        refusal!(
-            "The practice game has no {} for that. Use one of: {}.",
-            quoted(name),
-            known.join(", ")
-        )
-    })
 }
