@@ -17,10 +17,38 @@ internal sealed class GateWait(IFramework framework)
     // A refusal can keep a plugin from loading, and the PC is at its busiest while the game starts.
     private static readonly TimeSpan LongWait = TimeSpan.FromSeconds(10);
 
+    // In the long run, frames spend no more than this share of their time in Briefly.
+    private const double ShareOfFrames = 0.05;
+
     private volatile LateRequest? firstLate;
 
-    /// <summary>For a request whose caller can go on without the answer. Null if it is late.</summary>
-    public JsonObject? Briefly(Task<JsonObject> answer) => Wait(answer, ShortWait);
+    // For the framework thread only: what Briefly may still cost frames, and when that was counted.
+    private TimeSpan allowance = ShortWait;
+    private long countedAt = Stopwatch.GetTimestamp();
+
+    /// <summary>
+    /// For a request whose caller can go on without the answer. Null if it is late. Frames wait out
+    /// of an allowance, since a host that is slow but never late would else hold up each of them.
+    /// </summary>
+    public JsonObject? Briefly(Task<JsonObject> answer)
+    {
+        if (!framework.IsInFrameworkUpdateThread)
+        {
+            return Wait(answer, ShortWait);
+        }
+
+        var start = Stopwatch.GetTimestamp();
+        var earned = allowance + (Stopwatch.GetElapsedTime(countedAt, start) * ShareOfFrames);
+        (allowance, countedAt) = (earned < ShortWait ? earned : ShortWait, start);
+        try
+        {
+            return Wait(answer, allowance);
+        }
+        finally
+        {
+            allowance -= Stopwatch.GetElapsedTime(start);
+        }
+    }
 
     public JsonObject OrRefuse(Task<JsonObject> answer) =>
         Wait(answer, framework.IsInFrameworkUpdateThread ? ShortWait : LongWait)

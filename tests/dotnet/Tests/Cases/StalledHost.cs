@@ -24,6 +24,26 @@ internal static class StalledHost
         await session.Api.SeePluginAsync("Raw", """{"additions":[{"tool":"raw_buy"}]}""");
     }
 
+    public static async Task AHostThatIsSlowButNeverLateHoldsUpOnlyTheFirstFrames(Session session)
+    {
+        var wait = new XivMcp.Gates.GateWait(session.Game.Framework);
+        List<bool> waited = [];
+        while (waited.Count < 5)
+        {
+            Task<JsonObject>? answer = null;
+            waited.Add(await session.Game.Do(() => wait.Briefly(answer = AnswerSlowlyAsync()) is not null));
+            await answer!;
+        }
+
+        That(waited.Contains(false), "a frame to go on without its answer");
+
+        static async Task<JsonObject> AnswerSlowlyAsync()
+        {
+            await Task.Delay(400).ConfigureAwait(false);
+            return [];
+        }
+    }
+
     public static async Task AConstructorWaitsLongerThanAFrameDoes(Session session)
     {
         await session.LoadAsync();
