@@ -14,7 +14,7 @@ use xivmcp_messages::actor::audit_writer::{FlushAudit, ReadAudit};
 use xivmcp_messages::actor::gate::{
     Act, CancelCalls, CheckAction, IsSuspended, ListTools, ReserveName, ShowGate,
 };
-use xivmcp_messages::actor::observer::{CloseLedger, SumJobCosts, SumLedger};
+use xivmcp_messages::actor::observer::{CloseLedger, SumJobCosts, SumLedger, SumLedgerCached};
 use xivmcp_messages::actor::saved_jobs::{DeleteSavedJob, ListSavedJobs, RunSavedJob, SetSchedule};
 use xivmcp_messages::actor::scheduler::{ControlJob, GetJob, ListJobs, PauseCause, PauseJobs};
 use xivmcp_messages::actor::supervisor::{Fault, ListPluginActors, ReportFault};
@@ -229,13 +229,22 @@ impl Core {
 
     /// What happened from `since` until now, as the player sees it.
     pub async fn report(&self, since: Timestamp) -> Result<Report, Refusal> {
+        self.complete_report(self.tree.wiring.observer.send(SumLedger { since }).await??).await
+    }
+
+    /// The same for a redraw. While `since` and the ledger stay as they were, no file is read.
+    pub async fn cached_report(&self, since: Timestamp) -> Result<Report, Refusal> {
+        let sums = self.tree.wiring.observer.send(SumLedgerCached { since }).await??;
+        self.complete_report(sums).await
+    }
+
+    async fn complete_report(&self, sums: Report) -> Result<Report, Refusal> {
         let wiring = &self.tree.wiring;
-        let (sums, gate, jobs) = tokio::try_join!(
-            wiring.observer.send(SumLedger { since }),
+        let (gate, jobs) = tokio::try_join!(
             wiring.gate.send(ShowGate {}),
             wiring.scheduler.send(ListJobs { by: Controller::Player }),
         )?;
-        Ok(report::complete(sums?, &NeedsPlayer::all_in(&gate), &jobs))
+        Ok(report::complete(sums, &NeedsPlayer::all_in(&gate), &jobs))
     }
 
     /// Whether any call or job is under way.

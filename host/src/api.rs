@@ -1,5 +1,6 @@
 //! The player's API, and the check that guards everything under `/api/`.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Body;
@@ -31,6 +32,8 @@ use crate::window::SignIn;
 pub struct Credentials {
     pub key: Secret,
     pub sign_in: SignIn,
+    /// The command that opens this host's window, signed in.
+    pub window_command: Arc<str>,
 }
 
 /// Middleware. It goes by the path, so that no route under `/api/` can be left out by mistake.
@@ -45,7 +48,10 @@ pub async fn require_player(
     let headers = request.headers();
     if !http::bearer(headers).is_some_and(|key| player.key.matches(key)) {
         if !player.sign_in.admits(request.method(), headers) {
-            let message = "This needs the player's key. Run `xivmcp window` to sign the browser in, or send player.key as a bearer token.";
+            let message = format!(
+                "This needs the player's key. Run `{}` to sign the browser in, or send player.key as a bearer token.",
+                player.window_command
+            );
             return Err(ApiError::new(StatusCode::UNAUTHORIZED, message));
         }
         // The browser adds the cookie by itself, also for a page on another port of this machine.

@@ -125,6 +125,16 @@ pub enum Mode {
     Deny,
 }
 
+impl Mode {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Allow => "Allow",
+            Self::Ask => "Ask",
+            Self::Deny => "Deny",
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

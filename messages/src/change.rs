@@ -44,9 +44,9 @@ impl Change {
         match (self.kind, amount) {
             (_, 0) => what.clone(),
             (EffectKind::SpentGil | EffectKind::SpentCurrency, _) => {
-                format!("{amount} {what} spent")
+                format!("{} {what} spent", grouped(*amount))
             }
-            (EffectKind::ItemsRemoved, _) => format!("{amount} {what} removed"),
+            (EffectKind::ItemsRemoved, _) => format!("{} {what} removed", grouped(*amount)),
             (_, 1) => format!("1 {what} sent"),
             _ => format!("{} {what}s sent", grouped(*amount)),
         }
@@ -139,7 +139,7 @@ mod tests {
         }
         totals.add(ChangeTotals::of(Change::new(EffectKind::ChatSent, "chat message", 1)));
         let effects = totals.effects();
-        assert_eq!(effects[0].detail, "2000 gil spent");
+        assert_eq!(effects[0].detail, "2,000 gil spent");
         assert_eq!(effects.len(), MAX_SUMS + 2);
         assert_eq!(effects[MAX_SUMS + 1].effect, EffectKind::ChatSent);
     }

@@ -225,6 +225,9 @@ pub struct SpendingApproval {
     pub id: GrantId,
     pub owner: Asker,
     pub character: String,
+    /// `None` if the game gave none, or an earlier release stored the approval.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub character_name: Option<String>,
     /// `gil`, or the currency's name in the game.
     pub currency: String,
     /// `None` for gil.

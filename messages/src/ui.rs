@@ -2,7 +2,11 @@
 //!
 //! A renderer holds one opaque `view` and knows no rule. It sends a [`Request`] when it starts,
 //! when the player uses a control, and when the host says that something changed. It has one
-//! request under way at a time, and each carries the `view` of the last [`Reply`].
+//! request under way at a time, and each carries the `view` of the last [`Reply`]. Only a
+//! [`Style::Stop`] button's request goes beside that one.
+//!
+//! A control acts once: the second half of a double click sends nothing, and neither does a control
+//! whose event is still unanswered.
 //!
 //! Every text is plain: it may hold `\n`, `%` and `##`, but no markup and no control character.
 //! Text wraps, also in the middle of a word that is too long. The TypeScript and C# forms of these
@@ -25,11 +29,13 @@ pub type Event = String;
 
 #[derive(Debug, Clone, Default, PartialEq, serde::Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Request {
     /// The tab, open sections, searches and pages. Absent in the first request.
     pub view: Option<String>,
-    /// Absent to draw the same view afresh. Never send one a second time by yourself.
+    /// An earlier `view` to return to, for the browser's Back and Forward.
+    pub return_to: Option<String>,
+    /// Absent to draw the same view afresh. Send none a second time by yourself, except a stop.
     pub event: Option<Event>,
     /// With an [`Input`]'s event, its whole text.
     pub value: Option<String>,
@@ -374,8 +380,11 @@ pub enum Style {
     Normal,
     /// The likely next step.
     Primary,
-    /// Stops or erases something.
+    /// Ends or erases something.
     Danger,
+    /// Stop everything, which looks like `danger`. Its event is sent at once with no `view`, and
+    /// again until it is answered. While that takes long, the renderer says that it has not arrived.
+    Stop,
     /// Like a link.
     Quiet,
 }
@@ -405,4 +414,6 @@ pub struct Input {
     #[serde(skip_serializing_if = "Not::not")]
     pub multiline: bool,
     pub event: Event,
+    /// What Enter sends: the event of its form's button. The field then takes `value` again.
+    pub submit: Option<Event>,
 }

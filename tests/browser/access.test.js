@@ -30,6 +30,11 @@ test("a browser without a good link sees nothing, and is told how to get one", a
   t.after(() => stranger.close());
   await stranger.goto(`${host.link()}0`);
   await see(stranger, "This browser is not signed in");
+  const advice = `Type /xivmcp in the game, or get a new link with: xivmcp window --data-dir "${host.folder}"`;
+  await see(stranger, `This link has run out, or is for another host. ${advice}`);
+  await stranger.reload();
+  await see(stranger, advice);
+  assert.match(await (await fetch(`${host.addresses.windowUrl}api/state`)).text(), /xivmcp window --data-dir/);
   await stranger.goto(host.link());
   await see(stranger, "Game connected");
 });
@@ -80,6 +85,18 @@ test("the token is never on screen, is copied, and can be replaced", async (t) =
   assert.equal(await clipboard(), host.secret("assistant.token"));
   await host.call("get_game_status");
   await see(part(page, "Assistant"), "Connected");
+});
+
+test("Last heard from follows the assistant's requests, also those that change nothing", async (t) => {
+  const { host, page } = await scene(t);
+  await goTo(page, "Connect");
+  const headers = { authorization: `Bearer ${host.secret("assistant.token")}` };
+  const heard = part(page, "Assistant").getByText(/^Last heard from at/);
+  await fetch(host.addresses.mcpUrl, { headers });
+  const first = await heard.innerText();
+  const asking = setInterval(() => fetch(host.addresses.mcpUrl, { headers }).catch(() => {}), 200);
+  t.after(() => clearInterval(asking));
+  await heard.filter({ hasNotText: first }).waitFor();
 });
 
 test("an AI app is set up with one click, and settings that cannot be read are left alone", async (t) => {

@@ -161,7 +161,31 @@ test("a module is found by search, set and switched off", async (t) => {
   assert.match((await host.call("get_currencies")).text, /Deny/);
 
   assert(!(await host.call("get_game_status")).failed);
-  await press(module.getByRole("switch"));
+  await press(module.getByRole("switch", { name: "Game data" }));
   await see(module, "Off");
   assert((await host.call("get_game_status")).failed);
+});
+
+test("a searched module's choice names all that it sets, and the module's own words are searched", async (t) => {
+  const { page } = await scene(t);
+  await goTo(page, "Modules");
+  await see(part(page, "Navigation", "Changes"), /^Covers: .*Spend gil/);
+  await page.getByLabel("Search").fill("get_currencies");
+  await see(part(page, "Game data", "Reading"), /^This choice also sets: .*get_inventory/);
+  await page.getByLabel("Search").fill("apps that never refresh");
+  await part(page, "Game data").waitFor({ state: "detached" });
+  await part(page, "Plugin tools").waitFor();
+});
+
+test("a plugin that still waits after a restart is counted, although it raises no notification", async (t) => {
+  const { host, page } = await scene(t);
+  await plugin(host, "Farm", TOOLS);
+  await see(page, "New plugin: Farm");
+  await host.stop();
+  await see(page, "xivmcp is not answering");
+  await host.start();
+  await plugin(host, "Farm", TOOLS);
+  await see(page.getByRole("banner"), "1 plugin waiting");
+  await see(page, "Something waits for you");
+  assert.match(await page.title(), /^● /);
 });

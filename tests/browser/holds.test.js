@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { answer, button, goTo, part, press, see, unfold } from "./support/browser.js";
+import { answer, button, part, press, see, unfold } from "./support/browser.js";
 import { plugin, tool } from "./support/peers.js";
 import { scene } from "./support/scene.js";
 import { shop } from "./support/shop.js";
@@ -47,20 +47,6 @@ test("“Me, whenever I play” is listed with the remembered answers, and revok
   await see(grants, /^None yet/);
   await host.call("shop_wave", { gil: 98_000 });
   await see(card, "Held");
-});
-
-test("Activity prints a declared change that came late once, and not as a flag", async (t) => {
-  const { host, page, link } = await scene(t, { config: "settle_ms: 3000" });
-  await shop(host, link);
-  await goTo(page, "Activity");
-  await host.call("shop_buy");
-  link.notify("State", { gil: 99_900 });
-  const line = page.getByRole("row").filter({ has: part(page, "Change seen: shop_buy") });
-  await see(line, "100 gil spent");
-  assert.equal(await line.getByText("100 gil spent").count(), 1);
-  assert.doesNotMatch(await line.innerText(), /flag/i);
-  await press(page.getByRole("switch", { name: "Flagged only" }));
-  await see(page, "Nothing matches");
 });
 
 test("a pattern's question gives its counts, and its yes is remembered for that plugin", async (t) => {

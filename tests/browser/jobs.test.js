@@ -88,6 +88,8 @@ test("a declined step is told in the player's words, and skipped steps are count
   assert.doesNotMatch(await job.innerText(), /Ask them|The player/);
   await press(button(job, "Skip"));
   await see(job, "1 done, 1 skipped");
+  await goTo(page, "Activity");
+  await see(page, /^The reply to the assistant: The player declined farm_buy/);
 });
 
 test("a step that a kill cut off can be skipped", async (t) => {
@@ -133,9 +135,11 @@ test("Stop everything, even double-clicked, pauses jobs and refuses new ones unt
   await goTo(page, "Jobs");
   await see(page, "Everything is stopped");
   assert((await host.call("start_job", WAITING)).failed);
-  await see(part(page, "Waiting"), "Paused");
+  await see(part(page, "Waiting"), "You paused it with Stop everything.");
+  assert(await button(page, "Resume").isDisabled());
   await press(button(page, "Release"));
   await button(page, "Stop everything").waitFor();
+  await button(page, "Resume").click({ trial: true });
   assert(!(await host.call("start_job", WAITING)).failed);
 });
 
@@ -188,7 +192,7 @@ test("each state of a declared tool says what is wrong and offers its remedy", a
   await farm.request("DeclareDependencies", { tools: [...tools, { tool: "navigate_to" }, { tool: "sell_item" }] });
   await host.api("action", { action: "switch_module", module: "market", on: false });
 
-  await see(page.getByRole("tab", { name: "Third-party plugins" }), "7");
+  await see(page.getByRole("tab", { name: "Third-party plugins" }), "7 tools missing");
   const card = await unfold(page, "Farm");
   await see(part(card, "friend_look"), "✓ Ready");
   await see(part(card, "navigate_to"), /^Optional: vnavmesh/);
@@ -219,5 +223,5 @@ test("each state of a declared tool says what is wrong and offers its remedy", a
   await goTo(page, "Third-party plugins");
   await press(button(part(card, "shy_look"), "Go to Shy"));
   await press(button(part(page, "Shy", "Enable this plugin?"), "Enable"));
-  await see(page.getByRole("tab", { name: "Third-party plugins" }), "5");
+  await see(page.getByRole("tab", { name: "Third-party plugins" }), "5 tools missing");
 });

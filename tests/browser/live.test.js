@@ -61,26 +61,6 @@ test("more tabs than a browser has connections all stay live", async (t) => {
   for (const tab of tabs) await see(tab, "Everything is stopped");
 });
 
-test("Activity filters, turns to older pages and opens a call's details", async (t) => {
-  const { host, page } = await scene(t);
-  await plugin(host, "Farm", [tool("farm_old"), tool("farm_new")]);
-  await host.enableAll();
-  await host.call("farm_old", { crop: "rye" });
-  for (let count = 0; count < 45; count++) await host.call("farm_new");
-  await goTo(page, "Activity");
-  assert.equal(await part(page, "farm_old").count(), 0);
-  await press(button(page, "Older"));
-  await see(await unfold(page, "farm_old"), 'crop: "rye"');
-
-  await page.getByRole("textbox", { name: "Tool" }).fill("farm_old");
-  await page.waitForFunction(() => !document.querySelector("[aria-label=farm_new]"));
-  await part(page, "farm_old").waitFor();
-  await page.getByLabel("Kind").selectOption({ label: "Suspension" });
-  await see(page, "Nothing matches");
-  await press(button(page, "Show everything"));
-  await see(page, "farm_new");
-});
-
 test("the demo's tour shows a newcomer consent, a question, a suspension and a job", async (t) => {
   // The purchase, while it is still watched, would explain the gil that the fortune costs.
   const { page } = await bare(t, { command: ["demo", "--no-open"], config: "settle_ms: 200" });

@@ -76,7 +76,7 @@ test("the player reaches every place, mines, crafts, eats, clears a duty and sta
 test("a stop of the tour is done when that thing happened, and stays so over a kill", async (t) => {
   const { host, page } = await bare(t, { ...DEMO, config: "handover_after_secs: 1" });
   const done = async () => {
-    const stops = part(page, "See how it works, in two minutes").getByRole("region");
+    const stops = part(page, "See how it works, in two minutes", /./);
     const isDone = page.getByText("Done", { exact: true });
     return stops.filter({ has: isDone }).getByRole("heading").allInnerTexts();
   };

@@ -3,6 +3,7 @@
 //! The report and the daily caps are both made from it. A damaged file is set aside, but still
 //! read: its other lines count, and every reader finds the same gap in it.
 
+mod cached_sums;
 mod files;
 mod format;
 mod job_costs;
@@ -28,6 +29,7 @@ use xivmcp_messages::ledger::LedgerEntry;
 use xivmcp_messages::report::{JobCosts, Period, Report};
 use xivmcp_messages::{Refusal, refusal};
 
+use self::cached_sums::CachedSums;
 use self::format::{Checkpoint, Line};
 use self::job_costs::RunningCosts;
 use self::reader::{Found, Reader};
@@ -54,6 +56,7 @@ pub(crate) struct Ledger {
     reading: Arc<Semaphore>,
     /// `None` until somebody asks.
     job_costs: Option<RunningCosts>,
+    cached_sums: Option<CachedSums>,
 }
 
 impl Ledger {
@@ -119,6 +122,7 @@ impl Ledger {
             watching: None,
             reading: Arc::new(Semaphore::new(1)),
             job_costs: None,
+            cached_sums: None,
         };
         if let Some(time) = watched_until.filter(|_| !end.is_damaged) {
             ledger.push(time, LedgerEntry::NotWatching);

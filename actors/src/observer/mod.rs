@@ -13,7 +13,7 @@ use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::gate::Observed;
 use xivmcp_messages::actor::observer::{
     BeginWatch, ClaimChanges, CloseLedger, EndWatch, Findings, GameEvent, GameReport, StopJudging,
-    SumJobCosts, SumLedger, UpdateWatch, WatchRules,
+    SumJobCosts, SumLedger, SumLedgerCached, UpdateWatch, WatchRules,
 };
 use xivmcp_messages::actor::scheduler::{PauseCause, PauseJobs};
 use xivmcp_messages::actor::supervisor::{RestartWhenIdle, Suspend};
@@ -191,6 +191,15 @@ impl Handler<SumLedger> for Observer {
 
     fn handle(&mut self, SumLedger { since }: SumLedger, _: &mut Context<Self>) -> Self::Result {
         self.ledger.sums(Period { since, until: self.env.clock.now() })
+    }
+}
+
+impl Handler<SumLedgerCached> for Observer {
+    type Result = ResponseFuture<Result<Report, Refusal>>;
+
+    fn handle(&mut self, message: SumLedgerCached, _: &mut Context<Self>) -> Self::Result {
+        let period = Period { since: message.since, until: self.env.clock.now() };
+        Box::pin(self.ledger.cached_sums(period))
     }
 }
 

@@ -323,7 +323,7 @@ fn me_while_playing_covers_that_kind_for_all_plugins_over_restarts_until_it_is_r
         assert_eq!(rig.last("call")["flagged"], false);
         pass(2.0).await;
         let log = std::fs::read_to_string(rig.folder.path().join("audit.jsonl")).unwrap();
-        assert_says(log, "1000 gil spent");
+        assert_says(log, "1,000 gil spent");
 
         let excuse = rig.state().await["excuses"][0].take();
         assert_eq!(json!([excuse["effect"], excuse["plugin"]]), json!(["spent_gil", null]));

@@ -42,7 +42,7 @@ fn the_player_is_asked_once_for_each_kind_of_change() {
             json!([question["kind"], question["answers"]]),
             json!(["was_it_you", ["me", "me_for_call", "not_me"]])
         );
-        assert_says(&question["summary"], "2000 gil spent");
+        assert_says(&question["summary"], "2,000 gil spent");
         game.state(json!({"chatSent": 1})).await;
         pass(1.0).await;
         assert_eq!((rig.questions().await.len(), rig.audit("flag").len()), (2, 2));
@@ -159,7 +159,7 @@ fn an_open_question_is_asked_again_after_the_host_was_killed() {
     {
         flagged_after(600.0, LongCalls::Ask, spend(), async |rig, _| {
             rig.kill_and_restart().await;
-            assert_says(&rig.question().await["summary"], "1000 gil spent");
+            assert_says(&rig.question().await["summary"], "1,000 gil spent");
             match answer {
                 Some(answer) => rig.answer(answer).await,
                 None => pass(120.0).await,

@@ -54,6 +54,21 @@ async fn buy(rig: &Rig, game: &Peer, shop: &Peer, gil_left: u64) {
 }
 
 #[test]
+fn a_redraw_reads_the_files_only_when_the_ledger_has_grown() {
+    scenario(async |rig| {
+        let (game, shop) = (rig.game().await, rig.allowed_plugin("Shop", SHOP).await);
+        let redraw = async || rig.core.cached_report(start()).await.unwrap();
+        buy(rig, &game, &shop, 99_900).await;
+        let first = redraw().await;
+        pass(1.0).await;
+        assert_eq!(redraw().await.until, first.until);
+
+        buy(rig, &game, &shop, 99_700).await;
+        assert_eq!(json!(redraw().await)["spent"], json!({"gil": 300}));
+    });
+}
+
+#[test]
 fn each_change_is_counted_once_for_whoever_made_it_and_for_its_job() {
     scenario(async |rig| {
         let (game, shop) = (rig.game().await, rig.allowed_plugin("Shop", SHOP).await);

@@ -152,13 +152,13 @@ fn a_change_that_another_call_declared_flags_nobody_and_names_that_call() {
         pass(2.0).await;
         let late = rig.last("flag");
         let effect = json!({
-            "effect": "spent_gil", "detail": "1000 gil spent", "declared": true, "explainedBy": buy.id,
+            "effect": "spent_gil", "detail": "1,000 gil spent", "declared": true, "explainedBy": buy.id,
             "amount": 1000, "of": {"currency": "gil"}, "change": late["effects"][0]["change"],
         });
         assert_eq!(rig.last("call")["effects"], json!([effect]));
         assert_eq!(
             json!([late["callId"], late["flagged"], late["detail"]]),
-            json!([buy.id, false, "1000 gil spent"])
+            json!([buy.id, false, "1,000 gil spent"])
         );
     });
 }

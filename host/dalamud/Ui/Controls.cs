@@ -16,6 +16,8 @@ internal sealed class Controls(WindowClient client)
     private uint editedId;
     private string edited = "";
 
+    public bool StopIsLate => client.StopIsLate;
+
     private static float Knob => Px(38);
 
     /// <summary>The width that a control wants, or null for any other part.</summary>
@@ -37,17 +39,30 @@ internal sealed class Controls(WindowClient client)
         }
     }
 
+    /// <summary>Like <see cref="Send"/>, for a control that was clicked. A double click sends once.</summary>
+    public void Click(bool pressed, string? control) => Send(pressed && guard.TakeClick(), control);
+
     public void Button(Button button, float width)
     {
         var (ink, fill) = button.Style switch
         {
             "primary" => (Dark, Accent),
-            "danger" => (Of("danger"), Of("danger").Fade(0.18f)),
+            "danger" or "stop" => (Of("danger"), Of("danger").Fade(0.18f)),
             "quiet" => (Accent, Vector4.Zero),
             _ => (Text, Line),
         };
 
-        // Stopping and looking around never wait.
+        if (button is { Style: "stop", Event: { } stop })
+        {
+            if (Press(stop, button.Label, ink, fill, width))
+            {
+                client.Stop(stop);
+            }
+
+            return;
+        }
+
+        // Refusing and looking around never wait.
         var enabled = button.Event is not null && (button.Style is "danger" or "quiet" || !guard.Holds(button.Event, width));
         Option(button.Label, button.Event, ink, fill, width, enabled);
     }
@@ -79,7 +94,7 @@ internal sealed class Controls(WindowClient client)
     {
         var middle = ImGui.GetCursorScreenPos() + new Vector2(Px(17), ImGui.GetFrameHeight() / 2);
         ImGui.BeginDisabled(guard.Holds(toggle.Event ?? "", width));
-        Send(Press(toggle.Event ?? "", toggle.Label, Text, Vector4.Zero, width, Knob, Px(4)), toggle.Event);
+        Click(Press(toggle.Event ?? "", toggle.Label, Text, Vector4.Zero, width, Knob, Px(4)), toggle.Event);
         ImGui.EndDisabled();
         var (half, list) = (new Vector2(Px(15), Px(8)), ImGui.GetWindowDrawList());
         list.AddRectFilled(middle - half, middle + half, (toggle.On ? Of("good") : Bright.Fade(0.22f)).Ink(), half.Y);
@@ -124,11 +139,12 @@ internal sealed class Controls(WindowClient client)
         var changed = input.Multiline
             ? ImGui.InputTextMultiline("##text", ref text, Limits.InputChars, new(room, 4 * ImGui.GetFrameHeight()))
             : ImGui.InputTextWithHint("##text", input.Hint, ref text, Limits.InputChars);
+        var wasEdited = id == editedId;
         if (ImGui.IsItemActive())
         {
             (editedId, edited) = (id, text);
         }
-        else if (id == editedId)
+        else if (wasEdited)
         {
             editedId = 0;
         }
@@ -143,6 +159,9 @@ internal sealed class Controls(WindowClient client)
             client.Send(input.Event, text);
         }
 
+        // Enter also ends the editing, so a key that is held down submits once.
+        Send(wasEdited && (ImGui.IsKeyPressed(ImGuiKey.Enter, false) || ImGui.IsKeyPressed(ImGuiKey.KeypadEnter, false)), input.Submit);
+
         ImGui.EndGroup();
     }
 
@@ -151,7 +170,7 @@ internal sealed class Controls(WindowClient client)
         ImGui.BeginDisabled(!enabled);
         var pressed = Press(control ?? label, label, ink, fill, width);
         ImGui.EndDisabled();
-        Send(pressed, control);
+        Click(pressed, control);
         return pressed;
     }
 

@@ -70,6 +70,11 @@ internal sealed class MainWindow : Window
             DrawTabs(page.Tabs, width);
         }
 
+        if (renderer.Controls.StopIsLate)
+        {
+            renderer.Notice("danger", StopSender.LateTitle, [new() { Part = "text", Text = StopSender.LateText }], width);
+        }
+
         if (ImGui.BeginChild("body", new(0, toast is null ? 0 : -toastHeight)))
         {
             DrawBody(ImGui.GetContentRegionAvail().X);
@@ -84,7 +89,13 @@ internal sealed class MainWindow : Window
 
     private void DrawTop(WindowContent shown, float width)
     {
-        var flow = new Flow(width);
+        // Stop everything keeps its place, however much the status says.
+        var (start, stop) = (ImGui.GetCursorScreenPos(), ButtonWidth(shown.Stop.Label));
+        ImGui.SetCursorScreenPos(start + new Vector2(width - stop, 0));
+        renderer.Controls.Button(shown.Stop, stop);
+        ImGui.SetCursorScreenPos(start);
+
+        var flow = new Flow(width - stop - Gap);
         foreach (var status in shown.Status)
         {
             var taken = flow.Next(WidthOf(status.Text) + Px(22));
@@ -93,8 +104,6 @@ internal sealed class MainWindow : Window
             EndBox(corner, taken, 0);
             ImGui.GetWindowDrawList().AddCircleFilled(corner + new Vector2(Px(5), ImGui.GetFrameHeight() / 2), Px(4), Of(status.Tone).Ink());
         }
-
-        renderer.Controls.Button(shown.Stop, flow.Last(ButtonWidth(shown.Stop.Label)));
     }
 
     private void DrawTabs(Tab[] tabs, float width)

@@ -14,6 +14,7 @@ internal sealed class OverlayWindow : Window
         ImGuiWindowFlags.NoDecoration | ImGuiWindowFlags.AlwaysAutoResize | ImGuiWindowFlags.NoFocusOnAppearing |
         ImGuiWindowFlags.NoNav | ImGuiWindowFlags.NoDocking;
 
+    private readonly Controls controls;
     private readonly GuardedButtons buttons;
     private Overlay? overlay;
     private string labels = "";
@@ -21,7 +22,7 @@ internal sealed class OverlayWindow : Window
     public OverlayWindow(Controls controls)
         : base("###xivmcp-overlay", Unobtrusive, forceMainWindow: true)
     {
-        buttons = new(controls);
+        (this.controls, buttons) = (controls, new(controls));
         (RespectCloseHotkey, DisableWindowSounds, AllowClickthrough, DisableFadeInFadeOut) = (false, true, false, true);
     }
 
@@ -48,6 +49,11 @@ internal sealed class OverlayWindow : Window
         using var spacing = Use();
         var width = Px(330);
         buttons.Draw(overlay.Buttons, labels, width);
+        if (controls.StopIsLate)
+        {
+            Widgets.Paragraph($"{StopSender.LateTitle}. {StopSender.LateText}", Of("danger"), width);
+        }
+
         foreach (var line in overlay.Lines)
         {
             Widgets.Paragraph(line.Text, Of(line.Tone), width);

@@ -144,7 +144,7 @@ internal sealed class PartRenderer(Controls controls)
         {
             var middle = ImGui.GetCursorScreenPos() + new Vector2(Px(7), ImGui.GetFrameHeight() / 2);
             var taken = flow.Next(Px(22) + Widgets.WidthOf(group.Title));
-            controls.Send(Press(fold.Event, group.Title, ink, Vector4.Zero, taken, Px(18), Px(4)), fold.Event);
+            controls.Click(Press(fold.Event, group.Title, ink, Vector4.Zero, taken, Px(18), Px(4)), fold.Event);
             var (tip, side) = fold.Open ? (Vector2.UnitY, Vector2.UnitX) : (Vector2.UnitX, -Vector2.UnitY);
             var back = middle - (tip * Px(3));
             ImGui.GetWindowDrawList().AddTriangleFilled(middle + (tip * Px(4)), back - (side * Px(4)), back + (side * Px(4)), Muted.Ink());

@@ -12,12 +12,26 @@ internal sealed class PointerGuard
 {
     public const double Seconds = Limits.ClickGuardMs / 1000.0;
 
+    // As Windows has them, unless the player changed that.
+    private const double DoubleClickSeconds = 0.5;
+    private const float DoubleClickPixels = 4;
+
     // By event, with the time until which each is held. Windows overlap, so there can be several.
     private Dictionary<string, double> under = [];
     private Dictionary<string, double> wasUnder = [];
     private Vector2 pointer;
     private Vector2 lastPointer;
     private int frame;
+    private (double Time, Vector2 At) lastClick = (double.NegativeInfinity, default);
+
+    /// <summary>Call for each click. Tells whether it counts, which the second half of a double click does not.</summary>
+    public bool TakeClick()
+    {
+        var (now, at) = (ImGui.GetTime(), ImGui.GetMousePos());
+        var isSecond = now - lastClick.Time < DoubleClickSeconds && Vector2.Distance(at, lastClick.At) <= DoubleClickPixels;
+        lastClick = isSecond ? lastClick : (now, at);
+        return !isSecond;
+    }
 
     /// <summary>Call before drawing the control at the cursor.</summary>
     public bool Holds(string control, float width)

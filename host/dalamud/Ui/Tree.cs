@@ -36,6 +36,7 @@ internal sealed class Node
     public string Value { get; set; } = "";
     public string Hint { get; set; } = "";
     public bool Multiline { get; set; }
+    public string? Submit { get; set; }
 }
 internal sealed class Block
 {

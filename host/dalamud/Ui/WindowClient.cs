@@ -15,10 +15,12 @@ internal sealed class WindowClient(FrameQueue frames)
     private static readonly TimeSpan RequestTimeout = TimeSpan.FromSeconds(15);
 
     private readonly List<(string Event, string? Value)> waiting = [];
+    private readonly StopSender stop = new();
     private RpcConnection? host;
     private string? view;
     private bool stale;
     private bool underWay;
+    private string? eventUnderWay;
 
     /// <summary>Raised when the player uses a control.</summary>
     public event Action? Sending;
@@ -40,20 +42,36 @@ internal sealed class WindowClient(FrameQueue frames)
 
     public bool IsAttached => host is not null;
 
+    public bool StopIsLate => stop.IsLate;
+
     public void Attach(RpcConnection? connection)
     {
-        (host, stale, underWay) = (connection, true, false);
+        (host, stale, underWay, eventUnderWay) = (connection, true, false, null);
         waiting.Clear();
     }
 
     public void Refresh() => stale = true;
 
+    /// <summary>Presses Stop everything. What the player did before it, and is not yet sent, is dropped.</summary>
+    public void Stop(string control)
+    {
+        Sending?.Invoke();
+        waiting.Clear();
+        stop.Press(control);
+    }
+
     public void Send(string control, string? value = null)
     {
         Sending?.Invoke();
 
+        // A control whose event is still unanswered sends no second one.
+        if (value is null && control == (waiting is [.., var latest] ? latest.Event : eventUnderWay))
+        {
+            return;
+        }
+
         // Each edit of a field carries its whole text, so only the last is needed.
-        if (value is not null && waiting is [.., var last] && last.Event == control)
+        if (waiting is [.., var last] && last.Event == control)
         {
             waiting[^1] = (control, value);
         }
@@ -65,6 +83,15 @@ internal sealed class WindowClient(FrameQueue frames)
 
     public void Tick()
     {
+        if (stop.Tick(host) is { } stopped)
+        {
+            stale = true;
+            if (stopped.Toast is { } problem)
+            {
+                Failed?.Invoke(problem.Text);
+            }
+        }
+
         if (host is null || underWay || !(stale || waiting.Count > 0))
         {
             return;
@@ -73,7 +100,7 @@ internal sealed class WindowClient(FrameQueue frames)
         var request = new JsonObject { ["view"] = view, ["closed"] = !WindowOpen };
         if (waiting is [var (control, value), ..])
         {
-            (request["event"], request["value"]) = (control, value);
+            (request["event"], request["value"], eventUnderWay) = (control, value, control);
             waiting.RemoveAt(0);
         }
 
@@ -112,7 +139,7 @@ internal sealed class WindowClient(FrameQueue frames)
         {
             if (from == host)
             {
-                underWay = false;
+                (underWay, eventUnderWay) = (false, null);
                 finish();
             }
         });

@@ -1,7 +1,8 @@
 //! The window, as the game link asks for it.
 //!
 //! Its requests run in order, but off the reading loop: a button may need the game's answer to a
-//! request of the host's, and that arrives on the same connection.
+//! request of the host's, and that arrives on the same connection. Stop everything has a queue of
+//! its own, so that it waits behind no request that is stuck.
 
 use futures_util::StreamExt;
 use serde_json::{Value, json};
@@ -15,15 +16,17 @@ const WAITING_REQUESTS: usize = 32;
 
 pub struct GameWindow {
     requests: mpsc::Sender<(Value, Value)>,
+    stops: mpsc::Sender<(Value, Value)>,
     link: Link,
 }
 
 impl GameWindow {
     pub fn open(window: Window, link: Link) -> Self {
-        let (requests, mut waiting) = mpsc::channel(WAITING_REQUESTS);
-        let this = Self { requests, link: link.clone() };
+        let (requests, waiting_requests) = mpsc::channel(WAITING_REQUESTS);
+        let (stops, waiting_stops) = mpsc::channel(WAITING_REQUESTS);
+        let this = Self { requests, stops, link: link.clone() };
         tokio::task::spawn_local(async move {
-            let answer = async {
+            let answer = async |mut waiting: mpsc::Receiver<(Value, Value)>| {
                 while let Some((id, params)) = waiting.recv().await {
                     link.respond(id, window.serve_game(params).await).await;
                 }
@@ -31,7 +34,8 @@ impl GameWindow {
             let notify_changes =
                 window.changes().for_each(async |()| link.notify(ui::CHANGED, json!({})));
             tokio::select! {
-                () = answer => {}
+                () = answer(waiting_requests) => {}
+                () = answer(waiting_stops) => {}
                 () = notify_changes => {}
             }
         });
@@ -39,7 +43,8 @@ impl GameWindow {
     }
 
     pub async fn request(&self, id: Value, params: Value) {
-        match self.requests.try_reserve() {
+        let queue = if Window::is_stop(&params) { &self.stops } else { &self.requests };
+        match queue.try_reserve() {
             Ok(slot) => slot.send((id, params)),
             Err(_) => {
                 let busy = refusal!(

@@ -104,7 +104,8 @@ impl Host {
             data_dir: data_dir.path().display().to_string(),
         };
         let assistant = Assistant::new(token);
-        let player = Credentials { sign_in: SignIn::new(&key, port), key };
+        let window_command = data_dir.command("window").into();
+        let player = Credentials { sign_in: SignIn::new(&key, port), window_command, key };
         let handles = HostHandles {
             sign_in: player.sign_in.clone(),
             mcp_url: addresses.mcp_url.clone(),

@@ -11,13 +11,15 @@ use super::context::RenderContext;
 use super::event::Event;
 use super::labels;
 use super::parts::{
-    badge, button, button_node, group, keyed, muted, nodes, notice, prose, row, section,
+    badge, button, button_node, group, keyed, label, muted, nodes, notice, prose, row, section,
     styled_button, text, title,
 };
 use super::view::{Region, ViewChange};
 
 const ADDITIONS_PER_PAGE: usize = 10;
 const NAMED_PLUGINS: usize = 3;
+/// In a notification for many plugins, which enables none.
+const NAMED_RISKS: usize = 2;
 /// So many of the longest tool names fit in one text.
 const NAMES_PER_TEXT: usize = 24;
 
@@ -161,12 +163,17 @@ fn notification(ctx: &RenderContext, open: &ConsentNotification) -> Option<Conse
     };
     let wanted: Capabilities =
         plugins.iter().map(|plugin| capabilities(&plugin.additions)).collect();
+    let mut badges = labels::risks(deciding(wanted));
+    if plugins.len() > 1 && badges.len() > NAMED_RISKS {
+        let rest = badges.drain(NAMED_RISKS..).count();
+        badges.push(label(&format!("and {rest} more"), Tone::Muted));
+    }
     buttons.push(styled_button("Review…", Style::Quiet, review.clone()));
     Some(ConsentPrompt {
         key: open.id.clone(),
         title: title(&headline),
         text: prose(&explanation),
-        badges: labels::risks(deciding(wanted)),
+        badges,
         buttons,
         click: Event::from(review).write(),
         dismiss: Event::from(Action::DismissNotification { plugins: open.plugins.clone() }).write(),

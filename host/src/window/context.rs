@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use xivmcp_messages::Refusal;
-use xivmcp_messages::audit::AuditPage;
 use xivmcp_messages::ids::{Asker, JobId, PluginId};
 use xivmcp_messages::job::JobView;
 use xivmcp_messages::overview::{Overview, PluginView, ToolView};
@@ -17,6 +16,7 @@ use xivmcp_messages::ui::{Block, ChoiceOption, Fold, Group, Input, Node, Part};
 use super::description::lay_out;
 use super::event::Event;
 use super::labels;
+use super::log_page::LogPage;
 use super::parts::{self, button_if, code, keyed, muted, node, nodes, pick, row};
 use super::view::{Field, Region, View, ViewChange};
 use crate::connect::Setup;
@@ -37,7 +37,7 @@ pub struct RenderContext<'a> {
     /// Fetched for the Jobs tab alone.
     pub costs: JobCosts,
     /// The open parts of the log: those on plugins' cards, and the Activity tab's under `None`.
-    pub logs: BTreeMap<Option<PluginId>, Result<AuditPage, Refusal>>,
+    pub logs: BTreeMap<Option<PluginId>, Result<LogPage, Refusal>>,
     /// Fetched for the Report tab alone.
     pub report: Option<Result<Report, Refusal>>,
     /// Fetched for the Connect tab alone.
@@ -165,6 +165,7 @@ impl<'a> RenderContext<'a> {
             hint: parts::title(hint),
             multiline: false,
             event: Event::Type(field).write(),
+            submit: None,
         }
     }
 

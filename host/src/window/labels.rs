@@ -8,7 +8,7 @@ use xivmcp_messages::capability::{Capabilities, Capability, Mode, Risk};
 use xivmcp_messages::effect::Effect;
 use xivmcp_messages::overview::PluginView;
 use xivmcp_messages::question::Answer;
-use xivmcp_messages::text::line;
+use xivmcp_messages::text::{grouped, line};
 use xivmcp_messages::ui::{Label, Tone};
 
 use super::parts::label;
@@ -34,11 +34,12 @@ pub fn risks(capabilities: Capabilities) -> Vec<Label> {
 }
 
 pub fn mode(mode: Mode) -> Label {
-    match mode {
-        Mode::Allow => label("Allow", Tone::Good),
-        Mode::Ask => label("Ask", Tone::Info),
-        Mode::Deny => label("Deny", Tone::Danger),
-    }
+    let tone = match mode {
+        Mode::Allow => Tone::Good,
+        Mode::Ask => Tone::Info,
+        Mode::Deny => Tone::Danger,
+    };
+    label(mode.title(), tone)
 }
 
 pub fn answer(answer: Answer) -> &'static str {
@@ -64,6 +65,12 @@ pub fn effect(effect: &Effect, flagged: bool) -> (String, Tone) {
         (false, None) if flagged => (format!("{} (not declared)", effect.detail), Tone::Danger),
         (false, None) => (format!("{} (not counted against it)", effect.detail), Tone::Muted),
     }
+}
+
+/// Whether the sentence tells of this effect. "1,500 gil spent" does not tell of "500 gil spent".
+pub fn names(sentence: &str, effect: &Effect) -> bool {
+    let mut places = sentence.match_indices(effect.detail.as_str());
+    places.any(|(at, _)| at == 0 || sentence[..at].ends_with([' ', '(']))
 }
 
 /// A plugin chooses its own name, so its internal one is added where the two differ.
@@ -100,7 +107,7 @@ pub fn listed(names: &[impl Borrow<str>], most: usize) -> String {
     let (named, rest) = names.split_at(most.min(names.len()));
     match rest.len() {
         0 => named.join(", "),
-        more => format!("{} and {more} more", named.join(", ")),
+        more => format!("{} and {} more", named.join(", "), grouped(more as u64)),
     }
 }
 

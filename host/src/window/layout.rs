@@ -8,13 +8,13 @@ use xivmcp_messages::ui::{self, Label, Node, Style, Tone};
 use super::attention;
 use super::context::RenderContext;
 use super::event::Event;
-use super::parts::{button, empty, label, nodes, notice, styled_button, text};
+use super::parts::{button, empty, label, nodes, notice, stop_button, styled_button, text};
 use super::tabs::{jobs, plugins};
-use super::view::{TabId, ViewChange};
+use super::view::{Region, TabId, ViewChange};
 
 /// Leaves room for the question within one line of the game link.
 const BODY_BYTES: usize = 600_000;
-const WARNINGS_SHOWN: usize = 10;
+const WARNINGS_PER_PAGE: usize = 10;
 
 pub fn window(ctx: &RenderContext, has_practice: bool, body: Vec<Node>) -> ui::WindowContent {
     let stopped = ctx.overview.decisions.stopped;
@@ -28,7 +28,7 @@ pub fn window(ctx: &RenderContext, has_practice: bool, body: Vec<Node>) -> ui::W
         stop: if stopped {
             styled_button("Release", Style::Primary, Action::Release)
         } else {
-            styled_button("Stop everything", Style::Danger, Action::StopAll)
+            stop_button()
         },
         tabs: tabs(ctx, has_practice),
         reminder: attention::reminder(ctx.overview).or_else(|| plugins::reminder(ctx.overview)),
@@ -79,10 +79,8 @@ fn notices(ctx: &RenderContext) -> Vec<Node> {
             .stopped
             .then(|| { notice(Tone::Danger, "Everything is stopped", vec![text(stopped)]) }),
         (!warnings.is_empty()).then(|| {
-            let shown: Vec<_> = warnings.iter().take(WARNINGS_SHOWN).map(|one| text(one)).collect();
-            let rest =
-                (warnings.len() > shown.len()).then(|| text("xivmcp doctor lists the rest."));
-            notice(Tone::Warning, "Something went wrong", nodes![shown, rest])
+            let shown = ctx.list(Region::Warnings, warnings, WARNINGS_PER_PAGE, |one| text(one));
+            notice(Tone::Warning, "Something went wrong", shown)
         }),
         is_limited.then(|| {
             notice(Tone::Info, "This browser can look, refuse and stop", vec![text(limited)])

@@ -16,6 +16,7 @@ mod handler;
 mod labels;
 mod last_use;
 mod layout;
+mod log_page;
 mod overlay;
 mod parts;
 mod practice_calls;
@@ -46,6 +47,7 @@ use self::app_setup::AppSetup;
 use self::context::RenderContext;
 use self::handler::EventHandler;
 use self::last_use::LastUse;
+use self::log_page::LogPage;
 use self::practice_calls::PracticeCalls;
 pub use self::routes::routes;
 pub use self::sign_in::SignIn;
@@ -92,6 +94,11 @@ impl Window {
         serde_json::to_value(reply).map_err(|error| Refusal::new(error.to_string()).into())
     }
 
+    /// Whether these are the params of a request that presses Stop everything.
+    pub fn is_stop(params: &Value) -> bool {
+        params["event"].as_str() == parts::stop_button().event.as_deref()
+    }
+
     /// Yields when something on screen may have changed. A burst of changes yields once.
     pub fn changes(&self) -> impl Stream<Item = ()> + Send + use<> {
         let sources = [
@@ -111,12 +118,15 @@ impl Window {
     async fn serve(&self, request: Request, surface: Surface) -> Result<Reply, Refusal> {
         let mut view = View::read(request.view.as_deref());
         let mut reply = Reply::default();
+        if let Some(earlier) = &request.return_to {
+            view.return_to(View::read(Some(earlier)));
+        }
         if let Some(event) = &request.event {
             let handler =
                 EventHandler { window: self, surface, view: &mut view, reply: &mut reply };
             if let Err(why) = handler.handle(event, request.value.as_deref().unwrap_or("")).await {
                 reply.toast =
-                    Some(Label { text: parts::prose(&why.to_string()), tone: Tone::Danger });
+                    Some(Label { text: parts::prose(&why.for_player()), tone: Tone::Danger });
             }
         }
 
@@ -131,7 +141,7 @@ impl Window {
         } else if is_shown && !view.is_shown {
             reply.rewind = self.open_on_report(&mut view, overview.now).await;
         }
-        view.is_shown = is_shown;
+        view.set_shown(is_shown);
 
         let has_practice = self.host.practice.is_some();
         let default = if has_practice { TabId::Practice } else { TabId::Plugins };
@@ -149,6 +159,11 @@ impl Window {
         if is_shown {
             self.fetch_opened(&mut ctx, tab).await;
             reply.window = Some(layout::window(&ctx, has_practice, self.body(&ctx, tab)));
+        }
+        for (log, page) in ctx.logs {
+            if let Some(newest) = page.ok().and_then(|page| Some(page.lines.first()?.seq)) {
+                view.hold_log(log, newest);
+            }
         }
         Ok(Reply { view: view.write(), ..reply })
     }
@@ -178,10 +193,11 @@ impl Window {
     async fn fetch_opened(&self, ctx: &mut RenderContext<'_>, tab: TabId) {
         let view = ctx.view;
         if tab == TabId::Activity {
-            ctx.logs.insert(None, self.core.audit(activity::query(view)).await);
+            ctx.logs.insert(None, LogPage::read(&self.core, view, None).await);
         }
         if tab == TabId::Report {
-            ctx.report = Some(self.core.report(report::since(view, ctx.overview.now)).await);
+            let since = report::since(view, ctx.overview.now);
+            ctx.report = Some(self.core.cached_report(since).await);
         }
         if let (TabId::Jobs, Some(oldest)) = (tab, ctx.overview.jobs.last()) {
             // The Report tab says why the ledger cannot be read.
@@ -203,7 +219,7 @@ impl Window {
                 (TabId::Plugins, Region::PluginLog(id))
                     if view.is_open(&Region::Plugin(id.clone())) =>
                 {
-                    let page = self.core.audit(activity::query_of(id)).await;
+                    let page = LogPage::read(&self.core, view, Some(id)).await;
                     ctx.logs.insert(Some(id.clone()), page);
                 }
                 _ => {}

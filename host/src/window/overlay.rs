@@ -2,14 +2,13 @@
 
 use xivmcp_messages::job::{JobState, JobView};
 use xivmcp_messages::overview::{ActiveCall, Overview};
-use xivmcp_messages::player::Action;
 use xivmcp_messages::text::{count, line};
 use xivmcp_messages::ui::{InfoBar, Label, Overlay, Style, Tone};
 
 use super::attention;
 use super::context::RenderContext;
 use super::event::Event;
-use super::parts::{label, styled_button};
+use super::parts::{label, stop_button, styled_button};
 use super::tabs::{jobs, plugins};
 use super::view::{TabId, ViewChange};
 
@@ -78,7 +77,7 @@ pub fn overlay(ctx: &RenderContext) -> Option<Overlay> {
     pause.event = pause.event.filter(|_| ctx.overview.jobs.iter().any(can_pause));
     let buttons = vec![
         pause,
-        styled_button("Stop everything", Style::Danger, Action::StopAll),
+        stop_button(),
         styled_button("Open", Style::Quiet, Event::Open(TabId::Jobs)),
         styled_button("Hide", Style::Quiet, Event::HideOverlay),
     ];

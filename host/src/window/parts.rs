@@ -2,8 +2,11 @@
 
 use std::collections::HashMap;
 
+use xivmcp_messages::player::Action;
 use xivmcp_messages::text::{line, plain, shorten};
-use xivmcp_messages::ui::{Button, ChoiceOption, Group, Label, Node, Part, Style, TableRow, Tone};
+use xivmcp_messages::ui::{
+    Button, ChoiceOption, Group, Input, Label, Node, Part, Style, TableRow, Tone,
+};
 
 use super::event::Event;
 
@@ -102,7 +105,9 @@ pub fn code(words: &str) -> Node {
     node("code", Part::Code { text: plain(words) })
 }
 
-pub fn row(children: Vec<Node>) -> Node {
+/// With fields and a button it is a form, and Enter in a field presses the first button.
+pub fn row(mut children: Vec<Node>) -> Node {
+    submit_with(&mut children, &[Style::Primary, Style::Normal]);
     node("row", Part::Row { children: with_unique_keys(children) })
 }
 
@@ -110,8 +115,33 @@ pub fn columns(children: Vec<Node>) -> Node {
     node("columns", Part::Columns { children })
 }
 
-pub fn notice(tone: Tone, words: &str, children: Vec<Node>) -> Node {
+/// With fields and a primary button it is a form, and Enter in a field presses that button.
+pub fn notice(tone: Tone, words: &str, mut children: Vec<Node>) -> Node {
+    submit_with(&mut children, &[Style::Primary]);
     node(words, Part::Notice { tone, title: title(words), children })
+}
+
+/// Gives the one-line fields the event of the first button that has one of these styles.
+fn submit_with(form: &mut [Node], styles: &[Style]) {
+    let button = through_rows(form).into_iter().find_map(|part| match part {
+        Part::Button(button) if styles.contains(&button.style) => Some(button.event.clone()),
+        _ => None,
+    });
+    let Some(event) = button else { return };
+    for part in through_rows(form) {
+        if let Part::Input(Input { multiline: false, submit, .. }) = part {
+            submit.clone_from(&event);
+        }
+    }
+}
+
+/// These parts, with each row's parts in place of the row.
+fn through_rows(nodes: &mut [Node]) -> Vec<&mut Part> {
+    let parts = nodes.iter_mut().flat_map(|node| match &mut node.part {
+        Part::Row { children } => through_rows(children),
+        other => vec![other],
+    });
+    parts.collect()
 }
 
 pub fn empty(words: &str, next_step: &str, children: Vec<Node>) -> Node {
@@ -142,6 +172,10 @@ pub fn section(key: &str, group: Group) -> Node {
 
 pub fn styled_button(words: &str, style: Style, event: impl Into<Event>) -> Button {
     Button { label: title(words), style, event: Some(event.into().write()) }
+}
+
+pub fn stop_button() -> Button {
+    styled_button("Stop everything", Style::Stop, Action::StopAll)
 }
 
 pub fn button_node(button: Button) -> Node {

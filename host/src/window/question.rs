@@ -161,7 +161,7 @@ fn origin(ctx: &RenderContext, question: &Question) -> Vec<Node> {
     let job = job.map(|name| format!(" in the job “{name}”")).unwrap_or_default();
     let provider = match &question.plugin {
         Some(plugin) => {
-            format!("It comes from {}, which describes it so:", ctx.plugin_name(plugin))
+            format!("{} describes it so:", ctx.plugin_name(plugin))
         }
         None => "It is built in.".into(),
     };

@@ -18,12 +18,16 @@ use super::Window;
 use crate::http::ApiError;
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
-const FILES: [(&str, &str, &str); 10] = [
+const FILES: [(&str, &str, &str); 14] = [
     ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
     ("/assets/icon.svg", "image/svg+xml", include_str!("page/icon.svg")),
     ("/assets/layout.css", "text/css; charset=utf-8", include_str!("page/layout.css")),
     ("/assets/parts.css", "text/css; charset=utf-8", include_str!("page/parts.css")),
     ("/assets/main.js", SCRIPT, include_str!("page/main.js")),
+    ("/assets/focus.js", SCRIPT, include_str!("page/focus.js")),
+    ("/assets/guards.js", SCRIPT, include_str!("page/guards.js")),
+    ("/assets/history.js", SCRIPT, include_str!("page/history.js")),
+    ("/assets/stop.js", SCRIPT, include_str!("page/stop.js")),
     ("/assets/host.js", SCRIPT, include_str!("page/host.js")),
     ("/assets/layout.js", SCRIPT, include_str!("page/layout.js")),
     ("/assets/limits.js", SCRIPT, include_str!("page/limits.js")),
@@ -58,7 +62,10 @@ pub fn routes(window: Window) -> Router {
 
 async fn sign_in(State(window): State<Window>, ticket: String) -> Result<Response, ApiError> {
     let Some(cookie) = window.host.sign_in.redeem(&ticket, Timestamp::now()) else {
-        let why = "This link has run out, or is for another host. Run xivmcp window for a new one.";
+        let cause =
+            if ticket.is_empty() { "" } else { "This link has run out, or is for another host. " };
+        let command = window.host.data_dir.command("window");
+        let why = format!("{cause}Type /xivmcp in the game, or get a new link with: {command}");
         return Err(ApiError::new(StatusCode::UNAUTHORIZED, why));
     };
     let proof = window.host.sign_in.proof().expose().to_owned();

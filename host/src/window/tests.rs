@@ -309,3 +309,24 @@ fn the_report_after_an_absence_reaches_back_to_its_start_and_at_least_eight_hour
         assert_eq!(NOW.duration_since(report::since(&view, NOW)).as_hours(), hours_shown);
     }
 }
+
+#[test]
+fn enter_presses_the_button_of_a_row_or_the_primary_one_of_a_notice_and_never_one_that_erases() {
+    use parts::{button, button_if, danger, notice, primary, row};
+    let renderer = Renderer::with(Vec::new());
+    let ctx = RenderContext::new(&renderer.overview, &renderer.view, Surface::Browser);
+    let field = || ctx.input(view::Field::Amount, "Up to", "");
+    let (wanted, other) = (|| ViewChange::FoldAll, || ViewChange::ToWaiting);
+    let buttons = row(vec![button("Not now", other()), primary("Give", wanted())]);
+    let forms = [
+        (row(vec![field(), button("Set", wanted()), button("Clear", other())]), true),
+        (notice(Tone::Info, "New", vec![row(vec![field()]), buttons]), true),
+        (row(vec![field(), button_if("Set", None::<Event>), button("Clear", other())]), false),
+        (row(vec![field(), danger("Delete", other())]), false),
+    ];
+    for (form, submits) in forms {
+        let form = json!(form);
+        let expected = submits.then(|| Event::from(wanted()).write());
+        assert_eq!(having(&form, "part", "input")[0]["submit"], json!(expected), "{form}");
+    }
+}

@@ -36,6 +36,8 @@ pub struct View {
     pub filter: LogFilter,
     /// Where each page of the log that the player turned to begins. The last is on screen.
     pub log_cursors: Vec<u64>,
+    /// The newest line that each list of the log shows: a plugin's card's, or else the tab's.
+    held_logs: Vec<(Option<PluginId>, u64)>,
     /// What the overlay said when the player hid it.
     hidden: Vec<String>,
     open: Vec<Region>,
@@ -101,6 +103,7 @@ pub enum Region {
     JobShares,
     NotLinked,
     NeedsYou,
+    Warnings,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -176,6 +179,8 @@ pub enum ViewChange {
     ClearFilter,
     /// To the page of the log that begins before this line, or back to the newer one.
     ToOlder(Option<u64>),
+    /// To the newest lines of the log, on this plugin's card or else on the Activity tab.
+    ToNewest(Option<PluginId>),
     ToQuestion(Option<QuestionId>),
     Fold(Region, bool),
     FoldAll,
@@ -191,7 +196,7 @@ impl ViewChange {
         match self {
             Self::Page(list, _) => matches!(list, Region::Plugins | Region::Jobs),
             Self::ToQuestion(_) | Self::Fold(..) | Self::Form(_) | Self::Pick(..) => false,
-            Self::Hide(_) => false,
+            Self::Hide(_) | Self::ToNewest(_) => false,
             _ => true,
         }
     }
@@ -238,10 +243,47 @@ impl View {
             Field::PluginSearch | Field::PluginsShown => self.set_page(Region::Plugins, 0),
             Field::JobsShown => self.set_page(Region::Jobs, 0),
             Field::ItemSearch => self.set_page(Region::FoundItems, 0),
-            Field::LogTool => self.log_cursors.clear(),
+            Field::LogTool => self.release_log(None),
             Field::CallTool => drop(self.fields.remove(&Field::CallArguments)),
             _ => {}
         }
+    }
+
+    /// Goes to what `earlier` showed, without its open form. Questions and news stay as they are.
+    pub fn return_to(&mut self, earlier: Self) {
+        let Self { is_shown, question, notifications_seen, .. } = std::mem::take(self);
+        *self = Self { is_shown, question, notifications_seen, form: None, ..earlier };
+    }
+
+    pub fn set_shown(&mut self, is_shown: bool) {
+        self.is_shown = is_shown;
+        if !is_shown {
+            self.release_first_pages();
+        }
+    }
+
+    /// The newest line that this list of the log shows, once it has shown any.
+    pub fn held_log(&self, card: Option<&PluginId>) -> Option<u64> {
+        self.held_logs.iter().find(|(held, _)| held.as_ref() == card).map(|&(_, newest)| newest)
+    }
+
+    /// Keeps lines after `newest` out of that list, unless it is held already.
+    pub fn hold_log(&mut self, card: Option<PluginId>, newest: u64) {
+        if self.held_log(card.as_ref()).is_none() {
+            push_bounded(&mut self.held_logs, (card, newest));
+        }
+    }
+
+    fn release_log(&mut self, card: Option<&PluginId>) {
+        self.held_logs.retain(|(held, _)| held.as_ref() != card);
+        if card.is_none() {
+            self.log_cursors.clear();
+        }
+    }
+
+    /// A list that was left on its first page opens with the newest lines. An older page is kept.
+    fn release_first_pages(&mut self) {
+        self.held_logs.retain(|(card, _)| card.is_none() && !self.log_cursors.is_empty());
     }
 
     pub fn job_input(&self, name: &str) -> &str {
@@ -282,6 +324,7 @@ impl View {
                 }
                 self.show_tab(TabId::Activity);
                 self.filter = filter;
+                self.release_log(None);
             }
             ViewChange::ClearFilter => {
                 self.filter = LogFilter::default();
@@ -289,6 +332,7 @@ impl View {
             }
             ViewChange::ToOlder(Some(before)) => push_bounded(&mut self.log_cursors, before),
             ViewChange::ToOlder(None) => drop(self.log_cursors.pop()),
+            ViewChange::ToNewest(card) => self.release_log(card.as_ref()),
             ViewChange::ToQuestion(question) => self.question = question,
             ViewChange::Fold(region, open) => self.fold(region, open),
             ViewChange::FoldAll => self.open.clear(),
@@ -309,10 +353,13 @@ impl View {
         self.single_plugin = None;
         self.form = None;
         self.fields.remove(&Field::JobsShown);
-        self.log_cursors.clear();
+        self.release_first_pages();
     }
 
     fn fold(&mut self, region: Region, open: bool) {
+        if let Region::Plugin(card) | Region::PluginLog(card) = &region {
+            self.release_log(Some(card));
+        }
         self.open.retain(|other| *other != region);
         if open {
             push_bounded(&mut self.open, region);
@@ -354,6 +401,17 @@ mod tests {
         view.set(Field::Chat, &"a".repeat(100_000));
         assert!(view.write().len() < 10_000);
         assert!(view.is_open(&Region::Entry(999)) && !view.is_open(&Region::Entry(0)));
+    }
+
+    #[test]
+    fn going_back_reopens_no_form_and_brings_back_no_question() {
+        let mut earlier = View { question: Some("old".into()), ..View::default() };
+        earlier.apply(ViewChange::ToTab(TabId::Connect));
+        earlier.apply(ViewChange::Form(Some(Form::NewToken)));
+        let mut view = View { question: Some("new".into()), ..View::default() };
+        view.return_to(earlier);
+        assert_eq!((view.tab, view.form), (Some(TabId::Connect), None));
+        assert_eq!(view.question, Some("new".into()));
     }
 
     #[test]

@@ -131,6 +131,11 @@ message! {
 }
 
 message! {
+    /// Like [`SumLedger`], but the last answer serves again while the ledger has no new line.
+    SumLedgerCached { since: Timestamp } -> Result<Report, Refusal>
+}
+
+message! {
     /// Whole for the jobs that were started from `since` on.
     SumJobCosts { since: Timestamp } -> Result<JobCosts, Refusal>
 }

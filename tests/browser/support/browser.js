@@ -64,7 +64,7 @@ export async function press(control) {
  */
 export function part(within, ...titles) {
   const [name, ...inner] = titles;
-  const found = within.getByRole("region", { name, exact: true });
+  const found = within.getByRole("group", { name, exact: true }).and(within.locator("section"));
   return inner.length > 0 ? part(found, ...inner) : found;
 }
 

@@ -56,6 +56,14 @@ export class Host {
     if (this.#process?.kill("SIGTERM")) await once(this.#process, "exit");
   }
 
+  /**
+   * Makes its process stand still, or go on.
+   * @param {boolean} stalled
+   */
+  stall(stalled) {
+    this.#process?.kill(stalled ? "SIGSTOP" : "SIGCONT");
+  }
+
   async remove() {
     await this.kill();
     rmSync(this.folder, { recursive: true });

@@ -61,11 +61,9 @@ impl Transition<'_> {
                 if let Some(plugin) = owner.plugin() {
                     registry.edit(plugin, out)?;
                 }
-                grants.spending.grant(
-                    SpendingOffer::new(owner, terms, self.game)?,
-                    self.now,
-                    out,
-                )?;
+                let provider = registry.provider_of_all(&terms.tools);
+                let offer = SpendingOffer::new(owner, provider, terms, self.game)?;
+                grants.spending.grant(offer, self.now, out)?;
             }
             Action::Revoke { id } => {
                 if !grants.remembered.revoke(&id, out) && !grants.excuses.revoke(&id, out) {

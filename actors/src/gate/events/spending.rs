@@ -22,7 +22,8 @@ impl Transition<'_> {
     fn open_spending_question(&mut self, id: &CallId, terms: SpendingTerms) -> Result<(), Refusal> {
         let call = self.state.calls.get(id)?;
         self.state.questions.check_room(&call.info.asker)?;
-        let offer = SpendingOffer::new(call.info.asker.clone(), terms, self.game)?;
+        let provider = self.state.registry.provider_of_all(&terms.tools);
+        let offer = SpendingOffer::new(call.info.asker.clone(), provider, terms, self.game)?;
         let summary =
             format!("The assistant asks to spend {}, without asking again.", offer.describe());
         let mut question =

@@ -87,7 +87,7 @@ impl Limits {
         let all: Vec<_> = floor.chain(caps).chain(items).chain(quiet).collect();
         format!(
             "The player's limits are now: {}.",
-            if all.is_empty() { "none".to_owned() } else { all.join(", ") }
+            if all.is_empty() { "none".to_owned() } else { all.join("; ") }
         )
     }
 }

@@ -127,14 +127,16 @@ impl Modes {
 
     pub fn set_browser_grants(&mut self, on: bool, out: &mut Commands) {
         self.host.browser_grants = on;
-        host_changed("Granting from the browser.", AuditDecision::switched(on), out);
+        let decision = AuditDecision::switched(on);
+        host_changed(&format!("Granting from the browser was switched {decision}."), decision, out);
     }
 
     pub fn switch_module(&mut self, module: Module, on: bool, out: &mut Commands) {
         self.host.modules.insert(module, ModuleSetting { on, ..self.module(module) });
         out.push(Command::ToolsChanged);
-        let detail = format!("The {} module was switched.", module.title());
-        host_changed(&detail, AuditDecision::switched(on), out);
+        let decision = AuditDecision::switched(on);
+        let detail = format!("The {} module was switched {decision}.", module.title());
+        host_changed(&detail, decision, out);
     }
 
     pub fn set_module(&mut self, module: Module, access: Access, mode: Mode, out: &mut Commands) {
@@ -143,7 +145,12 @@ impl Modes {
             Access::Changes => ModuleSetting { changes: mode, ..self.module(module) },
         };
         self.host.modules.insert(module, setting);
-        let detail = format!("{} was set for the {} module.", access.title(), module.title());
+        let detail = format!(
+            "{} was set to {} for the {} module.",
+            access.title(),
+            mode.title(),
+            module.title()
+        );
         host_changed(&detail, mode.into(), out);
     }
 
@@ -179,7 +186,7 @@ impl Modes {
     ) -> Result<(), Refusal> {
         check_settable(mode, capability.into())?;
         self.plugins.entry(plugin.clone()).or_default().modes.insert(capability, mode);
-        let detail = format!("{} was set.", capability.title());
+        let detail = format!("{} was set to {}.", capability.title(), mode.title());
         out.audit(AuditEntry::about(AuditKind::Setting, plugin, detail).decided(mode));
         Ok(())
     }
@@ -208,7 +215,11 @@ fn host_changed(detail: &str, decision: AuditDecision, out: &mut Commands) {
 }
 
 fn tool_line(plugin: Option<&PluginId>, tool: &ToolName, mode: Option<Mode>) -> AuditEntry {
-    let entry = AuditEntry::new(AuditKind::Setting, format!("{tool} was set."));
+    let detail = match mode {
+        Some(mode) => format!("{tool} was set to {}.", mode.title()),
+        None => format!("{tool} follows its section again."),
+    };
+    let entry = AuditEntry::new(AuditKind::Setting, detail);
     let entry = entry.decided(mode.map_or(AuditDecision::FollowSections, Into::into));
     AuditEntry { plugin: plugin.cloned(), tool: Some(tool.to_string()), ..entry }
 }

@@ -8,7 +8,7 @@ use xivmcp_messages::actor::observer::Meter;
 use xivmcp_messages::audit::{AuditDecision, AuditEntry, AuditKind};
 use xivmcp_messages::capability::Capability;
 use xivmcp_messages::game::Game;
-use xivmcp_messages::ids::{Asker, CurrencyId, GrantId, ToolName};
+use xivmcp_messages::ids::{Asker, CurrencyId, GrantId, PluginId, ToolName};
 use xivmcp_messages::limits::{SPENDING_APPROVALS, TOOLS_PER_PLUGIN};
 use xivmcp_messages::overview::SpendingApproval;
 use xivmcp_messages::player::SpendingTerms;
@@ -18,12 +18,16 @@ use crate::clock::{self, Now};
 use crate::gate::commands::Commands;
 
 const MAX_MINUTES: u64 = 7 * 24 * 60;
+const NAME_CHARS: usize = 80;
 
 pub struct SpendingApprovals(Vec<StoredApproval>);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct StoredApproval {
     approval: SpendingApproval,
+    /// The plugin that offers all its tools, in whose activity its lines are listed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    provider: Option<PluginId>,
     /// A call may have spent under it unseen. Found so at a start, the approval ends.
     measuring: bool,
     /// The wall clock can be set back, so the steady one bounds it too.
@@ -34,13 +38,21 @@ pub struct StoredApproval {
 /// Terms that were checked against the game, for one owner and character.
 pub struct SpendingOffer {
     owner: Asker,
+    provider: Option<PluginId>,
     character: String,
+    character_name: Option<String>,
     currency: CurrencyId,
     terms: SpendingTerms,
 }
 
 impl SpendingOffer {
-    pub fn new(owner: Asker, mut terms: SpendingTerms, game: &Game) -> Result<Self, Refusal> {
+    /// `provider` is the plugin that offers all the tools of `terms`, if there is one.
+    pub fn new(
+        owner: Asker,
+        provider: Option<PluginId>,
+        mut terms: SpendingTerms,
+        game: &Game,
+    ) -> Result<Self, Refusal> {
         if terms.amount == 0 || !(1..=MAX_MINUTES).contains(&terms.minutes) {
             refuse!("Give an amount of at least 1, and 1 to {MAX_MINUTES} minutes.");
         }
@@ -57,7 +69,8 @@ impl SpendingOffer {
         };
         let (currency, name) = game.currency(&terms.currency)?;
         terms.currency = name;
-        Ok(Self { owner, character, currency, terms })
+        let character_name = game.character_name.as_ref().map(|name| text::line(name, NAME_CHARS));
+        Ok(Self { owner, provider, character, character_name, currency, terms })
     }
 
     pub fn capability(&self) -> Capability {
@@ -68,8 +81,9 @@ impl SpendingOffer {
         let SpendingTerms { currency, amount, minutes, tools } = &self.terms;
         let tools: Vec<_> = tools.iter().map(|tool| tool.as_str()).collect();
         let with = if tools.is_empty() { "any tool".to_owned() } else { tools.join(", ") };
+        let on = self.character_name.as_ref().map(|name| format!(" on {name}")).unwrap_or_default();
         format!(
-            "up to {} {currency} in {}, with {with}",
+            "up to {} {currency} in {}{on}, with {with}",
             text::grouped(*amount),
             text::count(*minutes, "minute")
         )
@@ -116,18 +130,14 @@ impl SpendingApprovals {
                 "{SPENDING_APPROVALS} spending approvals stand, which is the limit. Revoke one first."
             );
         }
-        changed(
-            &offer.owner,
-            AuditDecision::Granted,
-            format!("Approved: {}.", offer.describe()),
-            out,
-        );
-        let SpendingOffer { owner, character, currency, terms } = offer;
+        let detail = format!("Approved for {}: {}.", holder(&offer.owner), offer.describe());
+        let SpendingOffer { owner, provider, character, character_name, currency, terms } = offer;
         let lasts = Duration::from_mins(terms.minutes);
         let approval = SpendingApproval {
             id: GrantId::random(),
             owner,
             character,
+            character_name,
             currency: terms.currency,
             currency_id: Some(currency).filter(|currency| !currency.is_gil()),
             amount: terms.amount,
@@ -136,7 +146,10 @@ impl SpendingApprovals {
             tools: terms.tools,
         };
         let ends_by = Some(now.steady + lasts);
-        self.0.push(StoredApproval { approval: approval.clone(), measuring: false, ends_by });
+        let stored =
+            StoredApproval { approval: approval.clone(), provider, measuring: false, ends_by };
+        changed(&stored, AuditDecision::Granted, detail, out);
+        self.0.push(stored);
         Ok(approval)
     }
 
@@ -198,15 +211,21 @@ impl SpendingApprovals {
         out: &mut Commands,
     ) {
         for ended in self.0.extract_if(.., |stored| is_meant(stored)) {
-            let SpendingApproval { owner, spent, amount, currency, .. } = ended.approval;
+            let SpendingApproval { spent, amount, currency, .. } = &ended.approval;
+            let [spent, amount] = [*spent, *amount].map(text::grouped);
             let detail = format!("Ended with {spent} of {amount} {currency} spent: {why}.");
-            changed(&owner, AuditDecision::Ended, detail, out);
+            changed(&ended, AuditDecision::Ended, detail, out);
         }
     }
 }
 
-fn changed(owner: &Asker, decision: AuditDecision, detail: String, out: &mut Commands) {
+fn holder(owner: &Asker) -> String {
+    owner.plugin().map_or("the assistant".to_owned(), |plugin| format!("the jobs of {plugin}"))
+}
+
+fn changed(stored: &StoredApproval, decision: AuditDecision, detail: String, out: &mut Commands) {
     let entry = AuditEntry::new(AuditKind::Spending, detail).decided(decision);
-    out.audit(AuditEntry { asker: Some(owner.clone()), ..entry });
+    let (asker, plugin) = (Some(stored.approval.owner.clone()), stored.provider.clone());
+    out.audit(AuditEntry { asker, plugin, ..entry });
     out.store_host();
 }

@@ -120,6 +120,13 @@ impl Registry {
         })
     }
 
+    /// The plugin whose tools these all are, if there is one.
+    pub fn provider_of_all(&self, tools: &[ToolName]) -> Option<PluginId> {
+        let mut holders = tools.iter().map(|tool| self.holder(tool.as_str()));
+        let first = holders.next()??;
+        holders.all(|other| other == Some(first)).then(|| first.clone())
+    }
+
     /// The plugin that offers this name, or that is away and had consent for it.
     pub fn holder(&self, name: &str) -> Option<&PluginId> {
         let had_consent = |plugin: &&Plugin| plugin.record.consented.contains_key(name);

@@ -8,7 +8,7 @@ use xivmcp_messages::{Refusal, refuse};
 
 use super::{AuditDecision, LiveJob, Machine, WriteState};
 use crate::scheduler::control::GateChecks;
-use crate::scheduler::event::{Event, PauseKind};
+use crate::scheduler::event::{Event, Pause, PauseKind};
 use crate::scheduler::job::Job;
 use crate::scheduler::view::StepActivity;
 
@@ -47,20 +47,24 @@ impl Machine {
             !job.has_ended() && !job.handed_over && job.pause_kind() != Some(PauseKind::Player)
         };
         if self.jobs.get(id).is_some_and(|live| is_open(&live.job)) {
-            self.commit_pause(id, PauseKind::Player, reason);
+            let for_player = Some("You paused it with Stop everything.".to_owned());
+            self.commit_pause(
+                id,
+                Pause { kind: PauseKind::Player, reason: reason.into(), for_player },
+            );
         }
     }
 
     /// Pauses a job that would otherwise go on by itself. A handed-over call cannot be paused.
     pub(super) fn pause_if_going(&mut self, id: &JobId, kind: PauseKind, reason: &str) {
         if self.jobs.get(id).is_some_and(|live| live.job.would_go_on() && !live.job.handed_over) {
-            self.commit_pause(id, kind, reason);
+            self.commit_pause(id, Pause { kind, reason: reason.into(), for_player: None });
         }
     }
 
-    fn commit_pause(&mut self, id: &JobId, kind: PauseKind, reason: &str) {
-        let events = vec![Event::paused(kind, reason)];
-        self.commit_audited(id, events, AuditDecision::Pause, &format!("Paused. {reason}"));
+    fn commit_pause(&mut self, id: &JobId, pause: Pause) {
+        let (kind, detail) = (pause.kind, format!("Paused. {}", pause.reason));
+        self.commit_audited(id, vec![Event::Paused(pause)], AuditDecision::Pause, &detail);
         if kind != PauseKind::Player && !self.host_is_stopping {
             self.tell_player_of(id);
         }
@@ -88,7 +92,10 @@ impl Machine {
         };
         match self.check_may_go_on(live, checks) {
             Ok(()) => self.commit_audited(id, vec![Event::Resumed], AuditDecision::Resume, detail),
-            Err(refusal) => self.commit_pause(id, PauseKind::Ordinary, &refusal.to_string()),
+            Err(refusal) => {
+                let (reason, for_player) = (refusal.to_string(), Some(refusal.for_player()));
+                self.commit_pause(id, Pause { kind: PauseKind::Ordinary, reason, for_player });
+            }
         }
     }
 

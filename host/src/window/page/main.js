@@ -1,10 +1,13 @@
 // Ties the page together: the player's input goes to the host, and its replies go on screen.
 
 /** @import * as Tree from "./tree.js" */
-import { connect, signIn } from "./host.js";
+import { keepFocus } from "./focus.js";
+import { guardChanges } from "./guards.js";
+import { leave, onReturn } from "./history.js";
+import { Connection, howToSignIn, isAsked, signIn } from "./host.js";
 import { curtain, screen, timeLeft } from "./layout.js";
-import { CLICK_GUARD_MS } from "./limits.js";
 import { patch } from "./patch.js";
+import { deliverStop } from "./stop.js";
 
 const TOAST_MS = 3000;
 const TICK_MS = 250;
@@ -13,58 +16,86 @@ const app = /** @type {HTMLElement} */ (document.getElementById("app"));
 /** @type {Tree.Reply | null} */
 let shown = null;
 let shownAt = 0;
+/** Why the last request failed, if it did. @type {{ title: string, nextStep: string } | null} */
+let failure = null;
+/** @type {"none" | "sent" | "late"} */
+let stop = "none";
 /** @type {Tree.Label | null} */
 let toast = null;
 let toastTimer = 0;
 let ticker = 0;
-let pointer = { x: -1, y: -1 };
-// As of the last draw: each guarded row's position, and each control's label and event.
-const places = new WeakMap();
-const wordings = new WeakMap();
-const purposes = new WeakMap();
-const guards = /** @type {WeakMap<Element, number>} */ (new WeakMap());
+/** The field in which Enter was last pressed. @type {{ field: HTMLInputElement, text: string } | null} */
+let submitted = null;
 
 await signIn();
-const send = connect({ replied, failed });
-send();
+const host = new Connection({ replied, failed });
+host.send();
 
 /**
  * @param {Tree.Reply} reply
- * @param {boolean} asked
+ * @param {Tree.Request} request
  */
-function replied(reply, asked) {
-  shown = reply;
-  shownAt = performance.now();
+function replied(reply, request) {
+  const asked = isAsked(request);
+  if (shown && asked && reply.rewind) leave({ view: shown.view, scrollTop: panel()?.scrollTop ?? 0 }, reply.view);
+  [shown, shownAt, failure] = [reply, performance.now(), null];
   if (reply.toast || (asked && toast?.tone !== "good")) announce(reply.toast);
-  draw(asked, reply.rewind);
+  draw(asked, request.returnTo ? history.state?.scrollTop : reply.rewind ? 0 : undefined);
 
-  if (reply.clipboard !== null) {
-    navigator.clipboard.writeText(reply.clipboard).catch(() => {
-      announce({
-        text: "The browser did not allow copying. Allow the clipboard for this page, and try again.",
-        tone: "danger",
-      });
-      draw(true);
-    });
+  if (submitted && request.event === submitted.field.dataset.submit) {
+    // The host may have emptied it. What was typed since then stays.
+    if (submitted.field.value === submitted.text) submitted.field.value = submitted.field.defaultValue;
+    submitted = null;
   }
-  const waiting = reply.question ? "Question" : reply.notifications.length > 0 && "New plugin";
+  if (reply.clipboard !== null) copy(reply.clipboard);
+  const waiting = waitingFor(reply);
   document.title = waiting ? `● ${waiting} · xivmcp` : "xivmcp";
   clearInterval(ticker);
   if (reply.question?.countdown) ticker = setInterval(tick, TICK_MS);
 }
 
+/** @param {Tree.Reply} reply */
+function waitingFor({ question, notifications, window }) {
+  if (question) return "Question";
+  if (notifications.length > 0) return "New plugin";
+  return window?.reminder && "Waiting for you";
+}
+
 /** @param {number} status */
-function failed(status) {
-  shown = null;
+async function failed(status) {
+  const before = shown;
+  const nextStep =
+    status === 401 ? await howToSignIn() : "Start the game, or xivmcp itself. This page comes back as soon as it runs.";
+  if (shown !== before) return;
+  failure = { title: status === 401 ? "This browser is not signed in" : "xivmcp is not answering", nextStep };
   document.title = "xivmcp";
-  patch(app, [
-    status === 401
-      ? curtain("This browser is not signed in", "Run “xivmcp window” for a fresh link, or type /xivmcp in the game.")
-      : curtain(
-          "xivmcp is not answering",
-          "Start the game, or xivmcp itself. This page comes back as soon as it runs.",
-        ),
-  ]);
+  draw(false);
+}
+
+/** @param {string} event */
+async function stopEverything(event) {
+  if (stop !== "none") return;
+  stop = "sent";
+  host.dropWaiting();
+  const reply = await deliverStop(event, () => {
+    stop = "late";
+    draw(false);
+  });
+  stop = "none";
+  announce(reply.toast);
+  draw(false);
+  host.send();
+}
+
+/** @param {string} text */
+function copy(text) {
+  navigator.clipboard.writeText(text).catch(() => {
+    announce({
+      text: "The browser did not allow copying. Allow the clipboard for this page, and try again.",
+      tone: "danger",
+    });
+    draw(true);
+  });
 }
 
 /** @param {Tree.Label | null} label */
@@ -79,67 +110,30 @@ function closeToast() {
   draw(true);
 }
 
-/** @param {boolean} asked Whether the player caused this draw. */
-function draw(asked, rewind = false) {
-  if (!shown) return;
-  const wasDrawn = app.querySelector("main") !== null;
-  const aimedAt = underPointer();
-  patch(app, screen(shown, toast));
+/**
+ * @param {boolean} asked Whether the player caused this draw.
+ * @param {number} [scrollTop] Where the tab is scrolled to, unless it stays.
+ */
+function draw(asked, scrollTop) {
+  const [guard, refocus] = [guardChanges(app, asked), keepFocus(app, asked)];
+  const stopIsLate = stop === "late";
+  if (failure) patch(app, [curtain(failure, shown?.window?.stop, stopIsLate)]);
+  else if (shown) patch(app, screen(shown, toast, stopIsLate));
   tick();
-  if (rewind) app.querySelector("main")?.scrollTo(0, 0);
-  const slidIn = underPointer();
-  if (slidIn && slidIn !== aimedAt) guard(slidIn);
-  for (const row of app.querySelectorAll("[data-guard]")) {
-    const place = row.getBoundingClientRect().top + (row.closest(".notifications")?.scrollTop ?? 0);
-    if (changed(places, row, `${row.getAttribute("data-guard")} ${Math.round(place)}`) !== false) {
-      row.querySelectorAll("button").forEach(guard);
-    }
-  }
-  // A control that is new, or means something else now: Enable for a plugin that just grew, or Release
-  // under the second half of a double click. Stopping is never held up.
-  for (const control of app.querySelectorAll(".button, .switch")) {
-    const wording = control.matches(".button") ? control.textContent : "";
-    const reworded = changed(wordings, control, wording);
-    const repurposed = changed(purposes, control, control.getAttribute("data-event") ?? "");
-    const arrived = repurposed === undefined && wasDrawn && control.matches("[data-style=primary]");
-    if ((reworded || ((repurposed || arrived) && !asked)) && !control.matches("[data-style=danger]")) guard(control);
-  }
+  if (scrollTop !== undefined) panel()?.scrollTo(0, scrollTop);
+  refocus();
+  guard();
   markOverflow();
 }
 
-function underPointer() {
-  return document.elementFromPoint(pointer.x, pointer.y)?.closest("main button");
+function panel() {
+  return app.querySelector(".panel");
 }
 
 /** Says so when some of the question is out of sight. */
 function markOverflow() {
   const box = app.querySelector(".question > .inside");
   box?.toggleAttribute("data-more", box.scrollHeight - box.scrollTop - box.clientHeight > 8);
-}
-
-/**
- * @param {WeakMap<Element, string>} looks
- * @param {Element} element
- * @param {string} look
- * @returns {boolean | undefined} Undefined for an element that is new.
- */
-function changed(looks, element, look) {
-  const before = looks.get(element);
-  looks.set(element, look);
-  return before === undefined ? undefined : before !== look;
-}
-
-/**
- * Ignores clicks for a moment, since they were meant for what stood there before.
- * @param {Element} control
- */
-function guard(control) {
-  control.setAttribute("aria-disabled", "true");
-  clearTimeout(guards.get(control));
-  guards.set(
-    control,
-    setTimeout(() => control.removeAttribute("aria-disabled"), CLICK_GUARD_MS),
-  );
 }
 
 function tick() {
@@ -176,36 +170,50 @@ app.addEventListener("click", (click) => {
   if (within(click, ".toast .closer")) return closeToast();
   const control = within(click, "button, .notification");
   const event = control?.getAttribute("data-event");
-  if (event && !control?.hasAttribute("aria-disabled")) send(event);
+  if (!event || control?.hasAttribute("aria-disabled")) return;
+  if (control?.matches("[data-style=stop]")) stopEverything(event);
+  // The second half of a double click does nothing.
+  else if (click.detail < 2) host.send({ event });
 });
 
 app.addEventListener("input", ({ target }) => {
-  if (target instanceof HTMLSelectElement) send(target.value);
+  if (target instanceof HTMLSelectElement) host.send({ event: target.value });
   if (target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement)
-    send(target.dataset.event, target.value);
+    host.send({ event: target.dataset.event, value: target.value });
 });
 
 app.addEventListener("keydown", (key) => {
+  if (key.key === "Enter") return pressEnter(key);
   if (key.key === "Escape") {
-    if (key.target instanceof HTMLElement && within(key, ".description")) key.target.blur();
+    within(key, ".description")?.closest("section")?.focus({ preventScroll: true });
     return closeToast();
   }
   const tab = within(key, "[role=tab]");
+  if (!tab || key.altKey || key.metaKey) return;
   const tabs = [...app.querySelectorAll("[role=tab]")];
-  const step = { ArrowLeft: -1, ArrowRight: 1 }[key.key];
-  const next = tab && step && tabs.at((tabs.indexOf(tab) + step) % tabs.length);
+  const at = tabs.indexOf(tab);
+  const index = { ArrowLeft: at - 1, ArrowRight: (at + 1) % tabs.length, Home: 0, End: -1 }[key.key];
+  const next = index !== undefined && tabs.at(index);
   if (!(next instanceof HTMLElement)) return;
   next.focus();
   next.click();
 });
 
+/** @param {KeyboardEvent} key */
+function pressEnter(key) {
+  const field = key.target;
+  if (field instanceof HTMLTextAreaElement) return;
+  // A key that is held down acts once.
+  if (key.repeat) return key.preventDefault();
+  // An input method takes Enter to accept a word.
+  if (!(field instanceof HTMLInputElement) || !field.dataset.submit || key.isComposing) return;
+  submitted = { field, text: field.value };
+  host.send({ event: field.dataset.submit });
+}
+
 app.addEventListener("scroll", markOverflow, { capture: true });
 addEventListener("resize", markOverflow);
-for (const name of /** @type {const} */ (["pointermove", "pointerdown"])) {
-  app.addEventListener(name, ({ x, y }) => {
-    pointer = { x, y };
-  });
-}
 app.addEventListener("pointerover", placeTooltip);
 app.addEventListener("focusin", placeTooltip);
-addEventListener("hashchange", () => signIn().then(() => send()));
+addEventListener("hashchange", () => signIn().then(() => host.send()));
+onReturn(({ view }) => host.send({ returnTo: view }));

@@ -5,19 +5,25 @@
 import { INPUT_CHARS } from "./limits.js";
 import { h } from "./patch.js";
 
-/** @param {Tree.Node[]} siblings */
-export function nodes(siblings) {
-  return siblings.map((node) => ({ ...part(node), key: `${node.part} ${node.key}` }));
+/**
+ * @param {Tree.Node[]} siblings
+ * @param {number} level Of their headings.
+ * @param {string} [owner] The title of the card or section whose controls they are.
+ */
+export function nodes(siblings, level, owner) {
+  return siblings.map((node) => ({ ...part(node, level, owner), key: `${node.part} ${node.key}` }));
 }
 
 /**
  * @param {Tree.Node} node
+ * @param {number} level
+ * @param {string} [owner]
  * @returns {Shape}
  */
-function part(node) {
+function part(node, level, owner) {
   switch (node.part) {
     case "heading":
-      return h("h3", { class: "heading" }, node.text);
+      return h(heading(level), { class: "heading" }, node.text);
     case "text":
       return h("p", { class: "text", "data-tone": node.tone }, node.text);
     case "badge":
@@ -29,21 +35,25 @@ function part(node) {
     case "row":
     case "columns":
     case "timeline":
-      return h("div", { class: node.part }, nodes(node.children));
+      return h("div", { class: node.part }, nodes(node.children, level));
     case "card":
     case "section":
-      return group(node.part, node);
+      return group(node.part, node, level);
     case "notice":
-      return h("section", { class: "notice", "data-tone": node.tone, "aria-label": node.title }, [
-        h("h3", {}, node.title),
-        ...nodes(node.children),
+      return h("section", { class: "notice", "data-tone": node.tone, ...named(node.title) }, [
+        h(heading(level), { class: "title" }, node.title),
+        ...nodes(node.children, level + 1),
       ]);
     case "empty":
-      return h("div", { class: "empty" }, [h("h2", {}, node.title), h("p", {}, node.text), ...nodes(node.children)]);
+      return h("div", { class: "empty" }, [
+        h(heading(level), { class: "title" }, node.title),
+        h("p", {}, node.text),
+        ...nodes(node.children, level + 1),
+      ]);
     case "progress":
       return progress(node.done, node.total, node.text, node.tone);
     case "table":
-      return table(node);
+      return table(node, level);
     case "chart":
       return chart(node);
     case "button":
@@ -53,14 +63,33 @@ function part(node) {
     case "menu":
       return menu(node.label, node.options);
     case "switch":
-      return h(
-        "button",
-        { class: "switch", role: "switch", "aria-checked": `${node.on}`, "data-event": node.event },
-        node.label,
-      );
+      return toggle(node, owner);
     case "input":
       return input(node);
   }
+}
+
+/** @param {number} level */
+function heading(level) {
+  return `h${Math.min(level, 6)}`;
+}
+
+/**
+ * A group and no landmark, since there are many and their titles repeat. focus.js may give it the focus.
+ * @param {string} title
+ */
+function named(title) {
+  return { role: "group", "aria-label": title, tabindex: -1 };
+}
+
+/**
+ * Beside a title, its label only says On or Off, so the title names it.
+ * @param {Tree.Node & { part: "switch" }} node
+ * @param {string} [owner]
+ */
+function toggle({ label, on, event }, owner) {
+  const attributes = { class: "switch", role: "switch", "aria-checked": `${on}`, "data-event": event };
+  return h("button", { ...attributes, "aria-label": owner && `${owner}: ${label}` }, label);
 }
 
 /** @param {Tree.Label} label */
@@ -89,21 +118,22 @@ export function progress(done, total, text, tone) {
 /**
  * @param {"card" | "section"} kind
  * @param {Tree.Group} group
+ * @param {number} level
  */
-function group(kind, { title, subtitle, tone, badges, controls, fold, children }) {
+function group(kind, { title, subtitle, tone, badges, controls, fold, children }, level) {
   const name = fold
     ? h("button", { class: "fold", "aria-expanded": `${fold.open}`, "data-event": fold.event }, [h("bdi", {}, title)])
     : h("bdi", {}, title);
-  return h("section", { class: kind, "data-tone": tone, "data-folds": !!fold, "aria-label": title }, [
+  return h("section", { class: kind, "data-tone": tone, "data-folds": !!fold, ...named(title) }, [
     h("div", { class: "head" }, [
       h("div", { class: "naming" }, [
-        h(kind === "card" ? "h2" : "h4", { class: "title" }, [name]),
+        h(heading(level), { class: "title" }, [name]),
         ...badges.map(badge),
         !!subtitle && h("p", { class: "subtitle" }, subtitle),
       ]),
-      controls.length > 0 && h("div", { class: "controls" }, nodes(controls)),
+      controls.length > 0 && h("div", { class: "controls" }, nodes(controls, level + 1, title)),
     ]),
-    children.length > 0 && h("div", { class: "inside" }, nodes(children)),
+    children.length > 0 && h("div", { class: "inside" }, nodes(children, level + 1)),
   ]);
 }
 
@@ -120,8 +150,11 @@ function description(short, blocks) {
   ]);
 }
 
-/** @param {Tree.Node & { part: "table" }} table */
-function table({ columns, rows }) {
+/**
+ * @param {Tree.Node & { part: "table" }} table
+ * @param {number} level
+ */
+function table({ columns, rows }, level) {
   const head = h(
     "tr",
     {},
@@ -131,7 +164,7 @@ function table({ columns, rows }) {
     h(
       "tr",
       { key, "data-tone": tone },
-      cells.map((cell) => h("td", {}, nodes(cell))),
+      cells.map((cell) => h("td", {}, nodes(cell, level))),
     ),
   );
   return h("table", { class: "table" }, [h("thead", {}, [head]), h("tbody", {}, body)]);
@@ -185,8 +218,15 @@ function menu(label, options) {
 }
 
 /** @param {Tree.Input} input */
-function input({ label, value, hint, multiline, event }) {
-  const attributes = { value, placeholder: hint, maxlength: INPUT_CHARS, spellcheck: "false", "data-event": event };
+function input({ label, value, hint, multiline, event, submit }) {
+  const attributes = {
+    value,
+    placeholder: hint,
+    maxlength: INPUT_CHARS,
+    spellcheck: "false",
+    "data-event": event,
+    "data-submit": submit,
+  };
   return h("label", { class: multiline ? "field tall" : "field typed" }, [
     h("span", {}, label),
     h(multiline ? "textarea" : "input", attributes),

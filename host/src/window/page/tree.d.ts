@@ -1,11 +1,11 @@
 // Generated from messages/src/ui.rs by: UPDATE_DOCS=1 cargo test -p xivmcp-messages
-export type Request = { view?: string | null; event?: string | null; value?: string | null; closed?: boolean };
+export type Request = { view?: string | null; returnTo?: string | null; event?: string | null; value?: string | null; closed?: boolean };
 export type Reply = { view: string; window: WindowContent | null; question: Prompt | null; notifications: ConsentPrompt[]; infoBar: InfoBar | null; overlay: Overlay | null; open: boolean; rewind: boolean; clipboard: string | null; toast: Label | null };
 export type WindowContent = { status: Label[]; stop: Button; tabs: Tab[]; reminder: Button | null; body: Node[] };
 export type Label = { text: string; tone: Tone };
 export type Tone = "plain" | "muted" | "info" | "good" | "caution" | "warning" | "danger";
 export type Button = { label: string; style: Style; event: string | null };
-export type Style = "normal" | "primary" | "danger" | "quiet";
+export type Style = "normal" | "primary" | "danger" | "stop" | "quiet";
 export type Tab = { key: string; label: string; badges: Label[]; selected: boolean; event: string };
 export type Node = { key: string } & (
   | { part: "heading"; text: string }
@@ -42,7 +42,7 @@ export type ChartGap = { from: number; to: number };
 export type ChartTick = { at: number; text: string };
 export type Chart = { text: string; lines: ChartPoint[][]; gaps: ChartGap[]; xTicks: ChartTick[]; yTicks: ChartTick[] };
 export type ChoiceOption = { label: string; tone: Tone; selected?: boolean; event: string | null };
-export type Input = { label: string; value: string; hint: string; multiline?: boolean; event: string };
+export type Input = { label: string; value: string; hint: string; multiline?: boolean; event: string; submit: string | null };
 export type Prompt = { key: string; title: string; tone: Tone; countdown: Countdown | null; children: Node[]; buttons: Button[] };
 export type Countdown = { text: string; leftMs: number; totalMs: number };
 export type ConsentPrompt = { key: string; title: string; text: string; badges: Label[]; buttons: Button[]; click: string; dismiss: string };

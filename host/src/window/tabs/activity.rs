@@ -1,47 +1,33 @@
 //! The Activity tab, and a plugin's share of it on its card.
 
 use strum::IntoEnumIterator;
-use xivmcp_messages::audit::{AuditEntry, AuditKind, AuditLine, AuditQuery};
-use xivmcp_messages::effect::{self, Effect};
+use xivmcp_messages::audit::{AuditDecision, AuditEntry, AuditKind, AuditLine};
+use xivmcp_messages::effect;
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::question::Answer;
-use xivmcp_messages::text::count;
+use xivmcp_messages::text::{count, grouped};
 use xivmcp_messages::ui::{Group, Label, Node, TableRow, Tone};
 
 use crate::window::context::RenderContext;
+use crate::window::log_page::{LogPage, is_flagged};
 use crate::window::parts::{
-    button, button_if, empty, group, keyed, label, link, menu, muted, nodes, notice, pick, row,
-    section, switch, table, text, toned,
+    button, button_if, empty, group, keyed, label, link, menu, muted, nodes, notice, pick, primary,
+    row, section, switch, table, text, toned,
 };
-use crate::window::view::{Field, LogFilter, Region, View, ViewChange};
+use crate::window::view::{Field, LogFilter, Region, ViewChange};
 use crate::window::{labels, question};
 
-const PER_PAGE: usize = 40;
-const LINES_ON_CARD: usize = 8;
 const EFFECTS_SHOWN: usize = 5;
-
-/// The lines that the tab shows.
-pub fn query(view: &View) -> AuditQuery {
-    let LogFilter { plugin, kind, job, flagged_only } = view.filter.clone();
-    let tool =
-        Some(view.field(Field::LogTool).trim().to_lowercase()).filter(|tool| !tool.is_empty());
-    let before = view.log_cursors.last().copied();
-    AuditQuery { plugin, tool, kind, job, flagged_only, before, limit: PER_PAGE, call: None }
-}
-
-/// The lines that a plugin's card shows.
-pub fn query_of(plugin: &PluginId) -> AuditQuery {
-    AuditQuery { plugin: Some(plugin.clone()), limit: LINES_ON_CARD, ..AuditQuery::default() }
-}
 
 pub fn body(ctx: &RenderContext) -> Vec<Node> {
     let view = ctx.view;
-    let older = ctx.logs.get(&None).and_then(|page| page.as_ref().ok()?.older);
-    let pager = (older.is_some() || !view.log_cursors.is_empty()).then(|| {
-        let newer = button_if("Newer", view.log_cursors.last().map(|_| ViewChange::ToOlder(None)));
-        let older = button_if("Older", older.map(|before| ViewChange::ToOlder(Some(before))));
-        keyed("pages", row(vec![newer, older]))
-    });
+    let older = page(ctx, None).and_then(|page| page.older);
+    let pager = vec![
+        button_if("Newer", view.log_cursors.last().map(|_| ViewChange::ToOlder(None))),
+        button_if("Older", older.map(|before| ViewChange::ToOlder(Some(before)))),
+    ];
+    let has_pages = older.is_some() || !view.log_cursors.is_empty();
+    let any_job = ViewChange::ToActivity(LogFilter { job: None, ..view.filter.clone() });
     let none = if older.is_some() {
         empty("Nothing matches in this stretch", "Choose Older to look further back.", Vec::new())
     } else if view.filter != LogFilter::default() || !view.field(Field::LogTool).is_empty() {
@@ -51,7 +37,31 @@ pub fn body(ctx: &RenderContext) -> Vec<Node> {
         let next_step = "Enable a plugin or let your assistant act, and it is recorded here.";
         empty("Nothing has happened yet", next_step, Vec::new())
     };
-    nodes![filters(ctx), lines(ctx, None).unwrap_or(none), pager]
+    let place = nodes![
+        has_pages.then(|| pager.clone()),
+        newer_lines(ctx, None),
+        view.filter.job.as_ref().map(|_| button("One job only ×", any_job)),
+    ];
+    nodes![
+        filters(ctx),
+        keyed("place", row(place)),
+        lines(ctx, None).unwrap_or(none),
+        has_pages.then(|| keyed("pages", row(pager))),
+    ]
+}
+
+fn page<'a>(ctx: &'a RenderContext, card: Option<&PluginId>) -> Option<&'a LogPage> {
+    ctx.logs.get(&card.cloned())?.as_ref().ok()
+}
+
+/// It is there also when there are none, so that nothing moves when they come.
+fn newer_lines(ctx: &RenderContext, card: Option<&PluginId>) -> Node {
+    let control = if page(ctx, card).is_some_and(|page| page.has_newer) {
+        primary("Show newer lines", ViewChange::ToNewest(card.cloned()))
+    } else {
+        button_if("No newer lines", None::<ViewChange>)
+    };
+    keyed("newer lines", control)
 }
 
 pub fn of_plugin(ctx: &RenderContext, plugin: &PluginId) -> Node {
@@ -61,7 +71,8 @@ pub fn of_plugin(ctx: &RenderContext, plugin: &PluginId) -> Node {
             let none =
                 || muted("Nothing lately. Its calls and your decisions about it appear here.");
             let more = link("See all its activity", ViewChange::ToActivity(all));
-            nodes![lines(ctx, Some(plugin)).unwrap_or_else(none), row(vec![more])]
+            let place = row(vec![newer_lines(ctx, Some(plugin)), more]);
+            nodes![place, lines(ctx, Some(plugin)).unwrap_or_else(none)]
         });
     section("activity", folded)
 }
@@ -80,7 +91,6 @@ fn filters(ctx: &RenderContext) -> Node {
         plugins.into_iter().map(|one| of_plugin(&labels::plugin(one), Some(one.plugin.clone())));
     let kinds = AuditKind::iter().map(|kind| of_kind(&kind_title(kind), Some(kind)));
     let flip = LogFilter { flagged_only: !filter.flagged_only, ..filter.clone() };
-    let any_job = ViewChange::ToActivity(LogFilter { job: None, ..filter.clone() });
     keyed(
         "filters",
         row(nodes![
@@ -88,7 +98,6 @@ fn filters(ctx: &RenderContext) -> Node {
             menu("Kind", [of_kind("All", None)].into_iter().chain(kinds).collect()),
             ctx.input(Field::LogTool, "Tool", "Its whole name"),
             switch("Flagged only", filter.flagged_only, ViewChange::ToActivity(flip)),
-            filter.job.as_ref().map(|_| button("One job only ×", any_job)),
         ]),
     )
 }
@@ -100,24 +109,29 @@ fn lines(ctx: &RenderContext, plugin: Option<&PluginId>) -> Option<Node> {
             Some(notice(Tone::Danger, "The log cannot be read", vec![text(&why.to_string())]))
         }
         Ok(page) => {
-            let flagged_only = plugin.is_none() && ctx.view.filter.flagged_only;
-            let lines = page.lines.iter().filter(|line| !flagged_only || is_flagged(&line.entry));
-            let rows: Vec<_> = lines.map(|line| entry(ctx, line)).collect();
+            let rows: Vec<_> = page.lines.iter().map(|line| entry(ctx, line)).collect();
             (!rows.is_empty()).then(|| table(&["Time", "Plugin", "What happened"], rows))
         }
     }
-}
-
-/// The log also marks a suspension for repeated faults, although nothing undeclared happened.
-fn is_flagged(entry: &AuditEntry) -> bool {
-    let has_effects = entry.effects.iter().flatten().next().is_some();
-    entry.flagged == Some(true) && (has_effects || entry.kind != AuditKind::Suspension)
 }
 
 /// The line's sentence, unless that merely lists its effects.
 fn sentence(entry: &AuditEntry) -> &str {
     let effects = effect::details(entry.effects.iter().flatten());
     entry.detail.as_deref().filter(|detail| *detail != effects).unwrap_or_default()
+}
+
+/// The log keeps a refusal in the words that the caller got, so they are marked as such.
+fn subtitle(ctx: &RenderContext, entry: &AuditEntry) -> String {
+    let sentence = sentence(entry);
+    let is_reply = entry.kind == AuditKind::Call
+        && matches!(entry.outcome.as_deref(), Some("refused" | "cancelled"));
+    match &entry.asker {
+        Some(asker) if is_reply && !sentence.is_empty() => {
+            format!("The reply to {}: {sentence}", ctx.asker(asker))
+        }
+        _ => sentence.to_owned(),
+    }
 }
 
 fn entry(ctx: &RenderContext, line: &AuditLine) -> TableRow {
@@ -133,13 +147,15 @@ fn entry(ctx: &RenderContext, line: &AuditLine) -> TableRow {
     let badges = [
         outcome(entry),
         flagged.then(|| label("Flagged", Tone::Danger)),
+        (entry.kind == AuditKind::Call && entry.was_decided(AuditDecision::Spending))
+            .then(|| label("Under a spending approval", Tone::Info)),
         (entry.observed == Some(false)).then(|| label("Not observed", Tone::Muted)),
     ];
     let region = Region::Entry(line.seq);
     let head = Group {
         badges: badges.into_iter().flatten().collect(),
         children: effects(entry, ctx.view.is_open(&region)),
-        ..group(&headline, sentence(entry))
+        ..group(&headline, &subtitle(ctx, entry))
     };
     let what = ctx.folded(region.clone(), head, || details(ctx, region, line));
     let is_alarm = flagged || entry.kind == AuditKind::Suspension;
@@ -157,6 +173,7 @@ fn kind_title(kind: AuditKind) -> String {
         AuditKind::Flag => "Change seen".into(),
         AuditKind::Hold => "Held".into(),
         AuditKind::Limit => "Limit passed".into(),
+        AuditKind::Spending => "Spending approval".into(),
         AuditKind::Lift => "Suspension lifted".into(),
         _ => format!("{kind:?}"),
     }
@@ -187,8 +204,7 @@ fn answer(decision: &str) -> Label {
 /// The call's changes to the game that its sentence does not name, undeclared ones first.
 fn effects(entry: &AuditEntry, all: bool) -> Vec<Node> {
     let sentence = sentence(entry);
-    let is_named = |effect: &Effect| sentence.contains(&format!(" {}", effect.detail));
-    let others = entry.effects.iter().flatten().filter(|effect| !is_named(effect));
+    let others = entry.effects.iter().flatten().filter(|effect| !labels::names(sentence, effect));
     let mut effects: Vec<_> = others.map(|one| labels::effect(one, is_flagged(entry))).collect();
     effects.sort_by_key(|&(_, tone)| tone != Tone::Danger);
     let hidden = if all { 0 } else { effects.len().saturating_sub(EFFECTS_SHOWN) };
@@ -202,10 +218,10 @@ fn effects(entry: &AuditEntry, all: bool) -> Vec<Node> {
 fn details(ctx: &RenderContext, region: Region, line: &AuditLine) -> Vec<Node> {
     let entry = &line.entry;
     let facts = [
-        Some(format!("Entry {}", line.seq)),
+        Some(format!("Entry {}", grouped(line.seq))),
         entry.asker.as_ref().map(|asker| format!("asked by {}", ctx.asker(asker))),
         entry.decision.as_ref().map(|decision| format!("decision: {decision}")),
-        entry.duration_ms.map(|ms| format!("took {ms} ms")),
+        entry.duration_ms.map(|ms| format!("took {} ms", grouped(ms))),
         entry.call_id.as_ref().map(ToString::to_string),
     ];
     let job = entry.job_id.as_ref().filter(|id| ctx.overview.jobs.iter().any(|job| job.id == **id));

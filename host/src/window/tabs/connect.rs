@@ -1,6 +1,6 @@
 //! The Connect tab.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use xivmcp_messages::player::{Action, Surface};
 use xivmcp_messages::ui::{Group, Label, Node, Tone};
 
@@ -14,6 +14,9 @@ use crate::window::parts::{
 };
 use crate::window::view::{Form, Region, ViewChange};
 use crate::window::{HostHandles, layout};
+
+/// An app that was closed says nothing, so one counts as connected only this long after a request.
+const CONNECTED_FOR: SignedDuration = SignedDuration::from_mins(15);
 
 pub fn body(ctx: &RenderContext, host: &HostHandles) -> Vec<Node> {
     let apps = Group {
@@ -31,9 +34,7 @@ pub fn body(ctx: &RenderContext, host: &HostHandles) -> Vec<Node> {
 fn game(ctx: &RenderContext) -> Node {
     let game = &ctx.overview.game;
     let status = match (game.linked, game.practice, &game.character_name) {
-        (false, ..) => {
-            "Start the game with the XIV MCP plugin. Until then, nothing can act.".into()
-        }
+        (false, ..) => "Start the game with the xivmcp plugin. Until then, nothing can act.".into(),
         (true, true, _) => "A small stand-in. Nothing here touches a real character.".into(),
         (true, false, Some(name)) if game.logged_in == Some(true) => format!("Playing as {name}."),
         (true, false, _) => "Log in to let tools see and act.".to_owned(),
@@ -45,7 +46,7 @@ fn game(ctx: &RenderContext) -> Node {
 fn assistant(ctx: &RenderContext, seen: Option<Timestamp>) -> Node {
     let (badge, status) = match seen {
         Some(seen) => {
-            (label("Connected", Tone::Good), format!("Last heard from at {}.", ctx.time(seen)))
+            (heard_badge(seen, ctx.overview.now), format!("Last heard from at {}.", ctx.time(seen)))
         }
         None => (
             label("Not connected", Tone::Caution),
@@ -53,6 +54,14 @@ fn assistant(ctx: &RenderContext, seen: Option<Timestamp>) -> Node {
         ),
     };
     card("assistant", Group { badges: vec![badge], ..group("Assistant", &status) })
+}
+
+fn heard_badge(seen: Timestamp, now: Timestamp) -> Label {
+    if now.duration_since(seen) < CONNECTED_FOR {
+        label("Connected", Tone::Good)
+    } else {
+        label("Idle or closed", Tone::Muted)
+    }
 }
 
 fn app(ctx: &RenderContext, app: App, data_dir: &DataDir) -> Node {
@@ -154,4 +163,16 @@ fn browser(ctx: &RenderContext) -> Option<Node> {
         approve its own calls. While this is off, a browser can only look, refuse and stop.";
     let controls = vec![on_off(on, Action::SetBrowserGrants { on: !on })];
     Some(card("browser", Group { controls, ..group("Let the browser grant", why) }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_assistant_that_was_last_heard_from_long_ago_is_not_called_connected() {
+        let seen = Timestamp::UNIX_EPOCH;
+        let after = |minutes| heard_badge(seen, seen + SignedDuration::from_mins(minutes)).text;
+        assert_eq!([after(1), after(60)], ["Connected", "Idle or closed"]);
+    }
 }

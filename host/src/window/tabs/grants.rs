@@ -2,7 +2,7 @@
 
 use xivmcp_messages::capability::{self, Capability};
 use xivmcp_messages::ids::{Asker, GrantId, PluginId, ToolName};
-use xivmcp_messages::overview::{Excuse, PluginView, RememberedAnswer, SpendingApproval};
+use xivmcp_messages::overview::{Excuse, PluginView, RememberedAnswer, SpendingApproval, ToolView};
 use xivmcp_messages::player::{Action, SpendingTerms};
 use xivmcp_messages::text::grouped;
 use xivmcp_messages::ui::{Group, Node, Tone};
@@ -33,15 +33,27 @@ enum Grant<'a> {
 /// The grants that a plugin holds, and those that others hold for its tools.
 pub fn of_plugin(ctx: &RenderContext, plugin: &PluginView) -> Node {
     let id = Some(&plugin.plugin);
-    let offers = |name: &ToolName| plugin.tools.iter().any(|tool| tool.name == *name);
     let concerns = |grant: &Grant| match grant {
         Grant::Answer(answer) => answer.asker.plugin() == id || answer.plugin.as_ref() == id,
         Grant::Excuse(excuse) => excuse.plugin.is_none() || excuse.plugin.as_ref() == id,
         Grant::Spending(spending) => {
-            spending.owner.plugin() == id || spending.tools.iter().any(offers)
+            spending.owner.plugin() == id
+                || plugin.tools.iter().any(|tool| covers(ctx, spending, tool))
         }
     };
     section("grants", list(ctx, id, "", concerns, || nodes![spending_form(ctx, plugin)]))
+}
+
+/// Whether the approval names the tool, or is for any tool and its owner spends with this one.
+fn covers(ctx: &RenderContext, approval: &SpendingApproval, tool: &ToolView) -> bool {
+    if !approval.tools.is_empty() {
+        return approval.tools.contains(&tool.name);
+    }
+    let uses_it = |owner: &PluginView| {
+        owner.sections.iter().any(|section| section.used_tools.contains(&tool.name))
+    };
+    tool.capabilities.contains(Capability::to_spend(&approval.currency_id()))
+        && approval.owner.plugin().is_none_or(|owner| ctx.plugin(owner).is_some_and(uses_it))
 }
 
 pub fn of_assistant(ctx: &RenderContext) -> Node {
@@ -126,10 +138,16 @@ fn spending(ctx: &RenderContext, approval: &SpendingApproval) -> Node {
         ],
         ..group(
             &format!("Up to {} {}", grouped(approval.amount), approval.currency),
-            &format!("For {owner}, with {tools}, until {until}."),
+            &format!("For {owner}, on {}, with {tools}, until {until}.", character(ctx, approval)),
         )
     };
     revocable(&approval.id, shown)
+}
+
+fn character<'a>(ctx: &'a RenderContext, approval: &'a SpendingApproval) -> &'a str {
+    let is_current = ctx.overview.game.character.as_ref() == Some(&approval.character);
+    let unnamed = if is_current { "this character" } else { "another character" };
+    approval.character_name.as_deref().unwrap_or(unnamed)
 }
 
 fn spends(capability: Capability) -> bool {
@@ -169,8 +187,11 @@ fn spending_form(ctx: &RenderContext, plugin: &PluginView) -> Option<Node> {
     let (owner, named) = scope(ctx.view, plugin);
     let is_gil = ctx.view.field(Field::Currency).is_empty();
     let capability = if is_gil { Capability::SpendGil } else { Capability::SpendCurrency };
+    let character = ctx.overview.game.character_name.as_deref().unwrap_or("this character");
     let fields = nodes![
-        muted("Until it is used up or over, spending within it does not ask you."),
+        muted(&format!(
+            "Until it is used up or over, spending within it on {character} does not ask you."
+        )),
         row(vec![
             ctx.input(Field::Amount, "Up to", "10,000"),
             menu("Currency", options(Field::Currency, "Gil", currencies.collect())),

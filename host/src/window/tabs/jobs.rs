@@ -3,7 +3,7 @@
 use xivmcp_messages::job::{CurrentStep, JobControl, JobState, JobView, StepState};
 use xivmcp_messages::overview::Overview;
 use xivmcp_messages::player::Action;
-use xivmcp_messages::text::{count, line};
+use xivmcp_messages::text::{count, grouped, line};
 use xivmcp_messages::ui::{Group, Label, Node, Style, Tone};
 
 use super::job_steps;
@@ -76,7 +76,7 @@ fn job(ctx: &RenderContext, listed: &JobView) -> Node {
     let started = format!("Started by {} · {}", ctx.asker(&job.owner), ctx.time(job.created));
     let head = Group {
         tone: if attention::needs_player(ctx.overview, job) { Tone::Warning } else { Tone::Plain },
-        controls: controls(job),
+        controls: controls(job, ctx.overview.decisions.stopped),
         children: nodes![
             progress(job.steps_done as u64, job.steps_total as u64, &position(job), state.tone),
             task.map(|task| toned(task, Tone::Warning)).or(why),
@@ -108,10 +108,11 @@ fn position(job: &JobView) -> String {
         (job.steps_total.saturating_sub(job.steps_done), rest),
     ];
     let mut words = if done == job.steps_done {
-        format!("{done} of {}", count(job.steps_total, "step"))
+        format!("{} of {}", grouped(done as u64), count(job.steps_total, "step"))
     } else {
         let counts = counts.iter().filter(|(number, _)| *number > 0);
-        counts.map(|(number, how)| format!("{number} {how}")).collect::<Vec<_>>().join(", ")
+        let counts = counts.map(|(number, how)| format!("{} {how}", grouped(*number as u64)));
+        counts.collect::<Vec<_>>().join(", ")
     };
     if let Some(step) = job.current_step.as_ref().filter(|_| !job.state.is_finished()) {
         words += &format!(" · at {}", step_and_round(step));
@@ -142,7 +143,8 @@ pub fn state(state: JobState) -> Label {
     }
 }
 
-fn controls(job: &JobView) -> Vec<Node> {
+/// While everything is stopped, those that would set the job going are disabled.
+fn controls(job: &JobView, is_stopped: bool) -> Vec<Node> {
     use JobControl::{Cancel, Pause, Resume, Retry, Skip};
     let step = job.current_step.as_ref();
     let step_is = |state| step.is_some_and(|step| step.state == state);
@@ -167,7 +169,9 @@ fn controls(job: &JobView) -> Vec<Node> {
             Cancel => ("cancel", "Cancel", Style::Danger),
         };
         let action = Action::Job { id: job.id.clone(), control };
-        keyed(key, button_node(styled_button(words, style, action)))
+        let mut button = styled_button(words, style, action);
+        button.event = button.event.filter(|_| !is_stopped || matches!(control, Pause | Cancel));
+        keyed(key, button_node(button))
     };
     possible.iter().map(button).collect()
 }

@@ -1,15 +1,15 @@
 //! The Modules tab: the host's own tools.
 
-use xivmcp_messages::capability::Capabilities;
+use xivmcp_messages::capability::{self, Capabilities};
 use xivmcp_messages::overview::{ModuleView, ToolView};
 use xivmcp_messages::player::Action;
 use xivmcp_messages::tool::{Access, Module};
-use xivmcp_messages::ui::{Group, Node};
+use xivmcp_messages::ui::{Group, Node, Tone};
 
 use super::{grants, tools};
 use crate::window::context::RenderContext;
 use crate::window::labels;
-use crate::window::parts::{button, card, empty, group, nodes, on_off, row, section};
+use crate::window::parts::{button, card, empty, group, nodes, on_off, row, section, toned};
 use crate::window::view::{Field, Region, ViewChange};
 
 const CALL_NOTE: &str = "The tool that is called decides. Ask here adds no second question.";
@@ -46,7 +46,8 @@ fn module(ctx: &RenderContext, view: &ModuleView) -> Option<Node> {
     let module = view.module;
     let search = ctx.view.field(Field::ToolSearch);
     let matches = |tool: &&ToolView| {
-        let texts = [module.title(), tool.name.as_str(), &tool.wording.description];
+        let texts =
+            [module.title(), purpose(module), tool.name.as_str(), &tool.wording.description];
         labels::matches_search(search, texts.into_iter())
     };
     let found: Vec<_> = view.tools.iter().filter(matches).collect();
@@ -69,27 +70,39 @@ fn access(
     ctx: &RenderContext,
     view: &ModuleView,
     access: Access,
-    all: &[&ToolView],
+    found: &[&ToolView],
 ) -> Option<Node> {
     let module = view.module;
     let reads = access == Access::Reading;
-    let tools: Vec<_> = all.iter().copied().filter(|tool| tool.read_only == reads).collect();
+    // The head speaks of all the tools that its choice sets, whatever the search has found.
+    let tools: Vec<_> = view.tools.iter().filter(|tool| tool.read_only == reads).collect();
+    let (listed, others): (Vec<&ToolView>, Vec<&ToolView>) =
+        tools.iter().copied().partition(|tool| found.iter().any(|one| one.name == tool.name));
     let capabilities: Capabilities = tools.iter().map(|tool| tool.capabilities).collect();
     // A tool that only manages the host declares nothing, and has no risk to name.
     let riskiest = capabilities.iter().next_back().map(labels::risk);
     let mode = if reads { view.reading } else { view.changes };
     let name = format!("{}: {}", module.title(), access.title());
-    let note = if module == Module::PluginTools && !reads { CALL_NOTE } else { "" };
+    let note = match module {
+        Module::PluginTools if !reads => CALL_NOTE.to_owned(),
+        _ if reads || capabilities.is_empty() => String::new(),
+        _ => format!("Covers: {}.", capability::titles(capabilities)),
+    };
+    let others: Vec<_> = others.iter().map(|tool| tool.name.as_str()).collect();
+    let reach = (!others.is_empty()).then(|| {
+        let words = format!("This choice also sets: {}.", others.join(", "));
+        toned(&words, Tone::Caution)
+    });
     let set = |mode| Action::SetModule { module, access, mode };
     let head = Group {
         badges: riskiest.into_iter().chain(tools::counts(&tools)).collect(),
         controls: vec![tools::modes(&name, Capabilities::empty(), mode, set)],
-        ..group(access.title(), note)
+        ..group(access.title(), &note)
     };
-    let list = || tools.iter().map(|tool| tools::tool(ctx, tool)).collect();
+    let list = || listed.iter().map(|tool| tools::tool(ctx, tool)).collect::<Vec<_>>();
     let shown = match ctx.view.field(Field::ToolSearch).trim() {
         "" => ctx.folded(Region::Module(module, access), head, list),
-        _ => Group { children: list(), ..head },
+        _ => Group { children: nodes![reach, list()], ..head },
     };
-    (!tools.is_empty()).then(|| section(access.title(), shown))
+    (!listed.is_empty()).then(|| section(access.title(), shown))
 }

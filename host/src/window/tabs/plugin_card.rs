@@ -98,7 +98,7 @@ fn suspension(ctx: &RenderContext, plugin: &PluginView) -> Node {
     let effects = plugin.suspension.iter().flat_map(|suspension| &suspension.effects);
     let reason = plugin.suspend_reason.as_deref().map(parts::prose).unwrap_or_default();
     let others = effects
-        .filter(|effect| !reason.contains(&effect.detail))
+        .filter(|effect| !labels::names(&reason, effect))
         .map(|effect| labels::effect(effect, true));
     let headline = match &plugin.suspension {
         Some(suspension) => format!("Suspended since {}", ctx.time(suspension.since)),

@@ -60,7 +60,8 @@ pub fn badges(overview: &Overview) -> Vec<Label> {
     let plugins = gravest
         .map(|why| label(&format!("{} to review", unresolved(overview).count()), why.label().tone));
     let unavailable: usize = overview.decisions.plugins.iter().map(dependencies::unavailable).sum();
-    let tools = (unavailable > 0).then(|| label(&unavailable.to_string(), Tone::Danger));
+    let tools = (unavailable > 0)
+        .then(|| label(&format!("{} missing", count(unavailable, "tool")), Tone::Danger));
     plugins.into_iter().chain(tools).collect()
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp};
+use jiff::{RoundMode, SignedDuration, Timestamp, TimestampRound, Unit};
 use xivmcp_messages::ids::{Asker, CurrencyId};
 use xivmcp_messages::job::JobState;
 use xivmcp_messages::ledger::Who;
@@ -34,11 +34,14 @@ fn period_value(hours: i64) -> String {
     if hours == DEFAULT_HOURS { String::new() } else { hours.to_string() }
 }
 
-/// When the chosen period begins.
+/// When the chosen period begins. It moves by whole minutes, so that redraws share one reading.
 pub fn since(view: &View, now: Timestamp) -> Timestamp {
     let chosen = |&hours: &i64| period_value(hours) == view.field(Field::Period);
     let hours = PERIODS.map(|(hours, _)| hours).into_iter().find(chosen);
-    now - SignedDuration::from_hours(hours.unwrap_or(DEFAULT_HOURS))
+    let start = now - SignedDuration::from_hours(hours.unwrap_or(DEFAULT_HOURS));
+    start
+        .round(TimestampRound::new().smallest(Unit::Minute).mode(RoundMode::Floor))
+        .unwrap_or(start)
 }
 
 /// Chooses the default period, or the next longer one that covers an absence.

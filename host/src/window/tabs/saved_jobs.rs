@@ -195,6 +195,7 @@ fn input(ctx: &RenderContext, name: &str, default: &Value) -> Node {
         hint: title(&hint),
         multiline: false,
         event: Event::TypeJobInput(name.to_owned()).write(),
+        submit: None,
     };
     node(name, Part::Input(input))
 }

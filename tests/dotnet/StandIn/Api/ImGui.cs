@@ -11,6 +11,8 @@ public enum ImGuiCol { Text = 0, WindowBg = 2, PopupBg = 4, Button = 21, ButtonH
 
 public enum ImGuiCond { None = 0, Always = 1, FirstUseEver = 4 }
 
+public enum ImGuiKey { Enter = 525, KeypadEnter = 615 }
+
 public enum ImGuiStyleVar { WindowPadding = 2, FramePadding = 11, FrameRounding, ItemSpacing = 14, CellPadding = 17 }
 
 public enum ImGuiTableBgTarget { RowBg0 = 1 }
@@ -114,6 +116,7 @@ public static unsafe class ImGui
     public static bool Button(ImU8String label, Vector2 size = default) => igButton(label.Text, size);
     public static bool IsItemHovered() => igIsItemHovered(0);
     public static bool IsItemActive() => igIsItemActive();
+    public static bool IsKeyPressed(ImGuiKey key, bool repeat) => igIsKeyPressed_Bool(key, repeat);
     public static void SetCursorScreenPos(Vector2 pos) => igSetCursorScreenPos(pos);
     public static void SetNextItemWidth(float itemWidth) => igSetNextItemWidth(itemWidth);
     public static void SetNextWindowPos(Vector2 pos, ImGuiCond cond, Vector2 pivot) => igSetNextWindowPos(pos, cond, pivot);

@@ -19,6 +19,7 @@ public sealed class Display
     public int Frame { get; private set; }
     public Vector2 Pointer { get; set; } = new(-1);
     public bool Pressed { get; set; }
+    public bool EnterDown { get; set; }
     public string Typed { get; set; } = "";
 
     /// <summary>Frames go on and take no time, so that two clicks are quick on any machine.</summary>
@@ -72,6 +73,7 @@ public sealed class Display
 
     internal void BeginFrame()
     {
+        Cimgui.ImGuiIO_AddKeyEvent(Cimgui.igGetIO(), ImGuiKey.Enter, EnterDown);
         Cimgui.harness_begin_frame(TimeStands ? 1e-6f : 1 / 60f, Pointer, Pressed, Typed);
         (Typed, drawn) = ("", []);
     }

@@ -56,6 +56,9 @@ internal static unsafe class Cimgui
     [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igInputTextMultiline(string label, [In, Out] byte[] text, nint size, Vector2 box, int flags, nint callback, nint data);
     [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igIsItemHovered(int flags);
     [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igIsItemActive();
+    [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igIsKeyPressed_Bool(ImGuiKey key, bool repeat);
+    [DllImport(Lib)] public static extern nint igGetIO();
+    [DllImport(Lib)] public static extern void ImGuiIO_AddKeyEvent(nint io, ImGuiKey key, bool down);
     [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igIsWindowHovered(int flags);
     [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igIsMouseClicked_Bool(int button, bool repeat);
     [DllImport(Lib)][return: MarshalAs(UnmanagedType.U1)] public static extern bool igIsRectVisible_Vec2(Vector2 min, Vector2 max);

@@ -59,6 +59,18 @@ internal sealed class Player(Game game)
         }
     }
 
+    /// <summary>Types into the field that shows this text, and presses Enter.</summary>
+    public async Task SubmitAsync(string field, string text)
+    {
+        await ClickAsync(field);
+        await game.Do(() => game.Display.Typed = text);
+        foreach (var down in new[] { false, true, false })
+        {
+            await game.Do(() => game.Display.EnterDown = down);
+            await game.Frames(2);
+        }
+    }
+
     public async Task LetTheBrowserGrantAsync()
     {
         await game.Type("/xivmcp");
