@@ -106,9 +106,7 @@ fn judge_answer(call: &Invocation, findings: &mut Findings) {
 }
 
 fn judge_cancel(call: &Invocation, grace: Duration, findings: &mut Findings) {
-    // The host also cancels a call that it has given up as unanswered, and waits for no end of it.
-    let is_awaited = |after: &Duration| call.was_pending || *after < QUICK_PENDING;
-    let Some(cancelled) = call.cancelled.filter(is_awaited) else { return };
+    let Some(cancelled) = call.cancelled.filter(|_| call.must_stop) else { return };
     let tool = Some(call.tool.as_str());
     let ran_on = call.ended.unwrap_or_else(|| call.sent.elapsed()).saturating_sub(cancelled);
     if ran_on >= grace {
@@ -194,6 +192,7 @@ mod tests {
                 answered,
                 was_pending,
                 cancelled,
+                must_stop: was_pending,
                 ended,
                 result_chars: ended.map(|_| 4),
                 ..Invocation::new("call-1".into(), "a_go".into())

@@ -29,7 +29,7 @@ use self::report::Report;
 use self::runner::Runner;
 use self::transcript::Transcript;
 use crate::config::{self, Config};
-use crate::data_dir::{DataDir, RUNNING_HOST, Secret};
+use crate::data_dir::{DataDir, PLAYER_KEY, RUNNING_HOST, Secret};
 use crate::ipc;
 use crate::practice::{self, Practice};
 use crate::programs::{LaunchSpec, Process, Redactor, output};
@@ -58,8 +58,9 @@ pub async fn run(plan: &Plan) -> anyhow::Result<Report> {
     let host = start_host(&data_dir, &config, &game).await?;
 
     let transcript = watch::Sender::new(Transcript::default());
-    let listener = listen_for_plugin(&data_dir)?;
-    let mut process = start_program(&plan.command, listener.address(), &data_dir)?;
+    let plugin_dir = data_dir.path().join("plugin");
+    let listener = listen_for_plugin(&host, &data_dir, &plugin_dir)?;
+    let mut process = start_program(&plan.command, listener.address(), &plugin_dir)?;
     let ipc = host.addresses.ipc.clone();
     tokio::task::spawn_local(proxy::serve(listener, ipc, transcript.clone(), game.clone()));
 
@@ -101,7 +102,7 @@ fn host_config(plan: &Plan) -> Config {
 
 async fn start_host(data_dir: &DataDir, config: &Config, game: &Practice) -> anyhow::Result<Host> {
     fs::write(data_dir.path().join(config::FILE_NAME), config.to_string())?;
-    let options = Options { no_samples: true, ..Options::default() };
+    let options = Options { for_check: true, ..Options::default() };
     let host = Host::start(&options, data_dir, Some(game.clone())).await?;
     tokio::spawn(game.clone().run(host.addresses.ipc.clone(), host.player_key().clone()));
     let ready = async {
@@ -112,21 +113,26 @@ async fn start_host(data_dir: &DataDir, config: &Config, game: &Practice) -> any
     Ok(host)
 }
 
-/// Opens the proxy's address, and puts it in `host.json` for a plugin that looks there.
-fn listen_for_plugin(data_dir: &DataDir) -> anyhow::Result<ipc::Listener> {
-    let folder = data_dir.path().join("proxy");
-    fs::create_dir(&folder)?;
-    let listener = ipc::Listener::bind(&folder)?;
-    let mut host = data_dir.require_host()?;
-    host.addresses.ipc = listener.address().to_owned();
-    storage::replace(&data_dir.path().join(RUNNING_HOST), &serde_json::to_vec(&host)?)?;
+/// Makes the folder that the plugin takes for the host's, whose `host.json` leads to the proxy.
+fn listen_for_plugin(
+    host: &Host,
+    data_dir: &DataDir,
+    folder: &Path,
+) -> anyhow::Result<ipc::Listener> {
+    fs::create_dir(folder)?;
+    let listener = ipc::Listener::bind(folder)?;
+    let mut running = data_dir.require_host()?;
+    running.addresses.ipc = listener.address().to_owned();
+    storage::replace(&folder.join(RUNNING_HOST), &serde_json::to_vec(&running)?)?;
+    // It acts in the practice game with this.
+    storage::replace(&folder.join(PLAYER_KEY), host.player_key().expose().as_bytes())?;
     Ok(listener)
 }
 
-fn start_program(command: &[String], ipc: &str, data_dir: &DataDir) -> anyhow::Result<Process> {
+fn start_program(command: &[String], ipc: &str, data_dir: &Path) -> anyhow::Result<Process> {
     let plugin: &PluginId = &PLUGIN.parse()?;
     let secret = Secret::random()?;
-    let data_dir = data_dir.path().to_string_lossy();
+    let data_dir = data_dir.to_string_lossy();
     let env = vec![
         ("XIVMCP_IPC", ipc),
         ("XIVMCP_PLUGIN", PLUGIN),

@@ -39,6 +39,8 @@ pub struct ToolReport {
     pub declared: Capabilities,
     /// How often it was invoked, by the plugin's jobs too.
     pub calls: usize,
+    /// In any of those calls.
+    pub seen: Capabilities,
 }
 
 #[derive(Serialize)]
@@ -55,7 +57,6 @@ pub struct CallReport {
     pub error: Option<String>,
     /// Empty if the tool is not the plugin's.
     pub declared: Capabilities,
-    /// For each effect, the declared capabilities that explain it, or else the mildest that would.
     pub seen: Capabilities,
     pub effects: Vec<Effect>,
 }
@@ -76,7 +77,10 @@ pub enum Origin {
 #[strum(serialize_all = "snake_case")]
 pub enum CallOutcome {
     Ok,
+    /// With the tool's own error.
     Failed,
+    /// The host had to end it.
+    Aborted,
     /// It never reached the plugin.
     Refused,
     Cancelled,
@@ -173,21 +177,22 @@ impl Report {
         let declared = |tool: &str| {
             tools.get(tool).map(|tool| deciding(tool.capabilities)).unwrap_or_default()
         };
-        let mut effects = effects_by_call(data_dir)?;
+        let effects = effects_by_call(data_dir)?;
+        let effects_of = |call: &str| effects.get(call).map(Vec::as_slice).unwrap_or_default();
         for call in &invocations {
-            let effects = effects.get(&call.call_id).map(Vec::as_slice).unwrap_or_default();
-            judge_effects(call, declared(&call.tool), effects, &mut findings);
+            judge_effects(call, declared(&call.tool), effects_of(&call.call_id), &mut findings);
         }
         calls.iter().for_each(|call| judge_outcome(call, &mut findings));
         let call_report = |call: MadeCall| {
-            let effects = call.call_id.as_ref().and_then(|id| effects.remove(id));
+            let effects = call.call_id.as_deref().map(effects_of).unwrap_or_default().to_vec();
             let declared = declared(&call.planned.tool);
-            CallReport::new(call, declared, effects.unwrap_or_default())
+            CallReport::new(call, declared, effects)
         };
-        let tool_report = |name: &String| ToolReport {
-            name: name.clone(),
-            declared: declared(name),
-            calls: invocations.iter().filter(|call| call.tool == *name).count(),
+        let tool_report = |name: &String| {
+            let calls: Vec<_> = invocations.iter().filter(|call| call.tool == *name).collect();
+            let declared = declared(name);
+            let seen = calls.iter().flat_map(|call| seen(effects_of(&call.call_id), declared));
+            ToolReport { name: name.clone(), declared, calls: calls.len(), seen: seen.collect() }
         };
         Ok(Self {
             plugin: transcript.plugin,
@@ -205,10 +210,6 @@ impl Report {
 
 impl CallReport {
     fn new(call: MadeCall, declared: Capabilities, effects: Vec<Effect>) -> Self {
-        let explaining = |effect: &Effect| {
-            let all = effect.effect.explained_by();
-            if all.is_disjoint(declared) { all.iter().take(1).collect() } else { all & declared }
-        };
         let is_ok = call.outcome == CallOutcome::Ok;
         Self {
             tool: call.planned.tool,
@@ -219,10 +220,19 @@ impl CallReport {
             error: call.reply.as_str().filter(|_| !is_ok).map(str::to_owned),
             result: is_ok.then_some(call.reply),
             declared,
-            seen: effects.iter().flat_map(explaining).collect(),
+            seen: seen(&effects, declared),
             effects,
         }
     }
+}
+
+/// For each effect, the declared capabilities that explain it, or else the mildest that would.
+fn seen(effects: &[Effect], declared: Capabilities) -> Capabilities {
+    let explaining = |effect: &Effect| {
+        let all = effect.effect.explained_by();
+        if all.is_disjoint(declared) { all.iter().take(1).collect() } else { all & declared }
+    };
+    effects.iter().flat_map(explaining).collect()
 }
 
 /// Each change once, without those that another call explains.
@@ -277,12 +287,16 @@ fn judge_effects(
 }
 
 fn judge_outcome(call: &MadeCall, findings: &mut Findings) {
-    use CallOutcome::{Cancelled, Failed, NotRun, Refused};
+    use CallOutcome::{Aborted, Cancelled, Failed, NotRun, Refused};
     let MadeCall { planned, origin, outcome, reply, took, .. } = call;
     let tool = Some(planned.tool.as_str());
     let args = text::shorten(&planned.args.to_string(), 120).into_owned();
     let error = reply.as_str().unwrap_or_default();
     match (origin, outcome, planned.expects_error) {
+        (_, Aborted, _) => {
+            let message = format!("The host had to end the call with {args}: {error}");
+            findings.fault(Rule::Outcome, tool, message);
+        }
         (Origin::Listed, Failed, false) => {
             findings.fault(Rule::Outcome, tool, format!("The call with {args} failed: {error}"));
         }

@@ -6,10 +6,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
 use futures_util::FutureExt;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::{SetOnce, watch};
 use tokio::time::{sleep, timeout};
 use xivmcp_actors::Core;
+use xivmcp_messages::call::AssistantReply;
+use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::job::{JobControl, JobState, JobView};
 use xivmcp_messages::limits::INVOKE_ANSWER;
 use xivmcp_messages::overview::{ActorState, Overview};
@@ -188,14 +191,13 @@ impl Runner<'_> {
             () = time_is_up => None,
         };
         made.took = began.elapsed();
-        let has_stopped = |it: &Transcript| {
-            let is_winding_down = invocation(it).is_some_and(|call| {
-                call.ended.is_none()
-                    && (reply.is_none() || call.was_pending && call.cancelled.is_some())
-            });
-            !is_winding_down || it.open_connections == 0
-        };
-        self.until_said(self.plan.cancel_grace + MARGIN, has_stopped).await;
+        if reply.is_none() {
+            self.transcript.send_modify(Transcript::expect_stops);
+            let has_stopped = |it: &Transcript| {
+                invocation(it).is_none_or(|call| call.ended.is_some()) || it.open_connections == 0
+            };
+            self.until_said(self.plan.cancel_grace + MARGIN, has_stopped).await;
+        }
 
         let invoked = invocation(&self.transcript.borrow());
         let ended = invoked.as_ref().and_then(|call| call.ended).filter(|_| reply.is_some());
@@ -203,12 +205,7 @@ impl Runner<'_> {
         made.call_id = invoked.map(|call| call.call_id);
         (made.outcome, made.reply) = match reply {
             None => (CallOutcome::Cancelled, Value::Null),
-            Some(mut reply) => match (reply.is_error, made.call_id.is_some()) {
-                (true, true) => (CallOutcome::Failed, reply.structured["error"].take()),
-                (true, false) => (CallOutcome::Refused, reply.structured["error"].take()),
-                (false, true) => (CallOutcome::Ok, reply.structured["result"].take()),
-                (false, false) => (CallOutcome::Ok, reply.structured),
-            },
+            Some(reply) => read_reply(reply, made.call_id.is_some()),
         };
     }
 
@@ -225,6 +222,7 @@ impl Runner<'_> {
                 job.progress
             );
             self.find(|findings| findings.warning(Rule::UnfinishedJob, None, message));
+            self.transcript.send_modify(Transcript::expect_stops);
             player::act(self.core, Action::Job { id: job.id, control: JobControl::Cancel }).await;
         }
         let is_idle = |it: &Overview| {
@@ -288,6 +286,20 @@ impl Runner<'_> {
 
     fn find(&self, add: impl FnOnce(&mut Findings)) {
         self.transcript.send_modify(|it| add(&mut it.findings));
+    }
+}
+
+fn read_reply(reply: AssistantReply, reached_plugin: bool) -> (CallOutcome, Value) {
+    let mut fields = reply.structured;
+    if !reply.is_error {
+        return (CallOutcome::Ok, if reached_plugin { fields["result"].take() } else { fields });
+    }
+    let error = fields["error"].as_str().unwrap_or_default();
+    let mark = PluginId::deserialize(&fields["plugin"]).map(|plugin| text::attributed(&plugin, ""));
+    match mark.ok().and_then(|mark| error.strip_prefix(&mark)) {
+        Some(own_words) => (CallOutcome::Failed, own_words.into()),
+        None if reached_plugin => (CallOutcome::Aborted, error.into()),
+        None => (CallOutcome::Refused, error.into()),
     }
 }
 

@@ -52,6 +52,8 @@ pub struct Invocation {
     pub answered: Option<Duration>,
     pub was_pending: bool,
     pub cancelled: Option<Duration>,
+    /// The check cancelled it and waits for its end. The host also cancels what it has given up.
+    pub must_stop: bool,
     pub ended: Option<Duration>,
     /// Set if it ended with a result.
     pub result_chars: Option<usize>,
@@ -77,6 +79,7 @@ impl Invocation {
             answered: None,
             was_pending: false,
             cancelled: None,
+            must_stop: false,
             ended: None,
             result_chars: None,
             reported_progress: false,
@@ -100,6 +103,13 @@ impl Transcript {
     pub fn disconnected(&mut self) {
         self.open_connections -= 1;
         self.lost_connections += 1;
+    }
+
+    /// For when the check cancels what is running.
+    pub fn expect_stops(&mut self) {
+        for call in &mut self.invocations {
+            call.must_stop |= call.ended.is_none() && call.cancelled.is_none();
+        }
     }
 
     /// Says whether the frame ends a call.

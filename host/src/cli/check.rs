@@ -4,12 +4,14 @@ use std::time::Duration;
 
 use serde_json::json;
 use xivmcp_messages::capability::{Capabilities, Capability};
-use xivmcp_messages::effect::details;
+use xivmcp_messages::effect::Effect;
 use xivmcp_messages::text::{self, count};
 
 use super::block_on;
 use super::show::{self, BAD, BOLD, Cell, DIM, GOOD, PLAIN, WARY, cell};
-use crate::check::report::{CallReport, Finding, Origin, Report, Severity};
+use crate::check::report::{
+    CallOutcome, CallReport, Finding, Origin, Report, Severity, ToolReport,
+};
 use crate::check::{self, Plan};
 use crate::data_dir::DataDir;
 
@@ -80,15 +82,9 @@ fn draw(report: &Report, passed: bool) -> String {
         let name = format!("{} {}", plugin.name, plugin.version.as_deref().unwrap_or_default());
         parts.push(format!("{}: {}\n", cell(name.trim(), BOLD), count(report.tools.len(), "tool")));
     }
-    let uncalled = report
-        .tools
-        .iter()
-        .filter(|tool| tool.calls == 0 && !report.calls.iter().any(|call| call.tool == tool.name));
-    let uncalled = uncalled.map(|tool| {
-        let declared = cell(ids(tool.declared), PLAIN);
-        vec![cell(&tool.name, BOLD), cell("not in --calls", DIM), cell("", PLAIN), declared]
-    });
-    let rows: Vec<_> = report.calls.iter().map(call_row).chain(uncalled).collect();
+    let others =
+        report.tools.iter().filter(|tool| !report.calls.iter().any(|call| call.tool == tool.name));
+    let rows: Vec<_> = report.calls.iter().map(call_row).chain(others.map(tool_row)).collect();
     if !rows.is_empty() {
         let heading = ["TOOL", "OUTCOME", "TOOK", "DECLARED", "SEEN"].map(|it| cell(it, DIM));
         parts.push(show::table(&std::iter::once(heading.into()).chain(rows).collect::<Vec<_>>()));
@@ -108,11 +104,15 @@ fn draw(report: &Report, passed: bool) -> String {
 }
 
 fn call_row(call: &CallReport) -> Vec<Cell> {
-    let again = if call.origin == Origin::CancelTest { " (again, to cancel it)" } else { "" };
+    let again = match (call.origin, call.outcome) {
+        (Origin::CancelTest, CallOutcome::Cancelled) => " (again, to cancel it)",
+        (Origin::CancelTest, _) => " (again; over before a cancel)",
+        _ => "",
+    };
     let seen = match call.effects.is_empty() {
         true => cell("nothing", DIM),
         false => {
-            let changes = details(&call.effects);
+            let changes = changes(&call.effects);
             let is_declared = call.effects.iter().all(|effect| effect.declared);
             let words = format!("{} ({})", ids(call.seen), text::shorten(&changes, 120));
             cell(words.trim(), if is_declared { PLAIN } else { BAD })
@@ -126,6 +126,30 @@ fn call_row(call: &CallReport) -> Vec<Cell> {
         // The check does not look at what the host's own tools do.
         if call.declared.is_empty() { cell("", PLAIN) } else { seen },
     ]
+}
+
+/// For a tool that the check did not call itself.
+fn tool_row(tool: &ToolReport) -> Vec<Cell> {
+    let calls = match tool.calls {
+        0 => "not in --calls".to_owned(),
+        calls => format!("{} in jobs", count(calls, "call")),
+    };
+    vec![
+        cell(&tool.name, BOLD),
+        cell(calls, DIM),
+        cell("", PLAIN),
+        cell(ids(tool.declared), PLAIN),
+        cell(ids(tool.seen), PLAIN),
+    ]
+}
+
+/// A change that comes several times in a row is named once.
+fn changes(effects: &[Effect]) -> String {
+    let named = effects.chunk_by(|a, b| a.detail == b.detail).map(|same| match same.len() {
+        1 => same[0].detail.clone(),
+        times => format!("{}, {times} times", same[0].detail),
+    });
+    named.collect::<Vec<_>>().join("; ")
 }
 
 fn finding_row(finding: &Finding) -> Vec<Cell> {

@@ -51,9 +51,9 @@ pub struct Options {
     #[arg(skip)]
     pub in_game: bool,
 
-    /// A practice game comes without the sample market.
+    /// It starts no sample, and prints no warnings meant for a player.
     #[arg(skip)]
-    pub no_samples: bool,
+    pub for_check: bool,
 }
 
 pub struct Host {
@@ -81,12 +81,13 @@ impl Host {
     ) -> anyhow::Result<Self> {
         let stop_requests = stop::requests(options.in_game).context("Signals cannot be heard")?;
         let config = Config::load(options.config.as_deref(), data_dir.path())?;
-        let is_demo = practice.is_some() && !options.no_samples;
+        let is_demo = practice.is_some() && !options.for_check;
         let lock = data_dir.lock()?;
         let http = http::Listener::bind(options.port.unwrap_or(config.port)).await?;
         let ipc = ipc::Listener::bind(data_dir.path())?;
 
-        let telemetry = telemetry::init(data_dir.path(), config.otlp_endpoint.as_deref())?;
+        let telemetry =
+            telemetry::init(data_dir.path(), config.otlp_endpoint.as_deref(), options.for_check)?;
         let (key, token) = lock.keys()?;
         let core = Core::start(Setup {
             data_dir: data_dir.path().to_owned(),

@@ -39,9 +39,14 @@ pub struct Telemetry {
     export: Option<otlp::Exporter>,
 }
 
-/// Starts tracing for the whole process.
-pub fn init(data_dir: &Path, otlp_endpoint: Option<&str>) -> anyhow::Result<Telemetry> {
-    let (filter, warning) = LogFilter::new(std::env::var("RUST_LOG").ok().as_deref());
+/// Starts tracing for the whole process. `quiet` prints only errors, unless `RUST_LOG` is set.
+pub fn init(
+    data_dir: &Path,
+    otlp_endpoint: Option<&str>,
+    quiet: bool,
+) -> anyhow::Result<Telemetry> {
+    let (filter, warning) =
+        LogFilter::new(std::env::var("RUST_LOG").ok().as_deref().or(quiet.then_some("error")));
     let terminal = terminal::start(std::io::stderr())?;
     let recorder = recorder::start(TraceFiles::new(data_dir))?;
     let export = otlp_endpoint.map(otlp::Exporter::start).transpose();

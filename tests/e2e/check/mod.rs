@@ -30,6 +30,7 @@ async fn check_mock(flags: &[&str], calls: Option<Value>, tools: &[&str], code: 
     let program = [&["python3", MOCK], tools].concat();
     let output = check(&[&["--json"], flags].concat(), calls, &program).await;
     assert_eq!(output.status.code(), Some(code), "{output:?}");
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "");
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!(report["ok"], code == 0);
     report
@@ -142,6 +143,7 @@ async fn refusals_failures_and_a_crash_are_faults() {
     assert_eq!(
         findings(&report),
         [
+            "fault outcome mock_crash",
             "fault outcome mock_fail",
             "fault outcome mock_look",
             "fault program -",
@@ -149,9 +151,26 @@ async fn refusals_failures_and_a_crash_are_faults() {
             "fault refused mock_wrong",
         ]
     );
-    assert_eq!(outcomes(&report), ["failed", "ok", "refused", "failed", "not_run"]);
+    assert_eq!(outcomes(&report), ["failed", "ok", "refused", "aborted", "not_run"]);
+    assert_eq!(report["calls"][0]["error"], "No ore.");
     assert_contains(&report["findings"][0]["message"], "is not a capability");
     assert_eq!(report["stderr"], json!(["The pick broke."]));
+}
+
+#[tokio::test]
+async fn an_answer_that_cannot_be_read_is_a_fault_and_no_ignored_cancel() {
+    let report = check_mock(&["--cancel-grace", "1"], None, &["mock_nan"], 1).await;
+    assert_eq!(findings(&report), ["fault outcome mock_nan", "fault refused -"]);
+}
+
+#[tokio::test]
+async fn the_calls_of_a_plugins_own_job_are_judged_too() {
+    let report = check_mock(&[], None, &["mock_start", "mock_travel"], 1).await;
+    assert!(findings(&report).contains(&"fault undeclared mock_travel".into()), "{report}");
+    assert_eq!(
+        report["tools"][1],
+        json!({ "name": "mock_travel", "declared": ["game_ui"], "calls": 1, "seen": ["chat_send"] })
+    );
 }
 
 #[tokio::test]

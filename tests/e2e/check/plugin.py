@@ -71,6 +71,10 @@ def run(request: int, call: str, tool: str) -> None:
         time.sleep(1.5)
     elif tool == "mock_dump":
         result = "x" * 40_000
+    elif tool == "mock_nan":
+        result = float("nan")
+    elif tool == "mock_start":
+        ask("StartJob", name="Errand", steps=[{"tool": "mock_travel"}])
     elif tool == "mock_grow":
         register("mock_late")
     send(id=request, result={"result": result})
