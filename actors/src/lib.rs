@@ -38,7 +38,7 @@ mod timer;
 pub mod warnings;
 
 pub use self::clock::Clock;
-pub use self::connection::Connection;
+pub use self::connection::{Connection, Incoming, Reader};
 pub use self::core::{Core, Setup, own_tool_listing, stored_report};
 pub use self::game_link::{GameError, GameLink};
 pub use self::gate::Version;

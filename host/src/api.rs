@@ -18,7 +18,7 @@ use xivmcp_actors::{Core, GameError, clock};
 use xivmcp_messages::audit::{AuditKind, AuditQuery};
 use xivmcp_messages::ids::{CallId, JobId, PluginId};
 use xivmcp_messages::overview::Overview;
-use xivmcp_messages::player::Surface;
+use xivmcp_messages::player::{Action, Surface};
 use xivmcp_messages::report::{DEFAULT_HOURS, Report, Totals};
 use xivmcp_messages::text;
 use xivmcp_messages::wire::game::SyncAtOnce;
@@ -90,11 +90,11 @@ async fn ping(State(core): State<Core>) -> Json<Value> {
 }
 
 async fn action(State(core): State<Core>, body: Body) -> Result<Json<Value>, ApiError> {
-    let action = serde_json::from_slice(&http::read_body(body).await?)
-        .map_err(|error| bad_request("action", &error.to_string()))?;
+    let (action, warnings) = Action::read(&http::read_body(body).await?)
+        .map_err(|problem| bad_request("action", &problem))?;
     // Only the game link is the game. Whoever has the key over HTTP may be an assistant's shell.
     core.act(action, Surface::Browser).await?;
-    Ok(Json(json!({})))
+    Ok(Json(if warnings.is_empty() { json!({}) } else { json!({ "warnings": warnings }) }))
 }
 
 async fn job(State(core): State<Core>, Path(id): Path<JobId>) -> Result<Json<Value>, ApiError> {
@@ -156,6 +156,7 @@ async fn report(
 
 fn bad_request(what: &str, problem: &str) -> ApiError {
     let problem = text::line(problem.trim_end_matches('.'), 600);
-    let message = format!("The {what} cannot be read: {problem}. See docs/api.md.");
+    let stop = if problem.ends_with('?') { "" } else { "." };
+    let message = format!("The {what} cannot be read: {problem}{stop} See docs/api.md.");
     ApiError::new(StatusCode::BAD_REQUEST, message)
 }

@@ -16,7 +16,7 @@ mod programs;
 pub mod samples;
 pub mod serve;
 mod servers;
-mod stdio;
+pub mod stdio;
 mod step_rules;
 pub mod tasks;
 pub mod telemetry;

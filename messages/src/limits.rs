@@ -6,6 +6,8 @@ use std::time::Duration;
 
 /// One IPC line or MCP request.
 pub const MESSAGE_BYTES: usize = 1024 * 1024;
+/// The `id` of an IPC request, which its reply repeats.
+pub const REQUEST_ID_BYTES: usize = 1024;
 pub const JSON_NESTING: usize = 64;
 pub const SCHEMA_BYTES: usize = 64 * 1024;
 pub const RESULT_BYTES: usize = 256 * 1024;

@@ -1,6 +1,7 @@
 //! What the player can do.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::capability::{Capability, Mode};
 use crate::ids::{Asker, GrantId, JobId, PluginId, QuestionId, ToolName};
@@ -9,6 +10,7 @@ use crate::player_limits::LimitsChange;
 use crate::question::Answer;
 use crate::saved_job::Schedule;
 use crate::tool::{Access, Args, Module};
+use crate::wire::UnknownKeys;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "snake_case", rename_all_fields = "camelCase")]
@@ -113,6 +115,29 @@ pub enum Action {
     /// The assistant has a new token, so what waits was asked by another.
     #[serde(skip)]
     TokenRenewed,
+}
+
+impl Action {
+    /// Reads an action of the player's API, with its warnings. The error says what is wrong.
+    ///
+    /// An unknown key is refused, since without it the action may grant more than was meant.
+    /// Only Stop everything goes ahead, and names the key.
+    pub fn read(json: &[u8]) -> Result<(Self, Vec<String>), String> {
+        let given: Value = serde_json::from_slice(json).map_err(|error| error.to_string())?;
+        if !given.is_object() {
+            return Err("it is not an object".to_owned());
+        }
+        // From the text, where a key that is given twice still shows.
+        let action: Self = serde_json::from_slice(json).map_err(|error| error.to_string())?;
+        let mut unknown = UnknownKeys::default();
+        unknown.note_lost(&given, &json!(action));
+        let sentences = unknown.sentences(given["action"].as_str().unwrap_or("It"), "key");
+        match action {
+            Self::StopAll => Ok((action, sentences)),
+            _ if unknown.is_empty() => Ok((action, Vec::new())),
+            _ => Err(sentences.join(" ")),
+        }
+    }
 }
 
 /// Where the player's action came from.

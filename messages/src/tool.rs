@@ -17,6 +17,9 @@ pub const CALL_PLUGIN_TOOL: &str = "call_plugin_tool";
 pub const GET_GAME_STATUS: &str = "get_game_status";
 /// The own tool whose argument is an expression.
 pub const WAIT_FOR: &str = "wait_for";
+/// The own tools that follow a call that was handed over. That happens with the Jobs module off
+/// too, so its switch leaves them listed.
+const FOR_SLOW_CALLS: [&str; 2] = ["get_job", "cancel_job"];
 
 pub type Args = Map<String, Value>;
 
@@ -50,6 +53,11 @@ impl Tool {
             Provider::Plugin(_) => None,
             Provider::Host(traits) => Some(traits.module),
         }
+    }
+
+    /// The module whose switch hides and refuses it.
+    pub fn switched_with(&self) -> Option<Module> {
+        self.module().filter(|_| !FOR_SLOW_CALLS.contains(&self.name.as_str()))
     }
 }
 

@@ -3,7 +3,7 @@
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
-use xivmcp_messages::limits::{CONNECTED_PLUGINS, MESSAGE_BYTES};
+use xivmcp_messages::limits::{CONNECTED_PLUGINS, MESSAGE_BYTES, RESULT_BYTES};
 
 use crate::harness::*;
 
@@ -38,6 +38,34 @@ async fn a_line_is_read_at_the_limit_and_refused_by_its_id_past_it() {
         assert_contains(plugin.response(json!("past")).await.unwrap_err(), "1 MiB");
         plugin.write(request_of(MESSAGE_BYTES, "at")).await;
         plugin.response(json!("at")).await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn long_and_short_lines_take_effect_in_order() {
+    let host = Host::start().await;
+    let plugin = host.plugin("Wordy", &[]).await;
+    let mut tool = reading("wordy_look");
+    tool["description"] = json!("Looks. ".repeat(100_000));
+    let line = |id: u64, method: &str, params: &Value| json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params });
+    let (long, short) = (line(100, "RegisterTool", &tool), line(101, "UnregisterAll", &json!([])));
+    plugin.write(format!("\u{feff}{long}\n{short}\n")).await;
+    assert_eq!(plugin.response(json!(101)).await.unwrap()["removed"], 1);
+}
+
+#[tokio::test]
+async fn an_end_that_cannot_be_taken_fails_its_call_with_the_reason() {
+    let host = Host::start().await;
+    let plugin = host.enabled_plugin("Clumsy", &[reading("clumsy_look")]).await;
+    let [large, overlong] =
+        [RESULT_BYTES, MESSAGE_BYTES].map(|n| json!(vec![0; n / 2]).to_string());
+    for (result, reason) in [("NaN", "NaN"), (large.as_str(), "256 KiB"), (&overlong, "1 MiB")] {
+        let call = host.mcp().start_call("clumsy_look", json!({}));
+        let id = plugin.invoked().await.leave_pending().await;
+        let start = r#"{"jsonrpc":"2.0","id":"end","method":"CompleteCall","params":{"result""#;
+        plugin.write(format!("{start}:{result},\"callId\":\"{id}\"}}}}\n")).await;
+        assert_contains(plugin.response(json!("end")).await.unwrap_err(), reason);
+        assert_contains(call.await.unwrap().error(), reason);
     }
 }
 

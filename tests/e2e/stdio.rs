@@ -136,6 +136,26 @@ async fn progress_and_cancel_pass_through() {
 }
 
 #[tokio::test]
+async fn the_id_of_a_cancelled_request_can_be_used_in_the_very_next_line() {
+    let host = Host::start().await;
+    let slow = host.enabled_plugin("Slow", &[reading("slow_scan")]).await;
+    let _echo = host.enabled_plugin("Echo", &[reading("echo_back")]).await.echo();
+    for era in Era::BOTH {
+        let (mut app, _) = App::start(&host.launch, era).await;
+        let (scan, id) = app.start_scan(&slow).await;
+        let params = json!({ "requestId": scan["id"] });
+        let cancel =
+            json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params });
+        let mut echo =
+            era.message("tools/call", json!({ "name": "echo_back", "arguments": { "n": 1 } }));
+        echo["id"] = scan["id"].clone();
+        app.write(format!("{cancel}\n{echo}")).await;
+        assert_eq!(app.result_of(&echo).await["structuredContent"]["result"], json!({ "n": 1 }));
+        assert_eq!(slow.next("Cancel").await["params"]["callId"], id);
+    }
+}
+
+#[tokio::test]
 async fn a_call_whose_host_dies_is_answered_as_unknown() {
     let host = Host::start().await;
     let plugin = host.enabled_plugin("Slow", &[reading("slow_scan")]).await;

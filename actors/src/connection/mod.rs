@@ -1,8 +1,11 @@
 //! One IPC peer: who it is, and where each of its messages goes.
 
+mod incoming;
 mod plugin_methods;
+mod reply;
 mod state;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use actix::Recipient;
@@ -16,16 +19,20 @@ use xivmcp_messages::actor::gate::{
     PluginSession, Register, SetDependencies, Unregister,
 };
 use xivmcp_messages::actor::observer::{GameEvent, GameReport};
-use xivmcp_messages::actor::plugin::{AnswerLost, Answered};
-use xivmcp_messages::actor::scheduler::{ControlJob, DryRunJob, GetJob, ListJobs, StartJob};
+use xivmcp_messages::actor::plugin::{AnswerLost, Answered, EndLost};
+use xivmcp_messages::actor::scheduler::{
+    ControlJob, DryRunJob, GetJob, GetJobPart, ListJobs, StartJob,
+};
 use xivmcp_messages::actor::supervisor::{StartPlugin, StopPlugin};
 use xivmcp_messages::ids::PluginId;
-use xivmcp_messages::wire::game::Plugins;
+use xivmcp_messages::wire::plugin::{self, Notice};
 use xivmcp_messages::wire::{
-    API_VERSION, Frame, GameHello, Hello, PluginHello, RpcError, read_params, response_id_in,
+    API_VERSION, CallEnd, Frame, GameHello, Hello, PluginHello, RpcError, UnknownKeys,
 };
-use xivmcp_messages::{Refusal, refuse, text};
+use xivmcp_messages::{Refusal, refuse, text, ui};
 
+pub use self::incoming::{Incoming, Reader};
+use self::incoming::{Message, Request};
 use crate::connected_plugins::ConnectedPlugins;
 use crate::game_link::GameLink;
 use crate::link::Link;
@@ -43,10 +50,11 @@ pub(crate) struct Ports {
 }
 
 port!(GatePort: Connect, Disconnect, Register, Unregister, SetDependencies, GetStatus, GetPermission, AskMidCall, GetApprovalState);
-port!(SchedulerPort: StartJob, DryRunJob, GetJob, ListJobs, ControlJob);
+port!(SchedulerPort: StartJob, DryRunJob, GetJob, GetJobPart, ListJobs, ControlJob);
 port!(SupervisorPort: StartPlugin, StopPlugin);
 
 const MIN_SECRET_CHARS: usize = 16;
+const REMEMBERED_WARNINGS: usize = 64;
 
 /// Dropping it ends all that the peer stood for.
 pub struct Connection {
@@ -55,6 +63,8 @@ pub struct Connection {
     program: Option<String>,
     link: Link,
     role: Role,
+    /// The warnings that were sent as notifications, so that a frequent message gets each once.
+    warned: HashSet<String>,
 }
 
 enum Role {
@@ -71,7 +81,8 @@ impl Connection {
         program: Option<String>,
     ) -> (Self, mpsc::Receiver<Frame>) {
         let (link, outgoing) = Link::open(closed);
-        (Self { ports, player_key, program, link, role: Role::BeforeHello }, outgoing)
+        let (role, warned) = (Role::BeforeHello, HashSet::new());
+        (Self { ports, player_key, program, link, role, warned }, outgoing)
     }
 
     /// For a plugin that the host runs itself, and whose identity it therefore knows.
@@ -91,7 +102,8 @@ impl Connection {
     /// A request of such a plugin, answered here and not through its link.
     pub(crate) async fn ask(&self, method: &str, params: Value) -> Result<Value, RpcError> {
         let Role::Plugin(session) = &self.role else { return Err(Refusal::SessionEnded.into()) };
-        plugin_methods::dispatch(&self.ports, session, method, params).await
+        let request = plugin::Request::read(method, &params, &mut UnknownKeys::default())?;
+        plugin_methods::dispatch(&self.ports, session, request).await
     }
 
     pub fn link(&self) -> &Link {
@@ -106,22 +118,61 @@ impl Connection {
         matches!(self.role, Role::Game)
     }
 
-    /// Returns once the message has taken effect, so that messages take effect in order.
+    /// For the peer's next message.
+    pub fn reader(&self) -> Reader {
+        match self.role {
+            Role::BeforeHello => Reader::BeforeHello,
+            Role::Plugin(_) => Reader::Plugin,
+            Role::Game => Reader::Game,
+        }
+    }
+
+    /// [`handle`](Self::handle), for a peer inside the host, which writes no lines.
     pub async fn receive(&mut self, frame: Frame) {
-        match frame {
-            Frame::Request { id, method, params } => {
-                let outcome = self.dispatch(&method, params).await;
-                self.link.respond(id, outcome).await;
+        self.handle(self.reader().read(frame, UnknownKeys::default())).await;
+    }
+
+    /// Returns once the message has taken effect, so that messages take effect in order.
+    pub async fn handle(&mut self, Incoming { message, warnings }: Incoming) {
+        let (id, outcome) = match message {
+            Message::Request { id, request } => (id, self.carry_out(request).await),
+            Message::Response { id, outcome } => {
+                self.answered(&id, outcome).await;
+                (None, Ok(Value::Null))
             }
-            Frame::Notification { method, params } => match self.dispatch(&method, params).await {
-                // A later version may tell of things that this one has no use for.
-                Err(error) if error.code != RpcError::METHOD_NOT_FOUND => {
-                    self.lost_line(b"", Frame::Response { id: Value::Null, outcome: Err(error) })
-                        .await;
-                }
-                _ => {}
-            },
-            Frame::Response { id, outcome } => self.answered(&id, outcome).await,
+            Message::Unfit { id, ends, error } => {
+                // The error quotes the plugin, whose words must not pass for the host's.
+                self.end_lost(ends, "Its params do not fit.");
+                (id, Err(error))
+            }
+            Message::Unreadable { outline, error } => {
+                self.note_gap();
+                self.answer_lost(&outline.response_id(), &error).await;
+                self.end_lost(outline.call_end(), &error.message);
+                (Some(outline.request_id()), Err(error))
+            }
+        };
+        match (id, outcome) {
+            (Some(id), outcome) => self.link.respond(id, reply::complete(outcome, warnings)).await,
+            (None, Ok(_)) => self.warn(warnings),
+            // A later version may tell of things that this one has no use for.
+            (None, Err(error)) if error.code == RpcError::METHOD_NOT_FOUND => {
+                self.warn(vec![error.message]);
+            }
+            (None, outcome) => {
+                self.note_gap();
+                self.link.respond(Value::Null, reply::complete(outcome, warnings)).await;
+            }
+        }
+    }
+
+    fn warn(&mut self, mut warnings: Vec<String>) {
+        if self.warned.len() >= REMEMBERED_WARNINGS {
+            self.warned.clear();
+        }
+        warnings.retain(|warning| self.warned.insert(warning.clone()));
+        if !warnings.is_empty() {
+            self.link.tell(&Notice::Warnings { warnings });
         }
     }
 
@@ -137,65 +188,58 @@ impl Connection {
         }
     }
 
-    /// Answers a line that could not be read, of which `start` is all or the beginning.
-    ///
-    /// If it was an answer, its request fails at once. If it was the game's, a change may be missed.
-    pub async fn lost_line(&self, start: &[u8], error_response: Frame) {
-        let Frame::Response { id, outcome: Err(error) } = error_response else { return };
-        let answered = response_id_in(start);
-        match &self.role {
-            Role::BeforeHello => {}
-            Role::Game => {
-                self.ports.observer.do_send(GameEvent { report: GameReport::Gap });
-                self.answered(&answered, Err(error.clone())).await;
-            }
-            Role::Plugin(session) => {
-                let actor = self.ports.plugin_actors.actor(session).ok();
-                if let Some((actor, request)) = actor.zip(answered.as_u64()) {
+    /// A message of the game's was lost, so a change may be missed.
+    fn note_gap(&self) {
+        if self.is_game() {
+            self.ports.observer.do_send(GameEvent { report: GameReport::Gap });
+        }
+    }
+
+    /// The answer to a request of the host's was lost, so that request fails at once.
+    async fn answer_lost(&self, id: &Value, error: &RpcError) {
+        match (&self.role, id.as_u64()) {
+            (Role::Plugin(session), Some(request)) => {
+                if let Ok(actor) = self.ports.plugin_actors.actor(session) {
                     actor.do_send(AnswerLost { request, why: error.message.clone() });
                 }
             }
+            _ => self.answered(id, Err(error.clone())).await,
         }
-        self.link.respond(id, Err(error)).await;
+    }
+
+    /// If what was lost was the end of a call, that call fails, since nothing else would end it.
+    fn end_lost(&self, end: Option<CallEnd>, why: &str) {
+        if let (Role::Plugin(session), Some(CallEnd { call })) = (&self.role, end)
+            && let Ok(actor) = self.ports.plugin_actors.actor(session)
+        {
+            actor.do_send(EndLost { call, why: why.to_owned() });
+        }
     }
 
     /// Carries out one request. A peer inside the host calls this, and needs no frame for the answer.
     pub async fn dispatch(&mut self, method: &str, params: Value) -> Result<Value, RpcError> {
-        let out_of_order = |message: &str| Err(RpcError::new(RpcError::INVALID_REQUEST, message));
-        match (&self.role, method) {
-            (Role::BeforeHello, "Hello") => Ok(self.hello(read_params(method, params)?).await?),
-            (Role::BeforeHello, _) => {
-                out_of_order("The first request must be Hello. See docs/ipc.md.")
-            }
-            (_, "Hello") => out_of_order("This connection has said Hello already. Open another."),
-            (Role::Plugin(session), _) => {
-                plugin_methods::dispatch(&self.ports, session, method, params).await
-            }
-            (Role::Game, "State") => {
-                let (update, unreadable) = state::read(read_params(method, params)?);
-                let problem = unreadable.first().map(|it| format!("Its {} cannot be read ({}), and counts as unknown. The rest of this State was taken.", it.field, it.why));
-                let reported = self.report(GameReport::State(Box::new(update), unreadable)).await?;
-                if let Some(problem) = problem {
-                    self.link
-                        .respond(
-                            Value::Null,
-                            Err(RpcError::new(RpcError::INVALID_PARAMS, &problem)),
-                        )
-                        .await;
-                }
-                Ok(reported)
-            }
-            (Role::Game, "Plugins") => {
-                let Plugins { installed } = read_params(method, params)?;
-                self.report(GameReport::Installed(installed)).await
-            }
-            (Role::Game, _) => Err(RpcError::method_not_found(method)),
-        }
+        let request = self.reader().request(method, params, &mut UnknownKeys::default())?;
+        self.carry_out(request).await
     }
 
-    async fn report(&self, report: GameReport) -> Result<Value, RpcError> {
-        self.ports.observer.send(GameEvent { report }).await.map_err(Refusal::from)?;
-        Ok(json!({}))
+    async fn carry_out(&mut self, request: Request) -> Result<Value, RpcError> {
+        match (request, &self.role) {
+            (Request::Hello(hello), Role::BeforeHello) => Ok(self.hello(*hello).await?),
+            (Request::Plugin(request), Role::Plugin(session)) => {
+                plugin_methods::dispatch(&self.ports, session, *request).await
+            }
+            (Request::Game(report), Role::Game) => {
+                let problem = state::problem(&report);
+                self.ports.observer.send(GameEvent { report }).await.map_err(Refusal::from)?;
+                if let Some(problem) = problem {
+                    self.link.respond(Value::Null, Err(problem)).await;
+                }
+                Ok(json!({}))
+            }
+            (Request::Window(_), _) => Err(RpcError::method_not_found(ui::METHOD)),
+            // It was read for a role that the connection does not have.
+            _ => Err(Refusal::SessionEnded.into()),
+        }
     }
 
     async fn hello(&mut self, hello: Hello) -> Result<Value, Refusal> {

@@ -2,16 +2,32 @@
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use xivmcp_messages::actor::observer::UnreadableField;
+use xivmcp_messages::actor::observer::{GameReport, UnreadableField};
 use xivmcp_messages::game::{Condition, Holding};
 use xivmcp_messages::text;
 use xivmcp_messages::wire::game::StateUpdate;
+use xivmcp_messages::wire::{RpcError, UnknownKeys, read_params, read_params_noting};
 
 /// All that can be read, and what was left out.
-pub(super) fn read(mut fields: Map<String, Value>) -> (StateUpdate, Vec<UnreadableField>) {
-    if let Ok(update) = StateUpdate::deserialize(&fields) {
-        return (update, Vec::new());
-    }
+pub(super) fn read(params: Value, unknown: &mut UnknownKeys) -> Result<GameReport, RpcError> {
+    let (update, unreadable) = match read_params_noting("State", &params, unknown) {
+        Ok(update) => (update, Vec::new()),
+        Err(_) => read_each(read_params("State", params)?),
+    };
+    Ok(GameReport::State(Box::new(update), unreadable))
+}
+
+/// What the game link is told of the fields that were left out.
+pub(super) fn problem(report: &GameReport) -> Option<RpcError> {
+    let GameReport::State(_, unreadable) = report else { return None };
+    let UnreadableField { field, why, .. } = unreadable.first()?;
+    let message = format!(
+        "Its {field} cannot be read ({why}), and counts as unknown. The rest of this State was taken."
+    );
+    Some(RpcError::new(RpcError::INVALID_PARAMS, message))
+}
+
+fn read_each(mut fields: Map<String, Value>) -> (StateUpdate, Vec<UnreadableField>) {
     let mut unreadable = Vec::new();
     let mut keep = |field: &str, entry: Option<&String>, error: Option<serde_json::Error>| {
         let Some(error) = error else { return true };

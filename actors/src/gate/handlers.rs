@@ -45,6 +45,7 @@ at_once! {
     DropJobApproval => |gate, m| gate.drop_job_approval(&m.job);
     ListSpending => |gate, _| gate.spending_approvals();
 
+    CheckModuleOn => |gate, m| gate.facts().check_module_on(m.module);
     GetLimits => |gate, _| views::limits(gate.facts());
     IsSuspended => |gate, m| gate.facts().registry.plugin(&m.plugin).is_ok_and(|it| it.record.suspension.is_some());
     ActorRestarted => |gate, m| gate.actor_restarted(&m.plugin);

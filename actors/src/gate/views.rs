@@ -25,7 +25,7 @@ const SEPARATE_NOTIFICATIONS: usize = 3;
 
 pub fn listed_tools(facts: Facts) -> Vec<Arc<Tool>> {
     let is_on =
-        |tool: &&Arc<Tool>| tool.module().is_some_and(|it| facts.grants.modes.module(it).on);
+        |tool: &&Arc<Tool>| tool.switched_with().is_none_or(|it| facts.grants.modes.module(it).on);
     let of_plugins = facts.registry.plugins().flat_map(|plugin| &plugin.listed);
     facts.registry.own_tools().filter(is_on).chain(of_plugins).cloned().collect()
 }

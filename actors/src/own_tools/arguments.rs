@@ -4,14 +4,12 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use xivmcp_messages::call::Outcome;
-use xivmcp_messages::text::{nearest, quoted};
 use xivmcp_messages::tool::{Args, ArgumentRules, ToolKind};
+use xivmcp_messages::wire::UnknownKeys;
 use xivmcp_messages::{Refusal, refusal, refuse};
 
 use super::{ToolSpec, jobs};
 use crate::schema::Schema;
-
-const UNKNOWN_KEYS_NAMED: usize = 10;
 
 /// Checks what a portable schema cannot express, such as "one of these two".
 pub(super) type ArgumentCheck = fn(&Value) -> Result<(), Refusal>;
@@ -37,21 +35,9 @@ impl KnownKeys {
     /// A sentence for each unknown key, up to a bound.
     fn unknown(&self, args: &Value) -> Vec<String> {
         let keys = args.as_object().into_iter().flat_map(Args::keys);
-        let mut unknown = keys.filter(|key| !self.names.contains(key));
-        let describe = |key: &String| {
-            let hint = match nearest(key, self.names.iter().map(String::as_str)) {
-                Some(known) => format!("Did you mean {}?", quoted(known)),
-                None if self.names.is_empty() => "It takes none.".to_owned(),
-                None => format!("It takes {}.", self.names.join(", ")),
-            };
-            format!("{} has no argument {}. {hint}", self.tool, quoted(key))
-        };
-        let mut sentences: Vec<_> =
-            unknown.by_ref().take(UNKNOWN_KEYS_NAMED).map(describe).collect();
-        if let more @ 1.. = unknown.count() {
-            sentences.push(format!("Nor has it {more} more of those given."));
-        }
-        sentences
+        let mut unknown = UnknownKeys::default();
+        unknown.note(keys, &Vec::from_iter(self.names.iter().map(String::as_str)));
+        unknown.sentences(self.tool, "argument")
     }
 
     /// Tells of the keys that the tool ran without.

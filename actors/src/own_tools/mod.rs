@@ -23,7 +23,8 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use xivmcp_messages::actor::gate::{
-    AskToSpend, GetLimits, ListSpending, ListTools, RevokeSpending, SetTask, ShowGate,
+    AskToSpend, CheckModuleOn, GetLimits, ListSpending, ListTools, RevokeSpending, SetTask,
+    ShowGate,
 };
 use xivmcp_messages::actor::observer::SumLedger;
 use xivmcp_messages::actor::plugin::InvokeOutcome;
@@ -57,7 +58,7 @@ pub(crate) struct Ports {
     pub env: Environment,
 }
 
-port!(GatePort: ListTools, ShowGate, GetLimits, AskToSpend, ListSpending, RevokeSpending, SetTask);
+port!(GatePort: ListTools, ShowGate, GetLimits, AskToSpend, ListSpending, RevokeSpending, SetTask, CheckModuleOn);
 port!(SavedJobsPort: SaveJob, ListSavedJobs, DeleteSavedJob, GetSavedJob, RunSavedJob);
 port!(ObserverPort: SumLedger);
 port!(SchedulerPort: StartJob, ListJobs, GetJob, AwaitJob, UpdateJob, ControlJob, KeepDeadline, DryRunJob, GetJobPart, GetScope);

@@ -17,11 +17,10 @@ use xivmcp_messages::tool::UsableIn;
 use xivmcp_messages::{Refusal, refusal};
 
 use super::game_data::read_only_spec;
-use super::{OwnCall, OwnTool, ToolDefinition, ToolSpec, define};
+use super::{OwnCall, OwnTool, ToolDefinition, ToolSpec, define, page};
 use crate::ledger::report::{self, NeedsPlayer};
 use crate::port::Port;
 
-const PROTECTED_ITEMS_SHOWN: usize = 1000;
 /// The lengths that a report's lists are cut to, until it fits.
 const LIST_LENGTHS: [usize; 9] = [500, 300, 200, 100, 50, 25, 10, 5, 1];
 
@@ -30,7 +29,9 @@ pub(super) fn tools() -> Vec<ToolDefinition> {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct GetLimits {}
+struct GetLimits {
+    offset: Option<usize>,
+}
 
 impl OwnTool for GetLimits {
     const SPEC: ToolSpec = read_only_spec(
@@ -46,12 +47,9 @@ impl OwnTool for GetLimits {
         if view.spent_today.is_none() {
             result["note"] = json!("The ledger was damaged, so every cap counts as reached.");
         }
-        if let Some(items) = result["limits"]["protectedItems"].as_array_mut() {
-            let left_out = cut(items, PROTECTED_ITEMS_SHOWN);
-            if left_out > 0 {
-                result["leftOut"] = json!([count(left_out, "protected item")]);
-            }
-        }
+        let items = view.limits.protected_items.iter().map(|item| json!(item));
+        result["limits"]["protectedItems"] =
+            page::at(self.offset, &call).take(items, "protected items", &mut result);
         Ok(result)
     }
 }

@@ -10,7 +10,7 @@ use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::player::SpendingTerms;
 use xivmcp_messages::tool::{Module, OwnToolInfo, ToolKind, UsableIn};
 
-use super::{OwnCall, OwnTool, ToolDefinition, ToolSpec, basic_info, define};
+use super::{OwnCall, OwnTool, ToolDefinition, ToolSpec, basic_info, define, page};
 use crate::port::Port;
 
 const INFO: OwnToolInfo = basic_info(Module::Market, UsableIn::AssistantJobs);
@@ -49,7 +49,9 @@ impl OwnTool for RequestSpendingApproval {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct ListApprovals {}
+struct ListApprovals {
+    offset: Option<usize>,
+}
 
 impl OwnTool for ListApprovals {
     const SPEC: ToolSpec = ToolSpec {
@@ -61,7 +63,10 @@ impl OwnTool for ListApprovals {
     };
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        Ok(json!({"approvals": call.ports.gate.send(ListSpending {}).await?}))
+        let approvals = call.ports.gate.send(ListSpending {}).await?;
+        let (mut result, rows) = (json!({}), approvals.iter().map(|approval| json!(approval)));
+        page::add(&mut result, "approvals", rows, self.offset, &call);
+        Ok(result)
     }
 }
 

@@ -15,7 +15,7 @@ use tokio::sync::oneshot;
 use tokio::time::Instant;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::plugin::{
-    AnswerLost, Answered, CancelCall, CheckRunning, EndCall, Invoke, InvokeOutcome,
+    AnswerLost, Answered, CancelCall, CheckRunning, EndCall, EndLost, Invoke, InvokeOutcome,
 };
 use xivmcp_messages::actor::supervisor::{Fault, ReportFault};
 use xivmcp_messages::call::{Outcome, ProgressSender};
@@ -136,6 +136,14 @@ impl Handler<AnswerLost> for PluginActor {
 
     fn handle(&mut self, AnswerLost { request, why }: AnswerLost, ctx: &mut Context<Self>) {
         self.apply(ctx, |running| running.answer_lost(request, &why));
+    }
+}
+
+impl Handler<EndLost> for PluginActor {
+    type Result = ();
+
+    fn handle(&mut self, EndLost { call, why }: EndLost, ctx: &mut Context<Self>) {
+        self.apply(ctx, |running| running.end_lost(call.as_ref(), &why));
     }
 }
 

@@ -93,14 +93,24 @@ impl RunningCalls {
     }
 
     pub fn answer_lost(&mut self, request: u64, why: &str) {
-        let Some(call) = self.stop_awaiting(request) else { return };
+        if let Some(call) = self.stop_awaiting(request) {
+            self.end_lost(Some(&call), why);
+        }
+    }
+
+    /// An end that names no call fails them all, since any of them might else wait for ever.
+    pub fn end_lost(&mut self, named: Option<&CallId>, why: &str) {
         let lost = refusal!(
-            "The call ran, but the answer of {} could not be read. Check the game before trying again. It was told: {why}",
+            "The call ran, but {} of {} could not be read. Check the game before trying again. It was told: {why}",
+            if named.is_some() { "the answer" } else { "an answer" },
             self.plugin
         );
-        // The answer may have been "pending", so the tool may still be at work.
-        self.commands.push(Command::SendCancel(call.clone()));
-        self.end(&call, InvokeOutcome::Ended(Outcome::Failed(lost.into())));
+        let meant = self.calls.keys().filter(|call| named.is_none_or(|named| named == *call));
+        for call in Vec::from_iter(meant.cloned()) {
+            // The tool may still be at work: the answer may have been "pending", or another call's.
+            self.commands.push(Command::SendCancel(call.clone()));
+            self.end(&call, InvokeOutcome::Unknown(lost.clone()));
+        }
     }
 
     fn stop_awaiting(&mut self, request: u64) -> Option<CallId> {

@@ -233,6 +233,7 @@ fn a_call_can_ask_and_end_before_it_answers_invoke() {
         shop.reply(&invocation, json!({"pending": true})).await;
         assert_eq!(call.result().await["result"], "early");
         assert!(rig.questions().await.is_empty());
+        let approval = json!({"approvalId": approval["approvalId"]});
         assert_eq!(shop.ask("GetApproval", approval).await, Ok(json!({"state": "denied"})));
         pass(60.0).await;
         assert!(shop.heard("Cancel").is_empty());

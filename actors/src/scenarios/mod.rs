@@ -17,6 +17,7 @@ mod kept_names;
 mod limits;
 mod long_calls;
 mod loopholes;
+mod malformed;
 mod no_effects;
 mod notify;
 mod patterns;

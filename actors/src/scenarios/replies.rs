@@ -1,7 +1,9 @@
 //! Replies that an AI app would drop for their length, or misread.
 
 use xivmcp_messages::call::AssistantReply;
-use xivmcp_messages::limits::RESULT_CHARS;
+use xivmcp_messages::limits::{
+    PROTECTED_ITEMS, RESULT_CHARS, SAVED_JOBS, SPENDING_APPROVALS, STEPS_PER_JOB,
+};
 
 use super::harness::*;
 
@@ -137,5 +139,59 @@ fn long_lists_come_in_pages_and_can_be_searched() {
         assert!(all_pages(rig, "get_inventory", "items").await.len() >= 900);
         let found = rig.call("list_plugins", json!({"search": "farm"})).await.result().await;
         assert_eq!(found["plugins"].as_array().unwrap().len(), 1);
+    });
+}
+
+/// The rows at `list` in all pages, of which there must be several.
+async fn paged(rig: &Rig, tool: &str, mut args: Value, list: &str) -> Vec<Value> {
+    let mut rows = Vec::new();
+    loop {
+        let mut page = fitting(rig.call(tool, args.clone()).await).await.structured;
+        rows.extend(page.pointer(list).unwrap().as_array().unwrap().clone());
+        if page["nextOffset"].is_null() {
+            assert!(args.get("offset").is_some() && page.get("leftOut").is_none(), "{tool}");
+            return rows;
+        }
+        assert_says(&page["leftOut"], &format!("offset {}", page["nextOffset"]));
+        args["offset"] = page["nextOffset"].take();
+    }
+}
+
+#[test]
+fn what_the_player_and_the_assistant_stored_can_be_read_whole_at_its_limit() {
+    scenario(async |rig| {
+        let _game = rig.game().await;
+        let items = Vec::from_iter((0..PROTECTED_ITEMS).map(|n| json!(n + 10_000)));
+        rig.set_limits(json!({"protectedItems": items})).await;
+        assert_eq!(paged(rig, "get_limits", json!({}), "/limits/protectedItems").await, items);
+
+        let tools = Vec::from_iter((0..50).map(|n| format!("a_tool_with_a_long_name_{n}")));
+        for _ in 0..SPENDING_APPROVALS {
+            rig.approve_gil(5, &Vec::from_iter(tools.iter().map(String::as_str))).await;
+        }
+        let approvals = paged(rig, "list_approvals", json!({}), "/approvals").await;
+        assert_eq!(approvals.len(), SPENDING_APPROVALS);
+
+        let steps = vec![json!({"tool": "wait", "args": {"seconds": 1}}); STEPS_PER_JOB];
+        for n in 0..SAVED_JOBS {
+            let steps = if n == 0 { &steps[..] } else { &steps[..1] };
+            let job = json!({"name": format!("Job {n}"), "steps": steps, "inputs": {"text": "a".repeat(1000)}});
+            rig.call("save_job", job).await.result().await;
+        }
+        assert_eq!(paged(rig, "list_saved_jobs", json!({}), "/savedJobs").await.len(), SAVED_JOBS);
+        let one = json!({"name": "Job 0"});
+        assert_eq!(paged(rig, "list_saved_jobs", one, "/savedJobs/0/steps").await, steps);
+    });
+}
+
+#[test]
+fn a_long_dry_run_keeps_the_steps_that_would_ask() {
+    scenario(async |rig| {
+        let mut steps = vec![json!({"tool": "wait", "args": {"seconds": 1}}); STEPS_PER_JOB - 1];
+        steps.push(json!({"id": "flag", "tool": "set_map_flag", "args": {"x": 1, "y": 1}}));
+        let job = json!({"name": "Rest", "steps": steps, "dry_run": true});
+        let reply = fitting(rig.call("start_job", job).await).await.structured;
+        assert_eq!(reply["dryRun"]["steps"][0]["id"], "flag");
+        assert_says(&reply["leftOut"], "999 steps");
     });
 }

@@ -155,10 +155,10 @@ impl Handler<GetJobPart> for Scheduler {
 
     fn handle(
         &mut self,
-        GetJobPart { id, step }: GetJobPart,
+        GetJobPart { id, by, step }: GetJobPart,
         ctx: &mut Context<Self>,
     ) -> JobResponse {
-        self.get(id, Controller::Assistant, step.map_or(Detail::Summary, Detail::Step), ctx)
+        self.get(id, by, step.map_or(Detail::Summary, Detail::Step), ctx)
     }
 }
 

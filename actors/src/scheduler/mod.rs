@@ -41,6 +41,7 @@ use self::event::PauseKind;
 use self::machine::{CharacterState, Command, GateQuery, Machine};
 pub(crate) use self::machine::{StepReport, Task, TaskEnd, TaskOutcome, Work};
 pub(crate) use self::runner::{Advance, GetScope, NextTask, ReportStep, RunJob, RunnerPort};
+pub use self::steps::Draft;
 pub(crate) use self::store::load;
 use self::store::{JournalFile, StoredJobs, UnwrittenBytes};
 pub use self::store::{check, list};

@@ -8,11 +8,11 @@ use interprocess::local_socket::tokio::Stream;
 use interprocess::local_socket::traits::StreamCommon;
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
-use tokio::sync::mpsc;
+use tokio::sync::{Semaphore, mpsc};
 use tokio::time::{Instant, timeout, timeout_at};
-use xivmcp_actors::{Connection, Core};
-use xivmcp_messages::wire::{self, Frame, RpcError};
-use xivmcp_messages::{limits, ui};
+use xivmcp_actors::{Connection, Core, Incoming, Reader};
+use xivmcp_messages::limits;
+use xivmcp_messages::wire::{Frame, RpcError};
 
 use super::game_window::GameWindow;
 use super::system;
@@ -30,6 +30,10 @@ const BATCH_BYTES: usize = 64 * 1024;
 /// than its length, since handling it costs more than reading it.
 const YIELD_AFTER_BYTES: usize = 16 * 1024;
 const LINE_COST: usize = 1024;
+/// A longer line is parsed on another thread. For a shorter one, getting there would cost more.
+const PARSED_IN_PLACE_BYTES: usize = 16 * 1024;
+/// The bytes that plugins may have on other threads at once. Parsed, they can take fifty times that.
+static PARSING_BYTES: Semaphore = Semaphore::const_new(3 * limits::MESSAGE_BYTES);
 
 pub async fn serve(stream: Stream, core: Core, window: Window) {
     let program = stream.peer_creds().ok().and_then(|peer| system::executable_path(peer.pid()?));
@@ -90,15 +94,12 @@ async fn read(input: impl AsyncRead + Unpin, mut connection: Connection, window:
 
         let (Line::Whole(bytes) | Line::TooLong(bytes)) = &line;
         bytes_since_yield += LINE_COST + bytes.len();
-        match (parse(&line), &game_window) {
-            (None, _) => {}
-            (Some(Ok(Frame::Request { id, method, params })), Some(window))
-                if method == ui::METHOD =>
-            {
-                GameWindow::request(window, id, params).await;
+        // The next line waits for this one, which keeps the order.
+        if let Some(mut incoming) = parse(connection.reader(), line).await {
+            match game_window.as_ref().zip(incoming.take_window_request()) {
+                Some((window, (id, params))) => GameWindow::request(window, id, params).await,
+                None => connection.handle(incoming).await,
             }
-            (Some(Ok(frame)), _) => connection.receive(frame).await,
-            (Some(Err(error_response)), _) => connection.lost_line(bytes, error_response).await,
         }
         if game_window.is_none() && connection.is_game() {
             game_window = Some(GameWindow::open(window.clone(), link.clone()));
@@ -110,16 +111,25 @@ async fn read(input: impl AsyncRead + Unpin, mut connection: Connection, window:
     }
 }
 
-/// The frame, or else the error to send back. A blank line is neither.
-fn parse(line: &Line) -> Option<Result<Frame, Frame>> {
-    match line {
-        Line::Whole(json) if json.trim_ascii().is_empty() => None,
-        Line::Whole(json) => Some(Frame::parse(json)),
-        Line::TooLong(start) => {
-            let id = wire::request_id_in(start);
-            Some(Err(error_response(id, RpcError::INVALID_REQUEST, wire::too_large())))
-        }
+/// `None` for a blank line.
+async fn parse(reader: Reader, line: Line) -> Option<Incoming> {
+    let (Line::Whole(bytes) | Line::TooLong(bytes)) = &line;
+    let size = bytes.len();
+    let parse = move || match line {
+        Line::Whole(json) => reader.line(&json),
+        Line::TooLong(start) => Some(Reader::overlong_line(&start)),
+    };
+    if size <= PARSED_IN_PLACE_BYTES {
+        return parse();
     }
+    // Every call waits for the game link, so that never waits for a plugin.
+    let share = if reader == Reader::Game { 0 } else { size as u32 };
+    let _share = PARSING_BYTES.acquire_many(share).await;
+    tokio::task::spawn_blocking(parse).await.unwrap_or_else(|error| match error.try_into_panic() {
+        Ok(panic) => std::panic::resume_unwind(panic),
+        // The host is stopping.
+        Err(_) => None,
+    })
 }
 
 fn error_response(id: Value, code: i64, message: String) -> Frame {

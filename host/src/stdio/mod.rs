@@ -3,7 +3,7 @@
 //! It makes the handshake itself, so the app neither waits for the host nor notices a restart.
 
 mod relay;
-mod requests;
+pub mod requests;
 mod transport;
 
 use std::time::Duration;

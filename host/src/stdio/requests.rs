@@ -35,9 +35,13 @@ pub struct Requests {
     /// The last calls' answers, in case one is sent again.
     kept: VecDeque<KeptAnswer>,
     hasher: RandomState,
+    admitted: u64,
 }
 
 struct OpenRequest {
+    /// The id by which the server knows it. The app may use its own again as soon as it has
+    /// cancelled, and the cancelled request's answer must not then pass for the new one's.
+    inner_id: RequestId,
     /// A hash of what it asks for.
     content: u64,
     keep_answer: bool,
@@ -87,18 +91,22 @@ impl Requests {
     }
 
     /// Takes a message from the server.
-    pub fn send(&mut self, message: &ServerJsonRpcMessage) {
-        let id = match message {
-            JsonRpcMessage::Response(response) => Some(&response.id),
-            JsonRpcMessage::Error(error) => error.id.as_ref(),
+    pub fn send(&mut self, mut message: ServerJsonRpcMessage) {
+        let id = match &mut message {
+            JsonRpcMessage::Response(response) => Some(&mut response.id),
+            JsonRpcMessage::Error(error) => error.id.as_mut(),
             _ => None,
         };
-        match id.and_then(|id| self.close(id, message)) {
-            Some(replies) => replies.into_iter().for_each(|reply| {
-                reply.add(message);
-                self.release(reply);
-            }),
-            None => self.write(&to_json(message)),
+        let Some(id) = id else { return self.write(&to_json(&message)) };
+        // A request that is no longer open was cancelled, and gets no answer.
+        let Some((outer_id, _)) = self.open.iter().find(|(_, open)| open.inner_id == *id) else {
+            return;
+        };
+        let outer_id = outer_id.clone();
+        *id = outer_id.clone();
+        for reply in self.close(&outer_id, &message).into_iter().flatten() {
+            reply.add(&message);
+            self.release(reply);
         }
     }
 
@@ -108,25 +116,26 @@ impl Requests {
     }
 
     fn receive_message(&mut self, json: &[u8], reply: &Arc<Reply>) {
-        let message = match parse(json) {
+        let mut message = match parse(json) {
             Ok(message) => message,
             Err(error) => return reply.add(&error),
         };
-        match &message {
+        match &mut message {
             JsonRpcMessage::Request(request) => {
                 match self.admit(&request.id, &request.request, json, reply) {
-                    Ok(true) => {}
-                    Ok(false) => return,
+                    Ok(Some(inner_id)) => request.id = inner_id,
+                    Ok(None) => return,
                     Err(why) => {
                         return reply.add(&invalid_request(why.into(), Some(request.id.clone())));
                     }
                 }
             }
             JsonRpcMessage::Notification(it) => {
-                if let ClientNotification::CancelledNotification(cancelled) = &it.notification
-                    && let Some(id) = &cancelled.params.request_id
+                if let ClientNotification::CancelledNotification(cancelled) = &mut it.notification
+                    && let Some(id) = &mut cancelled.params.request_id
+                    && let Some(inner_id) = self.open.get(&*id).map(|open| open.inner_id.clone())
                 {
-                    self.cancel(id);
+                    self.cancel(&std::mem::replace(id, inner_id));
                 }
             }
             _ => {}
@@ -134,15 +143,16 @@ impl Requests {
         self.received.push_back(message);
     }
 
-    /// Has `reply` get the request's answer, and says whether the request is a new one.
+    /// Has `reply` get the request's answer. For a new request, it gives the id for the server.
     fn admit(
         &mut self,
         id: &RequestId,
         request: &ClientRequest,
         json: &[u8],
         reply: &Arc<Reply>,
-    ) -> Result<bool, &'static str> {
-        if reply.is_batch && request.method() == "subscriptions/listen" {
+    ) -> Result<Option<RequestId>, &'static str> {
+        let is_subscription = request.method() == "subscriptions/listen";
+        if reply.is_batch && is_subscription {
             return Err("A subscription never ends, so it cannot be in a batch. Send it alone.");
         }
         if self.open.values().map(|open| open.replies.len()).sum::<usize>() >= MAX_UNANSWERED {
@@ -158,19 +168,26 @@ impl Requests {
                 return Err("Another request with this id is still open. Give each its own id.");
             }
             open.replies.push(reply.clone());
-            return Ok(false);
+            return Ok(None);
         }
         self.kept.retain(|kept| kept.at.elapsed() < ANSWER_KEPT_FOR);
         if let Some(kept) = self.kept.iter().find(|it| it.id == *id && it.content == content) {
             reply.answers.lock().push(kept.json.clone());
-            return Ok(false);
+            return Ok(None);
         }
         // Since 2026-07-28, whose requests each name their version, an answered id may be used anew.
         let may_reuse_id = params["_meta"].get("io.modelcontextprotocol/protocolVersion").is_some();
         let keep_answer = request.method() == "tools/call" && !may_reuse_id;
-        let open = OpenRequest { content, keep_answer, replies: vec![reply.clone()] };
+        self.admitted += 1;
+        // A subscription's notifications name it by its id.
+        let inner_id = match is_subscription {
+            true => id.clone(),
+            false => RequestId::String(format!("xivmcp-relay-{}", self.admitted).into()),
+        };
+        let replies = vec![reply.clone()];
+        let open = OpenRequest { inner_id: inner_id.clone(), content, keep_answer, replies };
         self.open.insert(id.clone(), open);
-        Ok(true)
+        Ok(Some(inner_id))
     }
 
     /// A cancelled request gets no answer, but it may have acted, so it is not run again either.
@@ -183,7 +200,7 @@ impl Requests {
 
     /// Gives the replies that wait for the request, if it was open.
     fn close(&mut self, id: &RequestId, answer: &ServerJsonRpcMessage) -> Option<Vec<Arc<Reply>>> {
-        let (id, OpenRequest { content, keep_answer, replies }) = self.open.remove_entry(id)?;
+        let (id, OpenRequest { content, keep_answer, replies, .. }) = self.open.remove_entry(id)?;
         if keep_answer {
             self.kept.push_front(KeptAnswer {
                 id,
@@ -259,7 +276,15 @@ mod tests {
         }
 
         fn answered(&mut self, id: i64) -> Vec<Value> {
-            self.send(&JsonRpcMessage::response(ServerResult::empty(()), RequestId::Number(id)));
+            self.answered_as(self.inner_id(id))
+        }
+
+        fn inner_id(&self, id: i64) -> RequestId {
+            self.open[&RequestId::Number(id)].inner_id.clone()
+        }
+
+        fn answered_as(&mut self, inner_id: RequestId) -> Vec<Value> {
+            self.send(JsonRpcMessage::response(ServerResult::empty(()), inner_id));
             self.written()
         }
 
@@ -288,6 +313,18 @@ mod tests {
         assert_eq!(requests.given(&buy(1, "egg")), (1, vec![]));
         assert_eq!(requests.given(&cancel(1)), (1, vec![]));
         requests.refuses(&buy(1, "egg"), "was cancelled");
+    }
+
+    #[test]
+    fn a_cancelled_id_is_free_at_once_and_its_late_answer_goes_to_nobody() {
+        let mut requests = Requests::default();
+        requests.given(&buy(1, "ore"));
+        let cancelled = requests.inner_id(1);
+        requests.given(&cancel(1));
+        assert!(requests.open.is_empty());
+        assert_eq!(requests.given(&buy(1, "egg")), (1, vec![]));
+        assert!(requests.answered_as(cancelled).is_empty());
+        assert_eq!(requests.answered(1), [done(1)]);
     }
 
     #[test]

@@ -40,7 +40,7 @@ impl Transport<RoleServer> for StdioTransport {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = Result<(), Self::Error>> + Send + 'static {
-        self.requests.send(&message);
+        self.requests.send(message);
         let (output, lines) = (self.output.clone(), std::mem::take(&mut self.requests.output));
         async move { output.send(lines).await }
     }

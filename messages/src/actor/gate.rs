@@ -298,6 +298,10 @@ message! {
 }
 
 message! {
+    CheckModuleOn { module: crate::tool::Module } -> Result<(), Refusal>
+}
+
+message! {
     GetLimits {} -> LimitsView
 }
 

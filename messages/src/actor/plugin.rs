@@ -27,7 +27,7 @@ message! {
 #[derive(Debug, Clone, PartialEq)]
 pub enum InvokeOutcome {
     Ended(Outcome),
-    /// An own tool failed, and cannot say whether its work was done.
+    /// The call failed, and nobody can say whether its work was done.
     Unknown(Refusal),
     /// `Invoke` got no answer in time. Whose fault that is depends on whether the game answers.
     Unanswered,
@@ -45,6 +45,11 @@ message! {
 message! {
     /// Its response to a request could not be read.
     AnswerLost { request: u64, why: String } -> ()
+}
+
+message! {
+    /// A `CompleteCall` or `FailCall` could not be read. `call` is `None` if it did not show which.
+    EndLost { call: Option<CallId>, why: String } -> ()
 }
 
 message! {

@@ -27,8 +27,8 @@ message! {
 }
 
 message! {
-    /// For the assistant: a job without its log, and with no step but the one that is named.
-    GetJobPart { id: JobId, step: Option<String> } -> Result<JobView, Refusal>
+    /// A job without its log, and with no step but the one that is named.
+    GetJobPart { id: JobId, by: Controller, step: Option<String> } -> Result<JobView, Refusal>
 }
 
 message! {

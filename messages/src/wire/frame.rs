@@ -1,12 +1,15 @@
 //! One JSON-RPC message.
 
-use serde::de::{self, DeserializeOwned};
+use std::collections::BTreeMap;
+
+use serde::de::IgnoredAny;
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::replace_lone_surrogates;
-use crate::text::{line, quoted, size};
+use super::outline::is_id;
+use super::{UnknownKeys, replace_lone_surrogates, request_id_in};
+use crate::text::{grouped, quoted, size};
 use crate::{Refusal, limits};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -50,42 +53,47 @@ impl Frame {
     /// Parses one line. If it is invalid, the error is the response to send back.
     #[expect(clippy::result_large_err, reason = "both sides are the same type")]
     pub fn parse(line: &[u8]) -> Result<Self, Self> {
-        let error_response = |id: Value, code, message: String| Self::Response {
-            id,
-            outcome: Err(RpcError::new(code, message)),
-        };
+        Self::parse_noting(line, &mut UnknownKeys::default())
+            .map_err(|error| Self::Response { id: request_id_in(line), outcome: Err(error) })
+    }
+
+    /// Parses one line, and notes the keys that JSON-RPC does not have.
+    pub fn parse_noting(line: &[u8], unknown: &mut UnknownKeys) -> Result<Self, RpcError> {
+        let invalid = |message: String| RpcError::new(RpcError::INVALID_REQUEST, message);
         let unreadable = |error: serde_json::Error| {
-            if exceeds_nesting(line) {
-                return error_response(request_id_in(line), RpcError::INVALID_REQUEST, too_deep());
-            }
             if error.is_data() {
-                let message = format!("The message repeats a key ({error}). Give each once.");
-                return error_response(request_id_in(line), RpcError::INVALID_REQUEST, message);
+                return invalid(format!("The message repeats a key ({error}). Give each once."));
             }
-            let message =
-                format!("The line is not JSON ({error}). Send one UTF-8 JSON-RPC message a line.");
-            error_response(Value::Null, RpcError::PARSE_ERROR, message)
+            let message = format!(
+                "The line is not JSON ({error}). Send one UTF-8 JSON-RPC message a line, with no NaN or Infinity."
+            );
+            RpcError::new(RpcError::PARSE_ERROR, message)
         };
+        if exceeds_nesting(line) {
+            return Err(invalid(too_deep()));
+        }
         if !line.trim_ascii_start().starts_with(b"{") {
             serde_json::from_slice::<Value>(line).map_err(unreadable)?;
             let message = "The line is not a JSON object. Send one message a line, not a batch.";
-            return Err(error_response(Value::Null, RpcError::INVALID_REQUEST, message.into()));
+            return Err(invalid(message.into()));
         }
-        let mut fields: RawFrame = serde_json::from_slice(line)
+        let fields: RawFrame = serde_json::from_slice(line)
             .or_else(|_| serde_json::from_slice(&replace_lone_surrogates(line)))
             .map_err(unreadable)?;
-        let id = fields.id.take().filter(is_id);
-        // An error that carried a response's id would read as the answer to a request of the peer.
-        let error_id = id.clone().filter(|_| fields.method.is_some()).unwrap_or_default();
-        let frame =
-            if exceeds_nesting(line) { Err(too_deep()) } else { Self::from_fields(id, fields) };
-        frame.map_err(|message| error_response(error_id, RpcError::INVALID_REQUEST, message))
+        unknown.note(fields.unknown.keys(), &KEYS);
+        Self::from_fields(fields).map_err(invalid)
     }
 
-    fn from_fields(id: Option<Value>, fields: RawFrame) -> Result<Self, String> {
-        let RawFrame { jsonrpc, method, params, result, error, .. } = fields;
+    fn from_fields(fields: RawFrame) -> Result<Self, String> {
+        let RawFrame { jsonrpc, id, method, params, result, error, .. } = fields;
         if jsonrpc != "2.0" {
             return Err(r#"The message is not JSON-RPC 2.0. Add "jsonrpc":"2.0"."#.into());
+        }
+        if id.as_ref().is_some_and(|id| !is_id(id)) {
+            let most = grouped(limits::REQUEST_ID_BYTES as u64);
+            return Err(format!(
+                "The id is unfit. Give a number, or a string of up to {most} bytes."
+            ));
         }
         match (method, id) {
             (Some(Value::String(method)), Some(id)) => Ok(Self::Request { id, method, params }),
@@ -118,7 +126,11 @@ struct RawFrame {
     #[serde(deserialize_with = "null_as_some")]
     result: Option<Value>,
     error: Option<Value>,
+    #[serde(flatten)]
+    unknown: BTreeMap<String, IgnoredAny>,
 }
+
+const KEYS: [&str; 6] = ["jsonrpc", "id", "method", "params", "result", "error"];
 
 /// Deserializes a field so that null is `Some`, and only an absent field is `None`.
 pub fn null_as_some<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
@@ -155,57 +167,6 @@ impl Serialize for Frame {
     }
 }
 
-/// The id of a request of which only the start was read, so that its sender gets an answer.
-///
-/// Null if the start shows no id, or does not show that this is a request.
-pub fn request_id_in(start: &[u8]) -> Value {
-    id_in(start, ["method", "params"])
-}
-
-/// The id of the request that a line answers, of which only the start was read.
-pub fn response_id_in(start: &[u8]) -> Value {
-    id_in(start, ["result", "error"])
-}
-
-/// The id in the start of a line, if one of `keys` is there too.
-fn id_in(start: &[u8], keys: [&'static str; 2]) -> Value {
-    struct IdFinder {
-        id: Value,
-        keys: [&'static str; 2],
-        has_key: bool,
-    }
-
-    impl<'de> de::Visitor<'de> for &mut IdFinder {
-        type Value = ();
-
-        fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-            formatter.write_str("an object")
-        }
-
-        fn visit_map<A: de::MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
-            while let Some(key) = fields.next_key::<String>()? {
-                self.has_key |= self.keys.contains(&key.as_str());
-                if key == "id" {
-                    self.id = fields.next_value()?;
-                } else {
-                    fields.next_value::<de::IgnoredAny>()?;
-                }
-            }
-            Ok(())
-        }
-    }
-
-    let mut finder = IdFinder { id: Value::Null, keys, has_key: false };
-    let mut json = serde_json::Deserializer::from_slice(start);
-    // The text is cut, so this always fails somewhere.
-    let _ = json.deserialize_map(&mut finder);
-    Some(finder.id).filter(|id| finder.has_key && is_id(id)).unwrap_or_default()
-}
-
-fn is_id(id: &Value) -> bool {
-    id.is_string() || id.is_number()
-}
-
 /// Whether JSON text nests deeper than the limit. It need not be valid.
 pub fn exceeds_nesting(json: &[u8]) -> bool {
     let mut depth = 0usize;
@@ -225,21 +186,6 @@ pub fn exceeds_nesting(json: &[u8]) -> bool {
         }
     }
     false
-}
-
-/// Reads a method's params. Absent params are an empty object.
-pub fn read_params<T: DeserializeOwned>(method: &str, params: Value) -> Result<T, RpcError> {
-    let invalid = |problem: &str| {
-        let message = format!("The params of {method} do not fit: {problem}. See docs/ipc.md.");
-        RpcError::new(RpcError::INVALID_PARAMS, message)
-    };
-    let params = match params {
-        Value::Null => Value::Object(Map::new()),
-        Value::Object(_) => params,
-        _ => return Err(invalid("they are not an object")),
-    };
-    serde_path_to_error::deserialize(params)
-        .map_err(|error| invalid(line(&error.to_string(), 400).trim_end_matches('.')))
 }
 
 #[cfg(test)]
@@ -265,16 +211,10 @@ mod tests {
     fn a_bad_line_gets_the_error_to_send_back() {
         assert_eq!(error_of(b"{oops"), (Value::Null, RpcError::PARSE_ERROR));
         assert_eq!(error_of(b"\"\xff\""), (Value::Null, RpcError::PARSE_ERROR));
+        assert_eq!(error_of(br#"{"params":NaN,"id":3}"#), (json!(3), RpcError::PARSE_ERROR));
         assert_eq!(error_of(b"[]"), (Value::Null, RpcError::INVALID_REQUEST));
         assert_eq!(error_of(br#"{"id":3,"method":"M"}"#), (json!(3), RpcError::INVALID_REQUEST));
         assert_eq!(error_of(br#"{"id":3,"result":1}"#), (Value::Null, RpcError::INVALID_REQUEST));
-    }
-
-    #[test]
-    fn a_cut_request_still_gives_its_id_and_a_cut_response_does_not() {
-        assert_eq!(request_id_in(br#"{"id":7,"method":"M","params":{"id":8,"te"#), json!(7));
-        assert_eq!(request_id_in(br#"{"method":"M","params":{"id":8,"te"#), Value::Null);
-        assert_eq!(request_id_in(br#"{"id":7,"result":{"method":"M","te"#), Value::Null);
     }
 
     #[test]

@@ -6,13 +6,16 @@ pub mod game;
 pub mod gates;
 mod hello;
 pub mod lookup;
+mod outline;
+mod params;
 pub mod plugin;
 pub mod readings;
 mod surrogates;
+mod unknown_keys;
 
-pub use frame::{
-    Frame, RpcError, exceeds_nesting, null_as_some, read_params, request_id_in, response_id_in,
-    too_deep, too_large,
-};
+pub use frame::{Frame, RpcError, exceeds_nesting, null_as_some, too_deep, too_large};
 pub use hello::{API_VERSION, GameHello, Hello, PluginHello};
+pub use outline::{CallEnd, Outline, request_id_in, response_id_in};
+pub use params::{read_params, read_params_noting};
 pub use surrogates::replace_lone_surrogates;
+pub use unknown_keys::UnknownKeys;

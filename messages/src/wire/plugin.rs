@@ -3,11 +3,64 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::{RpcError, UnknownKeys, read_params_noting};
 use crate::capability::{Capability, Mode};
 use crate::ids::{CallId, ItemId, JobId, PluginId, QuestionId, ToolName};
 use crate::job::{JobRequest, JobView};
 use crate::overview::{DependencyView, PluginState};
 use crate::question::ApprovalState;
+
+/// Declares each method with the type of its params.
+macro_rules! requests {
+    ($($method:ident($params:ty),)*) => {
+        /// A request of a plugin. The variant's name is its method.
+        #[derive(Debug)]
+        pub enum Request {
+            $($method($params),)*
+        }
+
+        impl Request {
+            pub const METHODS: &[&str] = &[$(stringify!($method)),*];
+
+            pub fn read(
+                method: &str,
+                params: &Value,
+                unknown: &mut UnknownKeys,
+            ) -> Result<Self, RpcError> {
+                match method {
+                    $(stringify!($method) => {
+                        read_params_noting(method, params, unknown).map(Self::$method)
+                    })*
+                    _ => Err(RpcError::method_not_found(method)),
+                }
+            }
+        }
+    };
+}
+
+requests! {
+    ListCapabilities(NoParams),
+    RegisterTool(RegisterTool),
+    UnregisterTool(UnregisterTool),
+    UnregisterAll(NoParams),
+    GetStatus(NoParams),
+    CheckPermission(CheckPermission),
+    DeclareDependencies(DeclareDependencies),
+    RequestApproval(RequestApproval),
+    GetApproval(GetApproval),
+    ReportProgress(ReportProgress),
+    CompleteCall(CompleteCall),
+    FailCall(FailCall),
+    StartJob(StartJob),
+    GetJob(GetJob),
+    ListJobs(ListJobs),
+    PauseJob(JobParams),
+    ResumeJob(JobParams),
+    CancelJob(JobParams),
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct NoParams {}
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -179,7 +232,20 @@ impl StartJob {
     }
 }
 
-/// The params of `GetJob`, `PauseJob`, `ResumeJob` and `CancelJob`.
+#[derive(Debug, Clone, Deserialize)]
+pub struct GetJob {
+    pub id: JobId,
+    /// Only the step with this id.
+    pub step: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct ListJobs {
+    /// Leaves out this many of the newest.
+    pub offset: Option<usize>,
+}
+
+/// The params of `PauseJob`, `ResumeJob` and `CancelJob`.
 #[derive(Debug, Clone, Deserialize)]
 pub struct JobParams {
     pub id: JobId,
@@ -194,6 +260,8 @@ pub enum Notice {
     StatusChanged { state: PluginState },
     ApprovalDecided(Approval),
     JobChanged { job: Box<JobView> },
+    // About a message that has no reply to carry them. The game link gets these too.
+    Warnings { warnings: Vec<String> },
 }
 
 impl Notice {

@@ -1,11 +1,11 @@
 //! What must hold for any input to each parser, beyond not panicking.
 
-// Taken as a file, so that the fuzzer need not build the whole program around it.
-#[path = "../../../host/src/window/description.rs"]
-mod layout;
+mod messages;
+mod settings;
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};
+use xivmcp::window::description as layout;
 use xivmcp_actors::audit_writer::{self, AuditWriter};
 use xivmcp_actors::expression::{self, Scope, StepValue};
 use xivmcp_actors::scheduler::journal;
@@ -15,28 +15,10 @@ use xivmcp_actors::{Clock, Version};
 use xivmcp_messages::report::Period;
 use xivmcp_messages::tool::ArgumentRules;
 use xivmcp_messages::ui::Block;
-use xivmcp_messages::wire::game::StateUpdate;
-use xivmcp_messages::wire::plugin::{DeclareDependencies, RegisterTool, StartJob};
-use xivmcp_messages::wire::{self, Frame, Hello, read_params};
 use xivmcp_messages::{limits, text};
 
-/// Whatever is read, or sent back about it, is one line that reads again.
-pub fn ipc_line(line: &[u8]) {
-    wire::request_id_in(line);
-    let (Ok(frame) | Err(frame)) = Frame::parse(line);
-    let written = serde_json::to_vec(&frame).unwrap();
-    assert!(!written.contains(&b'\n') && Frame::parse(&written).is_ok());
-    if let Frame::Request { method, params, .. } | Frame::Notification { method, params } = frame {
-        let errors = [
-            read_params::<Hello>(&method, params.clone()).err(),
-            read_params::<RegisterTool>(&method, params.clone()).err(),
-            read_params::<DeclareDependencies>(&method, params.clone()).err(),
-            read_params::<StartJob>(&method, params.clone()).err(),
-            read_params::<StateUpdate>(&method, params).err(),
-        ];
-        assert!(errors.iter().flatten().all(|error| error.message.len() < line.len() + 2000));
-    }
-}
+pub use self::messages::{action, ipc_line, mcp_lines, server_result, step};
+pub use self::settings::{app_settings, bridge, config, decisions};
 
 /// The input is an expression, or `[arguments, result]`. Expanding stays within bounds, and touches
 /// only placeholders.

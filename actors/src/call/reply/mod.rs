@@ -2,7 +2,6 @@
 //! structured content, so each says all, and neither passes [`RESULT_CHARS`].
 
 mod exact_integers;
-mod shrink;
 
 use serde_json::{Value, json};
 use xivmcp_messages::call::{AssistantReply, CallReply, Outcome};
@@ -12,7 +11,7 @@ use xivmcp_messages::job::JobView;
 use xivmcp_messages::limits::RESULT_CHARS;
 use xivmcp_messages::text;
 
-use crate::reply_size::{json_length, start_of, text_length};
+use crate::reply_size::{json_length, shrink, start_of, text_length};
 
 /// The share of a reply that the list of undeclared changes may take.
 const FLAGGED_CHARS: usize = 4000;

@@ -102,7 +102,9 @@ impl Facts<'_> {
                 plugin.may_run_tool(tool)?;
                 super::dependencies::check_helpers(self, plugin, &tool.name)?;
             }
-            Provider::Host(traits) => self.check_module_on(traits.module)?,
+            Provider::Host(_) => {
+                tool.switched_with().map_or(Ok(()), |module| self.check_module_on(module))?;
+            }
         }
         self.check_asker(asker)
     }

@@ -52,7 +52,7 @@ impl Transition<'_> {
             Action::SwitchModule { module, on } => {
                 grants.modes.switch_module(module, on, out);
                 self.cancel_calls(
-                    |call| !on && call.tool.module() == Some(module),
+                    |call| !on && call.tool.switched_with() == Some(module),
                     &Refusal::ModuleOff(module),
                 );
             }

@@ -13,7 +13,7 @@ use xivmcp_messages::actor::gate::ShowGate;
 use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::game::{Condition, Holding, Holdings, InstalledPlugin};
 use xivmcp_messages::overview::PluginView;
-use xivmcp_messages::text::line;
+use xivmcp_messages::text::{count, line};
 use xivmcp_messages::tool::{Module, ToolKind, UsableIn};
 use xivmcp_messages::wire::abilities::{GetFlag, GetNearby, NearbyObject};
 use xivmcp_messages::wire::game::SyncAtOnce;
@@ -118,6 +118,11 @@ impl OwnTool for GetPosition {
         if let Some(nearby) = query(link, &GetNearby {}).await? {
             let describe = |object: &NearbyObject| json!({ "name": line(&object.name, 80), "yalms": object.distance.round() as u32 });
             result["nearby"] = nearby.objects.iter().take(NEARBY_SHOWN).map(describe).collect();
+            if let more @ 1.. = nearby.objects.len().saturating_sub(NEARBY_SHOWN) {
+                let more = count(more, "more object");
+                result["leftOut"] =
+                    json!([format!("{more}. navigate_to finds those by name too.")]);
+            }
         }
         Ok(result)
     }

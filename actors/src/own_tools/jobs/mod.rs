@@ -13,6 +13,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use xivmcp_messages::actor::gate::CheckModuleOn;
 use xivmcp_messages::actor::saved_jobs::{GetSavedJob, RunSavedJob};
 use xivmcp_messages::actor::scheduler::{
     self, AwaitJob, ControlJob, DryRunJob, GetJobPart, JobUpdate,
@@ -28,7 +29,7 @@ pub(super) use self::steps::except_steps;
 use self::wait::Wait;
 use self::wait_for::WaitFor;
 use self::wait_until_arrived::WaitUntilArrived;
-use super::{OwnCall, OwnTool, ToolDefinition, ToolSpec, basic_info, define};
+use super::{OwnCall, OwnTool, ToolDefinition, ToolSpec, basic_info, define, page};
 use crate::port::Port;
 
 /// AI apps give up on a call after about a minute.
@@ -62,6 +63,18 @@ const fn spec(
 ) -> ToolSpec {
     let info = basic_info(Module::Jobs, usable_in);
     ToolSpec { name, description, kind, capabilities: Capabilities::empty(), info }
+}
+
+/// With the module off, the tools that it leaves listed reach only the calls that were handed over.
+async fn check_open(call: &OwnCall, id: &str) -> Result<(), Refusal> {
+    let Err(off) = call.ports.gate.send(CheckModuleOn { module: Module::Jobs }).await? else {
+        return Ok(());
+    };
+    let summary = GetJobPart { id: id.into(), by: call.asker.clone().into(), step: None };
+    match call.ports.scheduler.send(summary).await? {
+        Ok(job) if job.handed_over => Ok(()),
+        _ => Err(off),
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -124,7 +137,7 @@ impl OwnTool for StartJob {
         };
         let (scheduler, owner) = (&call.ports.scheduler, call.asker);
         if dry_run == Some(true) {
-            return Ok(json!({"dryRun": scheduler.send(DryRunJob { owner, job }).await??}));
+            return scheduler.send(DryRunJob { owner, job }).await?.map(reply::dry_run);
         }
         scheduler.send(scheduler::StartJob { owner, job }).await?.map(reply::whole)
     }
@@ -147,22 +160,23 @@ impl OwnTool for ListJobs {
     );
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
-        let mut jobs =
-            call.ports.scheduler.send(scheduler::ListJobs { by: call.asker.into() }).await?;
+        let mut jobs = call
+            .ports
+            .scheduler
+            .send(scheduler::ListJobs { by: call.asker.clone().into() })
+            .await?;
         let all = jobs.len();
         let mut finished_slots = 0..self.finished.unwrap_or(FINISHED_LISTED);
         jobs.retain(|job| !job.state.is_finished() || finished_slots.next().is_some());
         let older = all - jobs.len();
-        let offset = self.offset.unwrap_or(0).min(jobs.len());
-        let (jobs, more) = reply::fitting(jobs.split_off(offset));
-        let next = offset + jobs.len();
-        let mut result = json!({"jobs": jobs});
+        let mut result = json!({});
+        page::add(&mut result, "jobs", jobs.iter().map(|job| json!(job)), self.offset, &call);
         if older > 0 {
             result["olderFinished"] = older.into();
         }
-        if more > 0 {
-            result["notice"] =
-                format!("{more} more did not fit. Call again with offset {next}.").into();
+        // Programs read it here, as in the replies of the other job tools.
+        if let Some(left_out) = result.pointer("/leftOut/0").cloned() {
+            result["notice"] = left_out;
         }
         Ok(result)
     }
@@ -190,6 +204,7 @@ impl OwnTool for GetJob {
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
         let id = self.id.as_str();
+        check_open(&call, id).await?;
         if let Some(seconds) = self.wait_seconds {
             // The wait ends before the handover, or this call would itself become a job.
             let handover = call.ports.env.settings.handover_after;
@@ -199,16 +214,13 @@ impl OwnTool for GetJob {
             let ended = call.ports.scheduler.send(AwaitJob { id: id.into(), at_most });
             call.cancel.unless(ended).await??;
         }
-        let (scheduler, id) = (&call.ports.scheduler, id.into());
+        let (scheduler, id, by) = (&call.ports.scheduler, id.into(), call.asker.into());
         match (self.step, self.brief) {
             (None, Some(true)) => {
-                scheduler.send(GetJobPart { id, step: None }).await?.map(reply::brief)
+                scheduler.send(GetJobPart { id, by, step: None }).await?.map(reply::brief)
             }
-            (None, _) => {
-                let get = scheduler::GetJob { id, by: call.asker.into() };
-                scheduler.send(get).await?.map(reply::whole)
-            }
-            (step, _) => scheduler.send(GetJobPart { id, step }).await?.map(reply::whole),
+            (None, _) => scheduler.send(scheduler::GetJob { id, by }).await?.map(reply::whole),
+            (step, _) => scheduler.send(GetJobPart { id, by, step }).await?.map(reply::whole),
         }
     }
 }
@@ -271,6 +283,7 @@ macro_rules! control_tool {
             const SPEC: ToolSpec = spec($name, ToolKind::Manages, UsableIn::NoJob, $description);
 
             async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
+                check_open(&call, &self.id).await?;
                 let id = self.id.as_str().into();
                 let request =
                     ControlJob { id, by: call.asker.into(), control: JobControl::$control };

@@ -1,7 +1,7 @@
 //! Jobs as the assistant gets them: with notices that explain their marks, and cut to fit a reply.
 
 use serde_json::{Value, json};
-use xivmcp_messages::job::{JobView, StepState, StepView};
+use xivmcp_messages::job::{DryRun, JobView, StepState, StepView, Would};
 use xivmcp_messages::limits::{RESULT_CHARS, STEPS_PER_JOB};
 use xivmcp_messages::text;
 
@@ -60,16 +60,20 @@ pub(super) fn brief(job: JobView) -> Value {
     result
 }
 
-/// As many of the jobs as fit, and how many do not.
-pub(super) fn fitting(jobs: Vec<JobView>) -> (Vec<Value>, usize) {
-    let (all, mut length) = (jobs.len(), 0);
-    let fits = |job: &Value| {
-        length += json_length(job) + 1;
-        length <= ROOM
-    };
-    let listed: Vec<_> = jobs.iter().map(|job| json!(job)).take_while(fits).collect();
-    let more = all - listed.len();
-    (listed, more)
+/// If not all of it fits, the steps that would simply run go first.
+pub(super) fn dry_run(mut dry_run: DryRun) -> Value {
+    let whole = json!({"dryRun": dry_run});
+    if json_length(&whole) <= ROOM {
+        return whole;
+    }
+    let plain = dry_run.steps.extract_if(.., |step| step.would == Would::Run).count();
+    let mut result = json!({"dryRun": dry_run});
+    if plain > 0 {
+        let plain = text::count(plain, "step");
+        result["leftOut"] =
+            json!([format!("{plain} that would run unasked. Try fewer to see them.")]);
+    }
+    result
 }
 
 fn with_notices(job: &JobView, cut: Option<&str>) -> Value {

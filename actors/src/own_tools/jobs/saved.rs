@@ -12,8 +12,9 @@ use xivmcp_messages::tool::{Args, ToolKind, UsableIn};
 
 use super::spec;
 use super::steps::Steps;
-use crate::own_tools::{OwnCall, OwnTool, ToolSpec};
+use crate::own_tools::{OwnCall, OwnTool, ToolSpec, page};
 use crate::port::Port;
+use crate::reply_size::json_length;
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct SaveJob {
@@ -53,6 +54,7 @@ impl OwnTool for SaveJob {
 pub(super) struct ListSavedJobs {
     /// Only this one, with its steps.
     name: Option<String>,
+    offset: Option<usize>,
 }
 
 impl OwnTool for ListSavedJobs {
@@ -65,16 +67,23 @@ impl OwnTool for ListSavedJobs {
 
     async fn run(self, call: OwnCall) -> Result<Value, Refusal> {
         let list = saved_jobs::ListSavedJobs { name: self.name.clone() };
-        let listed = |SavedJobView { job, schedule, .. }| {
-            let mut listed = json!({"name": job.name, "inputs": job.inputs, "schedule": schedule});
-            if self.name.is_some() {
-                listed["steps"] = json!(job.steps);
-                listed["finally"] = json!(job.finally);
-            }
-            listed
-        };
         let jobs = call.ports.saved_jobs.send(list).await??;
-        Ok(json!({"savedJobs": jobs.into_iter().map(listed).collect::<Vec<_>>()}))
+        let mut rows = jobs.iter().map(|SavedJobView { job, schedule, .. }| {
+            json!({"name": job.name, "inputs": job.inputs, "schedule": schedule})
+        });
+        let mut result = json!({});
+        // Of one job, it is the steps that come in pages.
+        if let Some(SavedJobView { job, .. }) = jobs.first().filter(|_| self.name.is_some()) {
+            let mut row = rows.next().unwrap_or_default();
+            let mut page = page::at(self.offset, &call);
+            row["finally"] = json!(job.finally);
+            page.room = page.room.saturating_sub(json_length(&row));
+            row["steps"] = page.take(job.steps.iter().cloned(), "steps", &mut result);
+            result["savedJobs"] = json!([row]);
+        } else {
+            page::add(&mut result, "savedJobs", rows, self.offset, &call);
+        }
+        Ok(result)
     }
 }
 

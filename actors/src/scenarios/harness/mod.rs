@@ -16,7 +16,7 @@ use tokio::task::JoinHandle;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use xivmcp_messages::call::AssistantReply;
-use xivmcp_messages::player::Surface;
+use xivmcp_messages::player::{Action, Surface};
 pub use xivmcp_messages::settings::Settings;
 
 pub use self::peer::{Invocation, Peer};
@@ -168,7 +168,7 @@ impl Rig {
     }
 
     pub async fn act_from(&self, from: Surface, action: Value) -> Result<(), String> {
-        let outcome = self.core.act(serde_json::from_value(action).unwrap(), from).await;
+        let outcome = self.core.act(Action::read(action.to_string().as_bytes())?.0, from).await;
         settle().await;
         outcome.map_err(|refusal| refusal.to_string())
     }

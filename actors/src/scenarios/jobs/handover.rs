@@ -48,7 +48,9 @@ fn it_is_cancelled_by_cancel_job_and_by_stop_everything() {
             let (_game, farm) = farm(rig).await;
             let (call, dig) = rig.long_call(&farm, "farm_dig").await;
             let (job, mut action) = (handed_over(call).await, action);
-            action["id"] = job.id.clone();
+            if action["action"] == "job" {
+                action["id"] = job.id.clone();
+            }
             rig.act(action).await;
             assert!(farm.was_told_to_cancel(&dig));
             farm.fail(&dig, "Stopped.").await;
@@ -93,5 +95,28 @@ fn it_never_runs_on_another_character_unless_it_declared_login() {
         game.state(json!({"loggedIn": true, "character": "bob"})).await;
         assert_eq!([swap.state(rig).await, buy.state(rig).await], ["running", "cancelled"]);
         assert!(rig.questions().await.is_empty());
+    });
+}
+
+#[test]
+fn with_the_jobs_module_off_it_can_be_read_and_cancelled_and_no_other_job_can() {
+    scenario(async |rig| {
+        let (_game, farm) = farm(rig).await;
+        let other = Job::start(rig, steps(&["farm_look"])).await;
+        farm.serve(json!(1)).await;
+        rig.act(json!({"action": "switch_module", "module": "jobs", "on": false})).await;
+        assert!(rig.is_listed("get_job").await && !rig.is_listed("start_job").await);
+        for tool in ["get_job", "cancel_job", "pause_job"] {
+            assert_says(other.call(rig, tool).await.error().await, "Jobs module is");
+        }
+
+        let (call, dig) = rig.long_call(&farm, "farm_dig").await;
+        let read = handed_over(call).await;
+        farm.complete(&dig, json!({"ore": 3})).await;
+        let (call, dig) = rig.long_call(&farm, "farm_dig").await;
+        handed_over(call).await.by_assistant(rig, "cancel_job").await;
+        assert!(farm.was_told_to_cancel(&dig));
+        rig.kill_and_restart().await;
+        assert_eq!(read.get(rig).await["steps"][0]["result"], json!({"ore": 3}));
     });
 }

@@ -17,8 +17,6 @@ use crate::scheduler::steps::{CheckedSteps, NewSteps};
 use crate::scheduler::view::{Detail, Viewed};
 
 const NAME_CHARS: usize = 120;
-/// So many finished jobs fit one message to a plugin.
-const LISTED_TO_A_PLUGIN: usize = 1000;
 
 /// What the gate must be asked before a job starts or goes on. It answers with [`GateChecks`].
 #[derive(Debug, Clone)]
@@ -207,11 +205,10 @@ impl Machine {
     pub fn list(&self, by: &Controller) -> Vec<JobView> {
         let mut jobs: Vec<_> = self.jobs.values().filter(|it| it.job.is_visible_to(by)).collect();
         jobs.sort_by_key(|live| Reverse(live.job.info.order));
-        let most = if let Controller::Plugin(_) = by { LISTED_TO_A_PLUGIN } else { FINISHED_JOBS };
         let mut finished = 0;
         jobs.retain(|live| {
             finished += usize::from(live.job.has_ended());
-            !live.job.has_ended() || finished <= most
+            !live.job.has_ended() || finished <= FINISHED_JOBS
         });
         jobs.into_iter().map(|live| self.summary(live, by)).collect()
     }

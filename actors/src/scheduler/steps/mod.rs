@@ -11,7 +11,7 @@ use xivmcp_messages::step::{RepeatKind, Step};
 use xivmcp_messages::tool::{GET_GAME_STATUS, Tool, WAIT_FOR};
 use xivmcp_messages::{Refusal, refuse, text};
 
-use self::read::Draft;
+pub use self::read::Draft;
 use super::tree::StepRecord;
 use crate::expression::{self, Scope, StepValue};
 

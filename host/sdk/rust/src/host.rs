@@ -38,8 +38,10 @@ struct DryRunResponse {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct JobsResponse {
     jobs: Vec<Job>,
+    next_offset: Option<usize>,
 }
 
 #[derive(Deserialize)]
@@ -126,7 +128,13 @@ impl Host {
 
     /// The jobs that this plugin started.
     pub async fn jobs(&self) -> Result<Vec<Job>, Error> {
-        self.request("ListJobs", json!({})).await.map(|JobsResponse { jobs }| jobs)
+        let mut all: JobsResponse = self.request("ListJobs", json!({})).await?;
+        while let Some(offset) = all.next_offset {
+            let page: JobsResponse = self.request("ListJobs", json!({ "offset": offset })).await?;
+            all.jobs.extend(page.jobs);
+            all.next_offset = page.next_offset;
+        }
+        Ok(all.jobs)
     }
 
     /// Stops the running step safely, and holds the job.

@@ -34,7 +34,9 @@ fn purpose(module: Module) -> &'static str {
         Module::GameData => "Where you are, what you carry, and which plugins are installed.",
         Module::Navigation => "Walking, teleporting and the map flag.",
         Module::Market => "Selling through your retainers, and spending approvals.",
-        Module::Jobs => "Longer work, step by step. Each step still follows its own setting.",
+        Module::Jobs => {
+            "Longer work, step by step. Each step still follows its own setting. Switched off, it still lets the assistant follow or cancel a slow call."
+        }
         Module::PluginTools => {
             "A second way to plugins' tools, for apps that never refresh their list."
         }

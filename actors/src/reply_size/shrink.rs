@@ -1,4 +1,4 @@
-//! The last resort for an own tool's result that is too long. It keeps the result's shape and its
+//! The last resort for a result of the host's that is too long. It keeps the result's shape and its
 //! short fields, and shortens the long lists and strings.
 
 use std::collections::HashSet;
@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use serde_json::{Map, Value};
 use xivmcp_messages::text::{count, grouped};
 
-use crate::reply_size::{json_length, start_of};
+use super::{json_length, start_of};
 
 const PLACES_NAMED: usize = 8;
 const PATH_CHARS: usize = 100;

@@ -1,18 +1,32 @@
-//! The length of a reply as AI apps measure it: in UTF-16 units, and JSON with its escapes.
+//! Measuring a reply, and making it fit. A length is what AI apps measure: UTF-16 units, and JSON
+//! with its escapes.
+
+mod page;
+pub(crate) mod shrink;
 
 use std::io;
 
 use serde_json::Value;
+
+pub(crate) use self::page::Page;
 
 pub(crate) fn text_length(text: &str) -> usize {
     utf16_units(text.as_bytes())
 }
 
 pub(crate) fn json_length(value: &Value) -> usize {
-    let mut counter = Counter(0);
+    measure(value, utf16_units)
+}
+
+pub(crate) fn json_bytes(value: &Value) -> usize {
+    measure(value, <[u8]>::len)
+}
+
+fn measure(value: &Value, size_of: impl Fn(&[u8]) -> usize) -> usize {
+    let mut counter = Counter { size: 0, size_of };
     // A value always serializes, and the counter takes any bytes.
     let _ = serde_json::to_writer(&mut counter, value);
-    counter.0
+    counter.size
 }
 
 /// The longest start of `text` that takes at most `room` inside a JSON string.
@@ -38,11 +52,14 @@ fn utf16_units(utf8: &[u8]) -> usize {
     utf8.iter().map(units).sum()
 }
 
-struct Counter(usize);
+struct Counter<F> {
+    size: usize,
+    size_of: F,
+}
 
-impl io::Write for Counter {
+impl<F: Fn(&[u8]) -> usize> io::Write for Counter<F> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0 += utf16_units(bytes);
+        self.size += (self.size_of)(bytes);
         Ok(bytes.len())
     }
 
