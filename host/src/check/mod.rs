@@ -78,6 +78,7 @@ pub async fn run(plan: &Plan) -> anyhow::Result<Report> {
         tokio::select! {
             run = runner.run() => outcome = Some(run),
             () = watch_program => {}
+            () = runner.follow_fights() => {}
             () = player::answer_questions(&core) => {}
         }
     })

@@ -183,16 +183,18 @@ impl Report {
             judge_effects(call, declared(&call.tool), effects_of(&call.call_id), &mut findings);
         }
         calls.iter().for_each(|call| judge_outcome(call, &mut findings));
+        let seen_in =
+            |call: &Invocation| seen(call, declared(&call.tool), effects_of(&call.call_id));
         let call_report = |call: MadeCall| {
-            let effects = call.call_id.as_deref().map(effects_of).unwrap_or_default().to_vec();
+            let invoked = invocations.iter().find(|it| Some(&it.call_id) == call.call_id.as_ref());
+            let effects = invoked.map(|it| effects_of(&it.call_id)).unwrap_or_default().to_vec();
             let declared = declared(&call.planned.tool);
-            CallReport::new(call, declared, effects)
+            CallReport::new(call, declared, invoked.map(seen_in).unwrap_or_default(), effects)
         };
         let tool_report = |name: &String| {
             let calls: Vec<_> = invocations.iter().filter(|call| call.tool == *name).collect();
-            let declared = declared(name);
-            let seen = calls.iter().flat_map(|call| seen(effects_of(&call.call_id), declared));
-            ToolReport { name: name.clone(), declared, calls: calls.len(), seen: seen.collect() }
+            let seen = calls.iter().copied().flat_map(seen_in).collect();
+            ToolReport { name: name.clone(), declared: declared(name), calls: calls.len(), seen }
         };
         Ok(Self {
             plugin: transcript.plugin,
@@ -209,7 +211,12 @@ impl Report {
 }
 
 impl CallReport {
-    fn new(call: MadeCall, declared: Capabilities, effects: Vec<Effect>) -> Self {
+    fn new(
+        call: MadeCall,
+        declared: Capabilities,
+        seen: Capabilities,
+        effects: Vec<Effect>,
+    ) -> Self {
         let is_ok = call.outcome == CallOutcome::Ok;
         Self {
             tool: call.planned.tool,
@@ -220,19 +227,19 @@ impl CallReport {
             error: call.reply.as_str().filter(|_| !is_ok).map(str::to_owned),
             result: is_ok.then_some(call.reply),
             declared,
-            seen: seen(&effects, declared),
+            seen,
             effects,
         }
     }
 }
 
 /// For each effect, the declared capabilities that explain it, or else the mildest that would.
-fn seen(effects: &[Effect], declared: Capabilities) -> Capabilities {
+fn seen(call: &Invocation, declared: Capabilities, effects: &[Effect]) -> Capabilities {
     let explaining = |effect: &Effect| {
         let all = effect.effect.explained_by();
         if all.is_disjoint(declared) { all.iter().take(1).collect() } else { all & declared }
     };
-    effects.iter().flat_map(explaining).collect()
+    effects.iter().flat_map(explaining).chain(call.fought.then_some(Capability::Combat)).collect()
 }
 
 /// Each change once, without those that another call explains.
@@ -275,6 +282,10 @@ fn judge_effects(
         };
         let message = format!("Undeclared, which suspends the plugin: {detail}. {advice}");
         findings.fault(Rule::Undeclared, tool, message);
+    }
+    if call.fought && !declared.contains(Capability::Combat) {
+        let message = "The character went into combat or a duty. Declare combat, since the host does not watch for that.";
+        findings.warning(Rule::Undeclared, tool, message);
     }
     let has = |kind| effects.iter().any(|effect| effect.declared && effect.effect == kind);
     // A teleport's fare is a side cost, which the question about the call covers.

@@ -12,6 +12,7 @@ use tokio::sync::{SetOnce, watch};
 use tokio::time::{sleep, timeout};
 use xivmcp_actors::Core;
 use xivmcp_messages::call::AssistantReply;
+use xivmcp_messages::game::Condition;
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::job::{JobControl, JobState, JobView};
 use xivmcp_messages::limits::INVOKE_ANSWER;
@@ -108,6 +109,19 @@ impl Runner<'_> {
         Ok(Run { transcript, calls })
     }
 
+    /// A fight is no effect, so the audit log does not show it. Ends only when the host does.
+    pub async fn follow_fights(&self) {
+        let mut game = self.core.game().state();
+        let mut before = game.borrow_and_update().conditions;
+        while game.changed().await.is_ok() {
+            let now = game.borrow_and_update().conditions;
+            if !(now - before).is_disjoint(Condition::Combat | Condition::Duty) {
+                self.transcript.send_modify(|it| it.fight_began(self.settle));
+            }
+            before = now;
+        }
+    }
+
     async fn until_started(&self) {
         if !self.until_said(self.plan.start_timeout, |it| it.last_setup.is_some()).await {
             return;
@@ -153,11 +167,15 @@ impl Runner<'_> {
         }
         player::let_plugins_run(self.core).await;
         self.until_idle(CALL_TIMEOUT).await;
-        self.make(&mut made).await;
+        let earlier = self.transcript.borrow().invocations.len();
+        self.make(&mut made, earlier).await;
         let PlannedCall { tool, timeout: limit, .. } = &made.planned;
         self.until_idle(limit.unwrap_or(CALL_TIMEOUT)).await;
-        let acts =
-            self.transcript.borrow().tools.get(tool).is_none_or(|it| !it.capabilities.is_empty());
+        let acts = {
+            let transcript = self.transcript.borrow();
+            let in_jobs = transcript.invocations.iter().skip(earlier).map(|call| &call.tool);
+            in_jobs.chain([tool]).any(|tool| transcript.may_act(tool))
+        };
         if acts && made.outcome != CallOutcome::Refused {
             // A change that comes under two calls' watches would count for both.
             sleep(self.settle + MARGIN).await;
@@ -170,10 +188,10 @@ impl Runner<'_> {
         made
     }
 
-    /// Returns when the plugin has ended the call, or has had its time to.
-    async fn make(&self, made: &mut MadeCall) {
+    /// Returns when the plugin has ended the call, or has had its time to. `earlier` counts the
+    /// invocations before it.
+    async fn make(&self, made: &mut MadeCall, earlier: usize) {
         let PlannedCall { tool, args, timeout: limit, .. } = &made.planned;
-        let earlier = self.transcript.borrow().invocations.len();
         let invocation = |it: &Transcript| {
             it.invocations.iter().skip(earlier).find(|it| it.tool == *tool).cloned()
         };

@@ -59,6 +59,8 @@ pub struct Invocation {
     pub result_chars: Option<usize>,
     pub reported_progress: bool,
     pub asked_approval: bool,
+    /// The character went into combat or a duty during it.
+    pub fought: bool,
 }
 
 /// The unanswered requests of one connection, by their ids.
@@ -84,6 +86,7 @@ impl Invocation {
             result_chars: None,
             reported_progress: false,
             asked_approval: false,
+            fought: false,
         }
     }
 
@@ -103,6 +106,19 @@ impl Transcript {
     pub fn disconnected(&mut self) {
         self.open_connections -= 1;
         self.lost_connections += 1;
+    }
+
+    /// True also for a tool that is not the plugin's.
+    pub fn may_act(&self, tool: &str) -> bool {
+        self.tools.get(tool).is_none_or(|tool| !tool.capabilities.is_empty())
+    }
+
+    /// Counts a fight for the latest call, if the host still watches that.
+    pub fn fight_began(&mut self, settle: Duration) {
+        let acts = self.invocations.last().is_some_and(|call| self.may_act(&call.tool));
+        if let Some(call) = self.invocations.last_mut() {
+            call.fought |= call.ended.is_none_or(|end| acts && call.sent.elapsed() < end + settle);
+        }
     }
 
     /// For when the check cancels what is running.

@@ -109,15 +109,15 @@ fn call_row(call: &CallReport) -> Vec<Cell> {
         (Origin::CancelTest, _) => " (again; over before a cancel)",
         _ => "",
     };
-    let seen = match call.effects.is_empty() {
-        true => cell("nothing", DIM),
-        false => {
-            let changes = changes(&call.effects);
-            let is_declared = call.effects.iter().all(|effect| effect.declared);
-            let words = format!("{} ({})", ids(call.seen), text::shorten(&changes, 120));
-            cell(words.trim(), if is_declared { PLAIN } else { BAD })
-        }
+    let changes = changes(&call.effects);
+    let seen = match (ids(call.seen), text::shorten(&changes, 120)) {
+        (ids, changes) if ids.is_empty() && changes.is_empty() => "nothing".to_owned(),
+        (ids, changes) if changes.is_empty() => ids,
+        (ids, changes) => format!("{ids} ({changes})"),
     };
+    let is_declared =
+        call.seen.is_subset(call.declared) && call.effects.iter().all(|it| it.declared);
+    let seen = cell(seen.trim(), if is_declared { PLAIN } else { BAD });
     vec![
         cell(format!("{}{again}", call.tool), BOLD),
         show::state(&call.outcome.to_string()),

@@ -174,6 +174,15 @@ async fn the_calls_of_a_plugins_own_job_are_judged_too() {
 }
 
 #[tokio::test]
+async fn a_fight_is_seen_as_combat_though_the_host_does_not_flag_it() {
+    let calls =
+        json!([{ "deed": "teleport", "zone": "Western Thanalan" }, { "tool": "mock_fight" }]);
+    let report = check_mock(&[], Some(calls), &["mock_fight"], 0).await;
+    assert_eq!(report["calls"][0]["seen"], json!(["combat"]));
+    assert!(findings(&report).contains(&"warning undeclared mock_fight".into()), "{report}");
+}
+
+#[tokio::test]
 async fn a_check_that_cannot_begin_says_why() {
     let silent = check(&["--start-timeout", "1"], None, &["cat"]).await;
     assert_contains(printed(silent, 1), "said no Hello within 1 second");

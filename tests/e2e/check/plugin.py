@@ -15,7 +15,12 @@ from urllib.parse import urlsplit
 
 FOLDER = Path(os.environ["XIVMCP_DATA_DIR"])
 HOST = json.loads((FOLDER / "host.json").read_text())
-ACTING = {"mock_buy": ["spend_gil", "game_ui"], "mock_wrong": ["fly"], "mock_travel": ["game_ui"]}
+ACTING = {
+    "mock_buy": ["spend_gil", "game_ui"],
+    "mock_fight": ["game_ui"],
+    "mock_travel": ["game_ui"],
+    "mock_wrong": ["fly"],
+}
 
 link = socket.socket(socket.AF_UNIX)
 link.connect(HOST["ipc"])
@@ -67,6 +72,8 @@ def run(request: int, call: str, tool: str) -> None:
         act(deed="spend", gil=500)
     elif tool == "mock_travel":
         act(deed="chat", text="Off I go")
+    elif tool == "mock_fight":
+        act(deed="fight")
     elif tool == "mock_slow":
         time.sleep(1.5)
     elif tool == "mock_dump":
