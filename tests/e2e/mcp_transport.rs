@@ -171,3 +171,59 @@ async fn a_batch_is_read_in_the_version_that_has_batches() {
         assert_eq!(send(version, &batch).await.status(), status, "{version} {batch}");
     }
 }
+
+/// Usual calls are answered without rmcp, and a key that MCP does not define sends one through it.
+#[tokio::test]
+async fn a_call_is_answered_alike_with_and_without_rmcp() {
+    const VERSION: &str = "io.modelcontextprotocol/protocolVersion";
+    const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
+    let host = Host::start().await;
+    let _plugin = host.enabled_plugin("Echo", &[reading("echo_back")]).await.echo();
+    let answer = async |headers: &[(&str, &str)], message: &Value| {
+        let request = headers.iter().fold(bare(&host), |request, it| request.header(it.0, it.1));
+        let response = within("the response", request.body(message.to_string()).send());
+        let response = response.await.unwrap();
+        let head = (response.status(), response.headers().get("content-type").cloned());
+        let mut body = response.text().await.unwrap();
+        if let Some((_, rest)) = body.split_once(r#""callId":""#) {
+            body = body.replace(rest.split('"').next().unwrap(), "");
+        }
+        (head, body)
+    };
+
+    let versions = ["", "2024-11-05", "2025-06-18", "2025-11-25", "2026-07-28", "2099-01-01"];
+    let metas = [
+        json!({}),
+        json!(null),
+        json!({ "progressToken": 7 }),
+        json!({ VERSION: 7 }),
+        json!({ VERSION: "2026-07-28" }),
+        json!({ VERSION: "2026-07-28", CAPABILITIES: {} }),
+        json!({ VERSION: "2026-07-28", CAPABILITIES: 7 }),
+        json!({ VERSION: "2025-11-25", CAPABILITIES: {} }),
+    ];
+    let (method, name) = (("mcp-method", "tools/call"), ("mcp-name", "echo_back"));
+    let other_headers: [&[_]; _] = [
+        &[],
+        &[method, name],
+        &[method, name, name],
+        &[method, ("mcp-name", "other")],
+        &[("mcp-method", "ping"), name],
+        &[method, name, ("accept", "text/event-stream")],
+    ];
+    let mut answered = 0;
+    for version in versions {
+        for (meta, others) in metas.iter().flat_map(|meta| other_headers.map(|it| (meta, it))) {
+            let version = [("mcp-protocol-version", version)].into_iter();
+            let headers: Vec<_> =
+                version.filter(|it| !it.1.is_empty()).chain(others.to_vec()).collect();
+            let mut message = call(1, "echo_back", json!({ "word": "ore" }));
+            message["params"]["_meta"] = meta.clone();
+            let usual = answer(&headers, &message).await;
+            message["params"]["unusual"] = json!(true);
+            assert_eq!(usual, answer(&headers, &message).await, "{headers:?} {meta}");
+            answered += usize::from(usual.1.contains(r#""word":"ore""#));
+        }
+    }
+    assert!(answered > 50, "only {answered} calls reached the tool");
+}

@@ -182,6 +182,7 @@ impl CallRecord {
             entry.duration_ms = started.elapsed().as_millis().try_into().ok();
             entry.flagged = Some(!flagged.is_empty());
             entry.detail = outcome.error().map(|words| text::line(&words.text, DETAIL_CHARS));
+            // Written on another thread, so that a hung disk cannot hold up Stop everything.
             // The call has happened either way. The writer keeps the line, and warns the player.
             audit.record(entry, Durability::Written).await.ok();
         }

@@ -7,30 +7,29 @@ use std::sync::Arc;
 use axum::body::{Body, Bytes};
 use axum::extract::{Request, State};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
+use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use axum::{Json, Router};
 use futures_util::future::{join_all, ready};
 use futures_util::stream::{self, BoxStream, StreamExt};
-use rmcp::model::{CallToolResult, ProtocolVersion, Tool};
+use rmcp::model::{CallToolResult, Tool};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::{Value, json};
 use xivmcp_actors::Core;
-use xivmcp_messages::{Refusal, text, wire};
+use xivmcp_messages::{Refusal, wire};
 
 use super::accept::{self, Accepts};
 use super::handler::{self, McpServer, ToolSource};
+use super::headers::{SESSION_ID, session, unknown_version, version};
 use super::message::{CallExtras, MessageHead, invalid_request};
+use super::plain_call::PlainCall;
 use super::session_calls::SessionCalls;
 use super::sessions::Sessions;
 use super::{Assistant, batch};
 use crate::http::{self, ApiError};
-
-const SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-id");
-const PROTOCOL_VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 
 /// The tools of the actors in this process.
 struct LocalTools {
@@ -101,24 +100,6 @@ fn refused(status: StatusCode, message: String) -> Response {
     (status, Json(invalid_request(message, None))).into_response()
 }
 
-fn version(headers: &HeaderMap) -> Option<&str> {
-    headers.get(PROTOCOL_VERSION).map(|version| version.to_str().unwrap_or_default())
-}
-
-/// What to say of a protocol version that is not served.
-fn unknown_version(headers: &HeaderMap) -> Option<String> {
-    let known = || ProtocolVersion::KNOWN_VERSIONS.iter().map(ProtocolVersion::as_str);
-    let version = text::quoted(version(headers).filter(|asked| known().all(|it| it != *asked))?);
-    let known = known().collect::<Vec<_>>().join(", ");
-    Some(format!("The protocol version {version} is not served. Use one of {known}."))
-}
-
-/// The request's session id, in a protocol version that has sessions.
-fn session(headers: &HeaderMap) -> Option<&HeaderValue> {
-    let sessionless = ProtocolVersion::NO_INITIALIZE;
-    headers.get(SESSION_ID).filter(|_| version(headers) < Some(sessionless.as_str()))
-}
-
 impl Endpoint {
     async fn post(&self, request: Request) -> Response {
         let (mut parts, body) = request.into_parts();
@@ -144,12 +125,24 @@ impl Endpoint {
             false => self.message(parts, json, accepts).await,
         };
         match accepts {
-            Accepts::Events if response.status() == StatusCode::OK => as_events(response).await,
+            Accepts::Events if response.status() == StatusCode::OK => {
+                Box::pin(as_events(response)).await
+            }
             _ => response,
         }
     }
 
-    async fn message(&self, mut parts: Parts, json: Bytes, accepts: Accepts) -> Response {
+    async fn message(&self, parts: Parts, json: Bytes, accepts: Accepts) -> Response {
+        let Some(call) = PlainCall::read(&parts.headers, &json).await else {
+            // Boxed, since this future is large, and every request's would be copied with it.
+            return Box::pin(self.through_rmcp(parts, json, accepts)).await;
+        };
+        let begin = |session| self.session_calls.begin(session, &call.id, call.digest);
+        let in_session = session(&parts.headers).map(begin);
+        call.answer(self.server.clone(), in_session, accepts).await
+    }
+
+    async fn through_rmcp(&self, mut parts: Parts, json: Bytes, accepts: Accepts) -> Response {
         let head = match MessageHead::read(&json) {
             Ok(head) => head,
             Err(error) => return (StatusCode::BAD_REQUEST, Json(error)).into_response(),
@@ -161,7 +154,7 @@ impl Endpoint {
         let (stripped, raw_arguments) = head.split_raw_arguments(&json).unzip();
         if head.is_call() {
             let session_call = session.zip(head.id.as_ref()).map(|(session, id)| {
-                Arc::new(self.session_calls.begin(session, id, head.tool_and_arguments()))
+                Arc::new(self.session_calls.begin(session, id, head.digest()))
             });
             let result_only = accepts == Accepts::Json;
             parts.extensions.insert(CallExtras { raw_arguments, session_call, result_only });

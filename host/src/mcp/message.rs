@@ -1,7 +1,6 @@
 //! A look at each incoming message before rmcp reads it, for what rmcp does not check or allow.
 
 use std::borrow::Cow;
-use std::hash::Hash;
 use std::sync::Arc;
 
 use axum::http::request::Parts;
@@ -12,7 +11,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use xivmcp_messages::wire;
 
-use super::session_calls::SessionCall;
+use super::session_calls::{CallDigest, SessionCall};
+
+pub const TOOLS_CALL: &str = "tools/call";
 
 /// The few fields of a message that are read early. They are empty if it is malformed, and rmcp
 /// then refuses it.
@@ -46,14 +47,12 @@ impl<'a> MessageHead<'a> {
     }
 
     pub fn is_call(&self) -> bool {
-        self.method == "tools/call"
+        self.method == TOOLS_CALL
     }
 
-    /// What tells a call from another with the same id.
-    pub fn tool_and_arguments(&self) -> impl Hash {
-        self.params
-            .as_ref()
-            .map(|params| [params.name, params.arguments].map(|json| json.map(RawValue::get)))
+    pub fn digest(&self) -> CallDigest {
+        let params = self.params.as_ref();
+        CallDigest::new(params.and_then(|it| it.name), params.and_then(|it| it.arguments))
     }
 
     /// The request that this message cancels.

@@ -5,7 +5,9 @@ mod assistant;
 pub(crate) mod batch;
 mod endpoint;
 pub(crate) mod handler;
+mod headers;
 pub(crate) mod message;
+mod plain_call;
 mod session_calls;
 mod sessions;
 

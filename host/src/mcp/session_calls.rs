@@ -2,14 +2,15 @@
 //! may send its request again. It then runs once, and both get its result.
 
 use std::collections::{HashMap, VecDeque};
-use std::hash::{BuildHasher, Hash, RandomState};
-use std::sync::Arc;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use axum::http::HeaderValue;
 use parking_lot::Mutex;
 use rmcp::model::{CallToolResult, RequestId};
 use serde_json::Value;
+use serde_json::value::RawValue;
 use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -25,40 +26,48 @@ const KEPT_BYTES: usize = 4 * 1024 * 1024;
 /// A result as JSON text, which takes far less memory than its parsed form.
 type ResultText = Arc<str>;
 
+static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+
+/// What tells a call from another with the same id: a hash of its tool and arguments, as written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct CallDigest(u64);
+
+impl CallDigest {
+    pub fn new(tool: Option<&RawValue>, arguments: Option<&RawValue>) -> Self {
+        Self(HASHER.hash_one([tool, arguments].map(|json| json.map(RawValue::get))))
+    }
+}
+
 /// Hashes, since a session id, a request id and arguments may each be long.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 struct Key {
     session_and_id: u64,
-    tool_and_arguments: u64,
+    digest: CallDigest,
 }
 
 pub struct SessionCalls {
     core: Core,
-    hasher: RandomState,
     table: Mutex<Table>,
 }
 
 impl SessionCalls {
     pub fn new(core: Core) -> Arc<Self> {
-        Arc::new(Self { core, hasher: RandomState::new(), table: Mutex::default() })
+        Arc::new(Self { core, table: Mutex::default() })
     }
 
     pub fn begin(
         self: &Arc<Self>,
         session: &HeaderValue,
         id: &RequestId,
-        tool_and_arguments: impl Hash,
+        digest: CallDigest,
     ) -> SessionCall {
-        let key = Key {
-            session_and_id: self.hasher.hash_one((session, id)),
-            tool_and_arguments: self.hasher.hash_one(tool_and_arguments),
-        };
+        let key = Key { session_and_id: HASHER.hash_one((session, id)), digest };
         let role = self.table.lock().begin(key, Instant::now());
         SessionCall { calls: self.clone(), key, role }
     }
 
     pub fn cancel(&self, session: &HeaderValue, id: &RequestId) {
-        self.table.lock().cancel(self.hasher.hash_one((session, id)));
+        self.table.lock().cancel(HASHER.hash_one((session, id)));
     }
 }
 
@@ -189,7 +198,7 @@ mod tests {
     use super::*;
 
     fn key(id: usize) -> Key {
-        Key { session_and_id: id as u64, tool_and_arguments: 0 }
+        Key { session_and_id: id as u64, digest: CallDigest(0) }
     }
 
     fn first(role: Role) -> Option<Running> {

@@ -69,7 +69,8 @@ impl Host {
     }
 
     pub fn target(&self, era: Era, tool: &'static str) -> Result<Target> {
-        Ok(Target { port: self.port, token: self.secret("assistant.token")?, era, tool })
+        let token = self.secret("assistant.token")?;
+        Ok(Target { port: self.port, path: "/mcp", token, era, tool })
     }
 
     /// Stores jobs by running them, three steps each.

@@ -62,6 +62,7 @@ impl Http {
 #[derive(Clone)]
 pub struct Target {
     pub port: u16,
+    pub path: &'static str,
     pub token: String,
     pub era: Era,
     pub tool: &'static str,
@@ -69,6 +70,7 @@ pub struct Target {
 
 pub struct Client {
     http: Http,
+    path: &'static str,
     era: Era,
     session: Option<hyper::header::HeaderValue>,
     requests: u64,
@@ -76,7 +78,7 @@ pub struct Client {
 
 impl Client {
     pub async fn request(&mut self, method: &str, mut params: Value) -> Result<Bytes> {
-        let mut head = Request::post("/mcp").header("mcp-protocol-version", self.era.version());
+        let mut head = Request::post(self.path).header("mcp-protocol-version", self.era.version());
         if let Some(session) = &self.session {
             head = head.header("mcp-session-id", session);
         }
@@ -124,7 +126,8 @@ impl Client {
 impl Target {
     pub async fn connect(&self) -> Result<Client> {
         let http = Http::connect(self.port, &self.token).await?;
-        let mut client = Client { http, era: self.era, session: None, requests: 0 };
+        let mut client =
+            Client { http, path: self.path, era: self.era, session: None, requests: 0 };
         if self.era == Era::Legacy {
             let app = json!({"name": "bench", "version": "1"});
             let hello = json!({"protocolVersion": self.era.version(), "capabilities": {}, "clientInfo": app});

@@ -1,6 +1,7 @@
 //! The benchmark behind `scripts/bench`. It starts itself again for each server and peer it needs.
 
 mod floor;
+mod gateway;
 mod host;
 mod job_loop;
 mod load;

@@ -3,13 +3,12 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
-use tokio::process::Command;
 
+use crate::gateway::Gateway;
 use crate::host::Host;
 use crate::load::{Era, Target, median, millis_since};
 use crate::peers::{ACTING_TOOL, READING_TOOL, TOOLS_EACH};
@@ -112,34 +111,28 @@ async fn throughput(target: &Target) -> Result<f64> {
 }
 
 async fn speed(host: &Host, options: &Options, scratch: &Path) -> Result<()> {
-    let (_floor, port) = Process::ready(this_program()?.arg("floor")).await?;
-    let (proxy_process, proxy) = start_proxy().await?;
-    let rounds = options.rounds;
-    for era in Era::BOTH {
-        let floor = Target { port: port.parse()?, era, ..proxy.clone() };
-        let (ours, version) = (host.target(era, READING_TOOL)?, era.version());
-        let [bare, checked] = compare([&floor, &ours], rounds, latency).await?;
-        let figure = format!("{checked:.3} ms, {:.2} × the floor's {bare:.3} ms", checked / bare);
-        row(format!("Read-only call, {version}"), figure);
-        let [bare, checked] = compare([&floor, &ours], rounds, throughput).await?;
-        let figure = format!("{checked:.0}, {:.2} × the floor's {bare:.0}", checked / bare);
-        row(format!("Read-only calls a second, {version}"), figure);
-    }
-
+    let (floor_process, port) = Process::ready(this_program()?.arg("floor")).await?;
+    let (port, rounds) = (port.parse()?, options.rounds);
+    let floor = |era| Target { port, path: "/mcp", token: "unused".into(), era, tool: floor::TOOL };
+    let stdio = Gateway::over_stdio(scratch).await?;
+    let http = Gateway::over_http(scratch, port).await?;
     let reading = host.target(Era::Legacy, READING_TOOL)?;
-    let [gateway, checked] = compare([&proxy, &reading], rounds, throughput).await?;
-    row(
-        "Beside mcp-proxy, calls a second",
-        format!("{checked:.0}, {:.1} × its {gateway:.0}", checked / gateway),
-    );
-    row(
-        "mcp-proxy itself",
-        format!(
-            "{:.2} ms a call, {:.0} MiB",
-            latency(&proxy).await?,
-            proxy_process.resident_mib()?
-        ),
-    );
+    let (old, new) = (Era::Legacy.version(), Era::Modern.version());
+    let servers = [
+        (format!("Bare rmcp, {old}"), &floor(Era::Legacy), &floor_process),
+        (format!("mcp-proxy before it by stdio, {old}"), &stdio.target, &stdio.process),
+        (format!("mcp-proxy before it by HTTP, {old}"), &http.target, &http.process),
+        (format!("xivmcp, {old}"), &reading, &host.process),
+        (format!("Bare rmcp, {new}"), &floor(Era::Modern), &floor_process),
+        (format!("xivmcp, {new}"), &host.target(Era::Modern, READING_TOOL)?, &host.process),
+    ];
+    let targets = servers.each_ref().map(|(_, target, _)| *target);
+    let medians = compare(targets, rounds, latency).await?;
+    let rates = compare(targets, rounds, throughput).await?;
+    for (((name, _, process), median), rate) in servers.iter().zip(medians).zip(rates) {
+        let memory = process.resident_mib()?;
+        row(name, format!("{median:.3} ms, {rate:.0} a second, {memory:.1} MiB"));
+    }
 
     let acting = host.target(Era::Legacy, ACTING_TOOL)?;
     let [read, acted] = compare([&reading, &acting], rounds, latency).await?;
@@ -149,32 +142,6 @@ async fn speed(host: &Host, options: &Options, scratch: &Path) -> Result<()> {
         format!("{acted:.3} ms; a read-only call is {read:.3} ms and a disk sync {sync:.3} ms"),
     );
     Ok(())
-}
-
-async fn start_proxy() -> Result<(Process, Target)> {
-    let port = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?.port();
-    let mut command = Command::new("mcp-proxy");
-    command.args([
-        "--host",
-        "127.0.0.1",
-        "--port",
-        &port.to_string(),
-        "--log-level",
-        "ERROR",
-        "--",
-    ]);
-    command
-        .arg(std::env::current_exe()?)
-        .arg("floor-stdio")
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
-    let (process, started) = (Process::start(&mut command)?, Instant::now());
-    let target = Target { port, token: "unused".to_owned(), era: Era::Legacy, tool: floor::TOOL };
-    while target.connect().await.is_err() {
-        ensure!(started.elapsed() < Duration::from_secs(60), "mcp-proxy did not start");
-        tokio::time::sleep(Duration::from_millis(100)).await;
-    }
-    Ok((process, target))
 }
 
 /// Appending a line of an intent's size and syncing it, in milliseconds.
