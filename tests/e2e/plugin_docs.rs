@@ -10,17 +10,24 @@ fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str>
 }
 
 #[test]
-fn the_rust_in_the_plugin_guide_is_from_the_example_or_a_sample() {
+fn the_code_in_the_guides_is_from_an_example_or_a_sample() {
     let squeezed = |code: &str| code.split_whitespace().collect::<String>();
     let sources = squeezed(concat!(
+        include_str!("../../host/sdk/python/examples/roll.py"),
+        include_str!("../../host/sdk/python/examples/pantry.py"),
         include_str!("../../host/sdk/rust/examples/dice.rs"),
         include_str!("../../host/src/samples/hello.rs"),
         include_str!("../../host/src/samples/miner.rs"),
     ));
-    let shown: Vec<_> = blocks(include_str!("../../docs/plugins.md"), "rust").collect();
-    assert!(!shown.is_empty());
-    for code in shown {
-        assert!(sources.contains(&squeezed(code)), "no source has: {code}");
+    for (page, language) in [
+        (include_str!("../../docs/plugins.md"), "python"),
+        (include_str!("../../docs/rust.md"), "rust"),
+    ] {
+        let shown: Vec<_> = blocks(page, language).collect();
+        assert!(!shown.is_empty());
+        for code in shown {
+            assert!(sources.contains(&squeezed(code)), "no source has: {code}");
+        }
     }
 }
 
