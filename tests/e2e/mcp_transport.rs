@@ -226,4 +226,12 @@ async fn a_call_is_answered_alike_with_and_without_rmcp() {
         }
     }
     assert!(answered > 50, "only {answered} calls reached the tool");
+
+    let mut by_position = call(1, "echo_back", json!({}));
+    by_position["params"] = json!(["echo_back", {}]);
+    let params = json!({ "name": "echo_back" });
+    for message in [by_position, json!([["2.0", 1, "tools/call", params]])] {
+        let (_, body) = answer(&[], &message).await;
+        assert!(!body.contains("structuredContent"), "{message} ran: {body}");
+    }
 }

@@ -51,7 +51,7 @@ struct Request<'a> {
     #[serde(borrow)]
     method: Cow<'a, str>,
     #[serde(borrow)]
-    params: Params<'a>,
+    params: &'a RawValue,
 }
 
 #[derive(Deserialize)]
@@ -77,10 +77,12 @@ impl PlainCall {
 
     fn parse(headers: &HeaderMap, json: &[u8]) -> Option<Self> {
         let Request { id, method, params, .. } = serde_json::from_slice(json).ok()?;
-        if method != TOOLS_CALL || wire::exceeds_nesting(json) {
+        // serde would also read these structs from arrays.
+        let are_objects = json.starts_with(b"{") && params.get().starts_with('{');
+        if method != TOOLS_CALL || !are_objects || wire::exceeds_nesting(json) {
             return None;
         }
-        let Params { name, arguments, meta } = params;
+        let Params { name, arguments, meta } = serde_json::from_str(params.get()).ok()?;
         let tool: String = serde_json::from_str(name.get()).ok()?;
         let once = |name: HeaderName| {
             let mut values = headers.get_all(name).iter();
