@@ -239,6 +239,8 @@ fn long_replies_fit_a_line_and_say_how_to_get_the_rest() {
             reply
         };
         let words = "😀".repeat(500);
+        let waits = json!([{"tool": "wait", "args": {"seconds": 3600}}]);
+        let oldest = ask("StartJob", json!({"name": "Oldest", "steps": waits})).await;
         for _ in 0..400 {
             let steps = json!([{"tool": "farm_look", "on_error": "cancel"}]);
             ask("StartJob", json!({"name": words, "steps": steps})).await;
@@ -248,7 +250,9 @@ fn long_replies_fit_a_line_and_say_how_to_get_the_rest() {
         assert_says(&first["leftOut"], &format!("offset {}", first["nextOffset"]));
         let rest = ask("ListJobs", json!({"offset": first["nextOffset"]})).await;
         let listed = [&first, &rest].map(|page| page["jobs"].as_array().unwrap().len());
-        assert_eq!(listed.iter().sum::<usize>(), 400);
+        assert_eq!(listed.iter().sum::<usize>(), 401);
+        let is_oldest = |job: &Value| job["id"] == oldest["job"]["id"];
+        assert!(first["jobs"].as_array().unwrap().iter().any(is_oldest), "it is unfinished");
         let one_step = json!({"id": rest["jobs"][0]["id"], "step": "s1"});
         assert_eq!(ask("GetJob", one_step).await["job"]["steps"][0]["error"], words);
 

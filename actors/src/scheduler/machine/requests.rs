@@ -17,6 +17,7 @@ use crate::scheduler::steps::{CheckedSteps, NewSteps};
 use crate::scheduler::view::{Detail, Viewed};
 
 const NAME_CHARS: usize = 120;
+const LISTED_BY_AGE: usize = 50;
 
 /// What the gate must be asked before a job starts or goes on. It answers with [`GateChecks`].
 #[derive(Debug, Clone)]
@@ -201,7 +202,8 @@ impl Machine {
         self.jobs.get(self.turn_holder.as_ref()?).map(|live| &live.job)
     }
 
-    /// Newest first, without steps and logs.
+    /// Newest first, without steps and logs. In a long list the unfinished jobs move up, since
+    /// some clients read only its first page.
     pub fn list(&self, by: &Controller) -> Vec<JobView> {
         let mut jobs: Vec<_> = self.jobs.values().filter(|it| it.job.is_visible_to(by)).collect();
         jobs.sort_by_key(|live| Reverse(live.job.info.order));
@@ -210,6 +212,9 @@ impl Machine {
             finished += usize::from(live.job.has_ended());
             !live.job.has_ended() || finished <= FINISHED_JOBS
         });
+        if let Some(older) = jobs.get_mut(LISTED_BY_AGE..) {
+            older.sort_by_key(|live| live.job.has_ended());
+        }
         jobs.into_iter().map(|live| self.summary(live, by)).collect()
     }
 
