@@ -7,6 +7,7 @@ use xivmcp_messages::ui;
 use xivmcp_messages::wire::game::Plugins;
 use xivmcp_messages::wire::{
     CallEnd, Frame, Hello, Outline, RpcError, UnknownKeys, plugin, read_params_noting, too_large,
+    without_byte_order_mark,
 };
 
 use super::state;
@@ -63,8 +64,7 @@ pub(super) enum Request {
 impl Reader {
     /// `None` for a blank line.
     pub fn line(self, line: &[u8]) -> Option<Incoming> {
-        // A .NET `StreamWriter` may start with a byte order mark.
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        let line = without_byte_order_mark(line);
         if line.trim_ascii().is_empty() {
             return None;
         }

@@ -176,6 +176,8 @@ impl Transcript {
                     && let Some(call) = self.invocation(&params["callId"])
                 {
                     call.cancelled.get_or_insert(call.sent.elapsed());
+                } else if method == "Warnings" {
+                    self.accepted(&method, &Value::Null, &params);
                 }
             }
             Frame::Response { id, outcome } => {

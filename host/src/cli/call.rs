@@ -142,7 +142,7 @@ fn remarks(result: &Value, args: &Value, data_dir: &DataDir) -> Vec<String> {
     remarks
 }
 
-/// Says something on stderr, where a plugin's words cannot steer the terminal.
+/// Says something on stderr, where a plugin's words cannot steer the terminal, nor start a line.
 fn tell(words: &str) {
-    let _ = writeln!(io::stderr(), "{}", text::plain(words));
+    let _ = writeln!(io::stderr(), "{}", text::plain(words).replace('\n', "\n  "));
 }

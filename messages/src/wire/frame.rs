@@ -53,6 +53,7 @@ impl Frame {
     /// Parses one line. If it is invalid, the error is the response to send back.
     #[expect(clippy::result_large_err, reason = "both sides are the same type")]
     pub fn parse(line: &[u8]) -> Result<Self, Self> {
+        let line = without_byte_order_mark(line);
         Self::parse_noting(line, &mut UnknownKeys::default())
             .map_err(|error| Self::Response { id: request_id_in(line), outcome: Err(error) })
     }
@@ -137,6 +138,11 @@ pub fn null_as_some<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     field: D,
 ) -> Result<Option<T>, D::Error> {
     T::deserialize(field).map(Some)
+}
+
+/// A .NET `StreamWriter` may start with one.
+pub fn without_byte_order_mark(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)
 }
 
 pub fn too_large() -> String {

@@ -13,7 +13,9 @@ pub mod readings;
 mod surrogates;
 mod unknown_keys;
 
-pub use frame::{Frame, RpcError, exceeds_nesting, null_as_some, too_deep, too_large};
+pub use frame::{
+    Frame, RpcError, exceeds_nesting, null_as_some, too_deep, too_large, without_byte_order_mark,
+};
 pub use hello::{API_VERSION, GameHello, Hello, PluginHello};
 pub use outline::{CallEnd, Outline, request_id_in, response_id_in};
 pub use params::{read_params, read_params_noting};

@@ -117,6 +117,12 @@ async fn a_broken_guideline_is_a_warning_that_fails_only_a_strict_check() {
 }
 
 #[tokio::test]
+async fn an_unknown_key_in_a_notification_is_a_warning() {
+    let report = check_mock(&["--strict"], None, &["mock_typo"], 1).await;
+    assert_contains(&report["findings"][0]["message"], "txet");
+}
+
+#[tokio::test]
 async fn a_long_call_is_made_again_to_see_how_it_takes_a_cancel() {
     let deaf = json!([{ "tool": "mock_deaf", "timeout_seconds": 0.1 }, { "tool": "mock_look" }]);
     let (long, deaf) = tokio::join!(

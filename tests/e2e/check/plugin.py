@@ -82,11 +82,14 @@ def run(request: int, call: str, tool: str) -> None:
         result = float("nan")
     elif tool == "mock_start":
         ask("StartJob", name="Errand", steps=[{"tool": "mock_travel"}])
+    elif tool == "mock_typo":
+        send(method="ReportProgress", params={"callId": call, "text": "Half", "txet": "way"})
     elif tool == "mock_grow":
         register("mock_late")
     send(id=request, result={"result": result})
 
 
+link.sendall("\ufeff".encode())  # As a .NET StreamWriter may.
 ask("Hello", role="plugin", apiVersion=2, plugin="Mock", secret=os.environ["XIVMCP_SECRET"])
 for name in sys.argv[1:]:
     register(name)
