@@ -44,6 +44,11 @@ pub fn before(time: Timestamp, wait: Duration) -> Timestamp {
     time.checked_sub(wait).unwrap_or(Timestamp::MIN)
 }
 
+/// Whether `time` was read from a clock that has since been set back, by more than a correction.
+pub fn is_ahead(time: Timestamp, now: Timestamp) -> bool {
+    time > after(now, Duration::from_mins(1))
+}
+
 /// A time as the player's own clock shows it.
 pub fn local(time: Timestamp) -> String {
     time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()

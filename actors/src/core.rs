@@ -1,13 +1,16 @@
 //! The one door into the actors, for the program around them.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use jiff::Timestamp;
 use serde_json::Value;
 use tokio::sync::{Mutex, mpsc, watch};
+use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use xivmcp_messages::actor::audit_writer::{FlushAudit, ReadAudit};
@@ -22,13 +25,14 @@ use xivmcp_messages::audit::{AuditPage, AuditQuery};
 use xivmcp_messages::call::{AssistantReply, ListedTool};
 use xivmcp_messages::ids::{JobId, PluginId};
 use xivmcp_messages::job::{Controller, JobView};
+use xivmcp_messages::limits::DISK_ANSWER;
 use xivmcp_messages::overview::{ActorState, Overview};
 use xivmcp_messages::player::{Action, Surface};
 use xivmcp_messages::report::{JobCosts, Period, Report};
 use xivmcp_messages::settings::Settings;
 use xivmcp_messages::wire::Frame;
 use xivmcp_messages::wire::plugin::Notice;
-use xivmcp_messages::{Refusal, refusal};
+use xivmcp_messages::{Refusal, refusal, refuse};
 
 use crate::call::{self, direct};
 use crate::clock::Clock;
@@ -39,7 +43,11 @@ use crate::ledger::report::{self, NeedsPlayer};
 use crate::notes::Notes;
 use crate::own_tools::OwnTools;
 use crate::port::unless_disk_hangs;
-use crate::supervisor::{CoreActor, Tree};
+use crate::storage::StoredFiles;
+use crate::storage::stored_files::RestoreFiles;
+use crate::storage::unsaved::{Store, Unsaved};
+use crate::storage::write_behind::BRIEF_WAIT;
+use crate::supervisor::{CoreActor, Tree, unusable};
 use crate::warnings::Warnings;
 use crate::{bridge, gate, listing, scheduler};
 
@@ -62,6 +70,8 @@ pub struct Core {
     player_key: Arc<str>,
     /// Held while an action is on its way to its actor, so that actions keep their order.
     action_order: Arc<Mutex<()>>,
+    /// How often Stop everything has overtaken those actions.
+    stops: Arc<AtomicU64>,
 }
 
 impl Core {
@@ -72,7 +82,21 @@ impl Core {
         let redraw = warnings.redraw.clone();
         let ended = CancellationToken::new();
         let notes = Notes::new(redraw.clone());
-        let env = Environment { data_dir, settings, clock, warnings, notes, redraw, ended };
+        let (folder, for_files) = (data_dir.clone(), warnings.clone());
+        let open = move || Ok((StoredFiles::open(&folder, for_files)?, Unsaved::open(&folder)?));
+        let opened = spawn_blocking(open).await.map_err(io::Error::from).flatten();
+        let (files, unsaved) = opened.map_err(|error| unusable(&data_dir, &error))?;
+        let env = Environment {
+            data_dir,
+            files,
+            unsaved,
+            settings,
+            clock,
+            warnings,
+            notes,
+            redraw,
+            ended,
+        };
         let tree = Tree::start(env).await?;
         let connection_ports = Arc::new(tree.wiring.connection_ports());
         let env = &tree.wiring.env;
@@ -80,13 +104,44 @@ impl Core {
             connection: connection_ports.clone(),
             env: env.clone(),
         }));
-        Ok(Self {
+        let core = Self {
             call_ports: Arc::new(tree.wiring.call_ports()),
             connection_ports,
             tree,
             player_key: player_key.into(),
             action_order: Arc::default(),
-        })
+            stops: Arc::default(),
+        };
+        core.check_files().await;
+        Ok(core)
+    }
+
+    /// Starts writing again what another program has changed or deleted, and brings the list of
+    /// stored files up to date. To be called every few seconds. It waits as long as the disk takes.
+    pub async fn check_files(&self) {
+        let wiring = &self.tree.wiring;
+        let env = wiring.env.clone();
+        let check = move || {
+            if let Err(error) = env.files.save_list() {
+                tracing::debug!(%error, "the list of stored files lags behind");
+            }
+            env.unsaved.save();
+            env.files.changed()
+        };
+        let changed = spawn_blocking(check).await.unwrap_or_default();
+        if !changed.is_empty() {
+            let restore = RestoreFiles(changed.into());
+            let _answers = tokio::join!(
+                wiring.gate.send(restore.clone()),
+                wiring.scheduler.send(restore.clone()),
+                wiring.saved_jobs.send(restore),
+            );
+        }
+    }
+
+    /// The list of stored files, for those that the program around the actors keeps.
+    pub fn files(&self) -> &StoredFiles {
+        &self.tree.wiring.env.files
     }
 
     /// Resolves if the actors cannot be kept running. The host must then stop.
@@ -124,7 +179,35 @@ impl Core {
             tokio::join!(wiring.observer.send(CloseLedger {}), wiring.audit.send(FlushAudit {}))
         };
         timeout(STOP_STAGE_LIMIT, written).await.ok();
+        self.finish_writing().await;
         wiring.env.ended.cancel();
+    }
+
+    /// Gives every store a last chance, and notes for the next start which did not take it.
+    async fn finish_writing(&self) {
+        let unsaved = &self.tree.wiring.env.unsaved;
+        let all_saved = async {
+            self.check_files().await;
+            while !unsaved.stores().is_empty() {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+        };
+        timeout(STOP_STAGE_LIMIT, all_saved).await.ok();
+        unsaved.mark_lost(unsaved.stores());
+        timeout(STOP_STAGE_LIMIT, self.check_files()).await.ok();
+    }
+
+    /// After [`shutdown`](Self::shutdown): fails if something could not be written.
+    pub fn all_was_saved(&self) -> Result<(), Refusal> {
+        let lost = self.tree.wiring.env.unsaved.lost();
+        if lost.is_empty() {
+            return Ok(());
+        }
+        let names: Vec<_> = lost.iter().map(|store| store.name()).collect();
+        refuse!(
+            "Stopped without the last changes to {}, which could not be written. Free some disk space or make the data folder writable, and check your settings after the next start.",
+            names.join(", ")
+        );
     }
 
     pub async fn list_tools(&self) -> Result<Arc<[ListedTool]>, Refusal> {
@@ -192,9 +275,16 @@ impl Core {
     /// Returns once the player's action is in force and stored.
     pub async fn act(&self, action: Action, from: Surface) -> Result<(), Refusal> {
         let wiring = &self.tree.wiring;
+        if matches!(action, Action::StopAll) {
+            return self.stop_everything(from).await;
+        }
+        let stops = self.stops.load(Ordering::Relaxed);
         // Only a grant waits for the disk, and a refusal behind it must not overtake it.
         let in_order = self.action_order.lock().await;
         unless_disk_hangs(wiring.gate.send(CheckAction { action: action.clone(), from })).await?;
+        if matches!(action, Action::Release) && stops != self.stops.load(Ordering::Relaxed) {
+            refuse!("Stop everything was pressed again meanwhile, so it stays on.");
+        }
         let (by, saved_jobs) = (Controller::Player, &wiring.saved_jobs);
         let done = match action {
             Action::Job { id, control } => {
@@ -211,6 +301,29 @@ impl Core {
         };
         drop(in_order);
         done.await
+    }
+
+    /// Overtakes every action that waits for the disk, and does not wait long for the disk itself.
+    async fn stop_everything(&self, from: Surface) -> Result<(), Refusal> {
+        const TOPIC: &str = "stop not stored";
+        self.stops.fetch_add(1, Ordering::Relaxed);
+        let wiring = &self.tree.wiring;
+        let mut stored = done(wiring.gate.send(Act { action: Action::StopAll, from }));
+        if let Ok(outcome) = timeout(BRIEF_WAIT, &mut stored).await {
+            return outcome;
+        }
+        let (warnings, unsaved) = (wiring.env.warnings.clone(), wiring.env.unsaved.clone());
+        warnings
+            .warn(TOPIC, "Stop everything is on, but the disk is slow and has yet to store that.");
+        wiring.env.spawn(async move {
+            if stored.await.is_err() {
+                while unsaved.stores().contains(Store::Decisions) {
+                    tokio::time::sleep(DISK_ANSWER).await;
+                }
+            }
+            warnings.clear(TOPIC);
+        });
+        Ok(())
     }
 
     /// A job with its steps and its log, as the player sees it.

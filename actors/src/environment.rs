@@ -3,15 +3,21 @@
 use std::path::PathBuf;
 
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 use xivmcp_messages::settings::Settings;
 
 use crate::clock::Clock;
 use crate::notes::Notes;
+use crate::storage::StoredFiles;
+use crate::storage::unsaved::{Store, Unsaved};
+use crate::storage::write_behind::Disk;
 use crate::warnings::{Redraw, Warnings};
 
 #[derive(Clone)]
 pub(crate) struct Environment {
     pub data_dir: PathBuf,
+    pub files: StoredFiles,
+    pub unsaved: Unsaved,
     pub settings: Settings,
     pub clock: Clock,
     pub warnings: Warnings,
@@ -22,6 +28,11 @@ pub(crate) struct Environment {
 }
 
 impl Environment {
+    /// For the queues of one store, whose tasks `tasks` counts.
+    pub fn disk(&self, tasks: TaskTracker, store: Store) -> Disk {
+        Disk::new(tasks, self.warnings.clone(), self.unsaved.clone(), store)
+    }
+
     /// Runs a task until the host ends, at the latest.
     ///
     /// Not in the actors' own queue: with two queues, concurrent calls take each stage together,

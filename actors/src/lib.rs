@@ -44,8 +44,14 @@ pub use self::game_link::{GameError, GameLink};
 pub use self::gate::Version;
 pub use self::link::Link;
 
-/// What is wrong with the stored decisions, jobs and saved jobs, a line for each file. It changes nothing.
+/// What is wrong with the stored files but the log and the ledger, a line for each file. It changes nothing.
 pub fn check_stored(data_dir: &std::path::Path) -> Vec<String> {
-    [gate::store::check(data_dir), scheduler::check(data_dir), saved_jobs::store::check(data_dir)]
-        .concat()
+    let checks = [
+        audit_writer::check,
+        gate::store::check,
+        scheduler::check,
+        saved_jobs::store::check,
+        storage::stored_files::check,
+    ];
+    checks.iter().flat_map(|check| check(data_dir)).collect()
 }

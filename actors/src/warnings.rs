@@ -43,6 +43,20 @@ impl Warnings {
         }
     }
 
+    /// One warning that names the first few of `losses`, if there are any. The traces get all.
+    pub(crate) fn warn_of_all(&self, topic: &str, losses: &[String], advice: &str) {
+        const NAMED: usize = 3;
+        let (named, rest) = losses.split_at(losses.len().min(NAMED));
+        let mut warning = named.join(" ");
+        if !rest.is_empty() {
+            rest.iter().for_each(|loss| tracing::warn!("{loss}"));
+            warning += &format!(" The traces name {} more.", rest.len());
+        }
+        if !named.is_empty() {
+            self.warn(topic, format!("{warning} {advice}"));
+        }
+    }
+
     pub fn clear(&self, topic: &str) {
         if self.by_topic.remove(topic).is_some() {
             self.redraw.request();

@@ -4,6 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use nix::sys::signal::{SIGKILL, SIGTERM};
 use serde_json::json;
 use tokio::process::Command;
 
@@ -27,14 +28,8 @@ fn set_writable(folder: &Path, is_writable: bool) {
     }
 }
 
-/// A host that obeys permission bits, even as root.
 async fn unprivileged_host() -> Host {
-    let mut launch = Launch::new(&["serve"]);
-    if nix::unistd::geteuid().is_root() {
-        launch.wrapper =
-            vec!["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"];
-    }
-    launch.start().await
+    Launch::new(&["serve"]).unprivileged().start().await
 }
 
 /// Takes a host through an outage of its disk, which `set_out` begins and ends.
@@ -146,4 +141,63 @@ async fn a_step_that_ends_while_the_disk_is_full_keeps_its_result_and_never_runs
         [&step["state"], &step["result"], &step["attempts"]],
         [&json!("done"), &json!("there"), &json!(1)]
     );
+}
+
+#[tokio::test]
+async fn a_deny_that_was_never_stored_is_told_by_the_stop_and_stops_the_next_start() {
+    let case = async |is_full: bool, signal| {
+        let shop = Shop::on(unprivileged_host().await).await;
+        match is_full {
+            true => limit_files(&shop.host, 9).await,
+            false => set_writable(shop.host.data_dir(), false),
+        }
+        let deny = json!({ "action": "set_capability", "plugin": "Shop", "capability": "spend_gil", "mode": "deny" });
+        let cause = if is_full { "free some disk space" } else { "folder writable" };
+        assert_contains(shop.host.try_act(deny).await.unwrap_err(), cause);
+        let (status, launch) = shop.host.signal(signal).await;
+        assert!(!status.success());
+        // The limit on file size holds for the file that takes stderr too.
+        if signal == SIGTERM && !is_full {
+            assert_contains(launch.stderr(), "Stopped without the last changes to your decisions");
+        }
+
+        set_writable(&launch.data_dir, true);
+        let host = launch.start().await.kill().await.start().await;
+        let state = host.state().await;
+        assert_eq!(state["stopped"], true);
+        assert_contains(&state["warnings"], "A Deny or a limit that you set last may be lost");
+        host.act(json!({ "action": "release" })).await;
+        assert!(!host.state().await["warnings"].to_string().contains("A Deny"));
+    };
+    tokio::join!(case(true, SIGTERM), case(true, SIGKILL), case(false, SIGTERM));
+}
+
+#[tokio::test]
+async fn stop_everything_overtakes_a_release_that_waits_for_a_disk_that_hangs() {
+    let host = Host::start().await;
+    let slow = host.enabled_plugin("Slow", &[crate::harness::reading("slow_scan")]).await;
+    let _call = host.mcp().start_call("slow_scan", json!({}));
+    slow.invoked().await.leave_pending().await;
+    // The host reads a changed file before it replaces it, and reading a pipe lasts until its other end closes.
+    host.act(json!({ "action": "set_tool", "tool": "get_position", "mode": "deny" })).await;
+    let file = host.data_dir().join("decisions/host.json");
+    let pipe = host.launch.root.path().join("pipe");
+    assert!(Command::new("mkfifo").arg(&pipe).status().await.unwrap().success());
+    fs::rename(pipe, &file).unwrap();
+
+    let stop = async {
+        let opened_by_host = tokio::task::spawn_blocking(|| fs::File::create(file).unwrap());
+        let open_end = opened_by_host.await.unwrap();
+        host.act(json!({ "action": "stop_all" })).await;
+        slow.next("Cancel").await;
+        let state = host.state().await;
+        assert_eq!(state["stopped"], true);
+        assert_contains(&state["warnings"], "has yet to store that");
+        drop(open_end);
+    };
+    let (released, ()) = tokio::join!(host.try_act(json!({ "action": "release" })), stop);
+    assert_contains(released.unwrap_err(), "pressed again");
+    let is_stored = async || !host.state().await["warnings"].to_string().contains("has yet to");
+    wait_until("the stop to be stored", is_stored).await;
+    assert_eq!(host.kill().await.start().await.state().await["stopped"], true);
 }

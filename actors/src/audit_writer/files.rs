@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use super::line::{ChainLinks, MAX_BYTES};
 use crate::storage;
+pub use crate::storage::if_there;
 
 pub const LIVE: &str = "audit.jsonl";
 pub const LOCK: &str = "audit.lock";
@@ -18,13 +19,6 @@ const BLOCK_BYTES: u64 = 128 * 1024;
 /// Whether a host has ever kept its log here, even if the log is gone.
 pub fn was_begun(folder: &Path) -> bool {
     [LIVE, LOCK].iter().any(|name| folder.join(name).exists())
-}
-
-pub fn if_there<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
-    match outcome {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        outcome => outcome.map(Some),
-    }
 }
 
 pub fn name(path: &Path) -> String {
@@ -106,7 +100,7 @@ pub struct LogFile {
 
 impl LogFile {
     pub fn open(path: &Path, kept: bool) -> io::Result<Self> {
-        let file = storage::patiently(|| File::open(path))?;
+        let file = storage::patiently(|| File::open(path)).map_err(storage::naming(path))?;
         Ok(Self { bytes: file.metadata()?.len(), file, name: name(path), kept, first: None })
     }
 
@@ -117,6 +111,9 @@ impl LogFile {
         let mut reader = BufReader::new((&self.file).take(self.bytes - offset));
         if start > 0 {
             offset += reader.skip_until(b'\n')? as u64;
+        } else if reader.fill_buf()?.starts_with(storage::BYTE_ORDER_MARK) {
+            reader.consume(storage::BYTE_ORDER_MARK.len());
+            offset += storage::BYTE_ORDER_MARK.len() as u64;
         }
         Ok(Lines { reader, offset, number: 0, buffer: Vec::new() })
     }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use xivmcp_messages::text::grouped;
 
 use super::chain::ChainHead;
+use super::end::{self, LogEnd};
 use super::files::{self, Archive, LIVE, LOCK};
 use super::line::NewLine;
 use super::recovery::{self, LogState};
@@ -38,8 +39,17 @@ impl AuditLog {
         clock: Clock,
         warnings: Warnings,
     ) -> io::Result<Self> {
-        let _lock = lock(&folder.join(LOCK))?;
-        let state = recovery::recover(folder, clock.now(), &warnings)?;
+        let lock_path = folder.join(LOCK);
+        let _lock = lock(&lock_path).map_err(storage::naming(&lock_path))?;
+        let kept_end = match LogEnd::read(folder) {
+            Err(error) if storage::is_damage(&error) => {
+                storage::set_aside(&folder.join(end::FILE_NAME), "damaged")?;
+                warn_of_lost_end(&format!("damaged ({error})"), &warnings);
+                None
+            }
+            read => read.map_err(storage::naming(&folder.join(end::FILE_NAME)))?,
+        };
+        let state = recovery::recover(folder, kept_end.as_ref(), clock.now(), &warnings)?;
         let folder = folder.to_owned();
         Ok(Self { folder, limits, clock, warnings, state, file: None, synced: true, _lock })
     }
@@ -82,6 +92,12 @@ impl AuditLog {
         Ok(())
     }
 
+    /// Notes the last line beside the log. All must be synced.
+    pub fn keep_end(&self) -> io::Result<()> {
+        let ChainHead { seq, hash, .. } = &self.state.chain.head;
+        LogEnd { seq: *seq, hash: hash.clone() }.write(&self.folder)
+    }
+
     pub fn close(&mut self) {
         self.file = None;
     }
@@ -122,6 +138,9 @@ impl AuditLog {
             self.recover_from_outside_change()?;
         }
         let mut options = storage::private_options();
+        if found.is_none() {
+            storage::create_folder(&self.folder)?;
+        }
         let mut file = storage::patiently(|| options.write(true).create(true).open(&path))?;
         if self.state.bytes == 0 {
             storage::sync_parent(&path)?;
@@ -136,7 +155,7 @@ impl AuditLog {
 
     fn recover_from_outside_change(&mut self) -> io::Result<()> {
         let now = self.clock.now();
-        let found = recovery::recover(&self.folder, now, &self.warnings)?;
+        let found = recovery::recover(&self.folder, None, now, &self.warnings)?;
         let expected = std::mem::replace(&mut self.state, found);
         let detail = format!(
             "Another program changed or removed {LIVE} while the host ran. Its last line had been {}.",
@@ -179,6 +198,14 @@ impl AuditLog {
         }
         Ok(())
     }
+}
+
+pub fn warn_of_lost_end(how: &str, warnings: &Warnings) {
+    let warning = format!(
+        "{} was {how}, so it cannot be told whether the newest lines of {LIVE} were cut or edited.",
+        end::FILE_NAME
+    );
+    warnings.warn(end::FILE_NAME, warning);
 }
 
 /// Takes the lock file. After a panic, the writer before this one may need a moment to let go.

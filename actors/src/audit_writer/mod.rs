@@ -4,6 +4,7 @@
 //! answers the senders. [`read`], [`verify`] and [`parse`] need no running host.
 
 mod chain;
+mod end;
 mod files;
 mod line;
 mod log;
@@ -25,11 +26,14 @@ use std::time::Duration;
 use actix::dev::{MessageResponse, OneshotSender};
 use actix::prelude::*;
 use tokio::sync::{Semaphore, oneshot};
+use tokio::time::timeout;
 use tokio_util::task::TaskTracker;
 use xivmcp_messages::actor::audit_writer::{Durability, FlushAudit, ReadAudit, Record};
 use xivmcp_messages::audit::AuditPage;
+use xivmcp_messages::limits::DISK_ANSWER;
 use xivmcp_messages::{Refusal, refusal};
 
+pub(crate) use self::end::check;
 pub use self::files::{LIVE as FILE_NAME, was_begun};
 use self::line::NewLine;
 pub use self::line::parse;
@@ -39,7 +43,9 @@ use self::read::Pager;
 use self::retention::SizeLimits;
 use self::writer::LineWriter;
 use crate::clock::Clock;
-use crate::storage::write_behind::{Disk, Waiter, WriteBehind};
+use crate::environment::Environment;
+use crate::storage::unsaved::{Store, Unsaved};
+use crate::storage::write_behind::{BRIEF_WAIT, Disk, Waiter, WriteBehind};
 use crate::warnings::Warnings;
 
 /// How long a line that nobody needs synced may stay unsynced.
@@ -64,25 +70,30 @@ impl AuditWriter {
         warnings: Warnings,
         tasks: TaskTracker,
     ) -> io::Result<Self> {
+        let disk = Disk::new(tasks, warnings.clone(), Unsaved::default(), Store::AuditLog);
         let log = AuditLog::open(folder, SizeLimits::default(), clock, warnings)?;
-        Ok(Self::new(log.unknown_ends(), log, tasks))
+        Ok(Self::new(log.unknown_ends(), log, disk))
     }
 
-    /// Takes over from a writer that died. Open intents stay open, since their calls still run.
-    pub(crate) fn reopen(
-        folder: &Path,
-        clock: Clock,
-        warnings: Warnings,
-        tasks: TaskTracker,
-    ) -> io::Result<Self> {
-        let log = AuditLog::open(folder, SizeLimits::default(), clock, warnings)?;
-        Ok(Self::new(Vec::new(), log, tasks))
+    /// Like [`open`](Self::open), in a host. After a rebuild open intents stay open, since their
+    /// calls still run.
+    pub(crate) fn load(env: Environment, tasks: TaskTracker, is_rebuild: bool) -> io::Result<Self> {
+        let disk = env.disk(tasks, Store::AuditLog);
+        let end = env.data_dir.join(end::FILE_NAME);
+        if !env.files.take_deleted(&end).is_empty() {
+            log::warn_of_lost_end("deleted", &env.warnings);
+        }
+        let log = AuditLog::open(&env.data_dir, SizeLimits::default(), env.clock, env.warnings)?;
+        let writer = Self::new(if is_rebuild { Vec::new() } else { log.unknown_ends() }, log, disk);
+        if end.exists() {
+            env.files.list(&end, 0);
+        }
+        Ok(writer)
     }
 
-    fn new(first_lines: Vec<NewLine>, log: AuditLog, tasks: TaskTracker) -> Self {
+    fn new(first_lines: Vec<NewLine>, log: AuditLog, disk: Disk) -> Self {
         let folder = log.folder.clone();
         let pending = PendingLines::new(first_lines, log.clock.clone());
-        let disk = Disk::new(tasks, log.warnings.clone(), "audit log");
         let queue = WriteBehind::new(LineWriter::new(log), pending, disk);
         // A disk that takes no lines does not stop the start: the host can still read and refuse.
         queue.flush_blocking();
@@ -97,10 +108,16 @@ impl AuditWriter {
 
     /// Starts writing the pending lines, and sees to it that they are synced now or soon.
     fn flush(&mut self, durability: Durability, ctx: &mut Context<Self>) {
-        match durability {
-            Durability::Synced => self.queue.pending(PendingLines::request_sync),
-            Durability::Written => self.plan_sync(ctx),
+        if durability == Durability::Synced {
+            self.queue.pending(PendingLines::request_sync);
         }
+        self.plan_sync(ctx);
+        self.queue.flush(ctx);
+    }
+
+    /// Starts syncing the log, and noting its end.
+    fn sync(&mut self, ctx: &mut Context<Self>) {
+        self.queue.pending(PendingLines::request_kept_end);
         self.queue.flush(ctx);
     }
 
@@ -108,7 +125,7 @@ impl AuditWriter {
         if !std::mem::replace(&mut self.sync_is_planned, true) {
             ctx.run_later(SYNC_AFTER, |writer, ctx| {
                 writer.sync_is_planned = false;
-                writer.flush(Durability::Synced, ctx);
+                writer.sync(ctx);
             });
         }
     }
@@ -156,7 +173,7 @@ impl Handler<FlushAudit> for AuditWriter {
     type Result = WhenStored;
 
     fn handle(&mut self, _: FlushAudit, ctx: &mut Context<Self>) -> WhenStored {
-        self.flush(Durability::Synced, ctx);
+        self.sync(ctx);
         WhenStored { queue: Ok(self.queue.clone()), durability: Durability::Synced }
     }
 }
@@ -170,9 +187,9 @@ impl Handler<ReadAudit> for AuditWriter {
         let folder = self.folder.clone();
         let pager = self.pager.clone();
         let reads = self.reads.clone();
-        Box::pin(async move {
+        let read = async move {
             // Earlier lines are shown if they can be written; if not, the rest still is.
-            drop(written.await);
+            drop(timeout(BRIEF_WAIT, written).await);
             let permit = reads.acquire_owned().await;
             let page = tokio::task::spawn_blocking(move || {
                 let _permit = permit;
@@ -181,6 +198,8 @@ impl Handler<ReadAudit> for AuditWriter {
             page.await.map_err(io::Error::other).flatten().map_err(|error| {
                 refusal!("The audit log cannot be read: {error}. Run `xivmcp doctor`.")
             })
-        })
+        };
+        // A search may go through every file of the log.
+        Box::pin(async { timeout(3 * DISK_ANSWER, read).await.map_err(|_| Refusal::DiskHung)? })
     }
 }

@@ -23,6 +23,8 @@ pub struct LineBatch {
     pub lines: Vec<NewLine>,
     /// Whether the log is to be synced after these lines.
     pub sync: bool,
+    /// Whether its end is then to be noted beside it.
+    pub keep_end: bool,
 }
 
 pub struct PendingLines {
@@ -38,7 +40,7 @@ pub struct PendingLines {
 
 impl PendingLines {
     pub fn new(lines: Vec<NewLine>, clock: Clock) -> Self {
-        let next = LineBatch { lines, sync: true };
+        let next = LineBatch { lines, sync: true, keep_end: true };
         Self { next, being_written: 0, acting: HashSet::new(), lost: 0, clock }
     }
 
@@ -67,6 +69,11 @@ impl PendingLines {
     pub fn request_sync(&mut self) {
         self.next.sync = true;
     }
+
+    pub fn request_kept_end(&mut self) {
+        self.request_sync();
+        self.next.keep_end = true;
+    }
 }
 
 impl Pending for PendingLines {
@@ -87,6 +94,7 @@ impl Pending for PendingLines {
     fn put_back(&mut self, batch: LineBatch) {
         self.being_written = 0;
         self.next.sync |= batch.sync;
+        self.next.keep_end |= batch.keep_end;
         self.next.lines.splice(..0, batch.lines);
         let intents = self.next.lines.extract_if(.., |line| line.entry.kind == AuditKind::Intent);
         for call in intents.filter_map(|intent| intent.entry.call_id) {

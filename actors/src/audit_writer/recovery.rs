@@ -4,8 +4,10 @@ use std::io;
 use std::path::Path;
 
 use jiff::Timestamp;
+use xivmcp_messages::text::grouped;
 
 use super::chain::Chain;
+use super::end::LogEnd;
 use super::files::{self, Archive, LIVE, LogFile};
 use super::line::{ChainLinks, GENESIS, MAX_BYTES, NewLine, OPENING};
 use crate::storage;
@@ -30,11 +32,19 @@ pub struct LogState {
 }
 
 /// Changes nothing on the disk, except to set aside a live file that cannot be continued.
-pub fn recover(folder: &Path, now: Timestamp, warnings: &Warnings) -> io::Result<LogState> {
+///
+/// `kept_end` is a line that the log is known to have had.
+pub fn recover(
+    folder: &Path,
+    kept_end: Option<&LogEnd>,
+    now: Timestamp,
+    warnings: &Warnings,
+) -> io::Result<LogState> {
+    storage::create_folder(folder)?;
     let path = folder.join(LIVE);
     let archives = files::archives(folder)?;
     let live = files::if_there(LogFile::open(&path, false))?;
-    let mut found = FileScan::of(live.as_ref(), Chain::default())?;
+    let mut found = FileScan::of(live.as_ref(), Chain::default(), kept_end)?;
     if found.bytes > 0 && found.damage.is_none() && !found.continues(archives.last()) {
         found.damage = Some("its first lines are missing".to_owned());
     }
@@ -47,10 +57,26 @@ pub fn recover(folder: &Path, now: Timestamp, warnings: &Warnings) -> io::Result
         state.chain = end_of_archives(folder, &archives)?;
     }
 
+    if let Some(kept) = kept_end.filter(|_| found.damage.is_none())
+        && (found.differs_from_kept_end || state.chain.head.seq < kept.seq)
+    {
+        let what = match live {
+            _ if found.differs_from_kept_end => "that line is another now: it was edited".into(),
+            Some(_) => format!("it ends at line {} now: it was cut", grouped(state.chain.head.seq)),
+            None => "it was deleted".to_owned(),
+        };
+        let detail = format!(
+            "{LIVE} had reached line {}, with the hash {}, but {what} while xivmcp was stopped. If that was not you, find out who did it.",
+            grouped(kept.seq),
+            xivmcp_messages::text::line(&kept.hash, 64)
+        );
+        warnings.warn("audit log end", &detail);
+        state.notes.push(NewLine::note(now, detail));
+    }
     if let Some(damage) = found.damage {
         // Whatever can still be read tells which calls never ended.
         state.chain.open_intents =
-            FileScan::of(live.as_ref(), state.chain.clone())?.chain.open_intents;
+            FileScan::of(live.as_ref(), state.chain.clone(), None)?.chain.open_intents;
         drop(live);
         let (why, what) = match found.bytes {
             0 => ("foreign", "was not written by this version of xivmcp".to_owned()),
@@ -79,7 +105,7 @@ fn end_of_archives(folder: &Path, archives: &[Archive]) -> io::Result<Chain> {
     let (Some(oldest), Some(newest)) = (archives.first(), archives.last()) else {
         return Ok(Chain::default());
     };
-    let mut chain = FileScan::of(Some(&newest.open(folder)?), Chain::default())?.chain;
+    let mut chain = FileScan::of(Some(&newest.open(folder)?), Chain::default(), None)?.chain;
     // Even if nothing in it can be read, no later file may take its name.
     chain.head.seq = chain.head.seq.max(newest.first);
     // The lost file's header told of the last removal, so now only the files can.
@@ -102,12 +128,13 @@ struct FileScan {
     /// Where its last readable line ends.
     bytes: u64,
     torn_bytes: u64,
+    differs_from_kept_end: bool,
     /// The first thing that is wrong with it.
     damage: Option<String>,
 }
 
 impl FileScan {
-    fn of(file: Option<&LogFile>, chain: Chain) -> io::Result<Self> {
+    fn of(file: Option<&LogFile>, chain: Chain, kept_end: Option<&LogEnd>) -> io::Result<Self> {
         let mut scan = Self { chain, ..Self::default() };
         let Some(file) = file else { return Ok(scan) };
         if let Ok(links) = ChainLinks::of(&file.first_line()?) {
@@ -131,6 +158,8 @@ impl FileScan {
                 scan.damage.get_or_insert_with(damage);
             }
             scan.chain.replay(&links, line.bytes);
+            scan.differs_from_kept_end |= kept_end
+                .is_some_and(|kept| kept.seq == links.seq && kept.hash != scan.chain.head.hash);
             scan.bytes = line.end;
         }
         Ok(scan)

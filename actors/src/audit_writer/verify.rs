@@ -5,6 +5,7 @@ use std::{fmt, fs, io};
 
 use serde::Serialize;
 
+use super::end::LogEnd;
 use super::files::{self, LIVE, LogFile, RawLine};
 use super::line::{self, ChainLinks, GENESIS, MAX_BYTES, RemovedLines};
 
@@ -69,11 +70,13 @@ impl fmt::Display for ChainBreak {
 }
 
 pub fn verify(folder: &Path) -> io::Result<Verification> {
+    // Read first, since a running host writes it last. A start reports one that is damaged.
+    let kept_end = LogEnd::read(folder).ok().flatten().filter(|end| end.seq > 0);
     let log_files = files::snapshot(folder)?;
-    if log_files.is_empty() {
+    if log_files.is_empty() && kept_end.is_none() {
         return Err(io::Error::new(io::ErrorKind::NotFound, format!("there is no {LIVE}")));
     }
-    let mut verifier = Verifier::new(&log_files)?;
+    let mut verifier = Verifier::new(&log_files, kept_end)?;
     for file in &log_files {
         let mut lines = file.lines(0)?;
         while let Some(line) = lines.next()? {
@@ -106,6 +109,9 @@ struct Verifier {
     /// The newest evidence, and its hash.
     last_kept: Option<(LinePosition, String)>,
     suspicion: Option<Suspicion>,
+    kept_end: Option<LogEnd>,
+    /// The line that has the number of `kept_end`, if it has another hash.
+    edited_end: Option<ChainBreak>,
 }
 
 #[derive(Clone)]
@@ -122,7 +128,7 @@ impl LinePosition {
 }
 
 impl Verifier {
-    fn new(log_files: &[LogFile]) -> io::Result<Self> {
+    fn new(log_files: &[LogFile], kept_end: Option<LogEnd>) -> io::Result<Self> {
         // The newest header says what may be missing. Its line is checked like any other.
         let mut removed = RemovedLines::default();
         for file in log_files.iter().rev() {
@@ -140,6 +146,8 @@ impl Verifier {
             last: None,
             last_kept: None,
             suspicion: None,
+            kept_end,
+            edited_end: None,
         })
     }
 
@@ -173,6 +181,12 @@ impl Verifier {
         self.found.lines += 1;
         self.found.last_seq = links.seq;
         self.found.last_hash = line::hash(line.bytes);
+        if let Some(end) = &self.kept_end
+            && end.seq == links.seq
+            && end.hash != self.found.last_hash
+        {
+            self.edited_end = Some(here.with(BreakKind::Edited));
+        }
         if links.prev_kept.is_some() {
             self.last_kept = Some((here.clone(), self.found.last_hash.clone()));
         }
@@ -265,13 +279,14 @@ impl Verifier {
     }
 
     fn finish(mut self, folder: &Path, log_files: &[LogFile]) -> io::Result<Verification> {
+        self.found.broken = self.found.broken.or(self.edited_end);
+        let last_line = self.last.filter(|last| last.file == LIVE).map_or(0, |last| last.line);
         // An archive is always followed by a live file that has at least its header.
-        if self.found.broken.is_none()
-            && log_files.iter().any(|file| file.first.is_some())
-            && self.last.is_none_or(|last| last.file != LIVE)
-        {
-            let position =
-                LinePosition { seq: self.found.last_seq + 1, file: LIVE.to_owned(), line: 1 };
+        let lacks_live_file = last_line == 0 && log_files.iter().any(|file| file.first.is_some());
+        let was_cut = self.kept_end.is_some_and(|end| end.seq > self.found.last_seq);
+        if self.found.broken.is_none() && (lacks_live_file || was_cut) {
+            let (seq, line) = (self.found.last_seq + 1, last_line + 1);
+            let position = LinePosition { seq, file: LIVE.to_owned(), line };
             self.found.broken = Some(position.with(BreakKind::Removed));
         }
         let names = fs::read_dir(folder)?.flatten().map(|entry| files::name(&entry.path()));

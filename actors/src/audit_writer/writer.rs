@@ -8,6 +8,7 @@ use xivmcp_messages::{Refusal, refusal};
 use super::line::NewLine;
 use super::log::AuditLog;
 use super::pending::{LineBatch, PendingLines};
+use crate::storage;
 use crate::storage::write_behind::{self, Waiter, WriteError, Writer};
 
 /// A file can pass its size limit by this many lines before it is rotated.
@@ -45,6 +46,12 @@ impl LineWriter {
             self.log.sync()?;
             self.log.close();
         }
+        // The lines are stored either way, and an older end raises no alarm.
+        if batch.keep_end
+            && let Err(error) = self.log.keep_end()
+        {
+            tracing::debug!(%error, "the log's end was not noted");
+        }
         Ok(())
     }
 }
@@ -73,11 +80,7 @@ impl Writer for LineWriter {
 }
 
 fn unwritable(error: &io::Error) -> Refusal {
-    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
-    let fix = match error.kind() {
-        StorageFull | QuotaExceeded | FileTooLarge => "free some disk space",
-        _ => "make xivmcp's data folder writable",
-    };
+    let fix = storage::remedy(error);
     refusal!(
         "The audit log cannot be written: {error}. Acting calls are refused until it can. The player can {fix}; xivmcp then goes on by itself."
     )

@@ -5,11 +5,13 @@ mod invoke;
 mod record;
 mod reply;
 
+use std::panic::AssertUnwindSafe;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use actix::Recipient;
+use futures_util::FutureExt;
 use tokio_util::task::TaskTracker;
 use tracing::{Instrument, info_span};
 use xivmcp_messages::Refusal;
@@ -71,11 +73,21 @@ pub(crate) async fn run(ports: &Ports, request: CallRequest, turn: &mut Option<T
     let span = record.span();
     async {
         let call = Call { ports, request: &request };
-        let outcome = call.path(turn, &mut record).await.unwrap_or_else(|stop| call.stopped(stop));
+        let outcome = match AssertUnwindSafe(call.path(turn, &mut record)).catch_unwind().await {
+            Ok(outcome) => outcome.unwrap_or_else(|stop| call.stopped(stop)),
+            Err(_panic) => {
+                record.forbid_retry();
+                Outcome::Failed(broke().into())
+            }
+        };
         record.write(&ports.audit, outcome).instrument(info_span!("record")).await
     }
     .instrument(span)
     .await
+}
+
+pub(crate) fn broke() -> Refusal {
+    refusal!("xivmcp broke during the call, so its outcome is unknown. Please report this.")
 }
 
 struct Call<'a> {

@@ -10,7 +10,7 @@ use xivmcp_messages::actor::gate::*;
 use super::events::Transition;
 use super::store::Key;
 use super::{Gate, Launch, views};
-use crate::port::Port;
+use crate::port::{Port, unless_disk_hangs};
 
 /// Handlers that answer at once.
 macro_rules! at_once {
@@ -49,7 +49,6 @@ at_once! {
     GetLimits => |gate, _| views::limits(gate.facts());
     IsSuspended => |gate, m| gate.facts().registry.plugin(&m.plugin).is_ok_and(|it| it.record.suspension.is_some());
     ActorRestarted => |gate, m| gate.actor_restarted(&m.plugin);
-    ShowGate => |gate, _| gate.show();
 }
 
 /// The response of a handler that waits for the disk, the player or other actors.
@@ -66,7 +65,7 @@ impl Gate {
         if reply.is_err() {
             return Box::pin(std::future::ready(reply));
         }
-        replies.add(self.ports.audit.send(FlushAudit {}));
+        replies.add(unless_disk_hangs(self.ports.audit.send(FlushAudit {})));
         let stored = self.stored(ctx);
         Box::pin(async move {
             replies.all().await;
@@ -83,6 +82,20 @@ impl Gate {
     ) -> ResponseFuture<Result<T, Refusal>> {
         let stored = OptionFuture::from(metered.then(|| self.stored(ctx)));
         Box::pin(async move { stored.await.unwrap_or(Ok(())).and(reply) })
+    }
+}
+
+impl Handler<ShowGate> for Gate {
+    type Result = Later<ShowGate>;
+
+    /// What the player has been shown, such as a suspension, must outlast a kill.
+    fn handle(&mut self, _: ShowGate, ctx: &mut Context<Self>) -> Self::Result {
+        let (view, _) = self.apply(ctx, |gate| gate.show());
+        let written = self.saver.written();
+        Box::pin(async move {
+            written.await.ok();
+            view
+        })
     }
 }
 
@@ -205,11 +218,7 @@ impl Handler<CheckAction> for Gate {
         }
         self.saver.dirty.insert(Key::Host);
         let stored = self.stored(ctx);
-        let unchanged = |_| {
-            Refusal::new(
-                "Nothing was changed, since decisions cannot be stored. Free some disk space, or make the data folder writable.",
-            )
-        };
+        let unchanged = |why: Refusal| Refusal::new(format!("Nothing was changed. {why}"));
         Box::pin(async move { stored.await.map_err(unchanged) })
     }
 }

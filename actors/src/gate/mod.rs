@@ -87,6 +87,7 @@ impl Actor for Gate {
     fn started(&mut self, ctx: &mut Context<Self>) {
         let commands = std::mem::take(&mut self.first_commands);
         self.carry_out(commands, ctx);
+        self.show_stop_reason();
         for plugin in self.ports.plugins.all() {
             let link = plugin.link.clone();
             if self.apply(ctx, |gate| gate.take_over(plugin)).0.is_err() {
@@ -117,7 +118,7 @@ impl Gate {
                 &mut first_commands,
             ),
             first_commands,
-            saver: Saver::new(folder, disk, env.warnings.clone()),
+            saver: Saver::new(folder, disk, &env),
             ports,
             env,
             asking: HashMap::new(),
@@ -141,6 +142,14 @@ impl Gate {
         (reply, self.carry_out(commands, ctx))
     }
 
+    fn show_stop_reason(&self) {
+        const TOPIC: &str = "stopped by the host";
+        match self.machines.stop_reason() {
+            Some(reason) => self.env.warnings.warn(TOPIC, reason),
+            None => self.env.warnings.clear(TOPIC),
+        }
+    }
+
     fn carry_out(
         &mut self,
         Commands(commands): Commands,
@@ -155,7 +164,10 @@ impl Gate {
         for command in commands {
             match command {
                 Command::Audit(entry) => audit.note(*entry),
-                Command::Store(key) => drop(self.saver.dirty.insert(key)),
+                Command::Store(key) => {
+                    self.saver.dirty.insert(key);
+                    self.show_stop_reason();
+                }
                 Command::Notify(plugin, notice) => plugins.notify(&plugin, notice),
                 Command::Redraw => {}
                 Command::ToolsChanged => tool_changes.send_replace(()),

@@ -12,8 +12,11 @@ use xivmcp_messages::{Refusal, refusal};
 
 use super::Gate;
 use super::store::{self, Key, Write};
-use crate::storage::write_behind::{Disk, Pending, Waiter, WriteBehind, WriteError, Writer};
-use crate::warnings::Warnings;
+use crate::environment::Environment;
+use crate::storage::stored_files::RestoreFiles;
+use crate::storage::unsaved::Store;
+use crate::storage::write_behind::{BRIEF_WAIT, Pending, Waiter, WriteBehind, WriteError, Writer};
+use crate::storage::{self, StoredFiles};
 
 /// A plugin registers its tools one by one, and nobody waits for that to be stored.
 const GATHER_FOR: Duration = Duration::from_millis(200);
@@ -21,15 +24,21 @@ const GATHER_FOR: Duration = Duration::from_millis(200);
 pub(super) struct Saver {
     /// The files whose decisions have changed since they were last queued.
     pub dirty: BTreeSet<Key>,
+    folder: PathBuf,
     queue: Arc<WriteBehind<DecisionFiles>>,
     save_is_planned: bool,
 }
 
 impl Saver {
-    pub fn new(folder: PathBuf, tasks: TaskTracker, warnings: Warnings) -> Self {
-        let disk = Disk::new(tasks, warnings, "decisions");
-        let queue = WriteBehind::new(DecisionFiles { folder }, Writes::new(), disk);
-        Self { dirty: BTreeSet::new(), queue, save_is_planned: false }
+    pub fn new(folder: PathBuf, tasks: TaskTracker, env: &Environment) -> Self {
+        let writer = DecisionFiles { folder: folder.clone(), files: env.files.clone() };
+        let queue = WriteBehind::new(writer, Writes::new(), env.disk(tasks, Store::Decisions));
+        Self { dirty: BTreeSet::new(), folder, queue, save_is_planned: false }
+    }
+
+    /// Resolves once the write under way has ended, or is slow.
+    pub fn written(&self) -> impl Future<Output = Result<(), Refusal>> + use<> {
+        self.queue.stored_within(BRIEF_WAIT)
     }
 }
 
@@ -64,6 +73,16 @@ impl Gate {
     }
 }
 
+impl Handler<RestoreFiles> for Gate {
+    type Result = ();
+
+    fn handle(&mut self, RestoreFiles(paths): RestoreFiles, ctx: &mut Context<Self>) {
+        let Saver { dirty, folder, .. } = &mut self.saver;
+        dirty.extend(paths.iter().filter_map(|path| Key::of(folder, path)));
+        self.save_now(ctx);
+    }
+}
+
 /// The newest content of each changed file.
 type Writes = BTreeMap<Key, Write>;
 
@@ -81,6 +100,7 @@ impl Pending for Writes {
 }
 
 struct DecisionFiles {
+    files: StoredFiles,
     folder: PathBuf,
 }
 
@@ -88,10 +108,10 @@ impl Writer for DecisionFiles {
     type Pending = Writes;
 
     fn write(&mut self, writes: &mut Writes, _: &mut Vec<Waiter>) -> Result<(), WriteError> {
-        store::save(&self.folder, writes.values()).map_err(|error| {
+        store::save(&self.folder, writes.values(), &self.files).map_err(|error| {
             let refusal = refusal!(
-                "Decisions cannot be stored ({}). They hold until xivmcp stops, and it keeps trying. Free some disk space, or make the data folder writable.",
-                error.kind()
+                "Decisions cannot be stored: {error}. A no holds all the same, and xivmcp keeps trying to store it. The player can {}.",
+                storage::remedy(&error)
             );
             WriteError { warning: refusal.to_string(), refusal }
         })

@@ -15,9 +15,9 @@ use xivmcp_messages::player_limits::PlayerLimits;
 use super::grants::{HostModes, PluginModes, StoredApproval};
 use super::questions::StoredQuestion;
 use super::registry::PluginRecord;
+use crate::environment::Environment;
 use crate::ledger::report::NeedsPlayer;
-use crate::storage;
-use crate::warnings::Warnings;
+use crate::storage::{self, StoredFiles};
 
 const FORMAT: u32 = 1;
 const FOLDER: &str = "decisions";
@@ -32,6 +32,22 @@ pub enum Key {
     Limits,
     Host,
     Plugin(PluginId),
+}
+
+impl Key {
+    /// `None` if `path` is not one of the decisions in `folder`.
+    pub(super) fn of(folder: &Path, path: &Path) -> Option<Self> {
+        match path.strip_prefix(folder).ok()?.to_str()? {
+            HOST_FILE => Some(Self::Host),
+            LIMITS_FILE => Some(Self::Limits),
+            name => name
+                .strip_prefix(PLUGIN_PREFIX)?
+                .strip_suffix(".json")?
+                .parse()
+                .ok()
+                .map(Self::Plugin),
+        }
+    }
 }
 
 pub enum Write {
@@ -69,6 +85,7 @@ pub struct PluginFile {
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
     format: u32,
+    sum: Option<String>,
     decisions: T,
 }
 
@@ -90,72 +107,98 @@ impl From<serde_json::Error> for LoadError {
     }
 }
 
-pub(crate) fn load(data_dir: &Path, warnings: &Warnings) -> io::Result<StoredDecisions> {
-    let folder = data_dir.join(FOLDER);
-    fs::create_dir_all(&folder)?;
-    storage::sweep(&folder)?;
-    let set_aside = |path: &Path, damage: String, consequence: &str| {
-        let aside = storage::set_aside(path, "damaged")?;
-        let warning = format!(
-            "A file of your decisions was damaged ({damage}) and is set aside as {}. {consequence}",
-            aside.display()
-        );
-        warnings.warn(&path.to_string_lossy(), warning);
-        io::Result::Ok(())
-    };
+/// Reads the decisions. If one that is lost may have been a no, Stop everything is turned on.
+///
+/// `was_unsaved` says that the last gate ended with changes that it could not write.
+pub(crate) fn load(env: &Environment, was_unsaved: bool) -> io::Result<StoredDecisions> {
+    let Environment { files, warnings, .. } = env;
+    let folder = env.data_dir.join(FOLDER);
+    storage::create_folder(&folder)?;
+    storage::sweep(&folder).map_err(storage::naming(&folder))?;
 
-    let all_ask = || HostFile { modes: HostModes::all_ask(), ..HostFile::default() };
-    let host_path = folder.join(HOST_FILE);
-    let stored_host = read::<HostFile>(&host_path);
-    let has_copy = stored_host.is_ok();
+    let (host_path, limits_path) = (folder.join(HOST_FILE), folder.join(LIMITS_FILE));
+    let stored_host = take(&host_path, read::<HostFile>(&host_path), files)?;
+    let stored_limits = take(&limits_path, read::<PlayerLimits>(&limits_path), files)?;
+    let has_copy = matches!(stored_host, Found::Whole(_));
+    let mut stop_reasons = Vec::new();
     let mut host = match stored_host {
-        Ok(host) => host,
-        Err(LoadError::Fatal(error)) if error.kind() == io::ErrorKind::NotFound => {
-            // One that was set aside may have denied anything, and nothing was decided since.
-            let was_damaged = host_path.with_added_extension("damaged").exists();
-            if was_damaged { all_ask() } else { HostFile::default() }
-        }
-        Err(LoadError::Fatal(error)) => return Err(error),
-        Err(LoadError::Damaged(damage)) => {
-            set_aside(&host_path, damage, "Every module asks now; set them again in /xivmcp.")?;
-            all_ask()
+        Found::Whole(host) => host,
+        Found::Nothing => HostFile::default(),
+        Found::Loss(loss) => {
+            stop_reasons.push(format!(
+                "{loss} It held your settings for the modules, which all ask now, your remembered answers and your spending approvals."
+            ));
+            HostFile { modes: HostModes::all_ask(), ..HostFile::default() }
         }
     };
-    let limits_path = folder.join(LIMITS_FILE);
-    let are_limits_lost = match read(&limits_path) {
-        Ok(limits) => {
-            host.limits = limits;
-            false
+    let are_limits_lost = matches!(stored_limits, Found::Loss(_));
+    match stored_limits {
+        Found::Whole(limits) => host.limits = limits,
+        Found::Nothing => {}
+        Found::Loss(loss) if has_copy => {
+            warnings.warn(LIMITS_FILE, format!("{loss} Your limits were taken from their copy."));
         }
-        Err(LoadError::Fatal(error)) if error.kind() == io::ErrorKind::NotFound => {
-            !has_copy && limits_path.with_added_extension("damaged").exists()
-        }
-        Err(LoadError::Fatal(error)) => return Err(error),
-        Err(LoadError::Damaged(damage)) => {
-            let consequence = match has_copy {
-                true => "Your limits were taken from their copy.",
-                false => {
-                    "Your limits are lost, so Stop everything is on. Set them again, then release it."
-                }
-            };
-            set_aside(&limits_path, damage, consequence)?;
-            !has_copy
-        }
-    };
+        Found::Loss(loss) => stop_reasons.push(format!("{loss} Your limits are lost.")),
+    }
+    if was_unsaved {
+        stop_reasons.push("A Deny or a limit that you set last may be lost.".to_owned());
+    }
+    if !stop_reasons.is_empty() {
+        let advice = "So Stop everything is on. Check your settings, then choose Release.";
+        host.modes.stop_everything(format!("{} {advice}", stop_reasons.join(" ")));
+        write_file(&host_path, &host, files)?;
+    }
     if are_limits_lost {
-        host.modes.stop_everything();
+        write_file(&limits_path, &host.limits, files)?;
     }
+
     let mut plugins = Vec::new();
+    let mut losses = Vec::new();
     for path in plugin_files(&folder)? {
-        match read_plugin(&folder, &path) {
-            Ok(record) => plugins.push(record),
-            Err(LoadError::Fatal(error)) => return Err(error),
-            Err(LoadError::Damaged(damage)) => {
-                set_aside(&path, damage, "That plugin needs your consent again.")?;
-            }
+        match take(&path, read_plugin(&folder, &path), files)? {
+            Found::Whole(plugin) => plugins.push(plugin),
+            Found::Loss(loss) => losses.push(loss),
+            Found::Nothing => {}
         }
     }
+    let deleted = files.take_deleted(&folder).into_iter();
+    losses.extend(deleted.map(|path| format!("{} was deleted.", path.display())));
+    let advice =
+        "Such a plugin needs your consent again, and its settings and any suspension are gone.";
+    warnings.warn_of_all("plugins' decisions", &losses, advice);
     Ok(StoredDecisions { folder, host, plugins })
+}
+
+/// What a start finds in a file's place.
+enum Found<T> {
+    Whole(T),
+    /// It was never written.
+    Nothing,
+    /// A sentence on what became of it.
+    Loss(String),
+}
+
+/// Watches a file that could be read, and sets a damaged one aside.
+fn take<T>(path: &Path, read: Result<T, LoadError>, files: &StoredFiles) -> io::Result<Found<T>> {
+    let shown = path.display();
+    let loss = match read {
+        Ok(content) => return files.watch(path, 0).map(|()| Found::Whole(content)),
+        Err(LoadError::Damaged(damage)) => {
+            let aside = storage::set_aside(path, "damaged")?;
+            format!("{shown} was damaged ({damage}), and is set aside as {}.", aside.display())
+        }
+        Err(LoadError::Fatal(error)) if error.kind() != io::ErrorKind::NotFound => {
+            return Err(storage::naming(path)(error));
+        }
+        // A start that set it aside may have ended before it wrote a new one.
+        Err(_) if path.with_added_extension("damaged").exists() => {
+            format!("{shown} is missing, and a damaged one was set aside beside it.")
+        }
+        Err(_) if files.least_bytes(path).is_some() => format!("{shown} was deleted."),
+        Err(_) => return Ok(Found::Nothing),
+    };
+    files.forget(path);
+    Ok(Found::Loss(loss))
 }
 
 /// What is wrong with the stored decisions. It changes nothing.
@@ -206,12 +249,13 @@ pub(crate) fn needs_player(data_dir: &Path) -> Vec<NeedsPlayer> {
 pub(super) fn save<'a>(
     folder: &Path,
     writes: impl IntoIterator<Item = &'a Write>,
+    files: &StoredFiles,
 ) -> io::Result<()> {
     writes.into_iter().try_for_each(|write| match write {
-        Write::Limits(limits) => write_file(&folder.join(LIMITS_FILE), limits),
-        Write::Host(record) => write_file(&folder.join(HOST_FILE), record),
-        Write::Plugin(file) => write_file(&plugin_path(folder, &file.record.plugin), file),
-        Write::Remove(plugin) => storage::remove(&plugin_path(folder, plugin)),
+        Write::Limits(limits) => write_file(&folder.join(LIMITS_FILE), limits, files),
+        Write::Host(record) => write_file(&folder.join(HOST_FILE), record, files),
+        Write::Plugin(file) => write_file(&plugin_path(folder, &file.record.plugin), file, files),
+        Write::Remove(plugin) => files.remove(&plugin_path(folder, plugin)),
     })
 }
 
@@ -249,18 +293,23 @@ fn read_plugin(folder: &Path, path: &Path) -> Result<PluginFile, LoadError> {
 }
 
 fn read<T: DeserializeOwned>(path: &Path) -> Result<T, LoadError> {
-    let bytes = storage::read(path, MAX_FILE_BYTES).map_err(|error| match error.kind() {
+    let bytes = storage::read_text(path, MAX_FILE_BYTES).map_err(|error| match error.kind() {
         io::ErrorKind::FileTooLarge => LoadError::Damaged("it is too large".to_owned()),
         _ => LoadError::Fatal(error),
     })?;
     let file: Versioned<&RawValue> = serde_json::from_slice(&bytes)?;
     if file.format > FORMAT {
-        let newer = format!("{} was written by a newer xivmcp. Update xivmcp", path.display());
+        let newer = "it was written by a newer xivmcp. Update xivmcp";
         return Err(LoadError::Fatal(io::Error::other(newer)));
     }
+    storage::check_json_sum(file.decisions.get(), file.sum.as_deref())
+        .map_err(|error| LoadError::Damaged(error.to_string()))?;
     Ok(serde_json::from_str(file.decisions.get())?)
 }
 
-fn write_file(path: &Path, decisions: &impl Serialize) -> io::Result<()> {
-    storage::replace(path, &serde_json::to_vec_pretty(&Versioned { format: FORMAT, decisions })?)
+fn write_file(path: &Path, decisions: &impl Serialize, files: &StoredFiles) -> io::Result<()> {
+    let sum = Some(storage::json_sum(&serde_json::to_vec(decisions)?));
+    let bytes = serde_json::to_vec_pretty(&Versioned { format: FORMAT, sum, decisions })?;
+    files.replace(path, &bytes, 0)?;
+    files.save_list_with(path)
 }

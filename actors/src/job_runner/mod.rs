@@ -11,6 +11,7 @@ use futures_util::FutureExt;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 use tracing::{Instrument, info_span};
+use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::acting_mutex::Turn;
 use xivmcp_messages::actor::gate::CheckSteps;
 use xivmcp_messages::actor::scheduler::AdoptCall;
@@ -20,7 +21,6 @@ use xivmcp_messages::call::{
 };
 use xivmcp_messages::capability::Capability;
 use xivmcp_messages::ids::CallId;
-use xivmcp_messages::{Refusal, refusal};
 
 use self::stopwatch::Stopwatch;
 use crate::call;
@@ -236,7 +236,5 @@ fn went_well(end: &TaskEnd) -> bool {
 }
 
 fn failed_by_panic(id: CallId) -> CallReply {
-    let problem =
-        refusal!("xivmcp broke during the call, so its outcome is unknown. Please report this.");
-    CallReply::without_tool(id, Outcome::Failed(problem.into()))
+    CallReply::without_tool(id, Outcome::Failed(call::broke().into()))
 }

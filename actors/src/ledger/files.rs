@@ -47,7 +47,11 @@ pub(super) fn segments(data_dir: &Path) -> io::Result<Vec<Segment>> {
         let file = fs::metadata(entry.path()).ok().filter(fs::Metadata::is_file)?;
         Some(Segment { first: digits.parse().ok()?, path: entry.path(), bytes: file.len() })
     };
-    let entries = unless_missing(fs::read_dir(folder(data_dir)))?.into_iter().flatten();
+    let folder = folder(data_dir);
+    let entries = storage::if_there(fs::read_dir(&folder))
+        .map_err(storage::naming(&folder))?
+        .into_iter()
+        .flatten();
     let mut segments: Vec<_> = entries.flatten().filter_map(segment).collect();
     segments.sort_by_key(|segment| segment.first);
     Ok(segments)
@@ -56,9 +60,9 @@ pub(super) fn segments(data_dir: &Path) -> io::Result<Vec<Segment>> {
 /// `None` if it is missing or damaged.
 pub(super) fn read_checkpoint(data_dir: &Path) -> io::Result<Option<Checkpoint>> {
     let path = data_dir.join(CHECKPOINT);
-    let bytes = match unless_missing(storage::read(&path, MAX_CHECKPOINT_BYTES)) {
+    let bytes = match storage::if_there(storage::read_text(&path, MAX_CHECKPOINT_BYTES)) {
         Err(error) if error.kind() == io::ErrorKind::FileTooLarge => None,
-        read => read?,
+        read => read.map_err(storage::naming(&path))?,
     };
     match format::decode(&bytes.unwrap_or_default()) {
         Ok(checkpoint) => Ok(Some(checkpoint)),
@@ -70,11 +74,4 @@ pub(super) fn read_checkpoint(data_dir: &Path) -> io::Result<Option<Checkpoint>>
 /// On return it is on the disk.
 pub(super) fn write_checkpoint(data_dir: &Path, checkpoint: Checkpoint) -> io::Result<()> {
     storage::replace(&data_dir.join(CHECKPOINT), &format::encode(&checkpoint)?)
-}
-
-pub(super) fn unless_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
-    match outcome {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        outcome => outcome.map(Some),
-    }
 }

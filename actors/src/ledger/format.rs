@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use xivmcp_messages::ledger::LedgerEntry;
 
+use crate::storage::BYTE_ORDER_MARK;
+
 const VERSION: u32 = 1;
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 const ENDING_BYTES: usize = r#","sum":"01234567"}"#.len();
 
 /// Lines are numbered from 1 without a gap, so a lost one shows.

@@ -40,7 +40,8 @@ use self::writer::{LedgerFiles, Retention, UnwrittenLines};
 use crate::clock::before;
 use crate::environment::Environment;
 use crate::storage;
-use crate::storage::write_behind::{Disk, WriteBehind};
+use crate::storage::unsaved::Store;
+use crate::storage::write_behind::WriteBehind;
 
 /// How often `Watching` is written again, so that after a kill it is known when watching ended.
 pub(crate) const REPEAT_WATCHING: Duration = Duration::from_mins(1);
@@ -63,9 +64,11 @@ impl Ledger {
     /// Opens the ledger, and reads what calls spent in the last 24 hours. It blocks.
     ///
     /// `was_begun` is asked if no file is there, to tell a first start from a deleted ledger.
+    /// `was_unsaved` says that the last lines could not be written.
     pub fn open(
         env: &Environment,
         tasks: TaskTracker,
+        was_unsaved: bool,
         was_begun: impl FnOnce() -> bool,
     ) -> io::Result<(Self, RecentSpending)> {
         let data_dir = env.data_dir.clone();
@@ -77,14 +80,15 @@ impl Ledger {
         }
         if reader.checkpoint.is_none() && reader.segments.is_empty() {
             // A ledger that was begun had at least one line.
-            let checkpoint = Checkpoint { first: 1, last: was_begun().into() };
+            let was_begun = env.files.least_bytes(&checkpoint_path).is_some() || was_begun();
+            let checkpoint = Checkpoint { first: 1, last: was_begun.into() };
             files::write_checkpoint(&data_dir, checkpoint)?;
             reader.checkpoint = Some(checkpoint);
         }
 
         let mut recent = RecentSpending::default();
         let mut watched_until = None;
-        let end = reader.read(|found| match found {
+        let mut end = reader.read(|found| match found {
             Found::Line(Line { time, entry, .. }) => {
                 recent.add(time, &entry);
                 watched_until = match entry {
@@ -101,6 +105,10 @@ impl Ledger {
             }
         })?;
 
+        if was_unsaved {
+            end.is_damaged = true;
+            recent.mark_damaged(now);
+        }
         for path in &end.damaged_files {
             storage::set_aside(path, "damaged")?;
         }
@@ -114,7 +122,7 @@ impl Ledger {
                 .pop()
                 .filter(|newest| end.has_line_end && !newest.is_set_aside()),
         };
-        let disk = Disk::new(tasks, env.warnings.clone(), "ledger");
+        let disk = env.disk(tasks, Store::Ledger);
         let mut ledger = Self {
             data_dir,
             queue: WriteBehind::new(files, UnwrittenLines::default(), disk),
@@ -131,6 +139,10 @@ impl Ledger {
             // A skipped number keeps the gap in the files, and the line after it dates it.
             ledger.last_seq = ledger.last_seq.saturating_add(1);
             ledger.push(now, LedgerEntry::NotWatching);
+            ledger.queue.flush_blocking();
+        }
+        if checkpoint_path.exists() {
+            env.files.list(&checkpoint_path, 0);
         }
         Ok((ledger, recent))
     }

@@ -210,7 +210,8 @@ fn begins_before(segment: &Segment, time: Timestamp) -> bool {
 
 /// With their line ends. One that is too long comes in pieces, and a file that is gone has none.
 fn lines_of(segment: &Segment) -> io::Result<impl Iterator<Item = io::Result<Vec<u8>>> + use<>> {
-    let file = files::unless_missing(storage::patiently(|| File::open(&segment.path)))?;
+    let file = storage::if_there(storage::patiently(|| File::open(&segment.path)))
+        .map_err(storage::naming(&segment.path))?;
     let mut file = file.map(BufReader::new);
     Ok(std::iter::from_fn(move || {
         let mut bytes = Vec::new();

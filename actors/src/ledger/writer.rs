@@ -1,6 +1,6 @@
 //! Takes the ledger's lines to the disk, through the write-behind queue, and bounds its size.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::mem;
 use std::path::PathBuf;
@@ -77,8 +77,8 @@ impl Writer for LedgerFiles {
     fn write(&mut self, lines: &mut Arc<Vec<Line>>, _: &mut Vec<Waiter>) -> Result<(), WriteError> {
         self.append(lines).map_err(|error| {
             let refusal = refusal!(
-                "The ledger cannot be stored ({}), and xivmcp keeps trying. Free some disk space, or make the data folder writable.",
-                error.kind()
+                "The ledger cannot be stored: {error}. xivmcp keeps trying. The player can {}.",
+                storage::remedy(&error)
             );
             WriteError { warning: refusal.to_string(), refusal }
         })
@@ -118,7 +118,7 @@ impl LedgerFiles {
         let has_room = |segment: &Segment| segment.bytes < self.retention.segment_bytes;
         let Some(segment) = self.newest.clone().filter(has_room) else { return Ok(None) };
         let open = || OpenOptions::new().read(true).append(true).open(&segment.path);
-        match files::unless_missing(storage::patiently(open))? {
+        match storage::if_there(storage::patiently(open))? {
             Some(file) if file.metadata()?.len() == segment.bytes => Ok(Some((segment, file))),
             _ => Ok(None),
         }
@@ -127,7 +127,7 @@ impl LedgerFiles {
     /// A file of that name can only hold an earlier try at the same lines.
     fn create(&self, first: u64) -> io::Result<(Segment, File)> {
         let folder = files::folder(&self.data_dir);
-        fs::create_dir_all(&folder)?;
+        storage::create_folder(&folder)?;
         let segment = Segment::new(&self.data_dir, first);
         let mut options = storage::private_options();
         options.write(true).create(true).truncate(true);

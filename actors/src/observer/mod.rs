@@ -58,7 +58,9 @@ impl Actor for Observer {
     fn started(&mut self, ctx: &mut Context<Self>) {
         self.ledger.flush(ctx);
         ctx.run_interval(ledger::REPEAT_WATCHING, |observer, ctx| {
-            observer.ledger.repeat_watching(observer.env.clock.now(), ctx);
+            let now = observer.env.clock.now();
+            observer.ports.recent_spending.send_modify(|recent| recent.follow_clock(now));
+            observer.ledger.repeat_watching(now, ctx);
         });
         self.conclude(ctx);
     }

@@ -11,7 +11,7 @@ use xivmcp_messages::call::CallInfo;
 use xivmcp_messages::capability::{Capabilities, Capability};
 use xivmcp_messages::change::{Change, ChangeTotals};
 use xivmcp_messages::effect::{Effect, EffectKind, EffectKinds, details};
-use xivmcp_messages::ids::CallId;
+use xivmcp_messages::ids::{CallId, ChangeId};
 use xivmcp_messages::settings::{AtControls, LongCalls, Settings};
 
 use super::allowance::Allowance;
@@ -20,6 +20,8 @@ use super::watches::Command;
 /// A call that still runs this long after a flag "goes on running". Quick calls so end, and are
 /// judged, without a question flashing up first.
 const GOES_ON_RUNNING: Duration = Duration::from_millis(400);
+/// A loss is in the log after this long, so that a kill during a long call does not hide it.
+const LOG_LOSS_AFTER: Duration = Duration::from_millis(800);
 /// So many changes make an audit line of their own, without waiting for the call's.
 const CHANGES_PER_LINE: usize = 40;
 
@@ -39,6 +41,8 @@ pub(super) struct Watch {
     settling: Option<Settling>,
     /// The changes that still need an audit line.
     unlogged: Vec<(Change, Attribution)>,
+    /// The losses that no line has yet, and when they are to get one.
+    losses: Option<(Instant, Vec<ChangeId>)>,
     /// The undeclared changes that may suspend the plugin.
     flags: BTreeMap<EffectKind, Flag>,
     /// The undeclared changes that hold the plugin.
@@ -120,6 +124,7 @@ impl Watch {
             others_at_work,
             settling: None,
             unlogged: Vec::new(),
+            losses: None,
             flags: BTreeMap::new(),
             held_for: BTreeMap::new(),
             excused: EffectKinds::empty(),
@@ -156,6 +161,15 @@ impl Watch {
     pub fn note(&mut self, change: Change, attribution: Attribution, context: &mut WatchContext) {
         if self.unlogged.len() >= CHANGES_PER_LINE {
             self.log_changes(context);
+        }
+        if let Some(id) = &change.id
+            && change.asset.is_some()
+            && !matches!(attribution, Attribution::DeclaredBy(_))
+        {
+            self.losses
+                .get_or_insert((context.now + LOG_LOSS_AFTER, Vec::new()))
+                .1
+                .push(id.clone());
         }
         self.unlogged.push((change, attribution));
     }
@@ -201,8 +215,11 @@ impl Watch {
         let now = context.now;
         let running = self.is_running();
         let late_flag = !running && self.unlogged.iter().any(|(_, by)| *by == Attribution::Flagged);
-        if late_flag || self.is_over(now) {
+        let due_losses = self.losses.take_if(|(due, _)| *due <= now);
+        if late_flag || self.is_over(now) || (!running && due_losses.is_some()) {
             self.log_changes(context);
+        } else if let Some((_, losses)) = due_losses {
+            self.log_losses(&losses, context);
         }
         let long_calls = context.settings.long_calls;
         // Nobody but the plugin can have made a request, so there is nothing to ask about one.
@@ -223,6 +240,14 @@ impl Watch {
             let changes = flag.changes.clone();
             if running && !self.is_suspended {
                 self.audit(changes.effects(), true, context);
+                if let Some((_, losses)) = &mut self.losses {
+                    let logged = |(change, by): &&(Change, Attribution)| {
+                        change.kind == kind && *by == Attribution::Flagged
+                    };
+                    for (change, _) in self.unlogged.iter().filter(logged) {
+                        losses.retain(|id| Some(id) != change.id.as_ref());
+                    }
+                }
             }
             if asks {
                 self.ask(kind, SuspicionCause::LongCall, changes, context);
@@ -267,7 +292,8 @@ impl Watch {
             FlagState::New { raise_at } => Some(raise_at),
             _ => None,
         });
-        self.settling.map(|settling| settling.until).or(raises.min())
+        let judging = self.settling.map(|settling| settling.until).or(raises.min());
+        judging.into_iter().chain(self.losses.as_ref().map(|(due, _)| *due)).min()
     }
 
     fn ask(
@@ -297,18 +323,20 @@ impl Watch {
     }
 
     fn take_unlogged(&mut self) -> Vec<Effect> {
-        let effect = |(change, attribution): (Change, Attribution)| match attribution {
-            Attribution::Declared => Effect { declared: true, ..change.undeclared() },
-            Attribution::DeclaredBy(call) => {
-                Effect { declared: true, explained_by: Some(call), ..change.undeclared() }
-            }
-            Attribution::Player => {
-                let detail = format!("{} by the player", change.detail());
-                Effect { by_player: true, detail, ..change.undeclared() }
-            }
-            Attribution::Flagged | Attribution::Unexplained => change.undeclared(),
-        };
+        self.losses = None;
         self.unlogged.drain(..).map(effect).collect()
+    }
+
+    /// The call's own line will have them too, with the same ids.
+    fn log_losses(&self, ids: &[ChangeId], context: &mut WatchContext) {
+        let is_meant = |(change, _): &&(Change, Attribution)| {
+            change.id.as_ref().is_some_and(|id| ids.contains(id))
+        };
+        let losses: Vec<_> = self.unlogged.iter().filter(is_meant).cloned().collect();
+        let flagged = losses.iter().any(|(_, by)| *by == Attribution::Flagged);
+        if !losses.is_empty() {
+            self.audit(losses.into_iter().map(effect).collect(), flagged, context);
+        }
     }
 
     fn log_changes(&mut self, context: &mut WatchContext) {
@@ -326,5 +354,19 @@ impl Watch {
             flagged: Some(flagged),
             ..self.call.entry(AuditKind::Flag)
         })));
+    }
+}
+
+fn effect((change, attribution): (Change, Attribution)) -> Effect {
+    match attribution {
+        Attribution::Declared => Effect { declared: true, ..change.undeclared() },
+        Attribution::DeclaredBy(call) => {
+            Effect { declared: true, explained_by: Some(call), ..change.undeclared() }
+        }
+        Attribution::Player => {
+            let detail = format!("{} by the player", change.detail());
+            Effect { by_player: true, detail, ..change.undeclared() }
+        }
+        Attribution::Flagged | Attribution::Unexplained => change.undeclared(),
     }
 }

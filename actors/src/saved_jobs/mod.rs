@@ -20,7 +20,6 @@ use xivmcp_messages::actor::saved_jobs::{
 use xivmcp_messages::actor::scheduler::{ListJobs, StartJob};
 use xivmcp_messages::ids::Asker;
 use xivmcp_messages::job::{Controller, JobRequest, JobView};
-use xivmcp_messages::limits::DISK_ANSWER;
 
 use self::machine::{Command, Machine, NotStarted, Run};
 use self::saved_job::SavedJob;
@@ -28,7 +27,9 @@ use self::store::{SavedJobsFile, Unwritten};
 use crate::environment::Environment;
 use crate::game_link::GameLink;
 use crate::port::{AuditPort, Port, port};
-use crate::storage::write_behind::{Disk, WriteBehind};
+use crate::storage::stored_files::RestoreFiles;
+use crate::storage::unsaved::Store;
+use crate::storage::write_behind::WriteBehind;
 use crate::timer::{HasTimer, Timer};
 
 pub(crate) struct Ports {
@@ -51,8 +52,8 @@ type Later<M> = ResponseFuture<<M as Message>::Result>;
 
 impl SavedJobs {
     pub fn new(stored: Vec<SavedJob>, ports: Ports, env: Environment, work: TaskTracker) -> Self {
-        let disk = Disk::new(work, env.warnings.clone(), "saved jobs");
-        let file = SavedJobsFile::in_folder(&env.data_dir);
+        let disk = env.disk(work, Store::SavedJobs);
+        let file = SavedJobsFile { path: store::path_in(&env.data_dir), files: env.files.clone() };
         let queue = WriteBehind::new(file, Unwritten::default(), disk);
         let machine = Machine::new(stored, env.clock.now());
         Self { machine, ports, env, queue, timer: Timer::default() }
@@ -84,7 +85,7 @@ impl SavedJobs {
         let stored = self.queue.stored();
         Box::pin(async move {
             let value = outcome?;
-            tokio::time::timeout(DISK_ANSWER, stored).await.map_err(|_| Refusal::DiskHung)??;
+            stored.await?;
             Ok(value)
         })
     }
@@ -133,6 +134,17 @@ impl HasTimer for SavedJobs {
             ctx.spawn(self.start_run(run).map(|_, _, _| ()));
         }
         self.carry_out(ctx);
+    }
+}
+
+impl Handler<RestoreFiles> for SavedJobs {
+    type Result = ();
+
+    fn handle(&mut self, RestoreFiles(paths): RestoreFiles, ctx: &mut Context<Self>) {
+        if paths.contains(&store::path_in(&self.env.data_dir)) {
+            self.machine.commands.push(Command::Store);
+            self.carry_out(ctx);
+        }
     }
 }
 

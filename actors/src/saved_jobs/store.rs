@@ -9,9 +9,9 @@ use xivmcp_messages::limits::{SAVED_JOB_BYTES, SAVED_JOBS};
 use xivmcp_messages::refusal;
 
 use super::saved_job::SavedJob;
-use crate::storage;
+use crate::environment::Environment;
 use crate::storage::write_behind::{Pending, Waiter, WriteError, Writer};
-use crate::warnings::Warnings;
+use crate::storage::{self, StoredFiles, is_damage};
 
 const FILE: &str = "saved-jobs.json";
 const FORMAT: u32 = 1;
@@ -21,24 +21,27 @@ const MAX_FILE_BYTES: u64 = (3 * SAVED_JOBS * SAVED_JOB_BYTES) as u64;
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
     format: u32,
+    sum: Option<String>,
     jobs: T,
 }
 
-/// A damaged file is set aside, and the player is warned.
-pub(crate) fn load(data_dir: &Path, warnings: &Warnings) -> io::Result<Vec<SavedJob>> {
-    let path = data_dir.join(FILE);
-    match read(&path) {
+/// A damaged file is set aside. The player is warned of that, and of a deleted one.
+pub(crate) fn load(env: &Environment) -> io::Result<Vec<SavedJob>> {
+    let path = env.data_dir.join(FILE);
+    let loss = match read(&path) {
+        Ok(Some(jobs)) => return env.files.watch(&path, 0).map(|()| jobs),
+        Ok(None) if env.files.least_bytes(&path).is_none() => return Ok(Vec::new()),
+        Ok(None) => "was deleted".to_owned(),
         Err(error) if is_damage(&error) => {
             let aside = storage::set_aside(&path, "damaged")?;
-            let warning = format!(
-                "The saved jobs were damaged ({error}), and are set aside as {}. No schedule runs. Ask the assistant to save them again.",
-                aside.display()
-            );
-            warnings.warn(FILE, warning);
-            Ok(Vec::new())
+            format!("was damaged ({error}), and is set aside as {}", aside.display())
         }
-        read => read,
-    }
+        Err(error) => return Err(storage::naming(&path)(error)),
+    };
+    env.files.forget(&path);
+    let advice = "No schedule runs. Ask the assistant to save the jobs again.";
+    env.warnings.warn(FILE, format!("{FILE} {loss}. {advice}"));
+    Ok(Vec::new())
 }
 
 /// What is wrong with the file. It changes nothing.
@@ -51,23 +54,16 @@ pub(crate) fn check(data_dir: &Path) -> Vec<String> {
     problem.into_iter().collect()
 }
 
-fn read(path: &Path) -> io::Result<Vec<SavedJob>> {
-    let bytes = match storage::read(path, MAX_FILE_BYTES) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        bytes => bytes?,
+fn read(path: &Path) -> io::Result<Option<Vec<SavedJob>>> {
+    let Some(bytes) = storage::if_there(storage::read_text(path, MAX_FILE_BYTES))? else {
+        return Ok(None);
     };
     let file: Versioned<&RawValue> = serde_json::from_slice(&bytes)?;
     if file.format > FORMAT {
-        return Err(io::Error::other(format!(
-            "{FILE} was written by a newer xivmcp. Update xivmcp"
-        )));
+        return Err(io::Error::other("it was written by a newer xivmcp. Update xivmcp"));
     }
-    Ok(serde_json::from_str(file.jobs.get())?)
-}
-
-fn is_damage(error: &io::Error) -> bool {
-    use io::ErrorKind::{FileTooLarge, InvalidData, UnexpectedEof};
-    matches!(error.kind(), FileTooLarge | InvalidData | UnexpectedEof)
+    storage::check_json_sum(file.jobs.get(), file.sum.as_deref())?;
+    Ok(Some(serde_json::from_str(file.jobs.get())?))
 }
 
 /// The newest content that is not yet written.
@@ -86,11 +82,21 @@ impl Pending for Unwritten {
     }
 }
 
-pub(super) struct SavedJobsFile(PathBuf);
+pub(super) fn path_in(data_dir: &Path) -> PathBuf {
+    data_dir.join(FILE)
+}
+
+pub(super) struct SavedJobsFile {
+    pub path: PathBuf,
+    pub files: StoredFiles,
+}
 
 impl SavedJobsFile {
-    pub fn in_folder(data_dir: &Path) -> Self {
-        Self(data_dir.join(FILE))
+    fn replace(&self, jobs: &[SavedJob]) -> io::Result<()> {
+        let sum = Some(storage::json_sum(&serde_json::to_vec(jobs)?));
+        let bytes = serde_json::to_vec(&Versioned { format: FORMAT, sum, jobs })?;
+        self.files.replace(&self.path, &bytes, 0)?;
+        self.files.save_list_with(&self.path)
     }
 }
 
@@ -98,12 +104,10 @@ impl Writer for SavedJobsFile {
     type Pending = Unwritten;
 
     fn write(&mut self, jobs: &mut Vec<SavedJob>, _: &mut Vec<Waiter>) -> Result<(), WriteError> {
-        let bytes =
-            serde_json::to_vec(&Versioned { format: FORMAT, jobs }).map_err(io::Error::from);
-        bytes.and_then(|bytes| storage::replace(&self.0, &bytes)).map_err(|error| {
+        self.replace(jobs).map_err(|error| {
             let refusal = refusal!(
-                "Saved jobs cannot be stored ({}). They hold until xivmcp stops, and it keeps trying. Free some disk space, or make the data folder writable.",
-                error.kind()
+                "Saved jobs cannot be stored: {error}. They hold until xivmcp stops, and it keeps trying. The player can {}.",
+                storage::remedy(&error)
             );
             WriteError { warning: refusal.to_string(), refusal }
         })

@@ -159,3 +159,16 @@ fn a_core_actor_that_keeps_panicking_stops_the_host_with_the_reason() {
         assert_says(rig.core.failed().await, "The gate panicked, the fifth such fault");
     });
 }
+
+#[test]
+fn the_warning_of_a_death_goes_after_five_minutes_without_another() {
+    scenario(async |rig| {
+        for _ in 0..2 {
+            panic(rig, CoreActor::SavedJobs).await;
+            pass(290.0).await;
+            assert_says(&rig.state().await["warnings"], "is rebuilt");
+        }
+        pass(20.0).await;
+        assert_eq!(rig.state().await["warnings"], json!([]));
+    });
+}

@@ -9,7 +9,9 @@ async fn upgrade(rig: &mut Rig, name: &str) {
     rig.enabled_plugin("Old", &[("old_tool", &[])]).await;
     rig.kill().await;
     let file = rig.folder.path().join("decisions/plugin-old.json");
-    fs::write(&file, fs::read_to_string(&file).unwrap().replace("old_tool", name)).unwrap();
+    let stored = fs::read_to_string(&file).unwrap().replace("old_tool", name);
+    let without_sum: String = stored.lines().filter(|line| !line.contains(r#""sum":"#)).collect();
+    fs::write(&file, without_sum).unwrap();
     rig.start_again().await;
 }
 

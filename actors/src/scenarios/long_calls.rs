@@ -45,7 +45,7 @@ fn the_player_is_asked_once_for_each_kind_of_change() {
         assert_says(&question["summary"], "2,000 gil spent");
         game.state(json!({"chatSent": 1})).await;
         pass(1.0).await;
-        assert_eq!((rig.questions().await.len(), rig.audit("flag").len()), (2, 2));
+        assert_eq!((rig.questions().await.len(), rig.audit("flag").len()), (2, 3));
     });
 }
 

@@ -6,6 +6,7 @@ mod arguments;
 mod bridges;
 mod consent;
 mod core_actors;
+mod damage;
 mod dependencies;
 mod evenings;
 mod game_data;

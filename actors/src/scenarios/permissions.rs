@@ -63,6 +63,7 @@ fn destroying_items_cannot_be_allowed_by_any_route() {
                 .as_object_mut()
                 .unwrap()
                 .extend(fields.as_object().unwrap().clone());
+            stored["sum"] = Value::Null;
             std::fs::write(path, stored.to_string()).unwrap();
         };
         let own = json!({"burn": {"mode": "allow", "capabilities": ["discard_items"]}});

@@ -115,6 +115,7 @@ fn with_no_disk_a_no_holds_and_is_stored_later_and_a_yes_is_refused() {
         pass(1.0).await;
         let (folder, away) = (rig.folder.path().join("decisions"), rig.folder.path().join("away"));
         std::fs::rename(&folder, &away).unwrap();
+        std::fs::write(&folder, "").unwrap();
         let deny = json!({"action": "set_tool", "tool": "look", "mode": "deny"});
         assert_says(rig.try_act(deny).await.unwrap_err(), "cannot be stored");
         assert_says(rig.refusal("look").await, "Deny");
@@ -123,6 +124,7 @@ fn with_no_disk_a_no_holds_and_is_stored_later_and_a_yes_is_refused() {
         assert_says(rig.try_act(allow).await.unwrap_err(), "Nothing was changed");
         rig.act(json!({"action": "job", "id": job["job"]["id"], "do": "cancel"})).await;
 
+        std::fs::remove_file(&folder).unwrap();
         std::fs::rename(&away, &folder).unwrap();
         pass(1.0).await;
         assert_eq!(rig.state().await["warnings"], json!([]));

@@ -12,6 +12,7 @@ use xivmcp_messages::effect::Effect;
 use xivmcp_messages::ids::{Asker, CallId, JobId, PluginId};
 use xivmcp_messages::step::Step;
 
+use super::job::JobEnd;
 use super::log::JobLog;
 use super::tree::TreeSnapshot;
 
@@ -91,13 +92,17 @@ pub(super) struct JobSpec {
     pub inputs: Map<String, Value>,
 }
 
-/// All of an unfinished job that is not in its [`JobSpec`].
+/// All of a job that is not in its [`JobSpec`].
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct JobSnapshot {
     pub character: Option<Character>,
     pub pause: Option<Pause>,
     pub tree: TreeSnapshot,
     pub log: JobLog,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub end: Option<JobEnd>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub disowned: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

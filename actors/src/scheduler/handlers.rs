@@ -8,6 +8,7 @@ use xivmcp_messages::actor::gate::WouldAsk;
 use xivmcp_messages::actor::scheduler::*;
 use xivmcp_messages::ids::{Asker, JobId};
 use xivmcp_messages::job::{Controller, DryRun, DryRunStep, JobControl, JobView, Would};
+use xivmcp_messages::limits::DISK_ANSWER;
 use xivmcp_messages::step::PlannedStep;
 use xivmcp_messages::{Refusal, refusal};
 
@@ -16,6 +17,7 @@ use super::event::PauseKind;
 use super::view::{Detail, Viewed};
 use super::{Scheduler, store};
 use crate::port::Port;
+use crate::storage::write_behind::BRIEF_WAIT;
 
 type JobResponse = ResponseActFuture<Scheduler, Result<JobView, Refusal>>;
 
@@ -66,12 +68,13 @@ impl Scheduler {
             return Box::pin(fut::ready(shown));
         }
         let path = store::path_of(&self.folder, &id);
-        let warnings = self.env.warnings.clone();
+        let env = self.env.clone();
         let reading = self.disk.tasks.spawn_blocking(move || {
-            store::read_again(&path, &warnings).map(|job| Viewed::stored(&job, &by).with(&detail))
+            store::read_again(&path, &env).map(|job| Viewed::stored(&job, &by).with(&detail))
         });
+        let reading = tokio::time::timeout(DISK_ANSWER, reading);
         Box::pin(reading.into_actor(self).map(move |read, this, ctx| {
-            read.map_err(|_| MailboxError::Closed)?.map_err(|error| {
+            read.map_err(|_| Refusal::DiskHung)?.map_err(|_| MailboxError::Closed)?.map_err(|error| {
                 if error.is_damage() {
                     this.channels.remove(&id);
                     this.apply(ctx, |machine| machine.journal_damaged(&id));
@@ -167,7 +170,7 @@ impl Handler<ListJobs> for Scheduler {
 
     fn handle(&mut self, ListJobs { by }: ListJobs, ctx: &mut Context<Self>) -> Self::Result {
         let jobs = self.apply(ctx, |machine| machine.list(&by));
-        self.when_all_stored(jobs)
+        self.when_all_stored_within(BRIEF_WAIT, jobs)
     }
 }
 

@@ -38,7 +38,7 @@ pub(super) struct Job {
     last_counts: Option<StepCounts>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub(super) struct JobEnd {
     pub state: JobState,
     /// The title of the step whose failure cancelled the job. `reason` is then its error.
@@ -86,6 +86,8 @@ impl Job {
             pause: self.pause.clone(),
             tree: self.tree.snapshot(),
             log: self.log.clone(),
+            end: self.end.clone(),
+            disowned: self.disowned,
         };
         (spec, snapshot)
     }
@@ -184,11 +186,13 @@ impl Job {
         match event {
             Event::Created(_) => return Err(OutOfOrder),
             Event::Snapshot(snapshot) => {
-                let JobSnapshot { character, pause, tree, log } = *snapshot;
+                let JobSnapshot { character, pause, tree, log, end, disowned } = *snapshot;
                 self.character = character;
                 self.pause = pause;
                 self.tree.restore(tree);
                 self.log = log;
+                self.end = end;
+                self.disowned = disowned;
             }
             Event::Disowned => {
                 self.disowned = true;

@@ -109,11 +109,16 @@ impl Journal {
         // Twice the last snapshot, so that a job with large results is not rewritten at each step.
         let long = SHORTEN_BYTES.max(2 * self.shortened_to.unwrap_or(0));
         if self.length() >= long && !job.has_ended() && job.tree.has_loop() {
-            let (spec, snapshot) = job.snapshot();
-            *self = Self::begin(spec, job.created);
-            self.append(&JournalEntry { at: job.updated, event: Event::Snapshot(snapshot.into()) });
-            self.shortened_to = Some(self.length());
+            self.shorten(job);
         }
+    }
+
+    /// Begins anew with the job as it is now. The new bytes replace the file.
+    pub fn shorten(&mut self, job: &Job) {
+        let (spec, snapshot) = job.snapshot();
+        *self = Self::begin(spec, job.created);
+        self.append(&JournalEntry { at: job.updated, event: Event::Snapshot(snapshot.into()) });
+        self.shortened_to = Some(self.length());
     }
 
     pub fn was_shortened(&self) -> bool {

@@ -11,6 +11,7 @@ mod job;
 pub mod journal;
 mod log;
 mod machine;
+mod restoring;
 mod retention;
 mod runner;
 mod steps;
@@ -34,6 +35,7 @@ use xivmcp_messages::actor::gate::{CheckSteps, DropJobApproval, MayRunJobs, Woul
 use xivmcp_messages::actor::scheduler::AdoptCall;
 use xivmcp_messages::call::{Cancellation, JobInfo};
 use xivmcp_messages::ids::{Asker, JobId};
+use xivmcp_messages::limits::DISK_ANSWER;
 use xivmcp_messages::wire::plugin::Notice;
 
 use self::control::GateChecks;
@@ -50,6 +52,7 @@ use crate::connected_plugins::ConnectedPlugins;
 use crate::environment::Environment;
 use crate::game_link::GameLink;
 use crate::port::{AuditPort, Port, port};
+use crate::storage::unsaved::Store;
 use crate::storage::write_behind::{Disk, WriteBehind};
 
 const REMOVE_OLD_JOBS_EVERY: Duration = Duration::from_secs(60 * 60);
@@ -91,7 +94,7 @@ impl Scheduler {
         Self {
             machine: Machine::new(stored.jobs, game, env.settings.settle, env.clock.both()),
             folder: stored.folder,
-            disk: Disk::new(tasks, env.warnings.clone(), "job storage"),
+            disk: env.disk(tasks, Store::Jobs),
             channels: HashMap::new(),
             ports,
             env,
@@ -159,7 +162,8 @@ impl Scheduler {
 
     fn append(&mut self, job: JobId, offset: u64, bytes: Vec<u8>, ctx: &mut Context<Self>) {
         let channels = self.channels.entry(job.clone()).or_insert_with(|| {
-            let file = JournalFile(store::path_of(&self.folder, &job));
+            let path = store::path_of(&self.folder, &job);
+            let file = JournalFile { path, files: self.env.files.clone() };
             let unwritten = UnwrittenBytes { offset, bytes: Vec::new() };
             JobChannels {
                 journal: WriteBehind::new(file, unwritten, self.disk.clone()),
@@ -175,16 +179,20 @@ impl Scheduler {
                 Ok(()) => machine.journal_written(&job),
                 Err(refusal) => machine.journal_failed(&job, stored_bytes, refusal),
             });
+            this.restore_if_changed(&job, ctx);
         });
     }
 
     fn delete(&mut self, job: &JobId, ctx: &mut Context<Self>) {
         // A retry may be writing the file just now.
         let written = self.stored(job);
-        self.channels.remove(job);
-        let path = store::path_of(&self.folder, job);
+        let channels = self.channels.remove(job);
+        let (path, files) = (store::path_of(&self.folder, job), self.env.files.clone());
         ctx.spawn(written.into_actor(self).map(|_, this, _| {
-            this.disk.tasks.spawn_blocking(move || store::delete(&path));
+            if let Some(channels) = channels {
+                channels.journal.abandon();
+            }
+            this.disk.tasks.spawn_blocking(move || store::delete(&path, &files));
         }));
     }
 
@@ -214,7 +222,13 @@ impl Scheduler {
 
     /// Gives `reply` once every write that is under way has ended, well or not.
     fn when_all_stored<T: 'static>(&self, reply: T) -> ResponseFuture<T> {
-        let stored = join_all(self.machine.being_written().iter().map(|job| self.stored(job)));
+        self.when_all_stored_within(DISK_ANSWER, reply)
+    }
+
+    fn when_all_stored_within<T: 'static>(&self, limit: Duration, reply: T) -> ResponseFuture<T> {
+        let jobs = self.machine.being_written();
+        let journals = jobs.iter().filter_map(|job| Some(&self.channels.get(job)?.journal));
+        let stored = join_all(journals.map(|journal| journal.stored_within(limit)));
         Box::pin(async {
             stored.await;
             reply

@@ -14,8 +14,9 @@ use xivmcp_messages::refusal;
 use super::job::Job;
 use super::journal::{self, JournalError, JournalTail};
 use super::view::Viewed;
-use crate::storage;
+use crate::environment::Environment;
 use crate::storage::write_behind::{Pending, Waiter, WriteError, Writer};
+use crate::storage::{self, StoredFiles};
 use crate::warnings::Warnings;
 
 const FOLDER: &str = "jobs";
@@ -31,6 +32,10 @@ pub(super) enum ReadError {
     Content(#[from] JournalError),
     #[error("it holds another job than its name says")]
     Misnamed,
+    #[error("its end was cut off, so steps that have run would run again")]
+    Cut,
+    #[error("it was deleted")]
+    Deleted,
 }
 
 impl ReadError {
@@ -39,7 +44,7 @@ impl ReadError {
         match self {
             Self::Io(error) => error.kind() == io::ErrorKind::FileTooLarge,
             Self::Content(content) => matches!(content, JournalError::Damaged(_)),
-            Self::Misnamed => true,
+            Self::Misnamed | Self::Cut | Self::Deleted => true,
         }
     }
 }
@@ -51,24 +56,40 @@ pub(crate) struct StoredJobs {
 }
 
 /// Reads every journal. An unreadable one costs that job alone.
-pub(crate) fn load(data_dir: &Path, warnings: &Warnings) -> io::Result<StoredJobs> {
-    let folder = data_dir.join(FOLDER);
-    fs::create_dir_all(&folder)?;
-    storage::sync_parent(&folder)?;
-    storage::sweep(&folder)?;
+pub(crate) fn load(env: &Environment) -> io::Result<StoredJobs> {
+    let Environment { files, warnings, .. } = env;
+    let folder = env.data_dir.join(FOLDER);
+    storage::create_folder(&folder)?;
+    storage::sweep(&folder).map_err(storage::naming(&folder))?;
     let mut jobs = Vec::new();
-    let mut losses = Vec::new();
+    let deleted = files.take_deleted(&folder).into_iter();
+    let mut losses: Vec<_> =
+        deleted.map(|path| give_up(&path, &ReadError::Deleted, files)).collect();
     for path in journals(&folder)? {
-        match read(&path) {
-            Ok((mut job, tail)) => {
-                job.drop_details();
-                jobs.push((job, tail));
-            }
-            Err(error) => losses.push(set_aside_if_damaged(&path, &error)),
+        match take(&path, files) {
+            Ok(job) => jobs.push(job),
+            Err(error) => losses.push(give_up(&path, &error, files)),
         }
     }
     warn_of(&losses, warnings);
     Ok(StoredJobs { folder, jobs })
+}
+
+/// Reads a journal that may be added to, and so undoes what an editor did to it.
+fn take(path: &Path, files: &StoredFiles) -> Result<(Job, JournalTail), ReadError> {
+    let found = storage::read(path, MAX_FILE_BYTES)?;
+    let as_written = storage::as_written(&found);
+    let least_bytes = files.least_bytes(path).unwrap_or(0);
+    let (mut job, tail) = replay(path, as_written.as_ref().unwrap_or(&found), least_bytes)?;
+    if let Some(bytes) = as_written {
+        storage::replace(path, &bytes)?;
+    }
+    job.drop_details();
+    match job.has_details() {
+        true => files.watch(path, tail.length)?,
+        false => files.list(path, tail.length),
+    }
+    Ok((job, tail))
 }
 
 /// What is wrong with the journals, a line for each. It changes nothing.
@@ -112,49 +133,53 @@ pub(super) fn path_of(folder: &Path, id: &JobId) -> PathBuf {
     folder.join(format!("{id}.{EXTENSION}"))
 }
 
-/// Reads the journal of a finished job. One that is damaged is set aside and reported.
-pub(super) fn read_again(path: &Path, warnings: &Warnings) -> Result<Job, ReadError> {
-    read(path).map(|(job, _)| job).inspect_err(|error| {
+/// Reads the journal of a finished job. One that is damaged or gone is reported.
+pub(super) fn read_again(path: &Path, env: &Environment) -> Result<Job, ReadError> {
+    let least_bytes = env.files.least_bytes(path).unwrap_or(0);
+    let bytes = storage::if_there(storage::read_text(path, MAX_FILE_BYTES));
+    let read = || replay(path, &bytes?.ok_or(ReadError::Deleted)?, least_bytes);
+    read().map(|(job, _)| job).inspect_err(|error| {
         if error.is_damage() {
-            warn_of(&[set_aside_if_damaged(path, error)], warnings);
+            warn_of(&[give_up(path, error, &env.files)], &env.warnings);
         }
     })
 }
 
 fn read(path: &Path) -> Result<(Job, JournalTail), ReadError> {
-    let (job, tail) = journal::replay(&storage::read(path, MAX_FILE_BYTES)?)?;
+    replay(path, &storage::read_text(path, MAX_FILE_BYTES)?, 0)
+}
+
+fn replay(path: &Path, bytes: &[u8], least_bytes: u64) -> Result<(Job, JournalTail), ReadError> {
+    let (job, tail) = journal::replay(bytes)?;
     if path.file_stem().is_none_or(|stem| stem != job.info.id.as_str()) {
         return Err(ReadError::Misnamed);
+    }
+    if tail.length < least_bytes {
+        return Err(ReadError::Cut);
     }
     Ok((job, tail))
 }
 
 /// Sets a damaged journal aside, and says what became of an unreadable one.
-fn set_aside_if_damaged(path: &Path, error: &ReadError) -> String {
+fn give_up(path: &Path, error: &ReadError, files: &StoredFiles) -> String {
     let fate = match error.is_damage().then(|| storage::set_aside(path, "damaged")) {
-        Some(Ok(aside)) => format!("It was set aside as {}.", aside.display()),
-        _ => format!("It stays untouched at {}.", path.display()),
+        Some(Ok(aside)) => format!(" It was set aside as {}.", aside.display()),
+        _ if path.exists() => format!(" It stays untouched at {}.", path.display()),
+        _ => String::new(),
     };
-    let job = path.file_stem().unwrap_or_default().display();
-    let loss = format!("The journal of {job} cannot be read: {error}. {fate}");
-    tracing::warn!("{loss}");
-    loss
+    if !path.exists() {
+        files.forget(path);
+    }
+    let file = path.file_name().unwrap_or_default().display();
+    format!("The journal {FOLDER}/{file} cannot be read: {error}.{fate}")
 }
 
 fn warn_of(losses: &[String], warnings: &Warnings) {
-    const NAMED: usize = 3;
-    if losses.is_empty() {
-        return;
-    }
-    let mut warning = losses[..losses.len().min(NAMED)].join(" ");
-    if losses.len() > NAMED {
-        warning.push_str(&format!(" The traces name {} more.", losses.len() - NAMED));
-    }
-    warnings.warn("job journals", warning + " Start such a job again if you still need it.");
+    warnings.warn_of_all("job journals", losses, "Start such a job again if you still need it.");
 }
 
-pub(super) fn delete(path: &Path) {
-    if let Err(error) = storage::remove(path) {
+pub(super) fn delete(path: &Path, files: &StoredFiles) {
+    if let Err(error) = files.remove(path) {
         tracing::warn!(path = %path.display(), %error, "an old journal stays");
     }
 }
@@ -190,38 +215,60 @@ impl Pending for UnwrittenBytes {
     }
 }
 
-pub(super) struct JournalFile(pub PathBuf);
+pub(super) struct JournalFile {
+    pub path: PathBuf,
+    pub files: StoredFiles,
+}
 
 impl Writer for JournalFile {
     type Pending = UnwrittenBytes;
 
     fn write(&mut self, batch: &mut UnwrittenBytes, _: &mut Vec<Waiter>) -> Result<(), WriteError> {
-        let Self(path) = self;
-        append(path, batch.offset, &batch.bytes).map_err(|error| WriteError {
-            refusal: refusal!(
-                "The job cannot be stored: {error}. Free some space for xivmcp's data folder, or make it writable."
-            ),
-            warning: format!(
-                "Jobs cannot be stored in {}, so they are paused. Free some space there, or make it writable.",
-                path.parent().unwrap_or(path).display()
-            ),
+        self.append(batch.offset, &batch.bytes).map_err(|error| {
+            let next = match self.files.is_marked_changed(&self.path) {
+                true => "It is written again from memory.".to_owned(),
+                false => format!("The player can {}.", storage::remedy(&error)),
+            };
+            let folder = self.path.parent().unwrap_or(&self.path).display();
+            WriteError {
+                refusal: refusal!("The job cannot be stored: {error}. {next}"),
+                warning: format!(
+                    "Jobs cannot be stored in {folder}, so they are paused: {error}. {next}"
+                ),
+            }
         })
     }
 }
 
-/// Puts `bytes` after the first `stored` bytes of a journal. On return they are on the disk.
-fn append(path: &Path, stored: u64, bytes: &[u8]) -> io::Result<()> {
-    if stored == 0 {
-        return storage::replace(path, bytes);
+impl JournalFile {
+    /// Puts `bytes` after the first `stored` bytes of a journal. On return they are on the disk.
+    fn append(&self, stored: u64, bytes: &[u8]) -> io::Result<()> {
+        let Self { path, files } = self;
+        let new_length = stored + bytes.len() as u64;
+        if stored == 0 {
+            return files.replace(path, bytes, new_length);
+        }
+        let changed = || {
+            files.mark_changed(path);
+            io::Error::other("another program changed or deleted its journal")
+        };
+        if files.has_changed(path).unwrap_or(false) {
+            return Err(changed());
+        }
+        // Until a write succeeds, the file's length is all that is known of it.
+        files.stop_watching(path);
+        let open = || OpenOptions::new().write(true).open(path);
+        let mut file = storage::if_there(storage::patiently(open))?.ok_or_else(changed)?;
+        match file.metadata()?.len() {
+            length if length < stored => return Err(changed()),
+            // A torn line, from a kill or a full disk.
+            length if length > stored => file.set_len(stored)?,
+            _ => {}
+        }
+        file.seek(SeekFrom::Start(stored))?;
+        file.write_all(bytes)?;
+        file.sync_data()?;
+        drop(file);
+        files.watch(path, new_length)
     }
-    let mut file = storage::patiently(|| OpenOptions::new().write(true).open(path))?;
-    match file.metadata()?.len() {
-        length if length < stored => return Err(io::Error::other("another program has cut it")),
-        // A torn line, from a kill or a full disk.
-        length if length > stored => file.set_len(stored)?,
-        _ => {}
-    }
-    file.seek(SeekFrom::Start(stored))?;
-    file.write_all(bytes)?;
-    file.sync_data()
 }

@@ -1,14 +1,22 @@
 //! Files that must survive a kill. The functions here block, so actors write through a
 //! [`write_behind::WriteBehind`] queue.
 
+pub(crate) mod stored_files;
+pub(crate) mod unsaved;
 pub(crate) mod write_behind;
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use atomicwrites::{AllowOverwrite, AtomicFile};
+use sha2::{Digest, Sha256};
+
+pub use self::stored_files::StoredFiles;
+
+pub(crate) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Options under which a new file is for the user alone.
 pub fn private_options() -> OpenOptions {
@@ -17,6 +25,24 @@ pub fn private_options() -> OpenOptions {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options
+}
+
+/// Makes a folder for the user alone, unless it is there.
+pub fn create_folder(path: &Path) -> io::Result<()> {
+    if path.is_dir() {
+        return Ok(());
+    }
+    let mut folder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+    folder.recursive(true).create(path).map_err(|error| match error.kind() {
+        io::ErrorKind::AlreadyExists => io::Error::new(
+            io::ErrorKind::NotADirectory,
+            format!("{} is a file, and not a folder", path.display()),
+        ),
+        _ => error,
+    })?;
+    sync_parent(path)
 }
 
 /// Replaces a file. On return the new bytes are on the disk; until then the old ones are whole.
@@ -53,6 +79,67 @@ pub fn read(path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
         return Err(io::ErrorKind::FileTooLarge.into());
     }
     Ok(bytes)
+}
+
+/// Reads a file that the host wrote, as it was before an editor saved it again.
+pub fn read_text(path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
+    read(path, max_bytes).map(|bytes| as_written(&bytes).unwrap_or(bytes))
+}
+
+/// The bytes in UTF-8, with no byte order mark and with plain line ends. `None` if they are so.
+pub(crate) fn as_written(bytes: &[u8]) -> Option<Vec<u8>> {
+    let is_resaved =
+        encoding_rs::Encoding::for_bom(bytes).is_some() || memchr::memchr(b'\r', bytes).is_some();
+    is_resaved.then(|| encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").into_bytes())
+}
+
+/// A checksum of JSON, whatever its layout. It shows accidents and edits, not forgery.
+pub(crate) fn json_sum(json: &[u8]) -> String {
+    let mut digest = Sha256::new();
+    json.split(u8::is_ascii_whitespace).for_each(|part| digest.update(part));
+    hex::encode(&digest.finalize()[..8])
+}
+
+/// Fails if the JSON has changed since its sum was made. Earlier releases stored no sum.
+pub(crate) fn check_json_sum(json: &str, sum: Option<&str>) -> io::Result<()> {
+    match sum.is_none_or(|sum| sum == json_sum(json.as_bytes())) {
+        true => Ok(()),
+        false => Err(io::Error::new(io::ErrorKind::InvalidData, "it was edited")),
+    }
+}
+
+pub fn if_there<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    match outcome {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
+/// Whether reading failed because of what the file holds.
+pub fn is_damage(error: &io::Error) -> bool {
+    use io::ErrorKind::{FileTooLarge, InvalidData, UnexpectedEof};
+    matches!(error.kind(), FileTooLarge | InvalidData | UnexpectedEof)
+}
+
+/// Puts a file's path in an error about it.
+pub fn naming(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
+    move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+}
+
+/// What the player can do about a failed write. It follows "The player can".
+pub(crate) fn remedy(error: &io::Error) -> &'static str {
+    use io::ErrorKind as Kind;
+    match error.kind() {
+        Kind::StorageFull | Kind::QuotaExceeded | Kind::FileTooLarge => "free some disk space",
+        Kind::PermissionDenied | Kind::ReadOnlyFilesystem => "make xivmcp's data folder writable",
+        Kind::NotADirectory | Kind::IsADirectory => "move away what is in its place",
+        _ => "run `xivmcp doctor`, and check the disk",
+    }
+}
+
+/// A panic under one of these locks ends its actor, so nothing goes on with what it left.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The text of a RON file that a person saved, whatever their editor's encoding and line ends.

@@ -6,18 +6,24 @@
 
 use std::mem;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use actix::prelude::*;
 use tokio::sync::oneshot;
+use tokio::time::{Instant, timeout_at};
 use tokio_util::task::TaskTracker;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::audit_writer::Durability;
+use xivmcp_messages::limits::DISK_ANSWER;
 
+use super::lock;
+use super::unsaved::{Store, Unsaved};
 use crate::warnings::Warnings;
 
 const RETRY_AFTER: Duration = Duration::from_secs(1);
+/// How long the player's view and Stop everything wait for a write, before they go on without it.
+pub const BRIEF_WAIT: Duration = Duration::from_millis(750);
 
 /// Changes that are not yet written. The actor shares them with the blocking task, so no I/O.
 pub trait Pending: Send + 'static {
@@ -69,13 +75,14 @@ pub fn answer(waiters: impl IntoIterator<Item = Waiter>, outcome: &Result<(), Re
 pub struct Disk {
     pub tasks: TaskTracker,
     warnings: Warnings,
-    topic: &'static str,
+    unsaved: Unsaved,
+    store: Store,
     failing_queues: Arc<AtomicUsize>,
 }
 
 impl Disk {
-    pub fn new(tasks: TaskTracker, warnings: Warnings, topic: &'static str) -> Self {
-        Self { tasks, warnings, topic, failing_queues: Arc::default() }
+    pub fn new(tasks: TaskTracker, warnings: Warnings, unsaved: Unsaved, store: Store) -> Self {
+        Self { tasks, warnings, unsaved, store, failing_queues: Arc::default() }
     }
 }
 
@@ -88,7 +95,7 @@ struct Failure {
 impl Failure {
     fn new(error: WriteError, disk: &Disk) -> Self {
         disk.failing_queues.fetch_add(1, Ordering::Relaxed);
-        disk.warnings.warn(disk.topic, error.warning);
+        disk.warnings.warn(disk.store.name(), error.warning);
         Self { refusal: error.refusal, disk: disk.clone() }
     }
 }
@@ -96,7 +103,7 @@ impl Failure {
 impl Drop for Failure {
     fn drop(&mut self) {
         if self.disk.failing_queues.fetch_sub(1, Ordering::Relaxed) == 1 {
-            self.disk.warnings.clear(self.disk.topic);
+            self.disk.warnings.clear(self.disk.store.name());
         }
     }
 }
@@ -114,7 +121,11 @@ struct State<P> {
     waiters: Vec<Waiter>,
     /// A blocking task is at work, and looks for more changes before it ends.
     writing: bool,
+    /// When the newest write began.
+    began: Instant,
     failure: Option<Failure>,
+    /// [`Unsaved`] counts this queue as failing. Unlike the warning, that outlasts the queue.
+    is_unsaved: bool,
     retry_is_planned: bool,
 }
 
@@ -137,7 +148,9 @@ impl<W: Writer> WriteBehind<W> {
             pending,
             waiters: Vec::new(),
             writing: false,
+            began: Instant::now(),
             failure: None,
+            is_unsaved: false,
             retry_is_planned: false,
         };
         Arc::new(Self { state: Mutex::new(state), writer: Mutex::new(writer), disk })
@@ -160,11 +173,17 @@ impl<W: Writer> WriteBehind<W> {
         ctx: &mut Context<A>,
         report: impl Fn(&mut A, Result<(), Refusal>, &mut Context<A>) + 'static,
     ) {
-        if mem::replace(&mut lock(&self.state).writing, true) {
+        let mut state = lock(&self.state);
+        if mem::replace(&mut state.writing, true) {
             return;
         }
-        let queue = Arc::clone(self);
-        let task = self.disk.tasks.spawn_blocking(move || queue.write_all());
+        state.began = Instant::now();
+        drop(state);
+        let (queue, writing) = (Arc::clone(self), self.disk.unsaved.writing(self.disk.store));
+        let task = self.disk.tasks.spawn_blocking(move || {
+            let _writing = writing;
+            queue.write_all()
+        });
         let queue = Arc::clone(self);
         ctx.spawn(fut::wrap_future(task).map(move |joined, actor: &mut A, ctx| {
             match joined.map_err(|error| error.try_into_panic()) {
@@ -199,6 +218,10 @@ impl<W: Writer> WriteBehind<W> {
     pub fn wait(&self, waiter: Waiter) {
         let mut state = lock(&self.state);
         if state.writing {
+            // Those who gave up on a disk that hangs would pile up.
+            if state.waiters.len() == state.waiters.capacity() {
+                state.waiters.retain(|waiter| !waiter.reply.is_closed());
+            }
             state.waiters.push(waiter);
         } else {
             answer([waiter], &state.last_outcome());
@@ -207,9 +230,38 @@ impl<W: Writer> WriteBehind<W> {
 
     /// Resolves once all that was flushed so far is stored, or cannot be.
     pub fn stored(&self) -> impl Future<Output = Result<(), Refusal>> + Send + use<W> {
+        self.stored_within(DISK_ANSWER)
+    }
+
+    /// The limit counts from the start of the write under way, so a disk that hangs is given up once.
+    pub fn stored_within(
+        &self,
+        limit: Duration,
+    ) -> impl Future<Output = Result<(), Refusal>> + Send + use<W> {
+        let deadline = lock(&self.state).began + limit;
         let (reply, answered) = oneshot::channel();
         self.wait(Waiter { durability: Durability::Synced, reply });
-        async { answered.await.map_err(|_| MailboxError::Closed)? }
+        async move {
+            let answer = timeout_at(deadline, answered).await.map_err(|_| Refusal::DiskHung)?;
+            answer.map_err(|_| MailboxError::Closed)?
+        }
+    }
+
+    /// Says that what could not be written is no longer wanted.
+    pub fn abandon(&self) {
+        self.set_unsaved(false);
+    }
+
+    /// Returns whether that is news.
+    fn set_unsaved(&self, is_unsaved: bool) -> bool {
+        let Disk { unsaved, store, .. } = &self.disk;
+        let was_unsaved = mem::replace(&mut lock(&self.state).is_unsaved, is_unsaved);
+        match (was_unsaved, is_unsaved) {
+            (false, true) => unsaved.queue_failed(*store),
+            (true, false) => unsaved.queue_recovered(*store),
+            _ => return false,
+        }
+        true
     }
 
     fn outcome_if_idle(&self) -> Option<Result<(), Refusal>> {
@@ -225,13 +277,18 @@ impl<W: Writer> WriteBehind<W> {
             let mut waiters = mem::take(&mut state.waiters);
             let batch = state.pending.take();
             state.writing = batch.is_some();
+            state.began = Instant::now();
             drop(state);
 
             let Some(mut batch) = batch else {
                 answer(waiters, &Ok(()));
                 return None;
             };
-            if let Err(error) = writer.write(&mut batch, &mut waiters) {
+            let outcome = writer.write(&mut batch, &mut waiters);
+            if self.set_unsaved(outcome.is_err()) {
+                self.disk.unsaved.save();
+            }
+            if let Err(error) = outcome {
                 return Some(FailedWrite { batch, waiters, error });
             }
             lock(&self.state).failure = None;
@@ -248,11 +305,6 @@ impl<W: Writer> WriteBehind<W> {
         let later_waiters = mem::take(&mut state.waiters);
         answer(waiters.into_iter().chain(later_waiters), &state.last_outcome());
     }
-}
-
-/// A panic under either lock ends the actor, so nothing goes on with what it left.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

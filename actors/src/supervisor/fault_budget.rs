@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 const MAX_FAULTS: usize = 5;
-const WINDOW: Duration = Duration::from_secs(5 * 60);
+pub(super) const WINDOW: Duration = Duration::from_secs(5 * 60);
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 
 #[derive(Debug, Default)]

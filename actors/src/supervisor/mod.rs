@@ -17,4 +17,4 @@ mod wiring;
 #[cfg(test)]
 pub(crate) use self::actor::Supervisor;
 pub(crate) use self::core_rules::CoreActor;
-pub(crate) use self::tree::Tree;
+pub(crate) use self::tree::{Tree, unusable};

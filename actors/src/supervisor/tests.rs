@@ -155,6 +155,8 @@ fn the_scheduler_hears_of_a_suspension_before_the_gate_cancels_its_steps() {
         let env = Environment {
             notes: Default::default(),
             data_dir: Default::default(),
+            files: Default::default(),
+            unsaved: Default::default(),
             settings: Default::default(),
             clock: Clock::system(),
             warnings: Default::default(),

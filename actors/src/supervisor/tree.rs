@@ -1,6 +1,7 @@
 //! The root of the supervision tree: it builds the core actors, and rebuilds one that dies.
 
 use std::io;
+use std::path::Path;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,6 +21,7 @@ use xivmcp_messages::{Refusal, refusal, refuse};
 
 use super::actor::Supervisor;
 use super::core_rules::{CoreActor, CoreRules};
+use super::fault_budget;
 use super::mailbox::{Death, Mailbox};
 use super::wiring::Wiring;
 use crate::acting_mutex::ActingMutex;
@@ -32,8 +34,12 @@ use crate::own_tools::OwnTools;
 use crate::port::AuditPort;
 use crate::saved_jobs::{self, SavedJobs};
 use crate::scheduler::{self, Scheduler};
+use crate::storage;
+use crate::storage::unsaved::Store;
 
 const REPORT_IT: &str = "Please report this, with the traces in the data folder.";
+/// Far longer than the largest data folder takes to read.
+const LOAD_WITHIN: Duration = Duration::from_mins(5);
 
 pub(crate) struct Tree {
     pub wiring: Wiring,
@@ -121,13 +127,8 @@ impl Tree {
 
     async fn build<A: Child>(&self, is_rebuild: bool) -> Result<(A, TaskTracker), Refusal> {
         let work = TaskTracker::new();
-        let actor = A::build(&self.wiring, work.clone(), is_rebuild).await.map_err(|error| {
-            refusal!(
-                "The data folder {} cannot be used: {error}. Make it writable and free some space, or pass another with --data-dir.",
-                self.wiring.env.data_dir.display()
-            )
-        })?;
-        Ok((actor, work))
+        let built = A::build(&self.wiring, work.clone(), is_rebuild).await;
+        Ok((built.map_err(|error| unusable(&self.wiring.env.data_dir, &error))?, work))
     }
 
     /// Runs an actor until it is to be rebuilt, and says how long to back off first.
@@ -172,9 +173,19 @@ impl Tree {
             });
         }
         AuditPort::from(audit).note(AuditEntry::new(AuditKind::Restart, &notice));
-        env.warnings.warn("rebuilt", notice);
+        self.warn_until_quiet(notice);
         env.redraw.request();
         Ok(recovery.backoff)
+    }
+
+    /// Shows a death for as long as it counts towards stopping the host.
+    fn warn_until_quiet(&self, notice: String) {
+        let (warnings, mut rules) = (self.wiring.env.warnings.clone(), self.rules.subscribe());
+        warnings.warn("rebuilt", notice);
+        self.wiring.env.spawn(async move {
+            while let Ok(Ok(())) = timeout(fault_budget::WINDOW, rules.changed()).await {}
+            warnings.clear("rebuilt");
+        });
     }
 
     async fn rebuild<A: Child>(
@@ -197,21 +208,45 @@ impl Tree {
     }
 }
 
-/// Reads stored files, off the actors' thread.
+pub(crate) fn unusable(data_dir: &Path, error: &io::Error) -> Refusal {
+    refusal!(
+        "The data folder {} cannot be used: {error}. You can {}, or pass another with --data-dir.",
+        data_dir.display(),
+        storage::remedy(error)
+    )
+}
+
+/// Reads a store, off the actors' thread. `read` is told whether its last changes were lost.
 async fn load<T: Send + 'static>(
-    env: &Environment,
-    read: impl FnOnce(Environment) -> io::Result<T> + Send + 'static,
+    wiring: &Wiring,
+    store: Store,
+    read: impl FnOnce(Environment, bool) -> io::Result<T> + Send + 'static,
 ) -> io::Result<T> {
-    let env = env.clone();
-    tokio::task::spawn_blocking(|| read(env)).await?
+    let env = wiring.env.clone();
+    let was_unsaved = env.unsaved.take_over(store);
+    let loading = tokio::task::spawn_blocking(move || {
+        let loaded = read(env.clone(), was_unsaved)?;
+        env.unsaved.clear_lost(store);
+        env.unsaved.save();
+        io::Result::Ok(loaded)
+    });
+    let loaded = timeout(LOAD_WITHIN, loading).await???;
+    if was_unsaved {
+        let loss = format!(
+            "xivmcp stopped or restarted while it could not write {}, so the last changes there are lost.",
+            store.name()
+        );
+        AuditPort::from(&wiring.audit).note(AuditEntry::new(AuditKind::Note, &loss));
+        wiring.env.warnings.warn(&format!("unsaved: {}", store.name()), loss);
+    }
+    Ok(loaded)
 }
 
 impl Child for AuditWriter {
     const NAME: CoreActor = CoreActor::AuditWriter;
 
     async fn build(wiring: &Wiring, work: TaskTracker, is_rebuild: bool) -> io::Result<Self> {
-        let open = if is_rebuild { Self::reopen } else { Self::open };
-        load(&wiring.env, move |env| open(&env.data_dir, env.clock, env.warnings, work)).await
+        load(wiring, Store::AuditLog, move |env, _| Self::load(env, work, is_rebuild)).await
     }
 }
 
@@ -220,9 +255,10 @@ impl Child for Observer {
 
     async fn build(wiring: &Wiring, work: TaskTracker, is_rebuild: bool) -> io::Result<Self> {
         // A cap can only have been set by a host that had begun a ledger.
-        let open =
-            |env: Environment| Ledger::open(&env, work, || gate::store::has_caps(&env.data_dir));
-        let (ledger, recent_spending) = load(&wiring.env, open).await?;
+        let open = |env: Environment, was_unsaved: bool| {
+            Ledger::open(&env, work, was_unsaved, || gate::store::has_caps(&env.data_dir))
+        };
+        let (ledger, recent_spending) = load(wiring, Store::Ledger, open).await?;
         // After a rebuild the one in memory is still there, and has what was never written too.
         if !is_rebuild {
             wiring.recent_spending.send_replace(recent_spending);
@@ -243,8 +279,8 @@ impl Child for Gate {
     const NAME: CoreActor = CoreActor::Gate;
 
     async fn build(wiring: &Wiring, work: TaskTracker, _: bool) -> io::Result<Self> {
-        let stored =
-            load(&wiring.env, |env| gate::store::load(&env.data_dir, &env.warnings)).await?;
+        let read = |env: Environment, was_unsaved: bool| gate::store::load(&env, was_unsaved);
+        let stored = load(wiring, Store::Decisions, read).await?;
         let own_tools = wiring.own_tools.iter().cloned().collect();
         Ok(Self::new(stored, own_tools, wiring.gate_ports(), wiring.env.clone(), work))
     }
@@ -262,8 +298,7 @@ impl Child for Scheduler {
     const NAME: CoreActor = CoreActor::Scheduler;
 
     async fn build(wiring: &Wiring, work: TaskTracker, _: bool) -> io::Result<Self> {
-        let read = |env: Environment| scheduler::load(&env.data_dir, &env.warnings);
-        let stored = load(&wiring.env, read).await?;
+        let stored = load(wiring, Store::Jobs, |env, _| scheduler::load(&env)).await?;
         Ok(Self::new(stored, wiring.scheduler_ports(), wiring.env.clone(), work))
     }
 }
@@ -272,8 +307,7 @@ impl Child for SavedJobs {
     const NAME: CoreActor = CoreActor::SavedJobs;
 
     async fn build(wiring: &Wiring, work: TaskTracker, _: bool) -> io::Result<Self> {
-        let read = |env: Environment| saved_jobs::store::load(&env.data_dir, &env.warnings);
-        let stored = load(&wiring.env, read).await?;
+        let stored = load(wiring, Store::SavedJobs, |env, _| saved_jobs::store::load(&env)).await?;
         Ok(Self::new(stored, wiring.saved_jobs_ports(), wiring.env.clone(), work))
     }
 }

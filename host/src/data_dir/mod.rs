@@ -2,9 +2,10 @@
 //!
 //! Everything here blocks on the disk.
 
+mod lock;
 mod secret;
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -13,6 +14,7 @@ use anyhow::{Context, anyhow, bail};
 use serde::{Deserialize, Serialize};
 use xivmcp_actors::storage;
 
+pub use lock::DataDirLock;
 pub use secret::{AssistantToken, Secret};
 
 pub const ASSISTANT_TOKEN: &str = "assistant.token";
@@ -109,7 +111,8 @@ impl DataDir {
         if !matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)) {
             return None;
         }
-        serde_json::from_slice(&storage::read(&self.path.join(RUNNING_HOST), 64 * 1024).ok()?).ok()
+        serde_json::from_slice(&storage::read_text(&self.path.join(RUNNING_HOST), 64 * 1024).ok()?)
+            .ok()
     }
 
     /// The running host, or an error that says how to start one.
@@ -146,16 +149,14 @@ impl DataDir {
         }
         storage::remove(&self.path.join(RUNNING_HOST)).map_err(unwritable)?;
         storage::sweep(&self.path).map_err(unwritable)?;
-        Ok(DataDirLock { data_dir: self.clone(), _lock: lock })
+        Ok(DataDirLock::new(self.clone(), lock))
     }
 
     fn open_lock(&self) -> io::Result<File> {
-        let mut folder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&self.path)?;
+        storage::create_folder(&self.path)?;
         let path = self.path.join(LOCK);
         storage::patiently(|| storage::private_options().write(true).create(true).open(&path))
+            .map_err(storage::naming(&path))
     }
 
     fn unwritable(&self, error: &io::Error) -> anyhow::Error {
@@ -176,47 +177,4 @@ fn try_lock_with_retries(lock: &File) -> io::Result<bool> {
         }
     }
     Ok(false)
-}
-
-/// This process's lock on a data folder. The system releases it even if the process is killed.
-pub struct DataDirLock {
-    data_dir: DataDir,
-    _lock: File,
-}
-
-impl DataDirLock {
-    /// The player's key and the assistant's token, made now if this is the first start.
-    pub fn keys(&self) -> anyhow::Result<(Secret, AssistantToken)> {
-        let folder = self.data_dir.path();
-        let load = || {
-            let player_key = Secret::load_or_make(&folder.join(PLAYER_KEY))?;
-            Ok((player_key, AssistantToken::load_or_make(folder.join(ASSISTANT_TOKEN))?))
-        };
-        load().map_err(|error| self.data_dir.unwritable(&error))
-    }
-
-    /// Writes `host.json`, by which other programs find this host.
-    pub fn write_host_file(
-        &self,
-        addresses: &Addresses,
-        config: Option<&Path>,
-    ) -> anyhow::Result<()> {
-        let config = config.map(std::path::absolute).transpose()?;
-        let host = RunningHost {
-            addresses: addresses.clone(),
-            pid: std::process::id(),
-            version: env!("CARGO_PKG_VERSION").into(),
-            config: config.map(|file| file.display().to_string()),
-        };
-        storage::replace(&self.data_dir.path.join(RUNNING_HOST), &serde_json::to_vec(&host)?)
-            .map_err(|error| self.data_dir.unwritable(&error))
-    }
-}
-
-impl Drop for DataDirLock {
-    fn drop(&mut self) {
-        if let Err(error) = storage::remove(&self.data_dir.path.join(RUNNING_HOST)) {
-            tracing::debug!(%error, "host.json stays until the next start");
-        }
-    }
 }

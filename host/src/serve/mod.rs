@@ -3,8 +3,10 @@
 mod launcher;
 mod stop;
 
+use std::convert::Infallible;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -22,7 +24,7 @@ use self::launcher::Launcher;
 use crate::api::{self, Credentials};
 use crate::config::Config;
 use crate::connect::{App, relay_copy};
-use crate::data_dir::{Addresses, DataDir, DataDirLock, Secret};
+use crate::data_dir::{Addresses, AssistantToken, DataDir, DataDirLock, Secret};
 use crate::mcp::{self, Assistant};
 use crate::practice::{self, Practice};
 use crate::programs::Programs;
@@ -33,6 +35,8 @@ use crate::{http, ipc};
 
 /// Time for the last replies and `Disposing` to go out. An open window's stream never ends by itself.
 const DRAIN_DEADLINE: Duration = Duration::from_millis(500);
+/// How soon a stored file that another program deleted or changed is written again.
+const CHECK_FILES_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(Default, clap::Args)]
 pub struct Options {
@@ -62,6 +66,7 @@ pub struct Host {
     data_dir: DataDir,
     player: Credentials,
     assistant: Assistant,
+    token: AssistantToken,
     core: Core,
     programs: Programs,
     sockets: TaskGroup,
@@ -69,7 +74,7 @@ pub struct Host {
 
     // Dropped in this order: the trace is flushed while the folder is still ours.
     _telemetry: Telemetry,
-    _lock: DataDirLock,
+    lock: Arc<DataDirLock>,
 }
 
 impl Host {
@@ -96,6 +101,8 @@ impl Host {
             clock: Clock::system(),
         })
         .await?;
+        lock.list_keys(core.files(), core.warnings());
+        core.check_files().await;
 
         let port = http.port();
         let addresses = Addresses {
@@ -104,7 +111,7 @@ impl Host {
             ipc: ipc.address().to_owned(),
             data_dir: data_dir.path().display().to_string(),
         };
-        let assistant = Assistant::new(token);
+        let assistant = Assistant::new(token.clone());
         let window_command = data_dir.command("window").into();
         let player = Credentials { sign_in: SignIn::new(&key, port), window_command, key };
         let handles = HostHandles {
@@ -146,12 +153,13 @@ impl Host {
             data_dir: data_dir.clone(),
             player,
             assistant,
+            token,
             core,
             programs,
             sockets,
             stop_requests,
             _telemetry: telemetry,
-            _lock: lock,
+            lock: Arc::new(lock),
         })
     }
 
@@ -228,7 +236,13 @@ Plugins:     {ipc}
     pub async fn run_until(mut self, work: impl Future<Output = ()>) -> anyhow::Result<()> {
         let data_dir = self.data_dir.clone();
         tokio::task::spawn_blocking(move || relay_copy::refresh(data_dir.path()));
+        let checking = keep_checking_files(
+            self.core.clone(),
+            self.lock.clone(),
+            (self.player.key.clone(), self.token.clone()),
+        );
         let outcome = tokio::select! {
+            never = checking => match never {},
             why = self.stop_requests.next() => {
                 tracing::info!(why, "stopping");
                 Ok(())
@@ -236,11 +250,28 @@ Plugins:     {ipc}
             () = work => Ok(()),
             failure = self.core.failed() => Err(failure.into()),
         };
+        stop::exit_if_stuck();
         self.sockets.stop();
         self.programs.stop_restarting();
         self.assistant.end_streams();
         self.core.shutdown().await;
         tokio::join!(self.programs.stop(), self.sockets.ended(DRAIN_DEADLINE));
-        outcome
+        outcome.and(self.core.all_was_saved().map_err(Into::into))
+    }
+}
+
+async fn keep_checking_files(
+    core: Core,
+    lock: Arc<DataDirLock>,
+    keys: (Secret, AssistantToken),
+) -> Infallible {
+    loop {
+        tokio::time::sleep(CHECK_FILES_EVERY).await;
+        let (lock, keys, for_task) = (lock.clone(), keys.clone(), core.clone());
+        let restore = move || lock.restore(&keys, for_task.files(), for_task.warnings());
+        if let Ok(Err(error)) = tokio::task::spawn_blocking(restore).await {
+            tracing::debug!(%error, "the lock, the keys and host.json were not checked");
+        }
+        core.check_files().await;
     }
 }

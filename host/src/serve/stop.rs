@@ -1,10 +1,29 @@
 //! The ways in which the host is asked to stop.
 
-use std::io;
+use std::io::{self, Write};
+use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::{self, LocalBoxStream};
 use tokio::sync::oneshot;
+
+/// Longer than all stages of a stop together.
+const STOP_WITHIN: Duration = Duration::from_secs(30);
+
+/// Ends the process if it has not ended in time, since the runtime waits for every write.
+pub fn exit_if_stuck() {
+    let watch = || {
+        std::thread::sleep(STOP_WITHIN);
+        let _ = writeln!(
+            io::stderr(),
+            "xivmcp: The disk does not answer, so the last changes may be lost. Check your settings after the next start."
+        );
+        std::process::exit(1);
+    };
+    if let Err(error) = std::thread::Builder::new().name("stop".into()).spawn(watch) {
+        tracing::debug!(%error, "the stop has no time limit");
+    }
+}
 
 /// Yields the name of each request. Those made from now on are not missed.
 pub fn requests(at_end_of_input: bool) -> io::Result<LocalBoxStream<'static, &'static str>> {

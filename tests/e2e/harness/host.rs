@@ -54,6 +54,19 @@ impl Launch {
         self
     }
 
+    /// The host obeys permission bits, even as root. Needs `setpriv` (util-linux).
+    #[cfg(target_os = "linux")]
+    pub fn unprivileged(mut self) -> Self {
+        if nix::unistd::geteuid().is_root() {
+            self.wrapper = vec![
+                "setpriv",
+                "--bounding-set=-dac_override,-dac_read_search",
+                "--inh-caps=-dac_override,-dac_read_search",
+            ];
+        }
+        self
+    }
+
     /// Another command on this data folder, such as `["audit", "verify"]`.
     pub fn command(&self, args: &[impl AsRef<std::ffi::OsStr>]) -> Command {
         let mut command = xivmcp_through(&self.wrapper);
@@ -62,16 +75,24 @@ impl Launch {
     }
 
     pub async fn start(self) -> Host {
+        let started = self.try_start().await;
+        started.unwrap_or_else(|launch| panic!("the host did not start: {}", launch.stderr()))
+    }
+
+    pub async fn try_start(self) -> Result<Host, Self> {
         let log = File::options().create(true).append(true).open(self.root.path().join("stderr"));
         let mut command = self.command(&self.args);
         command.args(["--port", "0", "--json"]).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = command.stderr(log.unwrap()).spawn().unwrap();
         let mut stdout = BufReader::new(process.stdout.as_mut().unwrap()).lines();
         let line = within("the ready line", stdout.next_line()).await.unwrap();
-        let line = line.unwrap_or_else(|| panic!("the host did not start: {}", self.stderr()));
+        let Some(line) = line else {
+            within("the host's end", process.wait()).await.unwrap();
+            return Err(self);
+        };
         let ready: Value = serde_json::from_str(&line).unwrap();
         let address = |name: &str| ready[name].as_str().unwrap().to_owned();
-        Host {
+        Ok(Host {
             mcp_url: address("mcpUrl"),
             window_url: address("windowUrl"),
             ipc: address("ipc"),
@@ -79,7 +100,7 @@ impl Launch {
             ready,
             process,
             launch: self,
-        }
+        })
     }
 
     /// What the host has written to stderr, in all its runs.
@@ -136,7 +157,10 @@ impl Host {
     }
 
     fn read(&self, file: &str) -> String {
-        fs::read_to_string(self.data_dir().join(file)).unwrap()
+        fs::read_to_string(self.data_dir().join(file))
+            .unwrap()
+            .trim_start_matches('\u{feff}')
+            .into()
     }
 
     /// Runs another command on this host's data folder, to its end.

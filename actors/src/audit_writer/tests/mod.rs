@@ -22,7 +22,7 @@ use super::log::AuditLog;
 use super::read::Follower;
 use super::retention::SizeLimits;
 use super::verify::{BreakKind, Verification, verify};
-use super::{AuditWriter, FILE_NAME, files};
+use super::{AuditWriter, Disk, FILE_NAME, Store, files};
 use crate::clock::Clock;
 use crate::scenarios::harness::paused_system;
 use crate::warnings::Warnings;
@@ -60,8 +60,10 @@ impl Folder {
         // The same bytes in every run, which the seeded properties need.
         let clock = Clock::new(|| "2030-01-01T00:00:00.123Z".parse().unwrap());
         let warnings = self.warnings.clone();
+        let disk =
+            Disk::new(Default::default(), warnings.clone(), Default::default(), Store::AuditLog);
         let log = AuditLog::open(self.path(), self.limits, clock, warnings).unwrap();
-        let writer = AuditWriter::new(log.unknown_ends(), log, Default::default());
+        let writer = AuditWriter::new(log.unknown_ends(), log, disk);
         paused_system().block_on(async {
             work(Writer(AuditWriter::create(|_: &mut Context<_>| writer))).await
         })

@@ -100,6 +100,10 @@ impl Machines {
         &self.calls
     }
 
+    pub fn stop_reason(&self) -> Option<&str> {
+        self.grants.modes.stop_reason()
+    }
+
     pub fn watch_rules(&self) -> WatchRules {
         let protected_items = self.grants.limits.get().protected_items.clone();
         WatchRules { protected_items, while_playing: self.grants.excuses.kinds(None) }

@@ -23,6 +23,9 @@ pub struct HostModes {
     modules: BTreeMap<Module, ModuleSetting>,
     own_modes: BTreeMap<ToolName, Mode>,
     stopped: bool,
+    /// Why the host itself turned Stop everything on. It is shown until the player releases that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    stop_reason: Option<String>,
     browser_grants: bool,
 }
 
@@ -55,8 +58,9 @@ impl HostModes {
         Self { modules: Module::ALL.map(|module| (module, setting)).into(), ..Self::default() }
     }
 
-    pub fn stop_everything(&mut self) {
+    pub fn stop_everything(&mut self, reason: String) {
         self.stopped = true;
+        self.stop_reason = Some(reason);
     }
 }
 
@@ -75,6 +79,10 @@ impl Modes {
 
     pub fn is_stopped(&self) -> bool {
         self.host.stopped
+    }
+
+    pub fn stop_reason(&self) -> Option<&str> {
+        self.host.stop_reason.as_deref()
     }
 
     pub fn browser_grants(&self) -> bool {
@@ -115,6 +123,7 @@ impl Modes {
 
     pub fn set_stopped(&mut self, stopped: bool, out: &mut Commands) {
         self.host.stopped = stopped;
+        self.host.stop_reason.take_if(|_| !stopped);
         match stopped {
             true => {
                 host_changed("The player pressed Stop everything.", AuditDecision::StopAll, out)

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 use xivmcp_messages::actor::observer::Meter;
@@ -30,6 +31,9 @@ pub struct StoredApproval {
     provider: Option<PluginId>,
     /// A call may have spent under it unseen. Found so at a start, the approval ends.
     measuring: bool,
+    /// Earlier releases did not store it.
+    #[serde(default)]
+    granted: Option<Timestamp>,
     /// The wall clock can be set back, so the steady one bounds it too.
     #[serde(skip)]
     ends_by: Option<Instant>,
@@ -95,6 +99,9 @@ impl SpendingApprovals {
     pub fn new(stored: Vec<StoredApproval>, now: Now, out: &mut Commands) -> Self {
         let mut approvals = Self(stored);
         approvals.end_stored(|it| it.measuring, "xivmcp ended while spending was measured", out);
+        let is_ahead =
+            |it: &StoredApproval| it.granted.is_some_and(|at| clock::is_ahead(at, now.wall));
+        approvals.end_stored(is_ahead, "the clock was set back, so its time left is unknown", out);
         for stored in &mut approvals.0 {
             let left = Duration::try_from(stored.approval.expires.duration_since(now.wall));
             stored.ends_by =
@@ -146,8 +153,14 @@ impl SpendingApprovals {
             tools: terms.tools,
         };
         let ends_by = Some(now.steady + lasts);
-        let stored =
-            StoredApproval { approval: approval.clone(), provider, measuring: false, ends_by };
+        let granted = Some(now.wall);
+        let stored = StoredApproval {
+            approval: approval.clone(),
+            provider,
+            measuring: false,
+            granted,
+            ends_by,
+        };
         changed(&stored, AuditDecision::Granted, detail, out);
         self.0.push(stored);
         Ok(approval)

@@ -27,6 +27,7 @@ impl Outage {
     pub fn begin(rig: &Rig) -> Self {
         let [folder, away] = ["jobs", "away"].map(|name| rig.folder.path().join(name));
         fs::rename(&folder, &away).unwrap();
+        fs::write(&folder, "").unwrap();
         Self { folder, away }
     }
 
@@ -35,6 +36,7 @@ impl Outage {
         for entry in fs::read_dir(&self.away).unwrap() {
             edit(&entry.unwrap().path(), |text| text + r#"{"sum":"01"#);
         }
+        fs::remove_file(&self.folder).unwrap();
         fs::rename(self.away, self.folder).unwrap();
         pass(3.0).await;
     }

@@ -90,6 +90,19 @@ impl Machine {
         }
     }
 
+    /// Another program changed or deleted the job's journal.
+    pub fn write_journal_again(&mut self, id: &JobId) {
+        if let Some(live) = self.jobs.get_mut(id).filter(|live| live.job.has_details()) {
+            live.journal.shorten(&live.job);
+            self.commands.extend(live.take_append());
+        }
+    }
+
+    /// Whether the job is over, and only its journal holds its steps.
+    pub fn is_only_on_disk(&self, id: &JobId) -> bool {
+        self.jobs.get(id).is_some_and(|live| !live.job.has_details())
+    }
+
     /// A finished job's journal was found damaged. The job is gone, but its file is not deleted.
     pub fn journal_damaged(&mut self, id: &JobId) {
         self.jobs.remove(id);

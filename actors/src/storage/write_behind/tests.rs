@@ -65,7 +65,8 @@ fn full_queue(disk: &Disk) -> (Memory, Arc<WriteBehind<Memory>>) {
 fn a_waiter_is_answered_only_when_all_before_it_is_written() {
     paused_system().block_on(async {
         let (owner, memory) = (Owner.start(), Memory::default());
-        let disk = Disk::new(TaskTracker::new(), Warnings::default(), "test");
+        let disk =
+            Disk::new(TaskTracker::new(), Warnings::default(), Unsaved::default(), Store::Jobs);
         let queue = WriteBehind::new(memory.clone(), Vec::new(), disk);
         let replies: Vec<_> = (0..=255).map(|byte| owner.send(Add(queue.clone(), byte))).collect();
         for (byte, reply) in (0..=255).zip(replies) {
@@ -79,7 +80,7 @@ fn a_waiter_is_answered_only_when_all_before_it_is_written() {
 fn failed_changes_are_retried_in_order_and_warned_of_while_any_queue_fails() {
     paused_system().block_on(async {
         let (owner, warnings) = (Owner.start(), Warnings::default());
-        let disk = Disk::new(TaskTracker::new(), warnings.clone(), "test");
+        let disk = Disk::new(TaskTracker::new(), warnings.clone(), Unsaved::default(), Store::Jobs);
         let (memory, queue) = full_queue(&disk);
         let (other_memory, other) = full_queue(&disk);
         for add in [Add(queue.clone(), 1), Add(queue.clone(), 2), Add(other.clone(), 3)] {

@@ -150,7 +150,7 @@ fn others_can_open(_: &Path) -> bool {
 
 fn stored_files(data_dir: &DataDir) -> Vec<Finding> {
     let check = Check("stored files");
-    let fix = "Restore it from a backup while the host is stopped. Otherwise the next start sets it aside.";
+    let fix = "Restore it from a backup while the host is stopped. Otherwise the next start goes on without it.";
     let problems = xivmcp_actors::check_stored(data_dir.path());
     let mut findings: Vec<_> =
         problems.into_iter().map(|problem| check.fail(problem, fix)).collect();
@@ -197,7 +197,7 @@ fn chain(data_dir: &DataDir) -> Vec<Finding> {
         None => check.ok(format!("It is intact: {}.", count(report.lines, "line"))),
         Some(broken) => check.fail(
             format!("It is broken: {broken}."),
-            "Find out who changed it. To begin a new chain, stop the host and move all audit*.jsonl files away.",
+            "Find out who changed it. To begin a new chain, stop the host and move all audit* files away.",
         ),
     };
     let fix = "Read it if you need to, then move or delete it.";
