@@ -21,14 +21,14 @@ async function choose(page, menu, option, action) {
   await press(button(page, action));
 }
 
-test("choosing from a list does nothing until its button is pressed", async (t) => {
+test("choosing from a list does nothing, and Enter sends what is said", async (t) => {
   const { host, page } = await bare(t, DEMO);
   const items = (await host.api("practice")).items;
   for (const list of await part(page, "Be the player").getByRole("combobox").all()) {
     await list.press("ArrowDown");
   }
   await page.getByLabel("Say").fill("Well met");
-  await press(button(page, "Send"));
+  await page.getByLabel("Say").press("Enter");
   await see(part(page, "Chat"), /: Well met/);
   const world = await host.api("practice?wait", { deed: "earn", gil: 1 });
   assert.deepEqual([world.items, world.gil, world.position], [items, 100_001, { x: 9.5, y: 11.2 }]);
