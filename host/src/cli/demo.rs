@@ -31,7 +31,7 @@ impl Args {
             let game = Practice::default();
             let data_dir = data_dir.for_demo();
             let host = Host::start(&self.options, &data_dir, Some(game.clone())).await?;
-            game.store_in(data_dir.path(), host.core().warnings());
+            game.store_in(data_dir.path(), host.core().files(), host.core().warnings());
             tokio::spawn(samples::tour::follow(host.core().clone(), game.clone()));
             tokio::time::timeout(CONNECT_DEADLINE, connect_clients(&host, game))
                 .await

@@ -11,7 +11,7 @@ use anyhow::{bail, ensure};
 use serde::{Deserialize, Serialize};
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep, timeout};
-use xivmcp_actors::storage;
+use xivmcp_actors::storage::{self, StoredFiles};
 use xivmcp_actors::warnings::Warnings;
 use xivmcp_messages::text::line;
 
@@ -43,8 +43,14 @@ struct Contents {
 impl Practice {
     /// Takes up the world that is stored in this folder, and keeps it stored there. Call it before
     /// [`run`](Self::run), and with the folder locked.
-    pub fn store_in(&self, folder: &Path, warnings: &Warnings) {
+    pub fn store_in(&self, folder: &Path, files: &StoredFiles, warnings: &Warnings) {
         let path = folder.join(FILE);
+        if files.least_bytes(&path).is_some() && matches!(path.try_exists(), Ok(false)) {
+            warnings.warn(
+                READING,
+                format!("The practice world starts afresh, since {FILE} was deleted."),
+            );
+        }
         if let Err(cause) = self.load(&path) {
             let cause = line(&cause.to_string(), CAUSE_CHARS);
             let problem = format!(
@@ -68,7 +74,12 @@ impl Practice {
             }
         }
         self.0.stored_revision.send_replace(*self.0.revision.borrow());
-        tokio::spawn(self.clone().keep_stored(path, self.contents(), warnings.clone()));
+        tokio::spawn(self.clone().keep_stored(
+            path,
+            self.contents(),
+            files.clone(),
+            warnings.clone(),
+        ));
     }
 
     /// Waits until every change so far is on the disk, unless that is slow or fails.
@@ -108,6 +119,7 @@ impl Practice {
         self,
         path: PathBuf,
         mut written: Contents,
+        files: StoredFiles,
         warnings: Warnings,
     ) -> Infallible {
         let mut changes = self.changes();
@@ -124,6 +136,7 @@ impl Practice {
             match self.on_disk(write).await {
                 Ok(contents) => {
                     written = contents;
+                    files.list(&path, 0);
                     warnings.clear(WRITING);
                     self.0.stored_revision.send_replace(revision);
                     timeout(LOOK_INTERVAL, changes.changed()).await.ok();

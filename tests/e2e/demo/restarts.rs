@@ -1,5 +1,7 @@
 //! The practice world over a kill, and starting it afresh.
 
+use std::fs;
+
 use serde_json::json;
 
 use super::{assert_mined_sold_and_announced, demo_with, see_the_job_through};
@@ -48,11 +50,26 @@ async fn the_whole_world_outlasts_a_kill() {
 #[tokio::test]
 async fn a_damaged_world_starts_afresh_with_a_warning() {
     let launch = Host::demo().await.kill().await;
-    std::fs::write(launch.data_dir.join("practice.json"), r#"{"format":1,"wor"#).unwrap();
+    fs::write(launch.data_dir.join("practice.json"), r#"{"format":1,"wor"#).unwrap();
     let host = launch.start().await;
     let warning = host.state().await["warnings"].to_string();
     assert_contains(&warning, "practice.json cannot be read (it is cut short)");
     assert_contains(&warning, "practice.json.damaged");
+    assert_eq!(host.world().await["gil"], 100_000);
+}
+
+#[tokio::test]
+async fn a_deleted_world_starts_afresh_with_a_warning() {
+    let host = Host::demo().await;
+    host.play(json!({ "deed": "spend", "gil": 500 })).await;
+    assert_eq!(host.state().await["warnings"], json!([]));
+    let list = host.data_dir().join("files.json");
+    let is_listed = async || fs::read_to_string(&list).is_ok_and(|it| it.contains("practice.json"));
+    wait_until("the list of stored files", is_listed).await;
+    let launch = host.kill().await;
+    fs::remove_file(launch.data_dir.join("practice.json")).unwrap();
+    let host = launch.start().await;
+    assert_contains(&host.state().await["warnings"], "practice.json was deleted");
     assert_eq!(host.world().await["gil"], 100_000);
 }
 

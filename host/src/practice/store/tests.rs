@@ -11,7 +11,7 @@ const FORMAT_1: &str = include_str!("format-1.json");
 
 fn open(folder: &TempDir) -> (Practice, Warnings) {
     let (game, warnings) = (Practice::default(), Warnings::default());
-    game.store_in(folder.path(), &warnings);
+    game.store_in(folder.path(), &StoredFiles::default(), &warnings);
     (game, warnings)
 }
 
