@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use jiff::Timestamp;
-use serde_json::Value;
 use tokio::sync::{Mutex, mpsc, watch};
 use tokio::task::spawn_blocking;
 use tokio::time::timeout;
@@ -25,12 +24,12 @@ use xivmcp_messages::audit::{AuditPage, AuditQuery};
 use xivmcp_messages::call::{AssistantReply, ListedTool};
 use xivmcp_messages::ids::{JobId, PluginId};
 use xivmcp_messages::job::{Controller, JobView};
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::limits::DISK_ANSWER;
 use xivmcp_messages::overview::{ActorState, Overview};
 use xivmcp_messages::player::{Action, Surface};
 use xivmcp_messages::report::{JobCosts, Period, Report};
 use xivmcp_messages::settings::Settings;
-use xivmcp_messages::wire::Frame;
 use xivmcp_messages::wire::plugin::Notice;
 use xivmcp_messages::{Refusal, refusal, refuse};
 
@@ -40,6 +39,7 @@ use crate::connection::{self, Connection, identity_of};
 use crate::environment::Environment;
 use crate::game_link::GameLink;
 use crate::ledger::report::{self, NeedsPlayer};
+use crate::link::Outgoing;
 use crate::notes::Notes;
 use crate::own_tools::OwnTools;
 use crate::port::unless_disk_hangs;
@@ -49,7 +49,7 @@ use crate::storage::unsaved::{Store, Unsaved};
 use crate::storage::write_behind::BRIEF_WAIT;
 use crate::supervisor::{CoreActor, Tree, unusable};
 use crate::warnings::Warnings;
-use crate::{bridge, gate, listing, scheduler};
+use crate::{bridge, gate, large_work, listing, scheduler};
 
 /// How long a stopping host waits for calls to wind down, and then for each further stage.
 const STOP_STAGE_LIMIT: Duration = Duration::from_secs(2);
@@ -212,7 +212,9 @@ impl Core {
 
     pub async fn list_tools(&self) -> Result<Arc<[ListedTool]>, Refusal> {
         let tools = self.tree.wiring.gate.send(ListTools {}).await?;
-        Ok(tools.iter().map(|tool| listing::listed(tool)).collect())
+        let bytes: usize = tools.iter().map(|tool| tool.wording.bytes()).sum();
+        let list = move || tools.iter().map(|tool| listing::listed(tool)).collect();
+        Ok(large_work::run_if(bytes > large_work::LARGE_BYTES, list).await)
     }
 
     pub fn tool_changes(&self) -> watch::Receiver<()> {
@@ -223,11 +225,11 @@ impl Core {
     pub async fn call(
         &self,
         tool: String,
-        args: Value,
+        args: impl Into<JsonText>,
         cancelled: impl Future<Output = ()> + Send,
         progress: impl FnMut(String) + Send,
     ) -> AssistantReply {
-        direct::run(&self.call_ports, tool, args, cancelled, progress).await
+        direct::run(&self.call_ports, tool, args.into(), cancelled, progress).await
     }
 
     pub async fn overview(&self) -> Result<Overview, Refusal> {
@@ -378,7 +380,7 @@ impl Core {
     }
 
     /// For a new IPC peer. The receiver holds the frames to write to it, and ends with the link.
-    pub fn connection(&self, program: Option<String>) -> (Connection, mpsc::Receiver<Frame>) {
+    pub fn connection(&self, program: Option<String>) -> (Connection, mpsc::Receiver<Outgoing>) {
         let closed = self.tree.wiring.env.ended.child_token();
         Connection::open(self.connection_ports.clone(), closed, self.player_key.clone(), program)
     }

@@ -18,6 +18,7 @@ const LAYERS: [&[&str]; 5] = [
         "environment",
         "expression",
         "game_link",
+        "large_work",
         "ledger",
         "link",
         "listing",

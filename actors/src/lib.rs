@@ -16,6 +16,7 @@ pub mod expression;
 mod game_link;
 mod gate;
 mod job_runner;
+pub mod large_work;
 #[cfg(test)]
 mod layers;
 pub mod ledger;
@@ -42,7 +43,7 @@ pub use self::connection::{Connection, Incoming, Reader};
 pub use self::core::{Core, Setup, own_tool_listing, stored_report};
 pub use self::game_link::{GameError, GameLink};
 pub use self::gate::Version;
-pub use self::link::Link;
+pub use self::link::{Link, Outgoing};
 
 /// What is wrong with the stored files but the log and the ledger, a line for each file. It changes nothing.
 pub fn check_stored(data_dir: &std::path::Path) -> Vec<String> {

@@ -9,7 +9,8 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use xivmcp_messages::ids::LinkId;
+use xivmcp_messages::ids::{CallId, LinkId, ToolName};
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::wire::plugin::Notice;
 use xivmcp_messages::wire::{Frame, RpcError};
 
@@ -21,20 +22,54 @@ const SLOW_PEER_TIMEOUT: Duration = Duration::from_secs(10);
 
 static NEXT_LINK: AtomicU64 = AtomicU64::new(1);
 
+/// A frame on its way to a peer.
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+pub enum Outgoing {
+    Frame(Frame),
+    /// Not a [`Frame`], whose params would be the arguments in parsed form.
+    Invoke {
+        jsonrpc: &'static str,
+        id: u64,
+        method: &'static str,
+        params: InvokeParams,
+    },
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct InvokeParams {
+    pub call_id: CallId,
+    pub tool: ToolName,
+    pub args: JsonText,
+}
+
+impl Outgoing {
+    /// What would be read from its line, for a peer inside the host.
+    pub fn into_frame(self) -> Frame {
+        match self {
+            Self::Frame(frame) => frame,
+            Self::Invoke { id, method, params, .. } => {
+                Frame::Request { id: id.into(), method: method.to_owned(), params: json_of(params) }
+            }
+        }
+    }
+}
+
 /// A peer that stops reading is dropped, so that nobody ever waits for it.
 #[derive(Clone)]
 pub struct Link(Arc<LinkState>);
 
 struct LinkState {
     id: LinkId,
-    frames: mpsc::WeakSender<Frame>,
+    frames: mpsc::WeakSender<Outgoing>,
     next_request: AtomicU64,
     closed: CancellationToken,
 }
 
 impl Link {
     /// The receiver ends once the link is closed and its frames are read.
-    pub(crate) fn open(closed: CancellationToken) -> (Self, mpsc::Receiver<Frame>) {
+    pub(crate) fn open(closed: CancellationToken) -> (Self, mpsc::Receiver<Outgoing>) {
         let (frames, outgoing) = mpsc::channel(QUEUED_FRAMES);
         let link = Self(Arc::new(LinkState {
             id: LinkId(NEXT_LINK.fetch_add(1, Ordering::Relaxed)),
@@ -85,7 +120,17 @@ impl Link {
         id
     }
 
+    pub(crate) fn invoke(&self, params: InvokeParams) -> u64 {
+        let id = self.0.next_request.fetch_add(1, Ordering::Relaxed);
+        self.queue(Outgoing::Invoke { jsonrpc: "2.0", id, method: "Invoke", params });
+        id
+    }
+
     fn send(&self, frame: Frame) {
+        self.queue(Outgoing::Frame(frame));
+    }
+
+    fn queue(&self, frame: Outgoing) {
         let Some(frames) = self.0.frames.upgrade() else { return };
         if let Err(mpsc::error::TrySendError::Full(_)) = frames.try_send(frame) {
             self.drop_peer();

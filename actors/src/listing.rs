@@ -20,7 +20,7 @@ pub(crate) fn listed(tool: &Tool) -> ListedTool {
     ListedTool {
         name: tool.name.to_string(),
         description,
-        input_schema: schema::for_assistant(&tool.wording.schema, tool.plugin()),
+        input_schema: schema::for_assistant(&tool.wording.schema, tool.plugin()).into(),
         read_only: tool.read_only(),
         destructive: tool.destructive,
     }

@@ -12,11 +12,12 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use xivmcp_actors::{Core, GameError, clock};
 use xivmcp_messages::audit::{AuditKind, AuditQuery};
 use xivmcp_messages::ids::{CallId, JobId, PluginId};
+use xivmcp_messages::job::JobView;
 use xivmcp_messages::overview::Overview;
 use xivmcp_messages::player::{Action, Surface};
 use xivmcp_messages::report::{DEFAULT_HOURS, Report, Totals};
@@ -97,14 +98,24 @@ async fn action(State(core): State<Core>, body: Body) -> Result<Json<Value>, Api
     Ok(Json(if warnings.is_empty() { json!({}) } else { json!({ "warnings": warnings }) }))
 }
 
-async fn job(State(core): State<Core>, Path(id): Path<JobId>) -> Result<Json<Value>, ApiError> {
+/// Not a `Value`, which would parse the job's results and arguments.
+#[derive(Serialize)]
+struct JobAndCost {
+    job: JobView,
+    cost: Option<Value>,
+}
+
+async fn job(
+    State(core): State<Core>,
+    Path(id): Path<JobId>,
+) -> Result<Json<JobAndCost>, ApiError> {
     let missing = |refusal| ApiError { status: StatusCode::NOT_FOUND, ..ApiError::from(refusal) };
     let job = core.job(id).await.map_err(missing)?;
     let cost = core.job_costs(job.created).await.ok().map(|mut costs| {
         let Totals { spent, gained } = costs.jobs.remove(&job.id).unwrap_or_default();
         json!({ "spent": spent, "gained": gained, "currencies": costs.currencies })
     });
-    Ok(Json(json!({ "job": job, "cost": cost })))
+    Ok(Json(JobAndCost { job, cost }))
 }
 
 #[derive(Deserialize)]

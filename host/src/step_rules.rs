@@ -32,9 +32,7 @@ fn repeat(Repeat { kind, max }: &Repeat) -> String {
         RepeatKind::Times(times) => return format!("Repeats {}", count(*times, "time")),
         RepeatKind::While(test) => ("while", expression(test)),
         RepeatKind::Until(test) => ("until", expression(test)),
-        RepeatKind::ForEach(list) => {
-            ("for each of", list.as_str().map_or_else(|| expression(&list.to_string()), expression))
-        }
+        RepeatKind::ForEach(list) => ("for each of", expression(&list.unquoted())),
     };
     format!("Repeats {word} {what}, {} at most", count(*max, "time"))
 }

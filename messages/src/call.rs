@@ -11,7 +11,7 @@ use crate::audit::{AuditEntry, AuditKind, AuditOutcome};
 use crate::effect::Effect;
 use crate::game::Condition;
 use crate::ids::{Asker, CallId, JobId, PluginId, ToolName};
-use crate::limits::RESULT_CHARS;
+use crate::json_text::JsonText;
 use crate::step::{PlannedStep, Step};
 use crate::{Refusal, text};
 
@@ -20,7 +20,7 @@ pub struct CallRequest {
     pub id: CallId,
     /// As the asker wrote it, so not yet known to be a tool's name.
     pub tool: Arc<str>,
-    pub args: Arc<Value>,
+    pub args: JsonText,
     pub asker: Asker,
     /// `None` for a direct call.
     pub step: Option<StepOrigin>,
@@ -30,12 +30,12 @@ pub struct CallRequest {
 
 impl CallRequest {
     /// A direct call by the assistant, and the means to follow it.
-    pub fn direct(tool: &str, args: Value) -> (Self, ProgressReceiver) {
+    pub fn direct(tool: &str, args: JsonText) -> (Self, ProgressReceiver) {
         let (reporter, reports) = ProgressSender::new();
         let request = Self {
             id: CallId::random(),
             tool: tool.into(),
-            args: args.into(),
+            args,
             asker: Asker::Assistant,
             step: None,
             cancel: Cancellation::default(),
@@ -58,7 +58,7 @@ pub struct CallInfo {
     pub plugin: Option<PluginId>,
     pub asker: Asker,
     pub job: Option<JobId>,
-    pub args: Arc<Value>,
+    pub args: JsonText,
 }
 
 impl CallInfo {
@@ -330,15 +330,7 @@ impl From<Refusal> for AssistantReply {
 pub struct ListedTool {
     pub name: String,
     pub description: String,
-    pub input_schema: serde_json::Map<String, Value>,
+    pub input_schema: Arc<serde_json::Map<String, Value>>,
     pub read_only: bool,
     pub destructive: bool,
-}
-
-/// The start of a plugin's result that is too long for the assistant, as text.
-pub fn cut_result(result: &Value) -> Option<String> {
-    match result {
-        Value::String(whole) => text::cut(whole, RESULT_CHARS).map(str::to_owned),
-        _ => text::cut(&result.to_string(), RESULT_CHARS).map(str::to_owned),
-    }
 }

@@ -6,15 +6,16 @@ use serde_json::{Map, Value};
 
 use crate::effect::Effect;
 use crate::ids::{Asker, CallId, JobId, PluginId};
+use crate::json_text::JsonText;
 use crate::step::StepOptions;
 
 /// A job as its author wrote it. The scheduler reads the steps, so that it can list every mistake.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct JobRequest {
     pub name: String,
-    pub steps: Vec<Value>,
+    pub steps: Vec<JsonText>,
     /// Run when the job completes or cancels itself.
-    pub finally: Vec<Value>,
+    pub finally: Vec<JsonText>,
     /// What expressions read as `inputs`.
     pub inputs: Map<String, Value>,
 }
@@ -210,9 +211,9 @@ pub struct StepView {
     /// Empty for a group.
     pub tool: String,
     pub note: Option<String>,
-    pub args: Value,
+    pub args: JsonText,
     pub state: StepState,
-    pub result: Value,
+    pub result: JsonText,
     pub error: Option<String>,
     pub attempts: u32,
     /// The plugin whose words `result` holds.

@@ -11,6 +11,7 @@ pub mod effect;
 pub mod game;
 pub mod ids;
 pub mod job;
+pub mod json_text;
 pub mod ledger;
 pub mod limits;
 pub mod overview;

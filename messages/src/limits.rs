@@ -12,6 +12,7 @@ pub const JSON_NESTING: usize = 64;
 pub const SCHEMA_BYTES: usize = 64 * 1024;
 pub const RESULT_BYTES: usize = 256 * 1024;
 pub const TOOLS_PER_PLUGIN: usize = 256;
+/// So many direct calls, and as many steps of jobs.
 pub const CALLS_PER_PLUGIN: usize = 64;
 pub const CALLS_OF_OWN_TOOLS: usize = 256;
 pub const QUESTIONS_PER_ASKER: usize = 16;

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::capability::Capabilities;
 use crate::effect::EffectKind;
 use crate::ids::{Asker, CallId, JobId, PluginId, QuestionId, ToolName};
+use crate::json_text::JsonText;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -25,7 +25,7 @@ pub struct Question {
     /// The plugin asks in mid-call, and `summary` is its words.
     pub mid_call: bool,
     /// The very arguments that will run.
-    pub args: Arc<Value>,
+    pub args: JsonText,
     pub answers: Vec<Answer>,
     pub asked: Timestamp,
     /// When silence becomes the answer. A question that holds, or is before a step, has no such time.

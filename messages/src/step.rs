@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+
+use crate::json_text::JsonText;
 
 /// A call of a tool, or a group of steps.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -13,7 +14,7 @@ pub struct Step {
     /// Empty for a group.
     pub tool: String,
     /// They may hold placeholders.
-    pub args: Value,
+    pub args: JsonText,
     pub note: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<Arc<Step>>,
@@ -94,7 +95,7 @@ pub enum RepeatKind {
     /// Tested after each round.
     Until(String),
     /// An expression that gives a list, or a list whose strings may hold placeholders.
-    ForEach(Value),
+    ForEach(#[serde(deserialize_with = "JsonText::deserialize_parsed")] JsonText),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

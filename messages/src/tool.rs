@@ -119,6 +119,12 @@ pub struct Wording {
     pub schema: Arc<RawValue>,
 }
 
+impl Wording {
+    pub fn bytes(&self) -> usize {
+        self.description.len() + self.schema.get().len()
+    }
+}
+
 impl PartialEq for Wording {
     fn eq(&self, other: &Self) -> bool {
         self.description == other.description && self.schema.get() == other.schema.get()
@@ -133,7 +139,10 @@ pub trait ArgumentRules: fmt::Debug + Send + Sync {
     /// Why a job step's arguments cannot fit, whatever its placeholders bring.
     ///
     /// `has_placeholder` says which strings hold a placeholder, and so may yet become any value.
-    fn problems(&self, args: &Value, has_placeholder: &dyn Fn(&str) -> bool) -> Vec<String>;
+    fn problems(&self, args: Value, has_placeholder: &dyn Fn(&str) -> bool) -> Vec<String>;
+
+    /// Whether checking so many bytes of arguments would hold up nobody on the actors' thread.
+    fn is_quick(&self, bytes: usize) -> bool;
 
     /// What its author should know: where the schema was repaired, or has no portable form.
     fn warning(&self) -> Option<&str> {

@@ -93,7 +93,7 @@ async fn plugins_and_connections_past_their_limits_are_told_so() {
     assert_contains(refusal, "256");
 
     let _silent = join_all((0..64).map(|_| host.socket())).await;
-    assert_contains(host.connect().await.response(Value::Null).await.unwrap_err(), "limit of 320");
+    assert_contains(one_more.response(Value::Null).await.unwrap_err(), "limit of 320");
     plugins[0].ok("GetStatus", json!({})).await;
 }
 

@@ -29,6 +29,7 @@ mod stalls;
 mod start_stop;
 mod stdio;
 mod stored_formats;
+mod strain;
 mod telemetry;
 #[cfg(windows)]
 mod windows;

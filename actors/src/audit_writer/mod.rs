@@ -14,7 +14,7 @@ mod recovery;
 mod retention;
 #[cfg(test)]
 mod tests;
-mod trim;
+pub(crate) mod trim;
 pub mod verify;
 mod writer;
 

@@ -31,7 +31,7 @@ pub fn entry(mut entry: AuditEntry) -> AuditEntry {
     if let Some(safe) = entry.job_id.as_ref().and_then(|id| made_safe(id.as_str(), NAME_CHARS)) {
         entry.job_id = Some(safe.as_str().into());
     }
-    entry.args = entry.args.map(|args| ArgsBudget(ARGS_BYTES).fit(args, 0));
+    entry.args = entry.args.map(arguments);
     if let Some(effects) = &mut entry.effects {
         let left_out = fit_effects(effects);
         if left_out > 0 {
@@ -41,6 +41,10 @@ pub fn entry(mut entry: AuditEntry) -> AuditEntry {
         }
     }
     entry
+}
+
+pub fn arguments(args: Value) -> Value {
+    ArgsBudget(ARGS_BYTES).fit(args, 0)
 }
 
 /// Undeclared changes are the last to be left out. Returns how many were.

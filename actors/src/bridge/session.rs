@@ -17,6 +17,7 @@ use xivmcp_messages::wire::Frame;
 use super::call::Call;
 use super::{Bridge, Ports, card};
 use crate::connection::Connection;
+use crate::link::Outgoing;
 
 /// How much of a file's digest stands for its version.
 const VERSION_CHARS: usize = 8;
@@ -25,7 +26,7 @@ pub(super) struct Session {
     ports: Arc<Ports>,
     bridge: Arc<Bridge>,
     connection: Connection,
-    from_host: mpsc::Receiver<Frame>,
+    from_host: mpsc::Receiver<Outgoing>,
 }
 
 /// The params of `Invoke`, and of `Cancel`.
@@ -91,7 +92,7 @@ impl Session {
                     continue;
                 }
             };
-            match frame {
+            match frame.map(Outgoing::into_frame) {
                 Some(Frame::Request { id, params, .. }) => {
                     let Ok(invocation) = Invocation::deserialize(params) else { continue };
                     connection.answered(&id, Ok(json!({"pending": true}))).await;

@@ -9,10 +9,12 @@ use tokio::sync::oneshot;
 use tokio::time::Instant;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::scheduler::AdoptCall;
-use xivmcp_messages::call::{AssistantReply, CallRequest, Cancellation, Stage};
+use xivmcp_messages::call::{AssistantReply, CallReply, CallRequest, Cancellation, Outcome, Stage};
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::tool::CALL_PLUGIN_TOOL;
 
 use super::{Ports, reply};
+use crate::large_work::{self, LARGE_BYTES, is_large};
 use crate::port::Port;
 
 /// Some apps wait longer for a call that reports progress.
@@ -23,7 +25,7 @@ const HEARTBEAT: Duration = Duration::from_secs(5);
 pub(crate) async fn run(
     ports: &Arc<Ports>,
     tool: String,
-    args: Value,
+    args: JsonText,
     cancelled: impl Future<Output = ()>,
     mut progress: impl FnMut(String),
 ) -> AssistantReply {
@@ -49,7 +51,8 @@ pub(crate) async fn run(
             Some(line) = reports.lines.recv() => progress(line.to_string()),
             reply = &mut replied => {
                 abandoned.0 = None;
-                return reply.map_or_else(|_| Refusal::HostRestarted.into(), reply::of_call);
+                let Ok(reply) = reply else { return Refusal::HostRestarted.into() };
+                return large_work::run_if(has_large_result(&reply), || reply::of_call(reply)).await;
             }
             () = &mut cancelled => return Refusal::AssistantCancelled.into(),
             () = &mut handover => break,
@@ -62,12 +65,7 @@ pub(crate) async fn run(
         }
     }
 
-    let (tool, args) = match args.get("tool").and_then(Value::as_str) {
-        Some(inner) if tool == CALL_PLUGIN_TOOL => {
-            (inner.to_owned(), args.get("args").cloned().unwrap_or_default())
-        }
-        _ => (tool, Arc::unwrap_or_clone(args)),
-    };
+    let (tool, args) = large_work::run_if(args.bytes() > LARGE_BYTES, || carried(tool, args)).await;
     let adopt = AdoptCall { call, tool, args, cancel, reports, reply: replied };
     match ports.scheduler.send(adopt).await {
         Ok(job) => {
@@ -75,6 +73,19 @@ pub(crate) async fn run(
             reply::handed_over(&job)
         }
         Err(_) => Refusal::HostRestarted.into(),
+    }
+}
+
+fn has_large_result(reply: &CallReply) -> bool {
+    matches!(&reply.outcome, Outcome::Done(result) if is_large(result))
+}
+
+/// The call that `call_plugin_tool` carries, and any other as it is.
+fn carried(tool: String, args: JsonText) -> (String, JsonText) {
+    let carrier = if tool == CALL_PLUGIN_TOOL { args.parse() } else { Value::Null };
+    match carrier["tool"].as_str() {
+        Some(inner) => (inner.to_owned(), JsonText::of(&carrier["args"])),
+        None => (tool, args),
     }
 }
 

@@ -1,7 +1,5 @@
 //! What is gathered about a call along its path, for its trace and its audit lines.
 
-use std::sync::Arc;
-
 use actix::MailboxError;
 use serde_json::Value;
 use tokio::time::Instant;
@@ -15,10 +13,13 @@ use xivmcp_messages::call::{CallReply, CallRequest, Outcome};
 use xivmcp_messages::capability::Mode;
 use xivmcp_messages::effect::Effect;
 use xivmcp_messages::ids::{Asker, CallId};
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::question::Answer;
 use xivmcp_messages::tool::Tool;
 use xivmcp_messages::{Refusal, text};
 
+use crate::audit_writer::trim;
+use crate::large_work::{self, LARGE_BYTES};
 use crate::port::AuditPort;
 
 const DETAIL_CHARS: usize = 500;
@@ -26,7 +27,7 @@ const DETAIL_CHARS: usize = 500;
 pub(super) struct CallRecord {
     id: CallId,
     entry: AuditEntry,
-    args: Arc<Value>,
+    args: JsonText,
     span: Span,
     started: Instant,
     flagged: Vec<Effect>,
@@ -139,7 +140,7 @@ impl CallRecord {
         if std::mem::replace(&mut self.has_intent, true) {
             return Ok(());
         }
-        let args = Some(Value::clone(&self.args));
+        let args = Some(logged(self.args.clone()).await);
         let intent = AuditEntry { kind: AuditKind::Intent, args, ..self.entry.clone() };
         audit.record(intent, Durability::Synced).await
     }
@@ -177,7 +178,7 @@ impl CallRecord {
         let plugin = entry.plugin.clone();
         if !unremarkable || matches!(outcome, Outcome::Refused(_)) {
             entry.kind = AuditKind::Call;
-            entry.args = Some(Arc::unwrap_or_clone(args));
+            entry.args = Some(logged(args).await);
             entry.outcome = Some(outcome.audited().to_string());
             entry.duration_ms = started.elapsed().as_millis().try_into().ok();
             entry.flagged = Some(!flagged.is_empty());
@@ -188,4 +189,12 @@ impl CallRecord {
         }
         CallReply { id, plugin, outcome, flagged, may_have_acted, may_retry, told_to_stop }
     }
+}
+
+/// Large arguments are cut before they reach the audit writer, which shares the actors' thread.
+async fn logged(args: JsonText) -> Value {
+    if args.bytes() <= LARGE_BYTES {
+        return args.parse();
+    }
+    large_work::run_if(true, move || trim::arguments(args.parse())).await
 }

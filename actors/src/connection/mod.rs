@@ -35,7 +35,7 @@ pub use self::incoming::{Incoming, Reader};
 use self::incoming::{Message, Request};
 use crate::connected_plugins::ConnectedPlugins;
 use crate::game_link::GameLink;
-use crate::link::Link;
+use crate::link::{Link, Outgoing};
 use crate::plugin::Directory;
 use crate::port::{Port, port};
 
@@ -79,7 +79,7 @@ impl Connection {
         closed: CancellationToken,
         player_key: Arc<str>,
         program: Option<String>,
-    ) -> (Self, mpsc::Receiver<Frame>) {
+    ) -> (Self, mpsc::Receiver<Outgoing>) {
         let (link, outgoing) = Link::open(closed);
         let (role, warned) = (Role::BeforeHello, HashSet::new());
         (Self { ports, player_key, program, link, role, warned }, outgoing)
@@ -92,7 +92,7 @@ impl Connection {
         plugin: PluginId,
         identity: Identity,
         version: &str,
-    ) -> Result<(Self, mpsc::Receiver<Frame>), Refusal> {
+    ) -> Result<(Self, mpsc::Receiver<Outgoing>), Refusal> {
         // It never says Hello, so it needs no key to compare with.
         let (mut connection, outgoing) = Self::open(ports, closed, Arc::default(), None);
         connection.admit(plugin, identity, "", version).await?;

@@ -35,7 +35,7 @@ async fn call(ports: &Ports, session: PluginSession, request: Request) -> Result
     let actor = ports.plugin_actors.actor(&session)?;
     let by = Controller::Plugin(session.plugin.clone());
     let control = async |wire::JobParams { id }, control| -> Result<Value, Refusal> {
-        Ok(json!({"job": scheduler.send(ControlJob { id, by: by.clone(), control }).await??}))
+        Ok(reply::of_job(scheduler.send(ControlJob { id, by: by.clone(), control }).await??).await)
     };
     let unregister = async |name: Option<String>| -> Result<usize, Refusal> {
         let removed =
@@ -104,14 +104,14 @@ async fn call(ports: &Ports, session: PluginSession, request: Request) -> Result
             let job = params.into_request()?;
             match dry_run {
                 true => json!({"dryRun": scheduler.send(DryRunJob { owner, job }).await??}),
-                false => json!({"job": scheduler.send(StartJob { owner, job }).await??}),
+                false => reply::of_job(scheduler.send(StartJob { owner, job }).await??).await,
             }
         }
         Request::GetJob(wire::GetJob { id, step: None }) => {
-            json!({"job": scheduler.send(GetJob { id, by: by.clone() }).await??})
+            reply::of_job(scheduler.send(GetJob { id, by: by.clone() }).await??).await
         }
         Request::GetJob(wire::GetJob { id, step }) => {
-            json!({"job": scheduler.send(GetJobPart { id, by: by.clone(), step }).await??})
+            reply::of_job(scheduler.send(GetJobPart { id, by: by.clone(), step }).await??).await
         }
         Request::ListJobs(wire::ListJobs { offset }) => {
             let jobs = scheduler.send(ListJobs { by: by.clone() }).await?;

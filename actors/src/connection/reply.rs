@@ -1,10 +1,12 @@
 //! Completes a reply to a peer: it names the unknown keys, and fits one line.
 
-use serde_json::Value;
+use serde_json::{Value, json};
+use xivmcp_messages::job::JobView;
 use xivmcp_messages::limits::{MESSAGE_BYTES, RESULT_CHARS};
 use xivmcp_messages::text;
 use xivmcp_messages::wire::RpcError;
 
+use crate::large_work;
 use crate::reply_size::{Page, json_bytes, shrink};
 
 /// Leaves room for the request's id, and for warnings.
@@ -33,6 +35,10 @@ pub(super) fn complete_error(mut error: RpcError, warnings: &[String]) -> RpcErr
     }
     error.message.extend(warnings.iter().flat_map(|warning| [" ", warning.as_str()]));
     error
+}
+
+pub(super) async fn of_job(job: JobView) -> Value {
+    large_work::run_if(large_work::is_large(&job), move || json!({"job": job})).await
 }
 
 pub(super) fn page(offset: Option<usize>) -> Page {

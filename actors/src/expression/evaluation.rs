@@ -7,7 +7,8 @@ use minijinja::{Error, ErrorKind};
 use serde_json::Value;
 use xivmcp_messages::call::AttributedText;
 use xivmcp_messages::ids::PluginId;
-use xivmcp_messages::limits::{JSON_NESTING, MESSAGE_BYTES};
+use xivmcp_messages::json_text::{JsonText, is_longer_than};
+use xivmcp_messages::limits::{JOURNAL_BYTES, JSON_NESTING, MESSAGE_BYTES, RESULT_BYTES};
 use xivmcp_messages::text;
 
 use super::compile::{Compiled, Variable, compile};
@@ -22,6 +23,9 @@ const MAX_BYTES: usize = MESSAGE_BYTES - 1024;
 const MAX_DEPTH: usize = JSON_NESTING - 2;
 /// How much of the results and the game may be handed to MiniJinja.
 const READ_BYTES: usize = 2 * 1024 * 1024;
+/// How much of the results is kept in parsed form, and how much may be parsed in all.
+const KEPT_BYTES: usize = 4 * RESULT_BYTES;
+const PARSED_BYTES: usize = 2 * JOURNAL_BYTES;
 /// One fuel is an instruction, an item of a list, or 64 bytes.
 const FUEL: u64 = 200_000;
 
@@ -40,6 +44,8 @@ pub(super) struct Evaluation<'a> {
     names: Names<'a>,
     /// The results and the game, each parsed when it is first named.
     parsed: HashMap<Root<'a>, Option<Value>>,
+    kept_bytes: usize,
+    parsed_bytes: usize,
     counts: Option<Arc<Counts>>,
     search: Search,
     /// How many more bytes may be filled in, so that too much is never built.
@@ -53,6 +59,8 @@ impl<'a> Evaluation<'a> {
         Self {
             names: Names::of(scope),
             parsed: HashMap::new(),
+            kept_bytes: 0,
+            parsed_bytes: 0,
             counts: None,
             search: Search::new(),
             bytes_left: MAX_BYTES,
@@ -61,31 +69,33 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    pub fn expand(&mut self, args: &Value) -> Result<Value, AttributedText> {
-        let expanded = self.fill(args)?;
+    pub fn expand(&mut self, mut args: Value) -> Result<Value, AttributedText> {
         // Arguments without placeholders are the caller's own, whatever their size.
-        if expanded == *args {
-            return Ok(expanded);
+        if !self.fill(&mut args)? {
+            return Ok(args);
         }
-        if depth(&expanded) > MAX_DEPTH {
+        if depth(&args) > MAX_DEPTH {
             return Err(own_words(format!(
                 "With their placeholders filled in, the arguments nest deeper than {MAX_DEPTH}."
             )));
         }
-        if expanded.to_string().len() > MAX_BYTES {
+        if is_longer_than(&args, MAX_BYTES) {
             return Err(too_large());
         }
-        Ok(expanded)
+        Ok(args)
     }
 
-    fn fill(&mut self, value: &Value) -> Result<Value, AttributedText> {
+    /// Says whether anything changed.
+    fn fill(&mut self, value: &mut Value) -> Result<bool, AttributedText> {
+        let fill_one = |changed: bool, inner: &mut Value| Ok(self.fill(inner)? || changed);
         match value {
-            Value::String(text) => self.fill_text(text),
-            Value::Array(items) => items.iter().map(|item| self.fill(item)).collect(),
-            Value::Object(fields) => {
-                fields.iter().map(|(key, field)| Ok((key.clone(), self.fill(field)?))).collect()
+            Value::Array(items) => items.iter_mut().try_fold(false, fill_one),
+            Value::Object(fields) => fields.values_mut().try_fold(false, fill_one),
+            Value::String(text) => {
+                let filled = self.fill_text(text)?;
+                Ok(std::mem::replace(value, filled) != *value)
             }
-            plain => Ok(plain.clone()),
+            _ => Ok(false),
         }
     }
 
@@ -132,12 +142,17 @@ impl<'a> Evaluation<'a> {
 
     fn read(&mut self, path: &Path<'a>) -> Result<Value, Unread> {
         let (scope, by) = (self.names.scope, self.author(path));
+        if let Root::Step(at) = path.root
+            && !self.parsed.contains_key(&path.root)
+        {
+            self.make_room(scope.steps[at].result.as_ref().map_or(0, JsonText::bytes))?;
+        }
         let parse = || match path.root {
-            Root::Step(at) => serde_json::from_str(scope.steps[at].result.as_ref()?.get()).ok(),
+            Root::Step(at) => scope.steps[at].result.as_ref().map(JsonText::parse),
             _ => scope.game.as_ref().map(game::state),
         };
         let (root, lacking) = match path.root {
-            Root::Value(key) => (scope.values.get(key), "is missing"),
+            Root::Value(key) => (self.names.value(key), "is missing"),
             Root::Step(_) => (
                 self.parsed.entry(path.root).or_insert_with(parse).as_ref(),
                 "is missing from the result",
@@ -166,6 +181,22 @@ impl<'a> Evaluation<'a> {
                 "Too many keys differ from the result's in letter case. Write them as it does.",
             ))),
         }
+    }
+
+    /// Forgets the parsed results if one more would be too many, since a job can have 32 MiB of them.
+    fn make_room(&mut self, bytes: usize) -> Result<(), Unread> {
+        self.parsed_bytes += bytes;
+        if self.parsed_bytes > PARSED_BYTES {
+            return Err(Unread::OverBudget(own_words(
+                "The placeholders go back and forth between too many large results. Order them by step.",
+            )));
+        }
+        if self.kept_bytes + bytes > KEPT_BYTES {
+            self.parsed.clear();
+            self.kept_bytes = 0;
+        }
+        self.kept_bytes += bytes;
+        Ok(())
     }
 
     fn author(&self, path: &Path<'_>) -> Option<PluginId> {
@@ -260,7 +291,7 @@ fn size(value: &Value) -> usize {
 }
 
 /// How deep a value nests.
-pub(crate) fn depth(value: &Value) -> usize {
+fn depth(value: &Value) -> usize {
     match value {
         Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
         Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),

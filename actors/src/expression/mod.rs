@@ -16,17 +16,14 @@ mod syntax;
 mod tests;
 mod values;
 
-use std::sync::Arc;
-
-use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use xivmcp_messages::call::AttributedText;
 use xivmcp_messages::game::Game;
 use xivmcp_messages::ids::PluginId;
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::text;
 
 use self::evaluation::Evaluation;
-pub(crate) use self::evaluation::depth;
 use self::names::{Names, Root};
 use self::path::Path;
 
@@ -38,16 +35,26 @@ const PROBLEMS_NAMED: usize = 20;
 pub struct Scope {
     /// An id wins over any other name.
     pub steps: Vec<StepValue>,
-    /// Such as `item`, `index` and `inputs`.
+    /// Such as `index`, and a bridge's `args`.
     pub values: Map<String, Value>,
+    /// Values that are parsed only if an expression names them: `item` and `inputs`.
+    pub texts: Vec<(&'static str, JsonText)>,
     pub game: Option<Game>,
+}
+
+impl Scope {
+    /// How much an expression may have to parse.
+    pub fn bytes(&self) -> usize {
+        let results = self.steps.iter().filter_map(|step| step.result.as_ref());
+        results.chain(self.texts.iter().map(|(_, text)| text)).map(JsonText::bytes).sum()
+    }
 }
 
 #[derive(Debug, Clone)]
 pub struct StepValue {
     pub id: String,
     /// Parsed only if an expression names the step.
-    pub result: Option<Arc<RawValue>>,
+    pub result: Option<JsonText>,
     pub failed: bool,
     /// The plugin whose words the result is.
     pub by: Option<PluginId>,
@@ -75,14 +82,9 @@ pub fn has_placeholder(text: &str) -> bool {
     placeholder::sources(text).next().is_some()
 }
 
-/// Whether any string in these arguments holds a placeholder.
-pub fn has_any_placeholder(args: &Value) -> bool {
-    match args {
-        Value::String(text) => has_placeholder(text),
-        Value::Array(items) => items.iter().any(has_any_placeholder),
-        Value::Object(fields) => fields.values().any(has_any_placeholder),
-        _ => false,
-    }
+/// False only if no string in these arguments holds a placeholder. It parses nothing.
+pub fn may_have_placeholder(args: &JsonText) -> bool {
+    args.as_str().contains("{{")
 }
 
 /// One expression without the `{{ }}` around it, if it has them.
@@ -105,7 +107,12 @@ pub fn is_true(source: &str, scope: &Scope) -> Result<bool, AttributedText> {
 
 /// The arguments with every placeholder filled in. A filled-in value is never expanded again.
 pub fn expand(args: &Value, scope: &Scope) -> Result<Value, AttributedText> {
-    Evaluation::new(scope).expand(args)
+    Evaluation::new(scope).expand(args.clone())
+}
+
+/// The same for arguments that are text, of which it holds only one parsed copy.
+pub fn expand_text(args: &JsonText, scope: &Scope) -> Result<JsonText, AttributedText> {
+    Ok(JsonText::try_of(&Evaluation::new(scope).expand(args.parse())?)?)
 }
 
 fn check_one(source: &str, names: &Names<'_>) -> Result<Reads, String> {
@@ -137,7 +144,12 @@ fn check_within(
     };
     match value {
         Value::Array(items) => {
-            items.iter().enumerate().for_each(|(at, item)| descend(format!("[{at}]"), item));
+            let may_hold_one = |(_, item): &(usize, &Value)| !item.is_number();
+            items
+                .iter()
+                .enumerate()
+                .filter(may_hold_one)
+                .for_each(|(at, item)| descend(format!("[{at}]"), item));
         }
         Value::Object(fields) => {
             fields

@@ -17,7 +17,7 @@ const IDS_COMPARED: usize = 50;
 pub(super) enum Root<'a> {
     /// An index into the scope's steps.
     Step(usize),
-    /// A key of the scope's values.
+    /// A name of the scope's values or texts.
     Value(&'a str),
     Game,
 }
@@ -26,6 +26,8 @@ pub(super) enum Root<'a> {
 pub(super) struct Names<'a> {
     pub scope: &'a Scope,
     steps: OnceCell<StepIndex<'a>>,
+    /// The scope's texts, each once it is named.
+    parsed: Vec<OnceCell<Value>>,
 }
 
 #[derive(Default)]
@@ -36,7 +38,18 @@ struct StepIndex<'a> {
 
 impl<'a> Names<'a> {
     pub fn of(scope: &'a Scope) -> Self {
-        Self { scope, steps: OnceCell::new() }
+        Self { scope, steps: OnceCell::new(), parsed: vec![OnceCell::new(); scope.texts.len()] }
+    }
+
+    pub fn value(&self, name: &str) -> Option<&Value> {
+        let text = self.scope.texts.iter().zip(&self.parsed).find(|((key, _), _)| *key == name);
+        let parsed = text.map(|((_, text), parsed)| parsed.get_or_init(|| text.parse()));
+        parsed.or_else(|| self.scope.values.get(name))
+    }
+
+    fn value_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let Scope { values, texts, .. } = self.scope;
+        values.keys().map(String::as_str).chain(texts.iter().map(|(name, _)| *name))
     }
 
     pub fn step(&self, id: &str) -> Option<usize> {
@@ -53,13 +66,12 @@ impl<'a> Names<'a> {
     }
 
     pub fn root(&self, name: &str) -> Option<Root<'a>> {
-        let values = &self.scope.values;
         let value = || {
-            let exact = values.get_key_value(name).map(|(key, _)| key);
-            exact.or_else(|| values.keys().find(|key| is_same(key, name)))
+            let exact = self.value_names().find(|key| *key == name);
+            exact.or_else(|| self.value_names().find(|key| is_same(key, name)))
         };
         (self.step(name).map(Root::Step))
-            .or_else(|| value().map(|key| Root::Value(key)))
+            .or_else(|| value().map(Root::Value))
             .or_else(|| is_same(name, "game").then_some(Root::Game))
     }
 
@@ -68,8 +80,8 @@ impl<'a> Names<'a> {
         let Some(key) = path.keys.first() else { return Ok(()) };
         let (kind, declared) = match path.root {
             Root::Game => ("field of game", None),
-            Root::Value(name @ "inputs") => ("input", self.scope.values.get(name)),
-            Root::Value(name @ "args") => ("argument", self.scope.values.get(name)),
+            Root::Value(name @ "inputs") => ("input", self.value(name)),
+            Root::Value(name @ "args") => ("argument", self.value(name)),
             _ => return Ok(()),
         };
         let known: Vec<&str> = match declared {
@@ -93,7 +105,7 @@ impl<'a> Names<'a> {
     }
 
     pub fn unknown_name(&self, name: &str) -> String {
-        let others = self.scope.values.keys().map(String::as_str).chain(["game"]);
+        let others = self.value_names().chain(["game"]);
         let known: Vec<_> = others.chain(self.recent_ids()).collect();
         let advice = match name {
             "item" => "Only a step that repeats with for_each has it.".to_owned(),

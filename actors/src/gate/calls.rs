@@ -102,11 +102,15 @@ impl Calls {
         self.calls.get(id).ok_or_else(|| Refusal::NoSuchCall(id.clone()))
     }
 
-    /// A step counts only while a plugin runs it. Otherwise the limit on jobs bounds it.
     pub fn in_flight(&self, plugin: Option<&PluginId>) -> usize {
+        self.counted(plugin).count()
+    }
+
+    /// A step counts only while a plugin runs it. Otherwise the limit on jobs bounds it.
+    fn counted(&self, plugin: Option<&PluginId>) -> impl Iterator<Item = &AdmittedCall> {
         let counts =
-            |call: &&AdmittedCall| call.step.is_none() || (call.launched && plugin.is_some());
-        self.iter().filter(|call| call.tool.plugin() == plugin).filter(counts).count()
+            move |call: &&AdmittedCall| call.step.is_none() || (call.launched && plugin.is_some());
+        self.iter().filter(move |call| call.tool.plugin() == plugin).filter(counts)
     }
 
     pub fn check_open(&self) -> Result<(), Refusal> {
@@ -114,13 +118,15 @@ impl Calls {
     }
 
     /// What stops or changes other calls has room of its own, so that a full host can be emptied.
-    pub fn check_room_for(&self, tool: &Tool) -> Result<(), Refusal> {
+    /// So have direct calls beside steps, since one of them may be to a plugin's stop tool.
+    pub fn check_room_for(&self, tool: &Tool, is_step: bool) -> Result<(), Refusal> {
         let (provider, limit) = match (tool.plugin(), tool.kind) {
             (Some(plugin), _) => (plugin.as_str(), CALLS_PER_PLUGIN),
             (None, ToolKind::Manages) => ("xivmcp", 2 * CALLS_OF_OWN_TOOLS),
             (None, _) => ("xivmcp", CALLS_OF_OWN_TOOLS),
         };
-        if self.in_flight(tool.plugin()) >= limit {
+        let alike = self.counted(tool.plugin()).filter(|call| call.step.is_some() == is_step);
+        if alike.count() >= limit {
             return Err(Refusal::TooManyCalls { provider: provider.to_owned(), limit });
         }
         Ok(())

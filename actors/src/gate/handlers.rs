@@ -6,10 +6,13 @@ use tokio::sync::oneshot;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::audit_writer::FlushAudit;
 use xivmcp_messages::actor::gate::*;
+use xivmcp_messages::call::CallRequest;
 
+use super::arguments::{ArgumentCheck, FinishedCheck};
 use super::events::Transition;
 use super::store::Key;
 use super::{Gate, Launch, views};
+use crate::large_work;
 use crate::port::{Port, unless_disk_hangs};
 
 /// Handlers that answer at once.
@@ -34,7 +37,6 @@ at_once! {
     GetStatus => |gate, m| views::status(gate.facts(), &m.session);
     GetPermission => |gate, m| views::permission(gate.facts(), &m.session, m.capability);
     GetApprovalState => |gate, m| gate.approval_state(&m.session, &m.approval);
-    Admit => |gate, m| gate.admit(m.request);
     Decide => |gate, m| gate.decide_with(&m.call, m.extra);
     SetTask => |gate, m| gate.set_task(&m.call, m.task);
 
@@ -97,6 +99,34 @@ impl Handler<ShowGate> for Gate {
             view
         })
     }
+}
+
+impl Handler<Admit> for Gate {
+    type Result = ActorResponse<Self, Admission>;
+
+    fn handle(&mut self, Admit { request }: Admit, ctx: &mut Context<Self>) -> Self::Result {
+        match self.apply(ctx, |gate| gate.admit(&request, &[])).0 {
+            Ok(admission) => ActorResponse::reply(admission),
+            Err(check) => ActorResponse::r#async(admit_after(check, request, Vec::new())),
+        }
+    }
+}
+
+/// Anything may change during a slow check, so the admission then begins again.
+fn admit_after(
+    check: ArgumentCheck,
+    request: CallRequest,
+    mut finished: Vec<FinishedCheck>,
+) -> ResponseActFuture<Gate, Admission> {
+    let (tool, cancel) = (check.tool.clone(), request.cancel.clone());
+    let checking = async move { cancel.unless(large_work::run_if(true, || check.run())).await? };
+    Box::pin(fut::wrap_future(checking).then(move |outcome, this: &mut Gate, ctx| {
+        finished.push(FinishedCheck { tool, outcome });
+        match this.apply(ctx, |gate| gate.admit(&request, &finished)).0 {
+            Ok(admission) => fut::ready(admission).boxed_local(),
+            Err(check) => admit_after(check, request, finished),
+        }
+    }))
 }
 
 impl Handler<Connect> for Gate {

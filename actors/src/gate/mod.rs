@@ -5,6 +5,7 @@
 //! actor gives them the time, carries out their commands, and holds each answer back until what it
 //! promises is on the disk.
 
+mod arguments;
 mod calls;
 mod commands;
 mod decision;

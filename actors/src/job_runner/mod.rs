@@ -8,7 +8,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use serde_json::{Value, json};
 use tokio::time::Instant;
 use tracing::{Instrument, info_span};
 use xivmcp_messages::Refusal;
@@ -21,10 +20,12 @@ use xivmcp_messages::call::{
 };
 use xivmcp_messages::capability::Capability;
 use xivmcp_messages::ids::CallId;
+use xivmcp_messages::json_text::JsonText;
 
 use self::stopwatch::Stopwatch;
 use crate::call;
 use crate::expression::Scope;
+use crate::large_work::{self, LARGE_BYTES};
 use crate::port::{Port, port};
 use crate::scheduler::{
     Advance, NextTask, ReportStep, RunJob, RunnerPort, Source, StepReport, Task, TaskEnd,
@@ -91,10 +92,10 @@ impl Runner {
             let Some(Task { work, time_left }) = task else { return drop(stored.await) };
             let (reporter, reports) = ProgressSender::new();
             let following = Following { reports, cancel: cancel.clone(), stopwatch, time_left };
-            let request = |id, args: Value, origin: StepOrigin| CallRequest {
+            let request = |id, args: JsonText, origin: StepOrigin| CallRequest {
                 id,
                 tool: origin.step.tool.as_str().into(),
-                args: args.into(),
+                args,
                 asker: self.job.owner.clone(),
                 step: Some(origin),
                 cancel: cancel.clone(),
@@ -114,8 +115,9 @@ impl Runner {
                     end
                 }
                 Work::Evaluate { source, scope, game_call } => {
-                    let game_call = game_call.map(|it| request(CallId::random(), json!({}), it));
-                    let evaluation = self.evaluate(source, *scope, game_call, settled);
+                    let game_call =
+                        game_call.map(|it| request(CallId::random(), JsonText::empty_object(), it));
+                    let evaluation = self.evaluate(source, *scope, game_call, settled, &cancel);
                     self.follow(following, &mut turn, evaluation).await
                 }
                 Work::Wait(delay) => {
@@ -166,6 +168,7 @@ impl Runner {
         mut scope: Scope,
         game_call: Option<CallRequest>,
         settled: Instant,
+        cancel: &Cancellation,
     ) -> TaskOutcome {
         if let Some(request) = game_call {
             if settled > Instant::now() {
@@ -176,7 +179,9 @@ impl Runner {
             }
             scope.game = Some(self.ports.call.game.current().clone());
         }
-        let value = tokio::task::spawn_blocking(move || source.evaluate(&scope)).await;
+        let is_large = source.bytes() + scope.bytes() > LARGE_BYTES;
+        let evaluating = large_work::spawn(is_large, move || source.evaluate(&scope));
+        let Ok(value) = cancel.unless(evaluating).await else { return TaskOutcome::Abandoned };
         let broke = |_| Err(AttributedText::new(None, "The expression broke. Please report this."));
         TaskOutcome::Evaluated(value.unwrap_or_else(broke))
     }

@@ -33,7 +33,7 @@ impl KnownKeys {
     }
 
     /// A sentence for each unknown key, up to a bound.
-    fn unknown(&self, args: &Value) -> Vec<String> {
+    pub fn unknown(&self, args: &Value) -> Vec<String> {
         let keys = args.as_object().into_iter().flat_map(Args::keys);
         let mut unknown = UnknownKeys::default();
         unknown.note(keys, &Vec::from_iter(self.names.iter().map(String::as_str)));
@@ -41,8 +41,7 @@ impl KnownKeys {
     }
 
     /// Tells of the keys that the tool ran without.
-    pub fn warn(&self, args: &Value, outcome: &mut Outcome) {
-        let unknown = self.unknown(args);
+    pub fn warn(unknown: Vec<String>, outcome: &mut Outcome) {
         match outcome {
             _ if unknown.is_empty() => {}
             Outcome::Done(Value::Object(result)) => {
@@ -83,22 +82,26 @@ impl ArgumentRules for OwnArgumentRules {
             jobs::except_steps(with_text_as_string(args), |args| self.schema.accept(args))
                 .map_err(after_unknown)?;
         // Only now are arguments that came as a string an object.
-        let args = Value::Object(accepted.clone());
+        let args = Value::Object(accepted);
         let refused = self.refused_keys(&args);
         if !refused.is_empty() {
             refuse!("{} Nothing was done.", refused.join(" "); caller: "Correct it and call again.");
         }
         self.check.map(|check| check(&args)).transpose().map_err(after_unknown)?;
-        Ok(accepted)
+        Ok(if let Value::Object(accepted) = args { accepted } else { Args::new() })
     }
 
-    fn problems(&self, args: &Value, has_placeholder: &dyn Fn(&str) -> bool) -> Vec<String> {
-        let mut problems = self.refused_keys(args);
-        problems.extend(self.schema.problems(&with_text_as_string(args.clone()), has_placeholder));
+    fn problems(&self, args: Value, has_placeholder: &dyn Fn(&str) -> bool) -> Vec<String> {
+        let mut problems = self.refused_keys(&args);
+        problems.extend(self.schema.problems(with_text_as_string(args.clone()), has_placeholder));
         if problems.is_empty() && !has_placeholder(&args.to_string()) {
-            problems.extend(self.accept(args.clone()).err().map(|refusal| refusal.to_string()));
+            problems.extend(self.accept(args).err().map(|refusal| refusal.to_string()));
         }
         problems
+    }
+
+    fn is_quick(&self, bytes: usize) -> bool {
+        self.schema.is_quick(bytes)
     }
 }
 
@@ -121,7 +124,7 @@ mod tests {
         let tools = OwnTools::new().unwrap();
         let rules = &tools.get("navigate_to").unwrap().arguments;
         let args = json!({"zone": 129, "x": 1, "y": 2});
-        assert!(rules.problems(&args, &|_| false).is_empty());
+        assert!(rules.problems(args.clone(), &|_| false).is_empty());
         assert_eq!(rules.accept(args).unwrap()["zone"], "129");
     }
 
@@ -139,11 +142,14 @@ mod tests {
             ("set_map_flag", json!({"x": 1, "y": 900}), "on no map"),
         ] {
             let rules = &tools.get(tool).unwrap().arguments;
-            assert!(rules.problems(&args, &|_| false).concat().contains(says), "{tool} {args}");
+            assert!(
+                rules.problems(args.clone(), &|_| false).concat().contains(says),
+                "{tool} {args}"
+            );
             assert!(rules.accept(args).unwrap_err().to_string().contains(says), "{tool}");
         }
         let later = json!({"until": "{{scan.respawn}}"});
         let wait = &tools.get("wait").unwrap().arguments;
-        assert!(wait.problems(&later, &|text| text.contains("{{")).is_empty());
+        assert!(wait.problems(later, &|text| text.contains("{{")).is_empty());
     }
 }

@@ -38,6 +38,7 @@ use xivmcp_messages::actor::scheduler::{
 use xivmcp_messages::call::{CallRequest, Cancellation, Outcome, ProgressSender, StepOrigin};
 use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::ids::{Asker, CallId};
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::tool::{Module, OwnToolInfo, Provider, Tool, ToolKind, UsableIn, Wording};
 use xivmcp_messages::{Refusal, refusal, text};
 
@@ -45,6 +46,7 @@ use self::arguments::{ArgumentCheck, KnownKeys, OwnArgumentRules};
 use crate::environment::Environment;
 use crate::game_link::GameLink;
 use crate::gate::Permit;
+use crate::large_work::{self, LARGE_BYTES};
 use crate::port::{Port, port};
 use crate::scheduler::GetScope;
 use crate::schema::{self, Schema};
@@ -132,7 +134,7 @@ struct ToolDefinition {
 struct ToolMethods {
     check: ArgumentCheck,
     also_needs: AlsoNeeds,
-    run: fn(Arc<Value>, OwnCall) -> BoxFuture<'static, Result<Value, Refusal>>,
+    run: fn(&Value, OwnCall) -> BoxFuture<'static, Result<Value, Refusal>>,
 }
 
 type AlsoNeeds = for<'a> fn(&'a Value, &'a Ports) -> BoxFuture<'a, Result<Capabilities, Refusal>>;
@@ -146,7 +148,10 @@ fn define<T: OwnTool>() -> ToolDefinition {
                 Ok(tool.also_needs(ports).await? & T::SPEC.info.sometimes)
             })
         },
-        run: |args, call| Box::pin(async move { parse_arguments::<T>(&args)?.run(call).await }),
+        run: |args, call| {
+            let tool = parse_arguments::<T>(args);
+            Box::pin(async move { tool?.run(call).await })
+        },
     };
     ToolDefinition { spec: T::SPEC, schema: schema::of::<T>(), methods: Some(methods) }
 }
@@ -217,7 +222,7 @@ impl OwnTools {
         self.iter().find(|tool| tool.name.as_str() == name)
     }
 
-    fn runnable(&self, name: &str) -> Option<(ToolMethods, &KnownKeys)> {
+    fn runnable(&self, name: &str) -> Option<(ToolMethods, &Arc<KnownKeys>)> {
         let built = self.tools.iter().find(|built| built.tool.name.as_str() == name)?;
         Some((built.methods?, &built.keys))
     }
@@ -226,11 +231,11 @@ impl OwnTools {
         &self,
         ports: &Ports,
         tool: &Tool,
-        args: &Value,
+        args: &JsonText,
     ) -> Result<Capabilities, Refusal> {
         match (&tool.provider, self.runnable(tool.name.as_str())) {
             (Provider::Host(_), Some((methods, _))) if tool.kind == ToolKind::Acts => {
-                (methods.also_needs)(args, ports).await
+                (methods.also_needs)(&args.parse(), ports).await
             }
             _ => Ok(Capabilities::empty()),
         }
@@ -259,8 +264,13 @@ impl OwnTools {
             cancel: request.cancel.clone(),
             reporter: request.reporter.clone(),
         };
-        let running =
-            AssertUnwindSafe((methods.run)(permit.call().args.clone(), call)).catch_unwind();
+        let (args, keys) = (permit.call().args.clone(), keys.clone());
+        let reading = large_work::run_if(args.bytes() > LARGE_BYTES, move || {
+            let args = args.parse();
+            (keys.unknown(&args), (methods.run)(&args, call))
+        });
+        let (unknown_keys, running) = reading.await;
+        let running = AssertUnwindSafe(running).catch_unwind();
         let grace_over = async {
             let reason = request.cancel.cancelled().await;
             tokio::time::sleep(ports.env.settings.cancel_grace).await;
@@ -279,7 +289,7 @@ impl OwnTools {
             // Such as a no from the player, which no job may retry.
             (Err(refusal), _) => Outcome::Refused(refusal),
         };
-        keys.warn(&permit.call().args, &mut outcome);
+        KnownKeys::warn(unknown_keys, &mut outcome);
         InvokeOutcome::Ended(outcome)
     }
 }

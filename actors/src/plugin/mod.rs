@@ -10,7 +10,6 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use actix::prelude::*;
-use serde_json::json;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 use xivmcp_messages::Refusal;
@@ -24,7 +23,7 @@ use xivmcp_messages::wire::plugin::Notice;
 
 pub(crate) use self::directory::{Directory, PluginHandle};
 use self::running_calls::{Command, RunningCalls};
-use crate::link::Link;
+use crate::link::{InvokeParams, Link};
 use crate::timer::{HasTimer, Timer};
 
 pub(crate) struct Ports {
@@ -108,8 +107,8 @@ impl Handler<Invoke> for PluginActor {
         if reply.is_closed() {
             return;
         }
-        let request =
-            self.ports.link.request("Invoke", json!({"callId": call, "tool": tool, "args": args}));
+        let params = InvokeParams { call_id: call.clone(), tool: tool.clone(), args };
+        let request = self.ports.link.invoke(params);
         self.callers.insert(call.clone(), Caller { reply, reporter, span });
         self.apply(ctx, |running| running.invoked(call, tool, is_step, request, Instant::now()));
     }

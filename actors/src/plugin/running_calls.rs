@@ -8,6 +8,7 @@ use tokio::time::Instant;
 use xivmcp_messages::actor::plugin::InvokeOutcome;
 use xivmcp_messages::call::{AttributedText, Outcome};
 use xivmcp_messages::ids::{CallId, PluginId, ToolName};
+use xivmcp_messages::json_text::is_longer_than;
 use xivmcp_messages::limits::{INVOKE_ANSWER, RESULT_BYTES, RESULT_CHARS};
 use xivmcp_messages::wire::RpcError;
 use xivmcp_messages::{Refusal, refusal, text};
@@ -124,7 +125,7 @@ impl RunningCalls {
     pub fn ended(&mut self, call: &CallId, outcome: Result<Value, String>) -> Result<(), Refusal> {
         let running = self.calls.get(call).ok_or_else(|| Refusal::NoSuchCall(call.clone()))?;
         let (outcome, receipt) = match (outcome, &running.cancelled) {
-            (Ok(result), _) if result.to_string().len() > RESULT_BYTES => {
+            (Ok(result), _) if is_longer_than(&result, RESULT_BYTES) => {
                 let too_large = refusal!(
                     "{} ran, but its result is over the limit of {}.", running.tool, text::size(RESULT_BYTES);
                     caller: "Ask it for less."

@@ -6,7 +6,7 @@ pub(crate) mod shrink;
 
 use std::io;
 
-use serde_json::Value;
+use serde::Serialize;
 
 pub(crate) use self::page::Page;
 
@@ -14,15 +14,15 @@ pub(crate) fn text_length(text: &str) -> usize {
     utf16_units(text.as_bytes())
 }
 
-pub(crate) fn json_length(value: &Value) -> usize {
+pub(crate) fn json_length(value: &impl Serialize) -> usize {
     measure(value, utf16_units)
 }
 
-pub(crate) fn json_bytes(value: &Value) -> usize {
+pub(crate) fn json_bytes(value: &impl Serialize) -> usize {
     measure(value, <[u8]>::len)
 }
 
-fn measure(value: &Value, size_of: impl Fn(&[u8]) -> usize) -> usize {
+fn measure(value: &impl Serialize, size_of: impl Fn(&[u8]) -> usize) -> usize {
     let mut counter = Counter { size: 0, size_of };
     // A value always serializes, and the counter takes any bytes.
     let _ = serde_json::to_writer(&mut counter, value);

@@ -93,7 +93,7 @@ impl Cuts {
     fn shrink_object(&mut self, fields: &mut Map<String, Value>, mut room: usize, path: &str) {
         let mut measured: Vec<_> = (fields.iter_mut())
             .map(|(name, value)| {
-                let overhead = json_length(&name.as_str().into()) + ":,".len();
+                let overhead = json_length(&name.as_str()) + ":,".len();
                 (overhead + json_length(value), overhead, name, value)
             })
             .collect();

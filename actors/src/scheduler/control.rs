@@ -1,13 +1,14 @@
 //! Who may do what to a job, and the events that follow from it.
 
-use serde_json::Value;
 use xivmcp_messages::ids::Asker;
 use xivmcp_messages::job::{Controller, JobState};
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::{Refusal, refuse};
 
 use super::event::{Event, Pause, PauseKind};
 use super::job::Job;
-use super::steps::{NewSteps, ToolChecks};
+use super::steps::{CheckedSteps, NewSteps};
+use super::tree::StepRecord;
 use super::view::StepActivity;
 
 const WINDING_DOWN: &str = "The step is still winding down. Try again once it has stopped.";
@@ -34,29 +35,31 @@ pub(super) fn pause(job: &Job, by: &Controller) -> Result<Vec<Event>, Refusal> {
 }
 
 /// What sets a job going again or changes its course.
+#[derive(Clone)]
 pub(super) enum JobChange {
     Resume,
     Retry,
     Skip,
-    Append(Vec<Value>),
-    ReplaceRemaining(Vec<Value>),
+    Append(Vec<JsonText>),
+    ReplaceRemaining(Vec<JsonText>),
 }
 
 impl JobChange {
     /// The steps that it brings, if it does.
-    pub fn new_steps<'a>(&'a self, job: &'a Job) -> Option<NewSteps<'a>> {
+    pub fn new_steps(&self, job: &Job) -> Option<NewSteps> {
         let (steps, earlier_at_top) = match self {
             Self::Append(steps) => (steps, job.counts().total),
             Self::ReplaceRemaining(steps) => (steps, job.steps_kept()),
             Self::Resume | Self::Retry | Self::Skip => return None,
         };
         let records = job.tree.records();
+        let ids = |records: &[StepRecord]| records.iter().map(|it| it.step.id.clone()).collect();
         Some(NewSteps {
-            steps,
-            finally: &[],
-            inputs: &job.inputs,
-            earlier: &records[..job.tree.index_after(earlier_at_top)],
-            later: &records[job.tree.finally()],
+            steps: steps.clone(),
+            finally: Vec::new(),
+            inputs: job.inputs.clone(),
+            earlier: ids(&records[..job.tree.index_after(earlier_at_top)]),
+            later: ids(&records[job.tree.finally()]),
             earlier_at_top,
         })
     }
@@ -65,8 +68,8 @@ impl JobChange {
 /// What the gate allows at this moment, to a job that is to start, resume or get new steps.
 pub(super) struct GateChecks {
     pub may_run: Result<(), Refusal>,
-    /// Those of the new steps.
-    pub tools: ToolChecks,
+    /// The new steps, if there are any, or every problem with them.
+    pub steps: Result<CheckedSteps, Refusal>,
 }
 
 /// The events that make the whole change.
@@ -107,9 +110,10 @@ pub(super) fn change(
         JobChange::ReplaceRemaining(_) if job.is_active() && job.tree.is_in_group_or_loop() => {
             refuse!("The job is inside a group or a loop. Pause it, then replace the steps.")
         }
-        JobChange::Append(_) | JobChange::ReplaceRemaining(_) => {
-            change.new_steps(job).map(|steps| replace(job, &steps, &checks.tools)).transpose()?
-        }
+        JobChange::Append(_) | JobChange::ReplaceRemaining(_) => change
+            .new_steps(job)
+            .map(|new| replace(job, new.earlier_at_top, checks.steps))
+            .transpose()?,
     };
     let stopped = job.pause.is_some() || (pending && unblocks);
     if stopped && resume {
@@ -127,7 +131,11 @@ pub(super) fn change(
     Ok([pause, event, resume].into_iter().flatten().collect())
 }
 
-fn replace(job: &Job, steps: &NewSteps<'_>, tools: &ToolChecks) -> Result<Event, Refusal> {
+fn replace(
+    job: &Job,
+    from: usize,
+    checked: Result<CheckedSteps, Refusal>,
+) -> Result<Event, Refusal> {
     if let Asker::Plugin(plugin) = &job.info.owner {
         refuse!(
             "This job is {plugin}'s, so its steps cannot be changed. Retry, skip or cancel it, or start a job of your own."
@@ -138,7 +146,7 @@ fn replace(job: &Job, steps: &NewSteps<'_>, tools: &ToolChecks) -> Result<Event,
             "The job has reached its finally, so its steps cannot be changed. Start a new one."
         );
     }
-    Ok(Event::StepsReplaced { from: steps.earlier_at_top, steps: steps.check(tools)?.steps })
+    Ok(Event::StepsReplaced { from, steps: checked?.steps })
 }
 
 fn check_changeable(job: &Job) -> Result<(), Refusal> {

@@ -5,11 +5,10 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
-use serde_json::{Map, Value};
 use xivmcp_messages::call::AttributedText;
 use xivmcp_messages::effect::Effect;
 use xivmcp_messages::ids::{Asker, CallId, JobId, PluginId};
+use xivmcp_messages::json_text::{JsonList, JsonText};
 use xivmcp_messages::step::Step;
 
 use super::job::JobEnd;
@@ -35,7 +34,7 @@ pub(super) enum Event {
     /// What the current step's `if`, `while` or `until` gave.
     Tested(bool),
     /// What its `for_each` gave.
-    ItemsListed(Arc<[Value]>),
+    ItemsListed(JsonList),
     /// One of its expressions failed.
     NotEvaluated(AttributedText),
     /// One of its expressions was not allowed to read the game.
@@ -88,8 +87,8 @@ pub(super) struct JobSpec {
     pub steps: Vec<Arc<Step>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub finally: Vec<Arc<Step>>,
-    #[serde(default, skip_serializing_if = "Map::is_empty")]
-    pub inputs: Map<String, Value>,
+    #[serde(default = "JsonText::empty_object", skip_serializing_if = "JsonText::is_empty_object")]
+    pub inputs: JsonText,
 }
 
 /// All of a job that is not in its [`JobSpec`].
@@ -126,10 +125,9 @@ pub(super) enum StepOutcome {
     CutOff(AttributedText),
 }
 
-/// A result stays text until it is read, a tenth the size of its parsed form.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct StepResult {
-    pub json: Arc<RawValue>,
+    pub json: JsonText,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub by: Option<PluginId>,
 }

@@ -14,8 +14,10 @@ use xivmcp_messages::{Refusal, refusal};
 
 use super::control::JobChange;
 use super::event::PauseKind;
+use super::machine::Machine;
+use super::steps::NewSteps;
 use super::view::{Detail, Viewed};
-use super::{Scheduler, store};
+use super::{Scheduler, checks, store};
 use crate::port::Port;
 use crate::storage::write_behind::BRIEF_WAIT;
 
@@ -29,9 +31,10 @@ impl Scheduler {
         change: JobChange,
         resume: Option<bool>,
     ) -> JobResponse {
-        let query = match self.machine.query_to_change(&id, &by, &change) {
-            Ok(query) => query,
-            Err(refusal) => return Box::pin(fut::err(refusal)),
+        let asked = (id.clone(), by.clone(), change.clone());
+        let query = move |machine: &Machine| {
+            let (id, by, change) = &asked;
+            machine.query_to_change(id, by, change)
         };
         let changing = self.apply_with_checks(query, move |machine, checks| {
             machine.change(&id, &by, change, resume, checks).map(|()| (id, by))
@@ -68,11 +71,14 @@ impl Scheduler {
             return Box::pin(fut::ready(shown));
         }
         let path = store::path_of(&self.folder, &id);
-        let env = self.env.clone();
-        let reading = self.disk.tasks.spawn_blocking(move || {
+        let (env, turn, tasks) = (self.env.clone(), self.reading.clone(), self.disk.tasks.clone());
+        let read = move || {
             store::read_again(&path, &env).map(|job| Viewed::stored(&job, &by).with(&detail))
+        };
+        let reading = tokio::time::timeout(DISK_ANSWER, async move {
+            let _turn = turn.acquire().await;
+            tasks.spawn_blocking(read).await
         });
-        let reading = tokio::time::timeout(DISK_ANSWER, reading);
         Box::pin(reading.into_actor(self).map(move |read, this, ctx| {
             read.map_err(|_| Refusal::DiskHung)?.map_err(|_| MailboxError::Closed)?.map_err(|error| {
                 if error.is_damage() {
@@ -89,12 +95,11 @@ impl Handler<StartJob> for Scheduler {
     type Result = JobResponse;
 
     fn handle(&mut self, StartJob { owner, job }: StartJob, _: &mut Context<Self>) -> JobResponse {
-        let query = match self.machine.query_to_start(&owner, &job) {
-            Ok(query) => query,
-            Err(refusal) => return Box::pin(fut::err(refusal)),
-        };
-        let starting = self.apply_with_checks(query, |machine, checks| {
-            machine.start(JobId::random(), owner, job, checks)
+        let (asker, name, steps) = (owner.clone(), job.name.clone(), NewSteps::of_job(job));
+        let query =
+            move |machine: &Machine| Ok(machine.gate_query(asker.clone(), Some(steps.clone())));
+        let starting = self.apply_with_checks(query, move |machine, checks| {
+            machine.start(JobId::random(), owner, &name, checks)
         });
         Box::pin(
             starting.and_then(|job, this, _| {
@@ -112,13 +117,12 @@ impl Handler<DryRunJob> for Scheduler {
         DryRunJob { owner, job }: DryRunJob,
         _: &mut Context<Self>,
     ) -> Self::Result {
-        let query = match self.machine.query_to_start(&owner, &job) {
-            Ok(query) => query,
-            Err(refusal) => return Box::pin(fut::err(refusal)),
-        };
-        let gate = self.ports.gate.clone();
-        let planning = self.apply_with_checks(query, move |machine, checks| {
-            machine.dry_run(&owner, job, checks).map(|planned| (owner, planned))
+        let (gate, name) = (self.ports.gate.clone(), job.name.clone());
+        let checking = checks::dry_run(gate.clone(), owner.clone(), NewSteps::of_job(job));
+        let planning = checking.into_actor(self).map(move |checked, this, ctx| {
+            let checked = checked?;
+            let planned = this.apply(ctx, |machine| machine.dry_run(&owner, &name, checked))?;
+            Ok::<_, Refusal>((owner, planned))
         });
         Box::pin(planning.and_then(|(owner, (steps, refusal)), _, _| {
             fut::wrap_future(async move {

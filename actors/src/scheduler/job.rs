@@ -1,10 +1,10 @@
 //! One job's state. [`Job::apply`] is the only way that it changes, live and in recovery alike.
 
 use jiff::Timestamp;
-use serde_json::{Map, Value};
 use xivmcp_messages::call::{AttributedText, JobInfo};
 use xivmcp_messages::effect::{self, Effect};
 use xivmcp_messages::job::{Controller, JobState, StepState};
+use xivmcp_messages::json_text::JsonText;
 
 use super::event::{
     Character, Event, JobSnapshot, JobSpec, JournalEntry, Pause, PauseKind, StepOutcome,
@@ -29,7 +29,7 @@ pub(super) struct Job {
     pub updated: Timestamp,
     pub pause: Option<Pause>,
     pub end: Option<JobEnd>,
-    pub inputs: Map<String, Value>,
+    pub inputs: JsonText,
     pub tree: StepTree,
     pub log: JobLog,
     /// The last progress line of the latest call, and when it came.
@@ -168,7 +168,7 @@ impl Job {
         if self.end.is_some() && !self.step_runs() {
             self.last_counts = Some(self.counts());
             self.tree = StepTree::default();
-            self.inputs = Map::new();
+            self.inputs = JsonText::empty_object();
             self.log = JobLog::default();
             self.last_progress = None;
         }

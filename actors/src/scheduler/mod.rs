@@ -4,6 +4,7 @@
 //! applies the resulting events to its [`tree`] of steps, and [`journal`] encodes them. This actor passes events in and
 //! carries commands out, and runs or answers nothing before it is on the disk.
 
+mod checks;
 mod control;
 mod event;
 mod handlers;
@@ -28,7 +29,7 @@ use std::time::Duration;
 
 use actix::prelude::*;
 use futures_util::future::{OptionFuture, join_all};
-use tokio::sync::{oneshot, watch};
+use tokio::sync::{Semaphore, oneshot, watch};
 use tokio_util::task::TaskTracker;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::gate::{CheckSteps, DropJobApproval, MayRunJobs, WouldAsk};
@@ -75,6 +76,8 @@ pub(crate) struct Scheduler {
     machine: Machine,
     folder: PathBuf,
     disk: Disk,
+    /// Finished jobs are read back one at a time, since a journal can have 32 MiB.
+    reading: Arc<Semaphore>,
     /// For each job that has changed since the start.
     channels: HashMap<JobId, JobChannels>,
 }
@@ -95,6 +98,7 @@ impl Scheduler {
             machine: Machine::new(stored.jobs, game, env.settings.settle, env.clock.both()),
             folder: stored.folder,
             disk: env.disk(tasks, Store::Jobs),
+            reading: Arc::new(Semaphore::new(1)),
             channels: HashMap::new(),
             ports,
             env,
@@ -116,16 +120,20 @@ impl Scheduler {
         answer
     }
 
-    /// Like [`apply`](Self::apply), for an event that needs the gate's answer to `query`.
+    /// Like [`apply`](Self::apply), for an event that needs the answer to a query. If the query has
+    /// become another meanwhile, that is asked instead.
     fn apply_with_checks<T: 'static>(
         &mut self,
-        query: GateQuery,
-        event: impl FnOnce(&mut Machine, GateChecks) -> T + 'static,
-    ) -> ResponseActFuture<Self, T> {
-        let asking = ask_gate(self.ports.gate.clone(), query.clone());
+        query: impl Fn(&Machine) -> Result<GateQuery, Refusal> + 'static,
+        event: impl FnOnce(&mut Machine, GateChecks) -> Result<T, Refusal> + 'static,
+    ) -> ResponseActFuture<Self, Result<T, Refusal>> {
+        let asked = match query(&self.machine) {
+            Ok(asked) => asked,
+            Err(refusal) => return Box::pin(fut::err(refusal)),
+        };
+        let asking = checks::answer(self.ports.gate.clone(), asked.clone());
         Box::pin(asking.into_actor(self).then(move |checks, this, ctx| {
-            if this.machine.is_outdated(&query) {
-                let query = this.machine.gate_query(query.owner, query.tools);
+            if query(&this.machine) != Ok(asked) {
                 return this.apply_with_checks(query, event);
             }
             Box::pin(fut::ready(this.apply(ctx, |machine| event(machine, checks))))
@@ -207,11 +215,12 @@ impl Scheduler {
         owner: Asker,
         kind: PauseKind,
     ) -> impl ActorFuture<Self, Output = ()> + use<> {
-        let query = self.machine.gate_query(owner, Vec::new());
+        let query = move |machine: &Machine| Ok(machine.gate_query(owner.clone(), None));
         self.apply_with_checks(query, move |machine, checks| {
             machine.resume_by_itself(&job, kind, checks);
+            Ok(())
         })
-        .then(|(), this, _| fut::wrap_future(this.when_all_stored(())))
+        .then(|_, this, _| fut::wrap_future(this.when_all_stored(())))
     }
 
     /// Resolves once all that has happened to the job is on the disk, or cannot be put there.
@@ -233,16 +242,6 @@ impl Scheduler {
             stored.await;
             reply
         })
-    }
-}
-
-async fn ask_gate(gate: GatePort, GateQuery { owner, tools, .. }: GateQuery) -> GateChecks {
-    let checks = gate.send(CheckSteps { owner: owner.clone(), tools: tools.clone() }).await;
-    let checks = checks.unwrap_or_else(|gone| vec![Err(gone.into()); tools.len()]);
-    let may_run = gate.send(MayRunJobs { owner }).await;
-    GateChecks {
-        tools: tools.into_iter().zip(checks).collect(),
-        may_run: may_run.unwrap_or_else(|gone| Err(gone.into())),
     }
 }
 

@@ -4,7 +4,7 @@
 //! A registered schema is kept as it was written. [`normalize`] makes it valid draft 2020-12; calls
 //! are checked against that, and [`portable`] makes of it what is listed.
 //!
-//! Nothing is ever fetched. Validation shares the actors' thread, so its work has a bound.
+//! Nothing is ever fetched. Validation has a bound, and only what is quick runs on the actors' thread.
 
 mod coerce;
 mod cost;
@@ -31,6 +31,7 @@ use xivmcp_messages::tool::{Args, ArgumentRules};
 use xivmcp_messages::{Refusal, limits, refusal, refuse};
 
 use self::names::Aliases;
+use crate::large_work::LARGE_BYTES;
 pub use listing::for_assistant;
 pub use own::of;
 
@@ -38,6 +39,8 @@ pub use own::of;
 const MAX_CHECKS: usize = 1_000_000;
 /// Past this many checks only the first problem is reported, since each one takes memory.
 const MAX_CHECKS_EXPLAINED: usize = 50_000;
+/// A schema up to this long compiles in about a millisecond.
+const QUICK_SCHEMA_BYTES: usize = 4096;
 /// The memory that one compiled `pattern` may take.
 const PATTERN_BYTES: usize = 1024 * 1024;
 
@@ -115,10 +118,22 @@ impl ArgumentRules for Schema {
         }
     }
 
-    fn problems(&self, args: &Value, has_placeholder: PlaceholderTest) -> Vec<String> {
+    fn problems(&self, mut args: Value, has_placeholder: PlaceholderTest) -> Vec<String> {
         self.compiled()
-            .and_then(|compiled| compiled.coerce_and_validate(&mut args.clone(), has_placeholder))
+            .and_then(|compiled| compiled.coerce_and_validate(&mut args, has_placeholder))
             .unwrap_or_else(|refusal| vec![refusal.to_string()])
+    }
+
+    fn is_quick(&self, bytes: usize) -> bool {
+        let text = self.text.get();
+        // A few bytes of either can take long to compile.
+        let compiles_quickly = || {
+            text.len() <= QUICK_SCHEMA_BYTES
+                && !text.contains("\"pattern")
+                && !text.contains("$ref")
+        };
+        (self.compiled.get().is_some() || compiles_quickly())
+            && bytes * self.compiled().map_or(1, |it| it.max_checks_per_value) <= LARGE_BYTES
     }
 
     fn warning(&self) -> Option<&str> {

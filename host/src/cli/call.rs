@@ -98,7 +98,7 @@ async fn call(
     let relay = Relay::new(data_dir.clone(), CancellationToken::new())?;
     let (lines, mut unprinted) = mpsc::channel(UNPRINTED_LINES);
     let progress = move |line: String| drop(lines.try_send(line));
-    let mut call = pin!(relay.call(tool.to_owned(), args, std::future::pending(), progress));
+    let mut call = pin!(relay.call(tool.to_owned(), args.into(), std::future::pending(), progress));
     let mut ctrl_c = pin!(tokio::signal::ctrl_c());
     let mut last = String::new();
     loop {

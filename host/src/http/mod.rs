@@ -1,7 +1,9 @@
 //! HTTP on loopback: what MCP, the player's API and the window share.
 
+mod connection;
 mod listener;
 pub mod origin;
+mod slots;
 
 use std::time::Duration;
 

@@ -1,6 +1,7 @@
 //! The socket or named pipe on which plugins and the game link reach the host.
 
 mod game_window;
+mod newcomers;
 mod peer;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -16,6 +17,7 @@ use tokio::sync::Semaphore;
 use xivmcp_actors::Core;
 use xivmcp_messages::limits;
 
+use self::newcomers::Newcomers;
 use crate::tasks::{TaskGroup, accept_with_retries};
 use crate::window::Window;
 
@@ -52,13 +54,15 @@ impl Listener {
         let peers = tasks.clone();
         tasks.spawn_until_stop(async move {
             let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+            let mut newcomers = Newcomers::default();
             loop {
                 let stream = self.accept().await;
-                let Ok(slot) = slots.clone().try_acquire_owned() else {
+                if slots.available_permits() == 0 && !newcomers.dismiss_oldest() {
                     peer::refuse(stream, MAX_CONNECTIONS).await;
                     continue;
-                };
-                let served = peer::serve(stream, core.clone(), window.clone());
+                }
+                let Ok(slot) = slots.clone().acquire_owned().await else { return };
+                let served = peer::serve(stream, core.clone(), window.clone(), newcomers.add());
                 peers.spawn(async move {
                     served.await;
                     drop(slot);

@@ -1,21 +1,24 @@
 //! One connection: lines in to the actors, frames out to the peer.
 
 use std::io;
+use std::rc::Rc;
 use std::time::Duration;
 
 use futures_util::StreamExt;
 use interprocess::local_socket::tokio::Stream;
 use interprocess::local_socket::traits::StreamCommon;
+use serde::Serialize;
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::sync::{Semaphore, mpsc};
 use tokio::time::{Instant, timeout, timeout_at};
-use xivmcp_actors::{Connection, Core, Incoming, Reader};
+use xivmcp_actors::{Connection, Core, Incoming, Outgoing, Reader};
 use xivmcp_messages::limits;
 use xivmcp_messages::wire::{Frame, RpcError};
 
 use super::game_window::GameWindow;
-use super::system;
+use super::newcomers::Newcomer;
+use super::{MAX_CONNECTIONS, system};
 use crate::lines::{self, Line};
 use crate::window::Window;
 
@@ -35,7 +38,7 @@ const PARSED_IN_PLACE_BYTES: usize = 16 * 1024;
 /// The bytes that plugins may have on other threads at once. Parsed, they can take fifty times that.
 static PARSING_BYTES: Semaphore = Semaphore::const_new(3 * limits::MESSAGE_BYTES);
 
-pub async fn serve(stream: Stream, core: Core, window: Window) {
+pub async fn serve(stream: Stream, core: Core, window: Window, newcomer: Rc<Newcomer>) {
     let program = stream.peer_creds().ok().and_then(|peer| system::executable_path(peer.pid()?));
     let (connection, mut frames) = core.connection(program);
     let link = connection.link().clone();
@@ -53,7 +56,10 @@ pub async fn serve(stream: Stream, core: Core, window: Window) {
         }
         link.close();
     };
-    tokio::join!(read(&stream, connection, window), writing);
+    let talking = async { tokio::join!(read(&stream, connection, window, &newcomer), writing) };
+    let Some(((), ())) = newcomer.must_leave.run_until_cancelled(talking).await else {
+        return refuse(stream, MAX_CONNECTIONS).await;
+    };
     #[cfg(windows)]
     system::hang_up(stream, DRAIN_DEADLINE).await;
 }
@@ -69,7 +75,12 @@ pub async fn refuse(stream: Stream, limit: usize) {
     tokio::task::spawn_local(system::hang_up(stream, DRAIN_DEADLINE));
 }
 
-async fn read(input: impl AsyncRead + Unpin, mut connection: Connection, window: Window) {
+async fn read(
+    input: impl AsyncRead + Unpin,
+    mut connection: Connection,
+    window: Window,
+    newcomer: &Newcomer,
+) {
     let link = connection.link().clone();
     let mut lines =
         std::pin::pin!(lines::read(input, limits::MESSAGE_BYTES).take_until(link.closed()));
@@ -78,6 +89,7 @@ async fn read(input: impl AsyncRead + Unpin, mut connection: Connection, window:
     let mut bytes_since_yield = 0;
     loop {
         let next = if connection.greeted() {
+            newcomer.greeted.set(true);
             lines.next().await
         } else if let Ok(next) = timeout_at(hello_deadline, lines.next()).await
             && Instant::now() < hello_deadline
@@ -139,7 +151,7 @@ fn error_response(id: Value, code: i64, message: String) -> Frame {
 /// Ends when the link is closed and all is written.
 async fn write(
     mut output: impl AsyncWrite + Unpin,
-    frames: &mut mpsc::Receiver<Frame>,
+    frames: &mut mpsc::Receiver<Outgoing>,
 ) -> io::Result<()> {
     while let Some(first) = frames.recv().await {
         let mut batch = Vec::with_capacity(512);
@@ -156,7 +168,7 @@ async fn write(
     Ok(())
 }
 
-fn encode(frame: &Frame, batch: &mut Vec<u8>) {
+fn encode(frame: &impl Serialize, batch: &mut Vec<u8>) {
     // A frame holds only JSON values, and a `Vec` takes any bytes.
     let _ = serde_json::to_writer(&mut *batch, frame);
     batch.push(b'\n');
@@ -170,7 +182,9 @@ mod tests {
     async fn a_peer_that_stops_reading_is_given_up() {
         let (output, _unread) = tokio::io::duplex(8);
         let (link, mut frames) = mpsc::channel(1);
-        link.send(error_response(Value::Null, 0, "more than fits".into())).await.unwrap();
+        link.send(Outgoing::Frame(error_response(Value::Null, 0, "more than fits".into())))
+            .await
+            .unwrap();
         assert_eq!(write(output, &mut frames).await.unwrap_err().kind(), io::ErrorKind::TimedOut);
     }
 }

@@ -19,6 +19,7 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::{Value, json};
 use xivmcp_actors::Core;
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::{Refusal, wire};
 
 use super::accept::{self, Accepts};
@@ -45,7 +46,7 @@ impl ToolSource for LocalTools {
     async fn call(
         &self,
         tool: String,
-        args: Value,
+        args: JsonText,
         cancelled: impl Future<Output = ()> + Send,
         progress: impl Fn(String) + Send + Sync + 'static,
     ) -> CallToolResult {

@@ -15,8 +15,10 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
+use xivmcp_actors::large_work;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::call::{AssistantReply, ListedTool};
+use xivmcp_messages::json_text::JsonText;
 
 use super::message::CallExtras;
 use super::session_calls::SessionCall;
@@ -37,7 +39,7 @@ pub trait ToolSource: Send + Sync + 'static {
     fn call(
         &self,
         tool: String,
-        args: Value,
+        args: JsonText,
         cancelled: impl Future<Output = ()> + Send,
         progress: impl Fn(String) + Send + Sync + 'static,
     ) -> impl Future<Output = CallToolResult> + Send;
@@ -60,7 +62,7 @@ impl<T: ToolSource> McpServer<T> {
         &self,
         in_session: Option<&SessionCall>,
         tool: String,
-        args: Value,
+        args: JsonText,
         given_up: &CancellationToken,
         progress: impl Fn(String) + Send + Sync + 'static,
     ) -> CallToolResult {
@@ -142,6 +144,7 @@ impl<T: ToolSource> ServerHandler for McpServer<T> {
             CallExtras::take(&mut context.extensions);
         let name = request.name.into_owned();
         let args = request.arguments.map(Value::Object).or(raw_arguments).unwrap_or_default();
+        let args = large_work::run_if(large_work::is_large(&args), || JsonText::from(args)).await;
         let in_session = session_call.as_deref();
 
         let Some(token) = context.meta.get_progress_token().filter(|_| !result_only) else {

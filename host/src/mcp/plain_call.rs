@@ -22,6 +22,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
+use xivmcp_actors::large_work::{self, LARGE_BYTES};
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::{Refusal, wire};
 
 use super::accept::{self, Accepts};
@@ -30,14 +32,11 @@ use super::headers::{METHOD, NAME, PROTOCOL_VERSION, SESSION_ID};
 use super::message::TOOLS_CALL;
 use super::session_calls::{CallDigest, SessionCall};
 
-/// A longer body would hold up the actors, whose thread this is.
-const PARSED_IN_PLACE: usize = 16 * 1024;
-
 pub struct PlainCall {
     pub id: RequestId,
     pub digest: CallDigest,
     tool: String,
-    args: Value,
+    args: JsonText,
     progress_token: Option<ProgressToken>,
     is_before_2026: bool,
 }
@@ -68,11 +67,11 @@ struct Params<'a> {
 impl PlainCall {
     /// `None` for any other message, and for a call with anything unusual about it.
     pub async fn read(headers: &HeaderMap, json: &Bytes) -> Option<Self> {
-        if json.len() <= PARSED_IN_PLACE {
+        if json.len() <= LARGE_BYTES {
             return Self::parse(headers, json);
         }
         let (headers, json) = (headers.clone(), json.clone());
-        tokio::task::spawn_blocking(move || Self::parse(&headers, &json)).await.ok()?
+        large_work::run_if(true, move || Self::parse(&headers, &json)).await
     }
 
     fn parse(headers: &HeaderMap, json: &[u8]) -> Option<Self> {
@@ -116,7 +115,9 @@ impl PlainCall {
             id,
             digest: CallDigest::new(Some(name), arguments),
             tool,
-            args: serde_json::from_str(arguments.map_or("null", RawValue::get)).ok()?,
+            args: serde_json::from_str::<Value>(arguments.map_or("null", RawValue::get))
+                .ok()?
+                .into(),
             progress_token: meta.get_progress_token(),
             is_before_2026,
         })
@@ -189,7 +190,7 @@ mod tests {
             "io.modelcontextprotocol/protocolVersion": "2026-07-28",
             "io.modelcontextprotocol/clientCapabilities": {},
         });
-        let long = "a".repeat(PARSED_IN_PLACE);
+        let long = "a".repeat(LARGE_BYTES);
         for (version, meta, text) in [
             (None, json!({}), "a"),
             (Some("2025-11-25"), json!({ "progressToken": 1 }), &long),
@@ -202,7 +203,7 @@ mod tests {
             let mut call =
                 json!({ "jsonrpc": "2.0", "id": 1, "method": TOOLS_CALL, "params": params });
             let taken = PlainCall::read(&headers, &call.to_string().into()).await.unwrap();
-            assert_eq!(taken.args["text"], text);
+            assert_eq!(taken.args.parse()["text"], text);
             call["params"]["unusual"] = json!(true);
             assert!(PlainCall::read(&headers, &call.to_string().into()).await.is_none());
         }

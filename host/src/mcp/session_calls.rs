@@ -9,12 +9,12 @@ use std::time::Duration;
 use axum::http::HeaderValue;
 use parking_lot::Mutex;
 use rmcp::model::{CallToolResult, RequestId};
-use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use xivmcp_actors::Core;
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::refusal;
 
 use super::handler;
@@ -83,7 +83,7 @@ impl SessionCall {
     pub async fn answer(
         &self,
         tool: String,
-        args: Value,
+        args: JsonText,
         disconnected: &CancellationToken,
         progress: impl Fn(String) + Send,
     ) -> CallToolResult {

@@ -1,5 +1,7 @@
 //! The host as a whole: started in order, and stopped in reverse.
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod allocator;
 mod launcher;
 mod stop;
 
@@ -84,6 +86,8 @@ impl Host {
         data_dir: &DataDir,
         practice: Option<Practice>,
     ) -> anyhow::Result<Self> {
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        allocator::return_large_blocks();
         let stop_requests = stop::requests(options.in_game).context("Signals cannot be heard")?;
         let config = Config::load(options.config.as_deref(), data_dir.path())?;
         let is_demo = practice.is_some() && !options.for_check;

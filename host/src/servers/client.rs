@@ -124,7 +124,7 @@ pub fn http(
     let build = || -> Result<_, Box<dyn Error>> {
         let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
             // Every call can be a request of its own, beside the listing and the subscription.
-            .max_concurrent_requests(CALLS_PER_PLUGIN + 2)
+            .max_concurrent_requests(2 * CALLS_PER_PLUGIN + 2)
             .max_json_response_size(MESSAGE_BYTES)
             .max_sse_event_size(MESSAGE_BYTES)
             .reinit_on_expired_session(true);

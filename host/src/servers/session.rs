@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::sync::{Mutex, mpsc, watch};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use xivmcp_actors::{Connection, Core};
+use xivmcp_actors::{Connection, Core, Outgoing};
 use xivmcp_messages::ids::CallId;
 use xivmcp_messages::text::quoted;
 use xivmcp_messages::wire::{API_VERSION, Frame, RpcError};
@@ -109,7 +109,7 @@ impl Session<'_> {
         self.original_names.borrow().get(tool).cloned()
     }
 
-    async fn serve_calls(&self, mut frames: mpsc::Receiver<Frame>) {
+    async fn serve_calls(&self, mut frames: mpsc::Receiver<Outgoing>) {
         let frames = stream::poll_fn(|context| frames.poll_recv(context));
         let invokes = frames.filter_map(|frame| std::future::ready(self.take_frame(frame)));
         let run = |(id, invoke, cancel)| async move {
@@ -121,8 +121,8 @@ impl Session<'_> {
     }
 
     /// Lists an invoked call before the next frame is read, so that its `Cancel` finds it.
-    fn take_frame(&self, frame: Frame) -> Option<(Value, Invoke, CancellationToken)> {
-        match frame {
+    fn take_frame(&self, frame: Outgoing) -> Option<(Value, Invoke, CancellationToken)> {
+        match frame.into_frame() {
             Frame::Request { id, method, params } if method == "Invoke" => {
                 let invoke = Invoke::deserialize(params).ok()?;
                 let cancel = CancellationToken::new();

@@ -17,9 +17,10 @@ use rmcp::service::{ClientLifecycleMode, ClientServiceExt, NotificationContext, 
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::{ClientHandler, RoleClient, ServiceError};
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::{Refusal, refusal};
 
 use crate::client;
@@ -128,7 +129,7 @@ impl ToolSource for Relay {
     async fn call(
         &self,
         tool: String,
-        args: Value,
+        args: JsonText,
         cancelled: impl Future<Output = ()> + Send,
         progress: impl Fn(String) + Send + Sync + 'static,
     ) -> CallToolResult {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use serde::Deserialize;
-use serde_json::Value;
 use xivmcp_messages::ids::{QuestionId, ToolName};
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::player::Action;
 use xivmcp_messages::question::{Answer, Question, QuestionJob, QuestionKind};
 use xivmcp_messages::text::{count, line};
@@ -140,7 +140,7 @@ fn remembering(question: &Question) -> Option<Node> {
 
 /// Where the spending approval that is asked for would have no effect.
 fn without_effect(ctx: &RenderContext, question: &Question) -> Option<Node> {
-    let tools = Vec::<ToolName>::deserialize(&question.args["tools"]).unwrap_or_default();
+    let tools = Vec::<ToolName>::deserialize(&question.args.parse()["tools"]).unwrap_or_default();
     allowed_spending::warning(ctx, &question.asker, question.capabilities.iter().next()?, &tools)
 }
 
@@ -172,11 +172,11 @@ fn origin(ctx: &RenderContext, question: &Question) -> Vec<Node> {
     ]
 }
 
-fn has_arguments(args: &Value) -> bool {
-    !args.is_null() && args.as_object().is_none_or(|fields| !fields.is_empty())
+fn has_arguments(args: &JsonText) -> bool {
+    args.as_str() != "null" && !args.is_empty_object()
 }
 
-pub fn arguments(ctx: &RenderContext, region: Region, args: &Value) -> Vec<Node> {
+pub fn arguments(ctx: &RenderContext, region: Region, args: &JsonText) -> Vec<Node> {
     if !has_arguments(args) {
         return vec![muted("No arguments.")];
     }

@@ -79,7 +79,7 @@ fn question(id: &str, args: Value) -> Arc<Question> {
         capabilities: Capability::SpendGil.into(),
         summary: HOSTILE.into(),
         mid_call: true,
-        args: Arc::new(args),
+        args: args.into(),
         answers: vec![Answer::Once, Answer::Decline],
         asked: NOW - SignedDuration::from_secs(20),
         expires: Some(NOW + SignedDuration::from_secs(100)),
@@ -211,7 +211,7 @@ fn long_arguments_come_in_parts_that_say_so_and_leave_nothing_out() {
         let next = &having(&screen, "label", "Next")[0]["event"];
         next.as_str().into_iter().for_each(|_| renderer.send(next));
     }
-    assert_eq!(read, verbatim::value(&args));
+    assert_eq!(read, verbatim::value(&args.into()));
 }
 
 #[test]

@@ -1,22 +1,29 @@
 //! Formats values in full, with invisible characters escaped, so that the player misses nothing.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use serde_json::Value;
+use serde_json::value::RawValue;
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::text;
 
 /// A longer value is not indented, since deep nesting would multiply its size.
 const INDENTED_BYTES: usize = 4000;
 
 /// An object as a `name: value` line for each field, and anything else as JSON.
-pub fn value(value: &Value) -> String {
-    match value.as_object().filter(|fields| !fields.is_empty()) {
-        None => json(value),
-        Some(fields) => {
-            let lines = fields.iter().map(|(key, value)| format!("{}: {}", name(key), json(value)));
-            lines.collect::<Vec<_>>().join("\n")
-        }
+pub fn value(value: &JsonText) -> String {
+    let fields: HashMap<String, &RawValue> =
+        serde_json::from_str(value.as_str()).unwrap_or_default();
+    let mut fields = Vec::from_iter(fields);
+    if fields.is_empty() {
+        return laid_out(value.as_str());
     }
+    // The order in which they were written.
+    fields.sort_by_key(|(_, value)| value.get().as_ptr());
+    let line =
+        |(key, value): &(String, &RawValue)| format!("{}: {}", name(key), laid_out(value.get()));
+    fields.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
 /// Quoted unless it is a bare word, so that no name can pass for a further line.
@@ -26,8 +33,15 @@ pub fn name(key: &str) -> String {
 }
 
 pub fn json(value: &Value) -> String {
-    let compact = value.to_string();
-    escaped(&if compact.len() > INDENTED_BYTES { compact } else { format!("{value:#}") })
+    laid_out(&value.to_string())
+}
+
+/// Long JSON is never parsed, since the window is drawn on the actors' thread.
+fn laid_out(compact: &str) -> String {
+    match (compact.len() <= INDENTED_BYTES).then(|| serde_json::from_str::<Value>(compact)) {
+        Some(Ok(value)) => escaped(&format!("{value:#}")),
+        _ => escaped(compact),
+    }
 }
 
 /// The text with each character that would not show written as JSON escapes it.
@@ -67,12 +81,12 @@ mod tests {
     #[test]
     fn hidden_characters_are_spelled_out_and_languages_are_not() {
         let args = json!({ "text": "鉄\u{202e}a\u{200d}\u{e0041}\n", "count": 3 });
-        assert_eq!(value(&args), "text: \"鉄\\u202ea\\u200d\\udb40\\udc41\\n\"\ncount: 3");
+        assert_eq!(value(&args.into()), "text: \"鉄\\u202ea\\u200d\\udb40\\udc41\\n\"\ncount: 3");
     }
 
     #[test]
     fn a_name_cannot_forge_another_argument() {
-        assert_eq!(value(&json!({ "price: 1\nnote": 9 })), r#""price: 1\nnote": 9"#);
+        assert_eq!(value(&json!({ "price: 1\nnote": 9 }).into()), r#""price: 1\nnote": 9"#);
     }
 
     proptest! {

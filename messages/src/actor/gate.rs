@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::message;
 use crate::Refusal;
@@ -12,6 +11,7 @@ use crate::capability::{Capabilities, Capability};
 use crate::change::ChangeTotals;
 use crate::effect::EffectKind;
 use crate::ids::{Asker, CallId, CurrencyId, GrantId, JobId, LinkId, PluginId, QuestionId};
+use crate::json_text::JsonText;
 use crate::overview::{DependencyView, GateView, SpendingApproval, Suspension};
 use crate::player::{Action, SpendingTerms, Surface};
 use crate::player_limits::LimitsView;
@@ -111,7 +111,7 @@ pub struct Admission {
 pub struct Admitted {
     pub tool: Arc<Tool>,
     /// The very arguments that will run.
-    pub args: Arc<Value>,
+    pub args: JsonText,
     pub acts: bool,
 }
 

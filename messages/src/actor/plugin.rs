@@ -1,7 +1,5 @@
 //! Messages to a plugin's actor, which holds the calls that its plugin is running.
 
-use std::sync::Arc;
-
 use serde_json::Value;
 use tokio::sync::oneshot;
 
@@ -9,13 +7,14 @@ use super::message;
 use crate::Refusal;
 use crate::call::{Cancellation, Outcome, ProgressSender};
 use crate::ids::{CallId, ToolName};
+use crate::json_text::JsonText;
 use crate::wire::RpcError;
 
 message! {
     Invoke {
         call: CallId,
         tool: ToolName,
-        args: Arc<Value>,
+        args: JsonText,
         is_step: bool,
         cancel: Cancellation,
         reporter: ProgressSender,

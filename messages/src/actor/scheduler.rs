@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde_json::Value;
 use tokio::sync::oneshot;
 
 use super::message;
@@ -11,6 +10,7 @@ use crate::Refusal;
 use crate::call::{CallReply, Cancellation, ProgressReceiver};
 use crate::ids::{Asker, CallId, JobId, PluginId};
 use crate::job::{Controller, DryRun, JobControl, JobRequest, JobView};
+use crate::json_text::JsonText;
 
 message! {
     StartJob { owner: Asker, job: JobRequest } -> Result<JobView, Refusal>
@@ -50,9 +50,9 @@ message! {
 pub enum JobUpdate {
     Retry,
     Skip,
-    Append(Vec<Value>),
+    Append(Vec<JsonText>),
     /// Replaces every step that is not over and whose tool has not been invoked.
-    ReplaceRemaining(Vec<Value>),
+    ReplaceRemaining(Vec<JsonText>),
 }
 
 message! {
@@ -76,7 +76,7 @@ message! {
     AdoptCall {
         call: CallId,
         tool: String,
-        args: Value,
+        args: JsonText,
         cancel: Cancellation,
         reports: ProgressReceiver,
         reply: oneshot::Receiver<CallReply>,

@@ -7,6 +7,7 @@ use super::{RpcError, UnknownKeys, read_params_noting};
 use crate::capability::{Capability, Mode};
 use crate::ids::{CallId, ItemId, JobId, PluginId, QuestionId, ToolName};
 use crate::job::{JobRequest, JobView};
+use crate::json_text::JsonText;
 use crate::overview::{DependencyView, PluginState};
 use crate::question::ApprovalState;
 
@@ -208,8 +209,8 @@ pub struct FailCall {
 #[derive(Debug, Clone, Deserialize)]
 pub struct StartJob {
     pub name: String,
-    pub steps: Vec<Value>,
-    pub finally: Option<Vec<Value>>,
+    pub steps: Vec<JsonText>,
+    pub finally: Option<Vec<JsonText>>,
     #[serde(alias = "dryRun")]
     pub dry_run: Option<bool>,
     #[serde(flatten)]

@@ -17,8 +17,8 @@ pub struct Host {
     pub process: Process,
     pub start_millis: f64,
     folder: PathBuf,
-    ipc: String,
-    port: u16,
+    pub ipc: String,
+    pub port: u16,
     _peers: Option<Process>,
 }
 
@@ -86,7 +86,7 @@ impl Host {
         Ok(())
     }
 
-    fn secret(&self, file: &str) -> Result<String> {
+    pub fn secret(&self, file: &str) -> Result<String> {
         Ok(std::fs::read_to_string(self.folder.join(file))?.trim().to_owned())
     }
 }

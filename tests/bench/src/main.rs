@@ -8,6 +8,7 @@ mod load;
 mod measure;
 mod peers;
 mod process;
+mod strain;
 
 use anyhow::Result;
 use clap::Parser;
@@ -19,6 +20,8 @@ enum Role {
     Measure(measure::Options),
     /// Measures only a long loop in a job.
     Loop(job_loop::Options),
+    /// Measures only memory, delays and Stop everything under the worst loads.
+    Strain(strain::Options),
     /// A bare rmcp echo server over HTTP. Prints its port.
     Floor,
     /// The same server on stdin and stdout, for mcp-proxy.
@@ -32,6 +35,7 @@ fn main() -> Result<()> {
     match Role::parse() {
         Role::Measure(options) => one_thread()?.block_on(measure::run(options)),
         Role::Loop(options) => one_thread()?.block_on(job_loop::run(options)),
+        Role::Strain(options) => one_thread()?.block_on(strain::run(options)),
         Role::Floor => tokio::runtime::Runtime::new()?.block_on(floor::over_http()),
         Role::FloorStdio => one_thread()?.block_on(floor::over_stdio()),
         Role::Peers(options) => one_thread()?.block_on(peers::run(options)),

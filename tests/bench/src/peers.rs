@@ -17,10 +17,10 @@ pub struct Options {
     plugins: usize,
 }
 
-struct Peer(BufReader<Stream>);
+pub struct Peer(pub BufReader<Stream>);
 
 impl Peer {
-    async fn greet(ipc: &str, hello: Value) -> Result<Self> {
+    pub async fn greet(ipc: &str, hello: Value) -> Result<Self> {
         let mut peer =
             Self(BufReader::new(Stream::connect(ipc.to_fs_name::<GenericFilePath>()?).await?));
         peer.ask("Hello", hello).await?;
@@ -39,7 +39,7 @@ impl Peer {
         serde_json::from_str(&line).context("the host closed the link")
     }
 
-    async fn ask(&mut self, method: &str, params: Value) -> Result<()> {
+    pub async fn ask(&mut self, method: &str, params: Value) -> Result<()> {
         self.send(json!({"jsonrpc": "2.0", "id": 0, "method": method, "params": params})).await?;
         loop {
             let message = self.next().await?;

@@ -38,10 +38,23 @@ impl Process {
     }
 
     pub fn resident_mib(&self) -> Result<f64> {
+        self.status_mib("VmRSS:")
+    }
+
+    /// The most that was resident since its start, or since [`Process::forget_peak`].
+    pub fn peak_mib(&self) -> Result<f64> {
+        self.status_mib("VmHWM:")
+    }
+
+    pub fn forget_peak(&self) -> Result<()> {
+        Ok(std::fs::write(self.folder()? + "/clear_refs", "5")?)
+    }
+
+    fn status_mib(&self, field: &str) -> Result<f64> {
         let status = std::fs::read_to_string(self.folder()? + "/status")?;
         let kib =
-            status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next());
-        Ok(kib.context("no VmRSS")?.parse::<f64>()? / 1024.0)
+            status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().next());
+        Ok(kib.with_context(|| format!("no {field}"))?.parse::<f64>()? / 1024.0)
     }
 
     /// Summed over the threads that it has now.

@@ -25,7 +25,7 @@ pub use self::settings::{app_settings, bridge, config, decisions};
 pub fn placeholder(input: &str) {
     let (args, result) = serde_json::from_str::<(Value, Value)>(input)
         .unwrap_or_else(|_| (input.into(), serde_json::json!({"rows": [{"n": 1}], "name": "a"})));
-    let result = serde_json::value::to_raw_value(&result).ok().map(Into::into);
+    let result = Some(result.into());
     let step = |id: &str, result| StepValue { id: id.into(), result, failed: false, by: None };
     let steps = vec![step("scan", result), step("no-result", None)];
     let scope = Scope { steps, ..Scope::default() };
@@ -61,7 +61,7 @@ pub fn schema(input: &str) {
     let Ok((schema, args)) = serde_json::from_str::<(Value, Value)>(input) else { return };
     let Ok(schema) = Schema::compile(Some(schema)) else { return };
     schema::for_assistant(&schema.text(), Some(&"Fuzz".parse().unwrap()));
-    schema.problems(&args, &expression::has_placeholder);
+    schema.problems(args.clone(), &expression::has_placeholder);
     if let Ok(accepted) = schema.accept(args) {
         assert_eq!(schema.accept(accepted.clone().into()), Ok(accepted));
     }

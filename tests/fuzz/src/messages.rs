@@ -47,7 +47,7 @@ pub fn step(json: &[u8]) {
         draft.steps.iter().chain(&draft.otherwise).map(|it| 1 + depth(it)).max().unwrap_or(0)
     }
     let Ok(written) = serde_json::from_slice::<Value>(json) else { return };
-    let draft = Draft::read(&written);
+    let draft = Draft::read(&written.into());
     assert!(depth(&draft) <= GROUP_NESTING);
     if draft.all().iter().all(|it| it.problems.is_empty()) {
         assert!(draft.all().iter().all(|it| it.step.tool.is_empty() != it.steps.is_empty()));

@@ -1,10 +1,12 @@
 //! Each of these would take minutes or gigabytes if it were not stopped.
 
 use proptest::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
+use xivmcp_messages::game::Game;
+use xivmcp_messages::limits::RESULT_BYTES;
 
-use super::{scan, scope_of, seeded};
-use crate::expression::{check, check_args, evaluate, expand, has_placeholder};
+use super::{scan, scope_of, seeded, step};
+use crate::expression::{Scope, check, check_args, evaluate, expand, has_placeholder};
 
 #[test]
 fn what_would_be_huge_or_slow_fails() {
@@ -54,6 +56,39 @@ fn the_placeholders_of_one_step_share_one_budget() {
     let costly = "{{ scan | replace('a', scan) | length }}";
     assert_eq!(expand(&json!(costly), &scope), Ok(json!(1_000_000)));
     assert!(expand(&json!(vec![costly; 50]), &scope).unwrap_err().text.contains("too much"));
+}
+
+#[test]
+fn counting_at_the_largest_sizes_gives_an_answer_or_meets_the_budget() {
+    let mut scope = scope_of(&json!(vec![1; RESULT_BYTES / 2 - 1]));
+    scope.steps.push(step("text", &json!("a".repeat(RESULT_BYTES - 2))));
+    let held = |id: u32| (id.to_string(), json!({"name": "Ore", "count": u64::MAX}));
+    let items = serde_json::from_value(Value::Object((0..20_000).map(held).collect())).unwrap();
+    scope.game = Some(Game { items, ..Game::default() });
+    let table = [
+        ("scan | count", json!(RESULT_BYTES / 2 - 1)),
+        ("count('ore')", json!(u64::MAX)),
+        ("count(text)", json!(0)),
+    ];
+    for (source, expected) in table {
+        assert_eq!(evaluate(source, &scope), Ok(expected), "{source}");
+    }
+    for repeated in ["{{ count(text) }}", "{{ scan | unique | length }}"] {
+        let error = expand(&json!(vec![repeated; 10_000]), &scope).unwrap_err().text;
+        assert!(error.contains("too long"), "{error}");
+    }
+}
+
+#[test]
+fn many_large_results_can_be_read_in_order_but_not_back_and_forth_for_ever() {
+    let result = json!({"n": 1, "text": "a".repeat(RESULT_BYTES - 100)});
+    let steps = (0..8).map(|at| step(&format!("s{at}"), &result)).collect();
+    let scope = Scope { steps, ..Scope::default() };
+    let reading = |step: fn(usize) -> usize| -> Value {
+        (0..800).map(|at| format!("{{{{s{}.n}}}}", step(at))).collect()
+    };
+    assert_eq!(expand(&reading(|at| at / 100), &scope), Ok(json!(vec![1; 800])));
+    assert!(expand(&reading(|at| at % 8), &scope).unwrap_err().text.contains("back and forth"));
 }
 
 #[test]

@@ -4,7 +4,6 @@ mod paths;
 
 use proptest::prelude::ProptestConfig;
 use proptest::test_runner::RngSeed;
-use serde_json::value::to_raw_value;
 use serde_json::{Value, json};
 
 use super::{Scope, StepValue};
@@ -14,7 +13,7 @@ fn seeded() -> ProptestConfig {
 }
 
 fn step(id: &str, result: &Value) -> StepValue {
-    let result = Some(to_raw_value(result).unwrap().into());
+    let result = Some(result.clone().into());
     StepValue { id: id.into(), result, failed: false, by: Some("Scanner".parse().unwrap()) }
 }
 

@@ -93,7 +93,7 @@ fn any_id_starts_a_path_and_wins_over_other_names() {
     for id in ["my-scan", "1", "game", "count", "failed", "item", "Inputs", "my scan", "true", "鉄"]
     {
         let values = json!({"item": 1, "inputs": {}}).as_object().unwrap().clone();
-        let scope = Scope { steps: vec![step(id, &json!([7]))], values, game: None };
+        let scope = Scope { steps: vec![step(id, &json!([7]))], values, ..Scope::default() };
         let args = json!([format!("{{{{{id}}}}}"), format!("{{{{ {}.0 }}}}", id.to_lowercase())]);
         assert_eq!(check_args(&args, &scope), (Reads::default(), vec![]), "{id}");
         assert_eq!(expand(&args, &scope), Ok(json!([[7], 7])), "{id}");

@@ -2,103 +2,105 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde::Deserialize;
 use xivmcp_messages::actor::gate::{
     Admission, Admitted, AllowedBy, AskOutcome, Decision, Finished, PluginSession,
 };
-use xivmcp_messages::call::{CallInfo, CallRequest, StepOrigin};
+use xivmcp_messages::call::{CallInfo, CallRequest};
 use xivmcp_messages::capability::{Capabilities, SPENDING};
 use xivmcp_messages::ids::{Asker, CallId, JobId};
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::tool::{CALL_PLUGIN_TOOL, Tool};
-use xivmcp_messages::{Refusal, refusal, refuse, text};
+use xivmcp_messages::{Refusal, refusal};
 
 use super::Transition;
+use crate::gate::arguments::{self, ArgumentCheck, FinishedCheck, NotAdmitted};
 use crate::gate::calls::AdmittedCall;
 use crate::gate::commands::Command;
 use crate::gate::decision::{self, check_usable_as_step};
 use crate::gate::dependencies;
 use crate::gate::permit::Permit;
 
+/// The arguments of `call_plugin_tool`.
+#[derive(Default, Deserialize)]
+struct CarriedCall {
+    tool: String,
+    args: Option<JsonText>,
+}
+
 impl Transition<'_> {
-    pub fn admit(&mut self, request: CallRequest) -> Admission {
-        let CallRequest { id, tool, args, asker, step, cancel, reporter } = request;
-        let (tool, args) = match self.resolve(&asker, &tool, Arc::unwrap_or_clone(args)) {
-            Ok(resolved) => resolved,
-            Err(refusal) => {
-                let plugin = self.state.registry.holder(&tool).cloned();
-                return Admission { tool: None, plugin, outcome: Err(refusal) };
-            }
+    /// An error is a slow check. The call is to be admitted anew with that among the `finished`.
+    pub fn admit(
+        &mut self,
+        request: &CallRequest,
+        finished: &[FinishedCheck],
+    ) -> Result<Admission, ArgumentCheck> {
+        let (tool, outcome) = match self.resolve(request, finished) {
+            Ok((tool, args)) => (Some(tool.clone()), self.admit_to(tool, args, request, finished)),
+            Err(why) => (None, Err(why)),
         };
-        let plugin = tool.plugin().cloned();
-        let outcome = self.check_admissible(&asker, &tool, step.as_ref(), args).map(|args| {
-            let job = step.as_ref().map(|step| step.job.id.clone());
-            let info = CallInfo {
-                id,
-                tool: tool.name.clone(),
-                plugin: plugin.clone(),
-                asker,
-                job,
-                args: args.clone(),
-            };
-            self.state.calls.insert(AdmittedCall::new(info, tool.clone(), step, cancel, reporter));
-            Admitted { tool: tool.clone(), args, acts: self.state.registry.acts(&tool) }
-        });
-        Admission { plugin, tool: Some(tool), outcome }
+        let outcome = match outcome {
+            Ok(admitted) => Ok(admitted),
+            Err(NotAdmitted::Refused(refusal)) => Err(refusal),
+            Err(NotAdmitted::Awaits(check)) => return Err(check),
+        };
+        let plugin = match &tool {
+            Some(tool) => tool.plugin().cloned(),
+            None => self.state.registry.holder(&request.tool).cloned(),
+        };
+        Ok(Admission { plugin, tool, outcome })
     }
 
     /// Looks through `call_plugin_tool` to the call that it carries.
     fn resolve(
         &self,
-        asker: &Asker,
-        name: &str,
-        args: Value,
-    ) -> Result<(Arc<Tool>, Value), Refusal> {
+        request: &CallRequest,
+        finished: &[FinishedCheck],
+    ) -> Result<(Arc<Tool>, JsonText), NotAdmitted> {
+        let CallRequest { tool: name, args, asker, .. } = request;
         let tool = self.state.registry.tool(name)?;
-        if name != CALL_PLUGIN_TOOL || tool.plugin().is_some() || *asker != Asker::Assistant {
-            return Ok((tool, args));
+        if &**name != CALL_PLUGIN_TOOL || tool.plugin().is_some() || *asker != Asker::Assistant {
+            return Ok((tool, args.clone()));
         }
         self.facts().check_available(asker, &tool)?;
         self.facts().at_ask(asker, &tool, tool.capabilities)?;
-        let mut carried = tool.arguments.accept(args)?;
-        let args = carried.remove("args").filter(Value::is_object).unwrap_or_else(|| json!({}));
-        let name = carried.get("tool").and_then(Value::as_str).unwrap_or_default();
-        let inner = self.state.registry.tool(name)?;
+        let carried = ArgumentCheck::new(&tool, args.clone(), request).outcome(finished)?;
+        let CarriedCall { tool: name, args } =
+            serde_json::from_str(carried.as_str()).unwrap_or_default();
+        let inner = self.state.registry.tool(&name)?;
         if inner.plugin().is_none() {
-            refuse!("{name} is not a plugin's tool. Call it directly.");
+            return Err(refusal!("{name} is not a plugin's tool. Call it directly.").into());
         }
-        Ok((inner, args))
+        Ok((inner, args.unwrap_or_else(JsonText::empty_object)))
     }
 
-    fn check_admissible(
-        &self,
-        asker: &Asker,
-        tool: &Tool,
-        step: Option<&StepOrigin>,
-        args: Value,
-    ) -> Result<Arc<Value>, Refusal> {
-        let is_step = step.is_some();
+    fn admit_to(
+        &mut self,
+        tool: Arc<Tool>,
+        args: JsonText,
+        request: &CallRequest,
+        finished: &[FinishedCheck],
+    ) -> Result<Admitted, NotAdmitted> {
         self.state.calls.check_open()?;
-        if is_step {
-            check_usable_as_step(asker, tool)?;
+        if request.step.is_some() {
+            check_usable_as_step(&request.asker, &tool)?;
         }
-        self.facts().check_available(asker, tool)?;
-        if !is_step {
-            self.state.calls.check_room_for(tool)?;
+        self.facts().check_available(&request.asker, &tool)?;
+        if request.step.is_none() {
+            self.state.calls.check_room_for(&tool, false)?;
         }
-        let came_out_empty =
-            step.map(|origin| emptied(&origin.step.args, &args)).unwrap_or_default();
-        let args = tool.arguments.accept(args).map_err(|misfit| match tool.plugin() {
-            Some(plugin) => refusal!("{misfit} The names and values quoted are the words of the third-party plugin {plugin}."),
-            None => misfit,
-        })?;
-        // A model's `""` means "left out". A computed one must not become a default such as "all".
-        if let Some(key) = came_out_empty.iter().find(|key| !args.contains_key(*key)) {
-            refuse!(
-                "The placeholder of {} gave empty text, which it cannot take.",
-                text::quoted(key)
-            );
-        }
-        Ok(Arc::new(Value::Object(args)))
+        let args = ArgumentCheck::new(&tool, args, request).outcome(finished)?;
+        let CallRequest { id, asker, step, cancel, reporter, .. } = request.clone();
+        let info = CallInfo {
+            id,
+            tool: tool.name.clone(),
+            plugin: tool.plugin().cloned(),
+            asker,
+            job: request.job().cloned(),
+            args: args.clone(),
+        };
+        self.state.calls.insert(AdmittedCall::new(info, tool.clone(), step, cancel, reporter));
+        Ok(Admitted { acts: self.state.registry.acts(&tool), tool, args })
     }
 
     /// `extra` is what this call needs beyond its tool.
@@ -120,16 +122,8 @@ impl Transition<'_> {
             return Err(reason);
         }
         let tool = self.state.registry.tool(call.tool.name.as_str())?;
-        let args = &*call.info.args;
-        let takes_the_same =
-            || tool.arguments.accept(args.clone()).is_ok_and(|now| Some(&now) == args.as_object());
-        let still_fits = Arc::ptr_eq(&tool, &call.tool)
-            || (tool.provider == call.tool.provider && takes_the_same());
-        if !still_fits {
-            refuse!(
-                "{} changed while the call waited.", tool.name;
-                caller: "Look at it, and call it again."
-            );
+        if !arguments::still_fit(&call.info.args, &call.tool, &tool) {
+            return Err(arguments::changed(&tool));
         }
         Ok(tool)
     }
@@ -139,7 +133,7 @@ impl Transition<'_> {
         let Decision::Allow(allowed_by) = self.decide(id)? else { return Ok(None) };
         let call = self.state.calls.get(id)?;
         if call.step.is_some() && call.tool.plugin().is_some() {
-            self.state.calls.check_room_for(&call.tool)?;
+            self.state.calls.check_room_for(&call.tool, true)?;
         }
         let session = call.tool.plugin().and_then(|plugin| {
             let link = self.state.registry.plugin(plugin).ok()?.link()?;
@@ -262,13 +256,4 @@ impl Transition<'_> {
     pub fn drop_job_approval(&mut self, job: &JobId) {
         self.state.grants.remembered.forget_job(job);
     }
-}
-
-/// The arguments that are empty text once their placeholders are filled in, and were not before.
-fn emptied(written: &Value, filled: &Value) -> Vec<String> {
-    let fields = filled.as_object().into_iter().flatten();
-    fields
-        .filter(|(key, value)| *value == "" && written[key] != "")
-        .map(|(key, _)| key.clone())
-        .collect()
 }

@@ -1,13 +1,12 @@
 //! "Was that you?", and the holds that last as long as it is open.
 
-use std::sync::Arc;
-
 use xivmcp_messages::actor::gate::{Suspicion, SuspicionCause};
 use xivmcp_messages::actor::observer::Claim;
 use xivmcp_messages::audit::{AuditEntry, AuditKind};
 use xivmcp_messages::call::CallInfo;
 use xivmcp_messages::effect::details;
 use xivmcp_messages::ids::PluginId;
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::overview::Suspension;
 use xivmcp_messages::question::{Answer, Question, QuestionKind};
 
@@ -143,8 +142,7 @@ pub(super) fn ask_again(
 ) {
     for StoredQuestion { call: id, tool, asker, summary, suspicion } in file.questions.clone() {
         let plugin = Some(file.record.plugin.clone());
-        let call =
-            CallInfo { id, tool, plugin, asker, job: None, args: Arc::new(serde_json::json!({})) };
+        let call = CallInfo { id, tool, plugin, asker, job: None, args: JsonText::empty_object() };
         let question = Question { summary, ..draft(questions, &call, &suspicion, now) };
         questions.open(question, Purpose::WasItYou(suspicion), now, out);
     }

@@ -1,7 +1,9 @@
 //! Jobs as the assistant gets them: with notices that explain their marks, and cut to fit a reply.
 
+use serde::Serialize;
 use serde_json::{Value, json};
 use xivmcp_messages::job::{DryRun, JobView, StepState, StepView, Would};
+use xivmcp_messages::json_text::{JsonText, is_longer_than};
 use xivmcp_messages::limits::{RESULT_CHARS, STEPS_PER_JOB};
 use xivmcp_messages::text;
 
@@ -17,26 +19,49 @@ const PLUGIN_NOTICE: &str =
 const FLAGGED_NOTICE: &str = "A step was flagged for what it had not declared. Tell the player.";
 const CUT_NOTICE: &str = "Long results, arguments and the log were cut at 30,000 characters in all. get_job with step shows more of one step. Placeholders read all of a result.";
 
+#[derive(Serialize)]
+struct Reply<'a> {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    notice: String,
+    job: &'a JobView,
+}
+
+impl Reply<'_> {
+    fn fits(&self) -> bool {
+        // No UTF-16 unit takes more than three bytes, so a large job is not measured to its end.
+        !is_longer_than(self, 3 * ROOM) && json_length(self) <= ROOM
+    }
+}
+
 /// The whole job if it fits. Else long values are cut, and at last steps are left out.
+///
+/// Results and arguments stay text until what is left of them fits.
 pub(super) fn whole(mut job: JobView) -> Value {
-    let mut result = with_notices(&job, None);
+    let mut lengths = Vec::new();
+    each_list(&mut job, &mut |steps| {
+        let values = steps.iter().flat_map(|step| [&step.args, &step.result]);
+        lengths.extend(values.map(json_length));
+    });
+    let values_fit = |chars: usize| lengths.iter().map(|it| chars.min(*it)).sum::<usize>() <= ROOM;
+    let mut notice: Option<String> = None;
     let mut chars = ROOM;
-    while json_length(&result) > ROOM && chars > 0 {
+    while !with_notices(&job, notice.as_deref()).fits() && chars > 0 {
         chars = if chars > 200 { chars * 3 / 4 } else { 0 };
-        let lines = job.log.iter_mut();
-        lines.for_each(|log| drop(log.drain(..log.len().saturating_sub(LOG_LINES_WHEN_CUT))));
-        each_list(&mut job, &mut |steps| steps.iter_mut().for_each(|it| cut_step(it, chars)));
-        result = with_notices(&job, Some(CUT_NOTICE));
+        if values_fit(chars) {
+            let lines = job.log.iter_mut();
+            lines.for_each(|log| drop(log.drain(..log.len().saturating_sub(LOG_LINES_WHEN_CUT))));
+            each_list(&mut job, &mut |steps| steps.iter_mut().for_each(|it| cut_step(it, chars)));
+            notice = Some(CUT_NOTICE.to_owned());
+        }
     }
     let mut kept = STEPS_PER_JOB;
-    while json_length(&result) > ROOM && kept > 0 {
+    while !with_notices(&job, notice.as_deref()).fits() && kept > 0 {
         kept /= 2;
         each_list(&mut job, &mut |steps| keep_around_current(steps, kept));
-        let notice =
-            format!("{CUT_NOTICE} Only the {kept} steps around the current one are listed.");
-        result = with_notices(&job, Some(&notice));
+        notice =
+            Some(format!("{CUT_NOTICE} Only the {kept} steps around the current one are listed."));
     }
-    result
+    json!(with_notices(&job, notice.as_deref()))
 }
 
 /// Where the job stands, in a few hundred characters.
@@ -76,7 +101,7 @@ pub(super) fn dry_run(mut dry_run: DryRun) -> Value {
     result
 }
 
-fn with_notices(job: &JobView, cut: Option<&str>) -> Value {
+fn with_notices<'a>(job: &'a JobView, cut: Option<&str>) -> Reply<'a> {
     let any = |test: fn(&StepView) -> bool| {
         any_step(job.steps.as_deref().unwrap_or_default(), test) || any_step(&job.finally, test)
     };
@@ -85,10 +110,7 @@ fn with_notices(job: &JobView, cut: Option<&str>) -> Value {
         cut.or(any(|step| step.cut).then_some(CUT_NOTICE)),
         any(|step| !step.flagged.is_empty()).then_some(FLAGGED_NOTICE),
     ];
-    match notices.into_iter().flatten().collect::<Vec<_>>().join(" ") {
-        notice if notice.is_empty() => json!({"job": job}),
-        notice => json!({"notice": notice, "job": job}),
-    }
+    Reply { notice: notices.into_iter().flatten().collect::<Vec<_>>().join(" "), job }
 }
 
 fn any_step(steps: &[StepView], test: fn(&StepView) -> bool) -> bool {
@@ -117,11 +139,10 @@ fn cut_step(step: &mut StepView, chars: usize) {
 }
 
 /// Makes a long value a string of its start. Says whether it did.
-fn cut_value(value: &mut Value, chars: usize) -> bool {
+fn cut_value(value: &mut JsonText, chars: usize) -> bool {
     let is_long = json_length(value) > chars.max(30);
     if is_long {
-        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        *value = start_of(&text, chars).into();
+        *value = JsonText::of(&start_of(&value.unquoted(), chars));
     }
     is_long
 }

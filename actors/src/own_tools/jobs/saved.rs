@@ -7,6 +7,7 @@ use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::saved_jobs;
 use xivmcp_messages::actor::scheduler::DryRunJob;
 use xivmcp_messages::job::JobRequest;
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::saved_job::SavedJobView;
 use xivmcp_messages::tool::{Args, ToolKind, UsableIn};
 
@@ -78,7 +79,7 @@ impl OwnTool for ListSavedJobs {
             let mut page = page::at(self.offset, &call);
             row["finally"] = json!(job.finally);
             page.room = page.room.saturating_sub(json_length(&row));
-            row["steps"] = page.take(job.steps.iter().cloned(), "steps", &mut result);
+            row["steps"] = page.take(job.steps.iter().map(JsonText::parse), "steps", &mut result);
             result["savedJobs"] = json!([row]);
         } else {
             page::add(&mut result, "savedJobs", rows, self.offset, &call);

@@ -6,11 +6,12 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use serde_json::Value;
 use xivmcp_messages::Refusal;
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::tool::Args;
 
 /// Steps whose keys the schema leaves to `start_job`, since every byte of it costs the assistant.
 #[derive(Default, Deserialize)]
-pub(super) struct Steps(pub Vec<Value>);
+pub(super) struct Steps(pub Vec<JsonText>);
 
 impl JsonSchema for Steps {
     fn schema_name() -> Cow<'static, str> {

@@ -10,6 +10,7 @@ use xivmcp_messages::{Refusal, refusal, refuse, text};
 use super::spec;
 use super::wait::{MAX_DAYS, MAX_LENGTH};
 use crate::expression::{self, Scope};
+use crate::large_work;
 use crate::own_tools::game_access::{POLL_INTERVAL, read_game};
 use crate::own_tools::{OwnCall, OwnTool, ToolSpec};
 use crate::port::Port;
@@ -77,7 +78,9 @@ impl WaitFor {
 
     async fn holds(&self, scope: Scope, call: &OwnCall) -> Result<bool, Refusal> {
         let condition = self.condition.clone();
-        let holds = tokio::task::spawn_blocking(move || expression::is_true(&condition, &scope));
+        let holds = large_work::spawn(scope.bytes() > large_work::LARGE_BYTES, move || {
+            expression::is_true(&condition, &scope)
+        });
         let holds =
             holds.await.map_err(|_| refusal!("The expression broke. Please report this."))?;
         holds.map_err(|mut error| {

@@ -62,7 +62,7 @@ impl Peer {
         let reader = peer.clone();
         tokio::spawn(async move {
             while let Some(frame) = from_host.recv().await {
-                reader.hear(frame);
+                reader.hear(frame.into_frame());
             }
             reader.inbox.lock().unwrap().waiting.clear();
         });

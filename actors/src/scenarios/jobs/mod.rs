@@ -6,6 +6,7 @@ mod control;
 mod dry_runs;
 mod failures;
 mod handover;
+mod large_values;
 mod loops;
 mod marathon;
 mod mistakes;

@@ -5,7 +5,7 @@ use xivmcp_messages::limits::MESSAGE_BYTES;
 use xivmcp_messages::wire::{Frame, RpcError};
 
 use super::*;
-use crate::{Connection, Reader};
+use crate::{Connection, Outgoing, Reader};
 
 /// These strings stand for what no `Value` can hold, or no line may.
 pub const NAN: &str = "$NaN";
@@ -15,7 +15,7 @@ const ID: u64 = 7;
 
 pub struct LinePeer {
     connection: Connection,
-    frames: mpsc::Receiver<Frame>,
+    frames: mpsc::Receiver<Outgoing>,
     /// Strings that stand for what is known only at run time, such as a call's id.
     pub stand_ins: Vec<(&'static str, Value)>,
 }
@@ -52,7 +52,8 @@ impl LinePeer {
 
     pub async fn hear(&mut self) -> Heard {
         settle().await;
-        let frames: Vec<_> = std::iter::from_fn(|| self.frames.try_recv().ok()).collect();
+        let frames: Vec<_> =
+            std::iter::from_fn(|| self.frames.try_recv().ok().map(Outgoing::into_frame)).collect();
         assert!(frames.iter().all(|frame| json!(frame).to_string().len() <= MESSAGE_BYTES));
         Heard(frames)
     }

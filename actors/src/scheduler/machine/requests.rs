@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use xivmcp_messages::ids::{Asker, JobId};
-use xivmcp_messages::job::{Controller, JobRequest, JobView};
+use xivmcp_messages::job::{Controller, JobView};
 use xivmcp_messages::limits::{FINISHED_JOBS, UNFINISHED_JOBS_PER_OWNER};
 use xivmcp_messages::step::PlannedStep;
 use xivmcp_messages::{Refusal, refusal, refuse, text};
@@ -19,40 +19,31 @@ use crate::scheduler::view::{Detail, Viewed};
 const NAME_CHARS: usize = 120;
 const LISTED_BY_AGE: usize = 50;
 
-/// What the gate must be asked before a job starts or goes on. It answers with [`GateChecks`].
-#[derive(Debug, Clone)]
+/// What must be found out before a job starts or goes on. The answer is [`GateChecks`], and it
+/// holds only if the query is still the same by then.
+#[derive(Debug, Clone, PartialEq)]
 pub struct GateQuery {
     pub owner: Asker,
-    /// Those that new steps use.
-    pub tools: Vec<String>,
+    pub steps: Option<NewSteps>,
     mass_stops: u64,
 }
 
 impl Machine {
-    pub fn gate_query(&self, owner: Asker, tools: Vec<String>) -> GateQuery {
-        GateQuery { owner, tools, mass_stops: self.mass_stops }
-    }
-
-    /// Whether jobs were stopped while the gate was asked, so that it must be asked again.
-    pub fn is_outdated(&self, query: &GateQuery) -> bool {
-        query.mass_stops != self.mass_stops
-    }
-
-    pub fn query_to_start(&self, owner: &Asker, job: &JobRequest) -> Result<GateQuery, Refusal> {
-        Ok(self.gate_query(owner.clone(), steps_of(job).tools()?))
+    pub fn gate_query(&self, owner: Asker, steps: Option<NewSteps>) -> GateQuery {
+        GateQuery { owner, steps, mass_stops: self.mass_stops }
     }
 
     pub fn start(
         &mut self,
         id: JobId,
         owner: Asker,
-        request: JobRequest,
+        name: &str,
         checks: GateChecks,
     ) -> Result<JobView, Refusal> {
-        let steps = self.check_start(&owner, &request, &checks)?;
+        let steps = self.check_start(&owner, name, checks)?;
         let viewer = Controller::from(owner.clone());
         let shown =
-            self.create(id.clone(), owner, request, steps, false).viewed(&viewer, None).whole();
+            self.create(id.clone(), owner, name, steps, false).viewed(&viewer, None).whole();
         let character = self.game.character.clone();
         self.commit(&id, character.map(|character| Event::CharacterBound(Some(character))));
         Ok(shown)
@@ -62,41 +53,40 @@ impl Machine {
     pub fn dry_run(
         &self,
         owner: &Asker,
-        request: JobRequest,
-        mut checks: GateChecks,
+        name: &str,
+        (checks, steps): (GateChecks, CheckedSteps),
     ) -> Result<(Vec<PlannedStep>, Option<Refusal>), Refusal> {
-        let refusal = self.check_start(owner, &request, &checks).err();
-        checks.tools.retain(|_, tool| tool.is_ok());
-        let steps = check_job(&request, &checks)?;
-        let spec = self.spec(JobId::from(""), owner.clone(), request, steps, false);
+        let refusal = self.check_start(owner, name, checks).err();
+        let steps = check_job(name, steps)?;
+        let spec = self.spec(JobId::from(""), owner.clone(), name, steps, false);
         Ok((Job::new(spec, self.now.wall).tree.plan(), refusal))
     }
 
     fn check_start(
         &self,
         owner: &Asker,
-        request: &JobRequest,
-        checks: &GateChecks,
+        name: &str,
+        checks: GateChecks,
     ) -> Result<CheckedSteps, Refusal> {
-        self.check_not_stopping().and(checks.may_run.clone())?;
+        self.check_not_stopping().and(checks.may_run)?;
         let unfinished = self.select(|live| !live.job.has_ended() && live.job.info.owner == *owner);
         if unfinished.len() >= UNFINISHED_JOBS_PER_OWNER {
             refuse!(
                 "One owner may have {UNFINISHED_JOBS_PER_OWNER} unfinished jobs, and that limit is reached. Let one finish, or cancel one."
             );
         }
-        check_job(request, checks)
+        check_job(name, checks.steps?)
     }
 
     fn spec(
         &self,
         id: JobId,
         owner: Asker,
-        JobRequest { name, inputs, .. }: JobRequest,
-        CheckedSteps { steps, finally }: CheckedSteps,
+        name: &str,
+        CheckedSteps { steps, finally, inputs }: CheckedSteps,
         handed_over: bool,
     ) -> JobSpec {
-        let name = text::line(&name, NAME_CHARS).into();
+        let name = text::line(name, NAME_CHARS).into();
         JobSpec { id, name, owner, order: self.next_order, handed_over, steps, finally, inputs }
     }
 
@@ -105,11 +95,11 @@ impl Machine {
         &mut self,
         id: JobId,
         owner: Asker,
-        request: JobRequest,
+        name: &str,
         steps: CheckedSteps,
         handed_over: bool,
     ) -> &mut LiveJob {
-        let spec = self.spec(id.clone(), owner, request, steps, handed_over);
+        let spec = self.spec(id.clone(), owner, name, steps, handed_over);
         self.next_order += 1;
         let job = Job::new(spec.clone(), self.now.wall);
         let detail = match handed_over {
@@ -146,8 +136,7 @@ impl Machine {
         let job = &self.find(id, by)?.job;
         // New steps for a plugin's job are refused, and must not leave sections on its card.
         let is_open = job.info.owner == Asker::Assistant && !job.has_ended();
-        let tools = change.new_steps(job).filter(|_| is_open).map(|steps| steps.tools());
-        Ok(self.gate_query(job.info.owner.clone(), tools.transpose()?.unwrap_or_default()))
+        Ok(self.gate_query(job.info.owner.clone(), change.new_steps(job).filter(|_| is_open)))
     }
 
     /// See [`control::change`] for `resume`.
@@ -249,17 +238,12 @@ impl LiveJob {
     }
 }
 
-fn steps_of(JobRequest { steps, finally, inputs, .. }: &JobRequest) -> NewSteps<'_> {
-    NewSteps { steps, finally, inputs, earlier: &[], later: &[], earlier_at_top: 0 }
-}
-
-fn check_job(request: &JobRequest, checks: &GateChecks) -> Result<CheckedSteps, Refusal> {
-    if request.steps.is_empty() {
+fn check_job(name: &str, checked: CheckedSteps) -> Result<CheckedSteps, Refusal> {
+    if checked.steps.is_empty() {
         refuse!("The job has no steps. Give it at least one.");
     }
-    let steps = steps_of(request).check(&checks.tools)?;
-    if text::line(&request.name, NAME_CHARS).is_empty() {
+    if text::line(name, NAME_CHARS).is_empty() {
         refuse!("The job has no name. Give it one that tells the player what it is for.");
     }
-    Ok(steps)
+    Ok(checked)
 }

@@ -4,20 +4,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde_json::Value;
-use serde_json::value::{RawValue, to_raw_value};
 use xivmcp_messages::call::{AttributedText, CallReply, JobInfo, Outcome, Stage, StepOrigin};
 use xivmcp_messages::ids::{Asker, CallId, JobId};
-use xivmcp_messages::job::{Controller, JobRequest, JobView};
+use xivmcp_messages::job::{Controller, JobView};
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::step::Step;
-use xivmcp_messages::{Refusal, refuse, text};
+use xivmcp_messages::{Refusal, refuse};
 
 use super::{LiveJob, Machine};
 use crate::clock::Now;
 use crate::expression::{self, Scope};
 use crate::scheduler::event::{Event, PauseKind, StepOutcome, StepResult};
 use crate::scheduler::steps::CheckedSteps;
-use crate::scheduler::tree::{Next, Source, game_reading_step};
+use crate::scheduler::tree::{Evaluated, Next, Source, game_reading_step};
 use crate::scheduler::view::StepActivity;
 
 /// What is known of the task that the runner has.
@@ -56,7 +55,7 @@ pub enum Work {
     /// The placeholders of `args` are filled in.
     Call {
         id: CallId,
-        args: Value,
+        args: JsonText,
         origin: StepOrigin,
     },
     /// If it reads the game, `game_call` is the call that gets the permission.
@@ -78,7 +77,7 @@ pub struct TaskEnd {
 #[derive(Debug)]
 pub enum TaskOutcome {
     Called(CallReply),
-    Evaluated(Result<Value, AttributedText>),
+    Evaluated(Result<Evaluated, AttributedText>),
     GameRefused(AttributedText),
     Waited,
     /// An evaluation or a wait was cancelled.
@@ -178,16 +177,19 @@ impl Machine {
         id: JobId,
         call: CallId,
         tool: &str,
-        args: Value,
+        args: JsonText,
         stage: Stage,
     ) -> (JobInfo, JobView) {
         let character = self.game.character.clone();
         let at = self.now.wall;
         let step =
             Arc::new(Step { id: "s1".to_owned(), tool: tool.to_owned(), args, ..Step::default() });
-        let request = JobRequest { name: tool.to_owned(), ..JobRequest::default() };
-        let steps = CheckedSteps { steps: vec![step.clone()], finally: Vec::new() };
-        let live = self.create(id.clone(), Asker::Assistant, request, steps, true);
+        let steps = CheckedSteps {
+            steps: vec![step.clone()],
+            finally: Vec::new(),
+            inputs: JsonText::empty_object(),
+        };
+        let live = self.create(id.clone(), Asker::Assistant, tool, steps, true);
         live.attempt = Some(Attempt::new(step, stage, at));
         live.has_runner = true;
         live.record(at, Event::CharacterBound(character));
@@ -209,7 +211,7 @@ impl LiveJob {
     }
 
     /// Returns the arguments of the next call, if the task was to fill them in.
-    fn end_task(&mut self, ended: TaskEnd, stopped: bool, at: Timestamp) -> Option<Value> {
+    fn end_task(&mut self, ended: TaskEnd, stopped: bool, at: Timestamp) -> Option<JsonText> {
         let TaskEnd { outcome, worked } = ended;
         if self.job.tree.time_left().is_some() {
             self.record(at, Event::TimeUsed(worked));
@@ -230,16 +232,12 @@ impl LiveJob {
                 error.by = error.by.or(self.job.info.owner.plugin().cloned());
                 Event::NotEvaluated(error)
             }
-            (TaskOutcome::Evaluated(Ok(value)), Some(Next::Test(_))) => {
-                Event::Tested(value == true)
-            }
-            (TaskOutcome::Evaluated(Ok(Value::Array(items))), Some(Next::List(_))) => {
-                Event::ItemsListed(items.into())
-            }
-            (TaskOutcome::Evaluated(Ok(other)), Some(Next::List(_))) => {
-                Event::NotEvaluated(not_a_list(&other))
-            }
-            (TaskOutcome::Evaluated(Ok(args)), _) => return Some(args),
+            (TaskOutcome::Evaluated(Ok(evaluated)), _) => match evaluated {
+                Evaluated::Holds(holds) => Event::Tested(holds),
+                Evaluated::Items(items) => Event::ItemsListed(items),
+                Evaluated::NoList(error) => Event::NotEvaluated(error),
+                Evaluated::Args(args) => return Some(args),
+            },
         };
         self.record(at, event);
         None
@@ -250,8 +248,7 @@ impl LiveJob {
         let handed_over = self.job.handed_over;
         let outcome = match outcome {
             Outcome::Done(result) => {
-                let json = to_raw_value(&result).unwrap_or_else(|_| RawValue::NULL.to_owned());
-                let result = StepResult { json: json.into(), by: plugin };
+                let result = StepResult { json: result.into(), by: plugin };
                 match told_to_stop && !handed_over && !self.job.has_ended() {
                     true => StepOutcome::EndedEarly(result),
                     false => StepOutcome::Done(result),
@@ -277,7 +274,12 @@ impl LiveJob {
         self.record(at, Event::StepEnded { outcome, flagged });
     }
 
-    fn start_task(&mut self, id: CallId, mut args: Option<Value>, at: Timestamp) -> Option<Task> {
+    fn start_task(
+        &mut self,
+        id: CallId,
+        mut args: Option<JsonText>,
+        at: Timestamp,
+    ) -> Option<Task> {
         let work = loop {
             let next = self.job.tree.next(at).filter(|_| self.job.is_active())?;
             if let Err(refusal) = self.check_storable() {
@@ -292,8 +294,8 @@ impl LiveJob {
                 }
                 (Next::Wait(delay), _) => Work::Wait(delay),
                 (Next::Test(source) | Next::List(source), _) => self.evaluation(source),
-                (Next::Call, None) if expression::has_any_placeholder(&step.args) => {
-                    self.evaluation(Source::Template(step.args.clone()))
+                (Next::Call, None) if expression::may_have_placeholder(&step.args) => {
+                    self.evaluation(Source::Args(step.args.clone()))
                 }
                 (Next::Call, args) => {
                     self.record(at, Event::StepStarted(id.clone()));
@@ -319,14 +321,4 @@ impl LiveJob {
         let max_runs = this.first().map_or(1, |planned| planned.max_runs);
         StepOrigin { job: self.job.info.clone(), step, max_runs, later: later.into() }
     }
-}
-
-/// It says only what kind of value came, which is nobody's words.
-fn not_a_list(value: &Value) -> AttributedText {
-    let kind = match value {
-        Value::Object(fields) => format!("an object of {}", text::count(fields.len(), "key")),
-        Value::String(_) => "text".to_owned(),
-        plain => plain.to_string(),
-    };
-    AttributedText::new(None, format!("for_each gave {kind}, and takes a list, as in scan.rows."))
 }

@@ -6,16 +6,19 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
+use xivmcp_messages::job::JobRequest;
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::limits::STEPS_PER_JOB;
 use xivmcp_messages::step::{RepeatKind, Step};
 use xivmcp_messages::tool::{GET_GAME_STATUS, Tool, WAIT_FOR};
 use xivmcp_messages::{Refusal, refuse, text};
 
 pub use self::read::Draft;
-use super::tree::StepRecord;
 use crate::expression::{self, Scope, StepValue};
+use crate::large_work::LARGE_BYTES;
 
 const ID_CHARS: usize = 64;
+const QUICK_BRACES: usize = 200;
 /// Keeps the list of problems well within one message.
 const PROBLEMS_BYTES: usize = 256 * 1024;
 
@@ -23,62 +26,99 @@ const PROBLEMS_BYTES: usize = 256 * 1024;
 pub(super) type ToolChecks = HashMap<String, Result<Arc<Tool>, Refusal>>;
 
 /// Steps as their author wrote them, and the job that they are to join.
-pub(super) struct NewSteps<'a> {
-    pub steps: &'a [Value],
-    pub finally: &'a [Value],
-    pub inputs: &'a Map<String, Value>,
-    /// The job's steps that stay before the new ones.
-    pub earlier: &'a [StepRecord],
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(super) struct NewSteps {
+    pub steps: Vec<JsonText>,
+    pub finally: Vec<JsonText>,
+    pub inputs: JsonText,
+    /// The ids of the job's steps that stay before the new ones.
+    pub earlier: Vec<String>,
     /// Those that stay after them.
-    pub later: &'a [StepRecord],
+    pub later: Vec<String>,
     /// How many of `earlier` are at the top.
     pub earlier_at_top: usize,
 }
 
+/// New steps that have been read, and whose tools the gate has yet to be asked about.
+pub(super) struct Drafts {
+    steps: Vec<Draft>,
+    finally: Vec<Draft>,
+    /// An object with the keys of the inputs, which is all of them that a check reads.
+    input_names: Value,
+    written: NewSteps,
+}
+
+#[derive(Debug, Clone, Default)]
 pub(super) struct CheckedSteps {
     pub steps: Vec<Arc<Step>>,
     pub finally: Vec<Arc<Step>>,
+    pub inputs: JsonText,
 }
 
-impl NewSteps<'_> {
-    /// The tools that the gate must be asked about before [`NewSteps::check`].
-    pub fn tools(&self) -> Result<Vec<String>, Refusal> {
-        let unknown = ToolChecks::new();
-        let (_, checker) = self.walk(&unknown)?;
-        Ok(checker.tools_used.into_iter().collect())
+impl NewSteps {
+    pub fn of_job(JobRequest { steps, finally, inputs, .. }: JobRequest) -> Self {
+        Self { steps, finally, inputs: JsonText::of(&inputs), ..Self::default() }
+    }
+
+    fn texts(&self) -> impl Iterator<Item = &JsonText> {
+        self.steps.iter().chain(&self.finally).chain([&self.inputs])
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.texts().map(JsonText::bytes).sum()
+    }
+
+    /// Whether their check would hold up others.
+    pub fn is_large(&self) -> bool {
+        // Each step and each placeholder has a brace, and costs more than its length.
+        let braces = || self.texts().map(|it| it.as_str().matches('{').count()).sum::<usize>();
+        self.bytes() > LARGE_BYTES || braces() > QUICK_BRACES
+    }
+
+    pub fn read(self) -> Result<Drafts, Refusal> {
+        let kept = self.earlier.len() + self.later.len();
+        check_count(kept + self.steps.len() + self.finally.len())?;
+        let [steps, finally] =
+            [&self.steps, &self.finally].map(|it| it.iter().map(Draft::read).collect::<Vec<_>>());
+        check_count(kept + steps.iter().chain(&finally).flat_map(Draft::all).count())?;
+        let mut input_names = self.inputs.parse();
+        input_names.as_object_mut().into_iter().flatten().for_each(|(_, it)| *it = Value::Null);
+        Ok(Drafts { steps, finally, input_names, written: self })
+    }
+}
+
+impl Drafts {
+    /// The tools that the gate must be asked about before [`Drafts::check`].
+    pub fn tools(&self) -> Vec<String> {
+        self.walk(&ToolChecks::new()).1.tools_used.into_iter().collect()
     }
 
     /// The steps, or every problem with them.
     pub fn check(&self, tools: &ToolChecks) -> Result<CheckedSteps, Refusal> {
-        let (steps, Checker { problems, .. }) = self.walk(tools)?;
+        let (steps, Checker { problems, .. }) = self.walk(tools);
         if problems.is_empty() { Ok(steps) } else { Err(listed(&problems)) }
     }
 
-    fn walk<'t>(&self, tools: &'t ToolChecks) -> Result<(CheckedSteps, Checker<'t>), Refusal> {
-        let kept = self.earlier.len() + self.later.len();
-        check_count(kept + self.steps.len() + self.finally.len())?;
-        let [steps, finally] =
-            [self.steps, self.finally].map(|it| it.iter().map(Draft::read).collect::<Vec<_>>());
-        let all: Vec<_> = steps.iter().chain(&finally).flat_map(Draft::all).collect();
-        check_count(kept + all.len())?;
-
-        let kept_ids = self.earlier.iter().chain(self.later).map(|it| it.step.id.clone());
-        let given_ids = all.iter().map(|draft| draft.step.id.clone());
+    fn walk<'t>(&self, tools: &'t ToolChecks) -> (CheckedSteps, Checker<'t>) {
+        let NewSteps { inputs, earlier, later, earlier_at_top, .. } = &self.written;
+        let kept_ids = earlier.iter().chain(later).cloned();
+        let all = self.steps.iter().chain(&self.finally).flat_map(Draft::all);
+        let given_ids = all.map(|draft| draft.step.id.clone());
         let mut checker = Checker {
             tools,
             scope: Scope {
-                steps: self.earlier.iter().map(|record| name_only(&record.step.id)).collect(),
-                values: Map::from_iter([("inputs".to_owned(), self.inputs.clone().into())]),
-                game: None,
+                steps: earlier.iter().map(|id| name_only(id)).collect(),
+                values: Map::from_iter([("inputs".to_owned(), self.input_names.clone())]),
+                ..Scope::default()
             },
             ids_taken: kept_ids.clone().chain(given_ids).collect(),
             ids_seen: kept_ids.collect(),
             tools_used: HashSet::new(),
             problems: Vec::new(),
         };
-        let steps = checker.list(steps, "", self.earlier_at_top);
-        let finally = checker.list(finally, "finally.", 0);
-        Ok((CheckedSteps { steps, finally }, checker))
+        let steps = checker.list(self.steps.clone(), "", *earlier_at_top);
+        let finally = checker.list(self.finally.clone(), "finally.", 0);
+        (CheckedSteps { steps, finally, inputs: inputs.clone() }, checker)
     }
 }
 
@@ -119,18 +159,18 @@ impl Checker<'_> {
             step.reads_game.condition = self.expression("if", condition, &mut problems);
         }
         step.reads_game.repeat = match &repeat {
-            Some(RepeatKind::ForEach(Value::String(list))) => {
-                self.expression("for_each", list, &mut problems)
+            Some(RepeatKind::ForEach(list)) if list.is_string() => {
+                self.expression("for_each", &list.unquoted(), &mut problems)
             }
             Some(RepeatKind::ForEach(list)) => self.template(list, &mut problems),
             _ => false,
         };
 
-        let outside_loop = self.scope.values.clone();
+        let outside_loop = self.scope.texts.len();
         if let Some(repeat) = &repeat {
-            self.scope.values.insert("index".to_owned(), Value::Null);
+            self.add_name("index");
             if let RepeatKind::ForEach(_) = repeat {
-                self.scope.values.insert("item".to_owned(), Value::Null);
+                self.add_name("item");
             }
         }
         if !step.tool.is_empty() {
@@ -147,7 +187,7 @@ impl Checker<'_> {
             }
             _ => {}
         }
-        self.scope.values = outside_loop;
+        self.scope.texts.truncate(outside_loop);
         step.otherwise = self.list(otherwise, &format!("{place}.else."), 0);
 
         if !step.reads_game.is_none() {
@@ -160,6 +200,12 @@ impl Checker<'_> {
         let titled = problems.into_iter().map(|problem| format!("{title}: {problem}"));
         self.problems.splice(first_problem..first_problem, titled);
         step
+    }
+
+    fn add_name(&mut self, name: &'static str) {
+        if self.scope.texts.iter().all(|(known, _)| *known != name) {
+            self.scope.texts.push((name, JsonText::default()));
+        }
     }
 
     /// A step without an id gets `s` and its number, or the next number that no step has taken.
@@ -189,20 +235,23 @@ impl Checker<'_> {
     fn call(&mut self, step: &mut Step, problems: &mut Vec<String>) {
         let tool = self.tool(&step.tool);
         let is_plugins = matches!(&tool, Some(Ok(tool)) if tool.plugin().is_some());
-        let mut args_to_fill = step.args.clone();
         // That tool evaluates its condition again and again, so it is not filled in once.
         if step.tool == WAIT_FOR
             && !is_plugins
-            && let Some(Value::String(condition)) = step.args.get_mut("condition")
+            && let mut args = step.args.parse()
+            && let Some(Value::String(condition)) = args.get_mut("condition")
         {
             self.expression("condition", condition, problems);
             *condition = expression::without_braces(condition).to_owned();
-            args_to_fill = Value::Null;
+            step.args = args.into();
+        } else {
+            step.reads_game.args = self.template(&step.args, problems);
         }
-        step.reads_game.args = self.template(&args_to_fill, problems);
         match tool {
             Some(Ok(tool)) => {
-                problems.extend(tool.arguments.problems(&step.args, &expression::has_placeholder));
+                problems.extend(
+                    tool.arguments.problems(step.args.parse(), &expression::has_placeholder),
+                );
             }
             Some(Err(refusal)) => problems.push(refusal.to_string()),
             None => {}
@@ -218,8 +267,11 @@ impl Checker<'_> {
     }
 
     /// Says whether any of its placeholders reads the game.
-    fn template(&self, template: &Value, problems: &mut Vec<String>) -> bool {
-        let (reads, found) = expression::check_args(template, &self.scope);
+    fn template(&self, template: &JsonText, problems: &mut Vec<String>) -> bool {
+        if !expression::may_have_placeholder(template) {
+            return false;
+        }
+        let (reads, found) = expression::check_args(&template.parse(), &self.scope);
         problems.extend(found);
         reads.game
     }

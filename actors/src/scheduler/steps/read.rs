@@ -4,11 +4,11 @@
 //! `null` or `""`. All of that is taken where it leaves no doubt.
 
 use serde_json::{Map, Value};
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::limits::{GROUP_NESTING, JSON_NESTING, RETRIES_PER_ROUND, ROUNDS_PER_LOOP};
 use xivmcp_messages::step::{OnError, Repeat, RepeatKind, Retry, Step, StepOptions};
 use xivmcp_messages::text;
-
-use crate::expression::depth;
+use xivmcp_messages::wire::exceeds_nesting;
 
 const NOTE_CHARS: usize = 300;
 const DEFAULT_MAX: u32 = 100;
@@ -35,7 +35,7 @@ const REPEAT_FORM: &str = r#""repeat":{"times":3}, or one of {"while":"count('Ir
 const RETRY_FORM: &str = r#""retry":{"times":2,"delay_seconds":30}"#;
 
 /// A step that was read. `step` has its id only if one was given, and none of its inner steps yet.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Draft {
     pub step: Step,
     pub steps: Vec<Draft>,
@@ -44,8 +44,8 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn read(written: &Value) -> Self {
-        Self::read_within(written, 0)
+    pub fn read(written: &JsonText) -> Self {
+        Self::read_within(written.parse(), 0)
     }
 
     /// This step and all inside it.
@@ -54,7 +54,7 @@ impl Draft {
         [self].into_iter().chain(inner).collect()
     }
 
-    fn read_within(written: &Value, groups: usize) -> Self {
+    fn read_within(written: Value, groups: usize) -> Self {
         let mut draft = Self::default();
         let Some(mut fields) = Fields::of(written, &mut draft.problems) else {
             draft.problems.push(format!("This is no step. Write {STEP_FORM}."));
@@ -63,7 +63,9 @@ impl Draft {
         let mut step = Step {
             id: fields.text("id", r#""id":"mine""#).unwrap_or_default().trim().to_owned(),
             tool: fields.text("tool", r#""tool":"wait""#).unwrap_or_default(),
-            args: fields.take("args").map_or(Map::new().into(), unquoted),
+            args: fields
+                .take("args")
+                .map_or_else(JsonText::empty_object, |args| unquoted(args).into()),
             note: fields.text("note", r#""note":"…""#).map(|note| text::line(&note, NOTE_CHARS)),
             options: fields.options(),
             ..Step::default()
@@ -71,12 +73,13 @@ impl Draft {
         let [steps, otherwise] = ["steps", "else"].map(|key| fields.list(key));
         fields.refuse_rest(STEP_KEYS);
 
-        let has_args = step.args.as_object().is_none_or(|args| !args.is_empty());
+        let has_args = !step.args.is_empty_object();
         let list = step.options.repeat.as_ref().and_then(|repeat| match &repeat.kind {
             RepeatKind::ForEach(list) => Some(list),
             _ => None,
         });
-        let is_too_deep = list.into_iter().chain([&step.args]).any(|it| depth(it) > JSON_NESTING);
+        let is_too_deep =
+            list.into_iter().chain([&step.args]).any(|it| exceeds_nesting(it.as_str().as_bytes()));
         let problem = match (step.tool.is_empty(), steps.is_empty()) {
             // JSON in a string has passed no limit yet, and its journal could not be read back.
             _ if is_too_deep => Some(format!("Its values nest deeper than {JSON_NESTING}.")),
@@ -101,13 +104,13 @@ impl Draft {
         draft.problems.extend(problem);
         if groups < GROUP_NESTING {
             let read = |steps: Vec<Value>| -> Vec<_> {
-                steps.iter().map(|step| Self::read_within(step, groups + 1)).collect()
+                steps.into_iter().map(|step| Self::read_within(step, groups + 1)).collect()
             };
             draft.steps = read(steps);
             draft.otherwise = read(otherwise);
         }
         if !draft.steps.is_empty() {
-            step.args = Value::Null;
+            step.args = JsonText::default();
         }
         draft.step = step;
         draft
@@ -121,8 +124,8 @@ struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    fn of(written: &Value, problems: &'a mut Vec<String>) -> Option<Self> {
-        let Value::Object(mut rest) = unquoted(written.clone()) else { return None };
+    fn of(written: Value, problems: &'a mut Vec<String>) -> Option<Self> {
+        let Value::Object(mut rest) = unquoted(written) else { return None };
         rest.retain(|_, value| !value.is_null() && *value != "");
         Some(Self { rest, problems })
     }
@@ -157,7 +160,7 @@ impl<'a> Fields<'a> {
 
     fn list(&mut self, key: &str) -> Vec<Value> {
         let list = self.read(key, &format!(r#"a list, "{key}":[{{"tool":"…"}}]"#), |value| {
-            serde_json::from_value(unquoted(value)).ok()
+            unquoted(value).as_array_mut().map(std::mem::take)
         });
         list.unwrap_or_default()
     }
@@ -183,7 +186,7 @@ impl<'a> Fields<'a> {
     ) -> Option<T> {
         let written =
             self.read(key, form, |value| Some(unquoted(value)).filter(Value::is_object))?;
-        Fields::of(&written, self.problems).filter(|it| !it.rest.is_empty()).and_then(read)
+        Fields::of(written, self.problems).filter(|it| !it.rest.is_empty()).and_then(read)
     }
 
     fn options(&mut self) -> StepOptions {
@@ -201,7 +204,8 @@ impl<'a> Fields<'a> {
 
     fn repeat(mut self) -> Option<Repeat> {
         let noted = self.problems.len();
-        let list = |value: Value| (value.is_string() || value.is_array()).then_some(value);
+        let list =
+            |value: Value| (value.is_string() || value.is_array()).then(|| JsonText::from(value));
         let kinds = [
             self.count("times", 1, ROUNDS_PER_LOOP).map(RepeatKind::Times),
             self.text("while", REPEAT_FORM).map(RepeatKind::While),

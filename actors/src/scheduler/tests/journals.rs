@@ -4,7 +4,6 @@ use jiff::Timestamp;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::json;
-use serde_json::value::to_raw_value;
 use xivmcp_messages::call::AttributedText;
 use xivmcp_messages::ids::Asker;
 use xivmcp_messages::job::{Controller, JobView};
@@ -20,7 +19,7 @@ fn steps(count: usize) -> Vec<Arc<Step>> {
     let step = |n| Step {
         id: format!("s{n}"),
         tool: "dig".into(),
-        args: json!({"n": n}),
+        args: json!({"n": n}).into(),
         ..Step::default()
     };
     (0..count).map(step).map(Arc::new).collect()
@@ -29,7 +28,7 @@ fn steps(count: usize) -> Vec<Arc<Step>> {
 fn any_event() -> impl Strategy<Value = Event> {
     let words = || "(?s).{0,8}".prop_map(|text| AttributedText::new("Farm".parse().ok(), text));
     let ended = |outcome| Event::StepEnded { outcome, flagged: Vec::new() };
-    let result = |text| StepResult { json: to_raw_value(&json!([text])).unwrap().into(), by: None };
+    let result = |text| StepResult { json: json!([text]).into(), by: None };
     prop_oneof![
         12 => Just(Event::StepStarted("call-1".into())),
         6 => "(?s).{0,8}".prop_map(move |text| ended(StepOutcome::Done(result(text)))),

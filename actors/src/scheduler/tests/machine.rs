@@ -10,9 +10,9 @@ use xivmcp_messages::actor::scheduler::PauseCause;
 use xivmcp_messages::call::{CallReply, Outcome, Stage};
 use xivmcp_messages::ids::{Asker, JobId, PluginId};
 use xivmcp_messages::job::Controller::{self, Assistant, Player};
-use xivmcp_messages::job::JobRequest;
 
 use self::Input::*;
+use super::allowed;
 use crate::clock::Now;
 use crate::scheduler::control::{GateChecks, JobChange};
 use crate::scheduler::event::{Character, PauseKind};
@@ -122,18 +122,19 @@ impl World {
 
 fn pass_in(machine: &mut Machine, input: Input, stored_bytes: u64) -> Result<(), Refusal> {
     let id = &JobId::from("job-1");
-    let checks = |may_run| GateChecks { may_run, tools: Default::default() };
+    let checks = |may_run| GateChecks { may_run, ..allowed(json!([])) };
     let mut change = |by, change| machine.change(id, &by, change, None, checks(Ok(())));
     match input {
         Resume(by) => change(by, JobChange::Resume)?,
         Retry => change(Assistant, JobChange::Retry)?,
         DropRemainingSteps => change(Assistant, JobChange::ReplaceRemaining(Vec::new()))?,
         Start(owner) => {
-            let steps = vec![json!({"tool": "dig"}); 2];
-            let request = JobRequest { name: "Dig".into(), steps, ..JobRequest::default() };
-            machine.start(id.clone(), owner, request, checks(Ok(())))?;
+            let steps = json!([{"tool": "dig"}, {"tool": "dig"}]);
+            machine.start(id.clone(), owner, "Dig", allowed(steps))?;
         }
-        Adopt => drop(machine.adopt(id.clone(), "call".into(), "dig", json!({}), Stage::Running)),
+        Adopt => {
+            drop(machine.adopt(id.clone(), "call".into(), "dig", json!({}).into(), Stage::Running))
+        }
         Advance(outcome) => {
             let reply =
                 |outcome| TaskOutcome::Called(CallReply::without_tool("call".into(), outcome));
@@ -302,9 +303,9 @@ fn the_gate_is_asked_again_if_jobs_were_stopped_meanwhile() {
         [(PauseMany(PauseCause::StopEverything), true), (Disown, true), (Wait(1), false)]
     {
         let mut world = World::new();
-        let query = world.machine.gate_query(Asker::Assistant, Vec::new());
+        let query = world.machine.gate_query(Asker::Assistant, None);
         world.take(input);
-        assert_eq!(world.machine.is_outdated(&query), expected);
+        assert_eq!(world.machine.gate_query(Asker::Assistant, None) != query, expected);
     }
 }
 

@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 use xivmcp_messages::call::{AttributedText, CallReply, Outcome};
 use xivmcp_messages::ids::{Asker, JobId};
-use xivmcp_messages::job::{Controller, JobRequest, JobState};
+use xivmcp_messages::job::{Controller, JobState};
 
-use super::seeded;
+use super::{allowed, seeded};
 use crate::clock::Now;
-use crate::scheduler::control::{GateChecks, JobChange};
+use crate::scheduler::control::JobChange;
 use crate::scheduler::event::{Event, JournalEntry};
 use crate::scheduler::journal::{self, JournalTail};
 use crate::scheduler::machine::{CharacterState, Command, Machine, TaskEnd, TaskOutcome, Work};
@@ -107,10 +107,6 @@ fn machine_from(journal: &[u8], now: Now) -> Machine {
     Machine::new(stored.into_iter().collect(), game, Duration::ZERO, now)
 }
 
-fn allowed() -> GateChecks {
-    GateChecks { may_run: Ok(()), tools: HashMap::new() }
-}
-
 impl Host {
     fn handle<T>(&mut self, event: impl FnOnce(&mut Machine, &JobId) -> T) -> T {
         let (answer, commands) = self.machine.handle(self.now, |it| event(it, &"job-1".into()));
@@ -133,7 +129,7 @@ impl Host {
         }
         self.machine = machine_from(&self.journal, self.now);
         self.handle(|it, id| {
-            it.change(id, &Controller::Player, JobChange::Resume, None, allowed())
+            it.change(id, &Controller::Player, JobChange::Resume, None, allowed(json!([])))
         })
         .unwrap();
     }
@@ -159,9 +155,7 @@ proptest! {
 
         let now = Now { steady: Instant::now(), wall: Timestamp::UNIX_EPOCH };
         let mut host = Host { machine: machine_from(&[], now), journal: Vec::new(), now };
-        let steps = serde_json::from_value(steps).unwrap();
-        let request = JobRequest { name: "Dig".into(), steps, ..JobRequest::default() };
-        host.handle(|it, id| it.start(id.clone(), Asker::Assistant, request, allowed())).unwrap();
+        host.handle(|it, id| it.start(id.clone(), Asker::Assistant, "Dig", allowed(steps))).unwrap();
         let mut runs_left = HashMap::<String, u64>::new();
         let mut ended = None;
         while let Some(task) = host.handle(|it, id| it.advance(id, ended.take(), "call".into())) {
@@ -180,7 +174,7 @@ proptest! {
                     }
                     let left = runs_left.get_mut(&origin.step.id).unwrap();
                     *left = left.checked_sub(1).expect("it ran more often than a question stated");
-                    let outcome = match calls.make(args["at"].as_str().unwrap()) {
+                    let outcome = match calls.make(args.parse()["at"].as_str().unwrap()) {
                         Ok(()) => Outcome::Done(json!(1)),
                         Err(_) => Outcome::Failed(AttributedText::new(None, "No.")),
                     };

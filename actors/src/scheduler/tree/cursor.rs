@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde_json::Value;
 use xivmcp_messages::ids::CallId;
 use xivmcp_messages::job::StepState;
+use xivmcp_messages::json_text::JsonList;
 use xivmcp_messages::step::{RepeatKind, Step};
 use xivmcp_messages::text;
 
@@ -100,9 +100,9 @@ impl Cursor<'_> {
         }
     }
 
-    pub fn items_listed(&mut self, items: Arc<[Value]>) {
+    pub fn items_listed(&mut self, items: JsonList) {
         let index = self.tree.cursor();
-        let is_empty = items.is_empty();
+        let is_empty = items.count() == 0;
         self.run(index).items = Some(items);
         if is_empty { self.end_loop(index) } else { self.begin_round(index) }
     }

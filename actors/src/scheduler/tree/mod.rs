@@ -15,17 +15,17 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use xivmcp_messages::call::AttributedText;
 use xivmcp_messages::effect::Effect;
 use xivmcp_messages::ids::CallId;
 use xivmcp_messages::job::{Round, StepState};
+use xivmcp_messages::json_text::JsonList;
 use xivmcp_messages::step::{RepeatKind, Step};
 
 pub(super) use self::cursor::Cursor;
 pub(super) use self::failure::FailureKind;
 pub(super) use self::next::Next;
-pub(crate) use self::next::Source;
+pub(crate) use self::next::{Evaluated, Source};
 pub(super) use self::plan::game_reading_step;
 use super::event::StepResult;
 
@@ -89,7 +89,7 @@ pub(super) struct StepRun {
     /// When a `wait` ends, however often it is started again.
     pub deadline: Option<Timestamp>,
     pub if_was: Option<bool>,
-    items: Option<Arc<[Value]>>,
+    items: Option<JsonList>,
     rounds_done: u32,
     /// The rounds beyond `max` that retries by hand have granted.
     extra_rounds: u32,
@@ -151,7 +151,7 @@ impl StepRecord {
     fn rounds_wanted(&self) -> Option<u32> {
         match self.repeat()? {
             RepeatKind::Times(times) => Some(*times),
-            _ => self.run.items.as_ref()?.len().try_into().ok(),
+            _ => self.run.items.as_ref()?.count().try_into().ok(),
         }
     }
 

@@ -4,7 +4,7 @@ use std::num::Saturating;
 use std::ops::Range;
 use std::sync::Arc;
 
-use serde_json::json;
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::step::{PlannedStep, Step};
 use xivmcp_messages::tool::GET_GAME_STATUS;
 
@@ -21,7 +21,7 @@ pub fn game_reading_step() -> Arc<Step> {
     Arc::new(Step {
         id: "game".to_owned(),
         tool: GET_GAME_STATUS.to_owned(),
-        args: json!({}),
+        args: JsonText::empty_object(),
         note: Some("The job's conditions and placeholders read the game.".to_owned()),
         ..Step::default()
     })

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use serde_json::Value;
-use xivmcp_messages::call::cut_result;
 use xivmcp_messages::ids::PluginId;
 use xivmcp_messages::job::{Controller, StepView};
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::limits::{RESULT_BYTES, RESULT_CHARS};
 use xivmcp_messages::step::{RepeatKind, StepOptions};
 use xivmcp_messages::text;
@@ -77,13 +76,13 @@ impl ViewBudget<'_> {
         let viewed = self.viewed;
         let record @ StepRecord { step, run, .. } = &viewed.job.tree.records()[index];
         let error = run.error.as_ref().map(|it| self.words(it.by.as_ref(), viewed.text_of(it)));
-        let result = run.result.as_ref().map_or(Ok(Value::Null), |it| self.value(it.json.get()));
+        let result = run.result.as_ref().map(|it| self.value(&it.json)).transpose();
         StepView {
             name: viewed.job.tree.name(index),
             tool: step.tool.clone(),
             state: viewed.state_of(index),
             cut: result.is_err(),
-            result: result.unwrap_or_else(Value::from),
+            result: result.map_or_else(|text| JsonText::of(&text), Option::unwrap_or_default),
             error,
             attempts: run.attempts,
             plugin: run.result.as_ref().and_then(|result| result.by.clone()),
@@ -111,10 +110,10 @@ impl ViewBudget<'_> {
     }
 
     /// JSON that the job's author wrote. To carry a plugin's mark it has to be text.
-    fn written(&mut self, json: &Value, author: Option<&PluginId>) -> Value {
+    fn written(&mut self, json: &JsonText, author: Option<&PluginId>) -> JsonText {
         match author {
-            Some(_) => self.words(author, &json.to_string()).into(),
-            None => self.value(&json.to_string()).unwrap_or_else(Value::from),
+            Some(_) => JsonText::of(&self.words(author, json.as_str())),
+            None => self.value(json).unwrap_or_else(|text| JsonText::of(&text)),
         }
     }
 
@@ -128,11 +127,16 @@ impl ViewBudget<'_> {
     }
 
     /// The value, or else the text that stands for it.
-    fn value(&mut self, json: &str) -> Result<Value, String> {
-        let value = self.take(json).then(|| serde_json::from_str(json).ok()).flatten();
-        let value = value.ok_or(LEFT_OUT)?;
-        let start = self.is_for_assistant().then(|| cut_result(&value)).flatten();
-        start.map_or(Ok(value), Err)
+    fn value(&mut self, json: &JsonText) -> Result<JsonText, String> {
+        if !self.take(json.as_str()) {
+            return Err(LEFT_OUT.to_owned());
+        }
+        let may_be_cut = self.is_for_assistant() && json.bytes() > RESULT_CHARS;
+        let whole = may_be_cut.then(|| json.unquoted());
+        match whole.as_deref().and_then(|whole| text::cut(whole, RESULT_CHARS)) {
+            Some(start) => Err(start.to_owned()),
+            None => Ok(json.clone()),
+        }
     }
 
     fn words(&mut self, by: Option<&PluginId>, words: &str) -> String {

@@ -160,7 +160,7 @@ fn a_step_is_faulted_only_for_what_no_placeholder_can_cure() {
         (json!({"m": "{{a}}"}), &["`n` is missing (it takes an integer)"]),
         (json!(null), &["`n` is missing (it takes an integer)"]),
     ] {
-        assert_eq!(schema.problems(&args, &|text| text.contains("{{")), expected, "{args}");
+        assert_eq!(schema.problems(args.clone(), &|text| text.contains("{{")), expected, "{args}");
     }
 }
 
@@ -385,7 +385,7 @@ proptest! {
         let (root, args) = (field(schema), json!({"x": x}));
         let Ok(schema) = Schema::compile(Some(root.clone())) else { return Ok(()) };
         let outcome = schema.accept(args.clone()).map(Value::Object);
-        prop_assert_eq!(schema.problems(&args, &|_| false).is_empty(), outcome.is_ok());
+        prop_assert_eq!(schema.problems(args.clone(), &|_| false).is_empty(), outcome.is_ok());
         let is_valid = jsonschema::is_valid(&root, &args);
         prop_assert_eq!(jsonschema::is_valid(&listed(root.clone()), &args), is_valid);
         if is_valid {

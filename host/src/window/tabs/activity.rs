@@ -227,7 +227,7 @@ fn details(ctx: &RenderContext, region: Region, line: &AuditLine) -> Vec<Node> {
     let job = entry.job_id.as_ref().filter(|id| ctx.overview.jobs.iter().any(|job| job.id == **id));
     nodes![
         muted(&facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")),
-        entry.args.as_ref().map(|args| question::arguments(ctx, region, args)),
+        entry.args.as_ref().map(|args| question::arguments(ctx, region, &args.clone().into())),
         job.map(|job| row(vec![link("Go to its job", ViewChange::ToJob(job.clone()))])),
     ]
 }

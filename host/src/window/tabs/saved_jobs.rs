@@ -4,6 +4,7 @@ use jiff::civil::Time;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xivmcp_messages::job::JobRequest;
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::player::Action;
 use xivmcp_messages::saved_job::{SavedJobView, Schedule, ScheduleView};
 use xivmcp_messages::text::{count, plain, quoted};
@@ -140,7 +141,7 @@ fn schedule(ctx: &RenderContext, saved: &SavedJobView, schedule: &ScheduleView) 
             text(&format!("Next run: {next}, on {}", schedule.character_name)),
             link("End the schedule", end),
         ]),
-        inputs.map(|inputs| muted(&verbatim::value(&inputs.clone().into()))),
+        inputs.map(|inputs| muted(&verbatim::value(&JsonText::of(inputs)))),
         (schedule.skipped.as_ref())
             .map(|why| toned(&format!("The last run was skipped. {why}"), Tone::Caution)),
     ]
@@ -234,11 +235,12 @@ fn time_of_day(words: &str) -> Result<Time, Refusal> {
 
 /// Every key of every step, exactly, with groups indented.
 fn outline(job: &JobRequest) -> String {
+    let parsed = |steps: &[JsonText]| steps.iter().map(JsonText::parse).collect::<Vec<_>>();
     let mut lines = Vec::new();
-    outline_steps(&job.steps, "", &mut lines);
+    outline_steps(&parsed(&job.steps), "", &mut lines);
     if !job.finally.is_empty() {
         lines.push("finally:".to_owned());
-        outline_steps(&job.finally, "  ", &mut lines);
+        outline_steps(&parsed(&job.finally), "  ", &mut lines);
     }
     if !job.inputs.is_empty() {
         lines.push(format!(
@@ -286,7 +288,7 @@ mod tests {
     #[test]
     fn the_outline_hides_nothing() {
         let step = json!({"tool": "a", "args": {"n": "x\n- tool: \u{202e}b"}});
-        let steps = vec![json!({"if": "c", "steps": [step]})];
+        let steps = vec![json!({"if": "c", "steps": [step]}).into()];
         let expected = "- if: \"c\"\n  steps:\n    - tool: \"a\"\n      args: {\"n\":\"x\\n- tool: \\u202eb\"}";
         assert_eq!(outline(&JobRequest { steps, ..JobRequest::default() }), expected);
     }
