@@ -54,6 +54,12 @@ pub async fn spawn<T: Send + 'static>(
     task.await
 }
 
+/// Keeps all large work waiting for as long as it is held.
+#[cfg(test)]
+pub(crate) fn hold_turn() -> Option<tokio::sync::OwnedSemaphorePermit> {
+    TURN.with(Arc::clone).try_acquire_owned().ok()
+}
+
 #[cfg(test)]
 mod tests {
     use std::sync::mpsc;

@@ -16,6 +16,8 @@ use xivmcp_messages::tool::{Tool, ToolKind};
 #[derive(Default)]
 pub struct Calls {
     calls: HashMap<CallId, AdmittedCall>,
+    /// Those that wait for a slow check of their arguments. They are only counted and cancelled.
+    being_checked: HashMap<CallId, AdmittedCall>,
     spenders: HashMap<CallId, Spender>,
     /// The host is stopping, so no more are admitted.
     closed: bool,
@@ -98,6 +100,18 @@ impl Calls {
         self.calls.values()
     }
 
+    fn with_those_being_checked(&self) -> impl Iterator<Item = &AdmittedCall> {
+        self.iter().chain(self.being_checked.values())
+    }
+
+    pub fn begin_check(&mut self, call: AdmittedCall) {
+        self.being_checked.insert(call.info.id.clone(), call);
+    }
+
+    pub fn end_check(&mut self, id: &CallId) {
+        self.being_checked.remove(id);
+    }
+
     pub fn get(&self, id: &CallId) -> Result<&AdmittedCall, Refusal> {
         self.calls.get(id).ok_or_else(|| Refusal::NoSuchCall(id.clone()))
     }
@@ -110,7 +124,9 @@ impl Calls {
     fn counted(&self, plugin: Option<&PluginId>) -> impl Iterator<Item = &AdmittedCall> {
         let counts =
             move |call: &&AdmittedCall| call.step.is_none() || (call.launched && plugin.is_some());
-        self.iter().filter(move |call| call.tool.plugin() == plugin).filter(counts)
+        self.with_those_being_checked()
+            .filter(move |call| call.tool.plugin() == plugin)
+            .filter(counts)
     }
 
     pub fn check_open(&self) -> Result<(), Refusal> {
@@ -204,7 +220,7 @@ impl Calls {
         is_meant: impl Fn(&AdmittedCall) -> bool,
         reason: &Refusal,
     ) -> Vec<CallId> {
-        let meant = self.iter().filter(|call| is_meant(call));
+        let meant = self.with_those_being_checked().filter(|call| is_meant(call));
         meant
             .inspect(|call| call.cancel.cancel(reason.clone()))
             .map(|call| call.info.id.clone())

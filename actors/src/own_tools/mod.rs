@@ -269,7 +269,10 @@ impl OwnTools {
             let args = args.parse();
             (keys.unknown(&args), (methods.run)(&args, call))
         });
-        let (unknown_keys, running) = reading.await;
+        let (unknown_keys, running) = match request.cancel.unless(reading).await {
+            Ok(read) => read,
+            Err(reason) => return InvokeOutcome::Ended(Outcome::Cancelled(reason)),
+        };
         let running = AssertUnwindSafe(running).catch_unwind();
         let grace_over = async {
             let reason = request.cancel.cancelled().await;

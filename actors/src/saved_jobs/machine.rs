@@ -90,7 +90,8 @@ impl Machine {
         // Its runs are known by its name, so that keeps its first spelling.
         job.name = self.jobs.get(&key).map_or(job.name.trim(), |old| &old.job.name).to_owned();
         match self.jobs.get(&key) {
-            Some(old) if *old.job == job => return Ok(None),
+            // Parsed, since the order of keys makes no other job.
+            Some(old) if json!(old.job) == json!(job) => return Ok(None),
             None if self.jobs.len() >= SAVED_JOBS => {
                 refuse!("There are {SAVED_JOBS} saved jobs, which is the limit. Delete one first.")
             }

@@ -187,7 +187,9 @@ fn a_schedule_covers_only_the_steps_that_were_shown() {
     scenario(async |rig| {
         let game = scheduled(rig, waiting(1), every(10)).await;
         let stale = scheduling(rig, every(5)).await;
-        save(rig, waiting(1), json!({})).await.result().await;
+        let mut reordered = waiting(1);
+        reordered[0] = reordered[0].as_object().unwrap().clone().into_iter().rev().collect();
+        save(rig, reordered, json!({})).await.result().await;
         assert_eq!(saved(rig).await["schedule"]["minutes"], 10);
 
         let result = save(rig, waiting(1), json!({"n": null})).await.result().await;

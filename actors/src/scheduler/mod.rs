@@ -133,10 +133,12 @@ impl Scheduler {
         };
         let asking = checks::answer(self.ports.gate.clone(), asked.clone());
         Box::pin(asking.into_actor(self).then(move |checks, this, ctx| {
-            if query(&this.machine) != Ok(asked) {
-                return this.apply_with_checks(query, event);
-            }
-            Box::pin(fut::ready(this.apply(ctx, |machine| event(machine, checks))))
+            let outcome = match query(&this.machine).and_then(|now| asked.still_holds(&now)) {
+                Ok(false) => return this.apply_with_checks(query, event),
+                Ok(true) => this.apply(ctx, |machine| event(machine, checks)),
+                Err(refusal) => Err(refusal),
+            };
+            Box::pin(fut::ready(outcome))
         }))
     }
 

@@ -57,11 +57,16 @@ impl Listener {
             let mut newcomers = Newcomers::default();
             loop {
                 let stream = self.accept().await;
-                if slots.available_permits() == 0 && !newcomers.dismiss_oldest() {
-                    peer::refuse(stream, MAX_CONNECTIONS).await;
-                    continue;
-                }
-                let Ok(slot) = slots.clone().acquire_owned().await else { return };
+                // A connection that ends meanwhile makes room too, and nobody is then dismissed.
+                let slot = tokio::select! {
+                    biased;
+                    slot = slots.clone().acquire_owned() => slot,
+                    false = newcomers.dismiss_oldest(), if slots.available_permits() == 0 => {
+                        peer::refuse(stream, MAX_CONNECTIONS).await;
+                        continue;
+                    }
+                };
+                let Ok(slot) = slot else { return };
                 let served = peer::serve(stream, core.clone(), window.clone(), newcomers.add());
                 peers.spawn(async move {
                     served.await;

@@ -35,6 +35,7 @@ impl Transition<'_> {
         request: &CallRequest,
         finished: &[FinishedCheck],
     ) -> Result<Admission, ArgumentCheck> {
+        self.state.calls.end_check(&request.id);
         let (tool, outcome) = match self.resolve(request, finished) {
             Ok((tool, args)) => (Some(tool.clone()), self.admit_to(tool, args, request, finished)),
             Err(why) => (None, Err(why)),
@@ -42,7 +43,10 @@ impl Transition<'_> {
         let outcome = match outcome {
             Ok(admitted) => Ok(admitted),
             Err(NotAdmitted::Refused(refusal)) => Err(refusal),
-            Err(NotAdmitted::Awaits(check)) => return Err(check),
+            Err(NotAdmitted::Awaits(check)) => {
+                self.state.calls.begin_check(call_of(request, &check.tool, request.args.clone()));
+                return Err(check);
+            }
         };
         let plugin = match &tool {
             Some(tool) => tool.plugin().cloned(),
@@ -64,7 +68,11 @@ impl Transition<'_> {
         }
         self.facts().check_available(asker, &tool)?;
         self.facts().at_ask(asker, &tool, tool.capabilities)?;
-        let carried = ArgumentCheck::new(&tool, args.clone(), request).outcome(finished)?;
+        let carried = ArgumentCheck::new(&tool, args.clone(), request).outcome(finished);
+        if let Err(NotAdmitted::Awaits(_)) = carried {
+            self.state.calls.check_room_for(&tool, false)?;
+        }
+        let carried = carried?;
         let CarriedCall { tool: name, args } =
             serde_json::from_str(carried.as_str()).unwrap_or_default();
         let inner = self.state.registry.tool(&name)?;
@@ -90,16 +98,7 @@ impl Transition<'_> {
             self.state.calls.check_room_for(&tool, false)?;
         }
         let args = ArgumentCheck::new(&tool, args, request).outcome(finished)?;
-        let CallRequest { id, asker, step, cancel, reporter, .. } = request.clone();
-        let info = CallInfo {
-            id,
-            tool: tool.name.clone(),
-            plugin: tool.plugin().cloned(),
-            asker,
-            job: request.job().cloned(),
-            args: args.clone(),
-        };
-        self.state.calls.insert(AdmittedCall::new(info, tool.clone(), step, cancel, reporter));
+        self.state.calls.insert(call_of(request, &tool, args.clone()));
         Ok(Admitted { acts: self.state.registry.acts(&tool), tool, args })
     }
 
@@ -256,4 +255,11 @@ impl Transition<'_> {
     pub fn drop_job_approval(&mut self, job: &JobId) {
         self.state.grants.remembered.forget_job(job);
     }
+}
+
+fn call_of(request: &CallRequest, tool: &Arc<Tool>, args: JsonText) -> AdmittedCall {
+    let CallRequest { id, asker, step, cancel, reporter, .. } = request.clone();
+    let (plugin, job) = (tool.plugin().cloned(), request.job().cloned());
+    let info = CallInfo { id, tool: tool.name.clone(), plugin, asker, job, args };
+    AdmittedCall::new(info, tool.clone(), step, cancel, reporter)
 }

@@ -1,7 +1,9 @@
 //! Values so large that they are kept as text, and worked on away from the actors' thread.
 
+use xivmcp_messages::Refusal;
+
 use super::*;
-use crate::large_work::LARGE_BYTES;
+use crate::large_work::{LARGE_BYTES, hold_turn};
 
 /// Larger than anything that is worked on in place, with a fraction that must not drift.
 fn large_list() -> Value {
@@ -77,5 +79,61 @@ fn steps_that_fill_a_plugin_leave_room_for_its_stop_tool() {
         let stop = rig.call("farm_dig", json!({})).await;
         plugin.serve(json!("stopped")).await;
         assert_eq!(stop.result().await["result"], "stopped");
+    });
+}
+
+async fn stop_and_release(rig: &Rig) {
+    for action in ["stop_all", "release"] {
+        rig.act(json!({"action": action})).await;
+    }
+}
+
+#[test]
+fn calls_that_wait_for_their_check_are_counted_and_stopped() {
+    scenario(async |rig| {
+        let (_game, plugin) = farm(rig).await;
+        let (turn, args) = (hold_turn(), json!({"at": "a".repeat(LARGE_BYTES)}));
+        let mut calls = Vec::new();
+        for _ in 0..64 {
+            calls.push(rig.call("farm_look", args.clone()).await);
+        }
+        assert_says(rig.refusal("farm_look").await, "64 calls in flight");
+        stop_and_release(rig).await;
+        drop(turn);
+        settle().await;
+        assert!(plugin.try_invoked().is_none());
+        for call in calls {
+            assert_says(call.error().await, Refusal::Stopped.to_string().as_str());
+        }
+    });
+}
+
+#[test]
+fn a_job_that_is_being_checked_does_not_outlast_stop_everything() {
+    scenario(async |rig| {
+        let (_game, plugin) = farm(rig).await;
+        let turn = hold_turn();
+        let start = plugin.ask("StartJob", json!({"name": "Large", "steps": [look(large_list())]}));
+        let stop = async {
+            settle().await;
+            stop_and_release(rig).await;
+            drop(turn);
+        };
+        assert_says(tokio::join!(start, stop).0.unwrap_err(), "Stop everything came");
+    });
+}
+
+#[test]
+fn many_new_steps_are_refused_if_the_job_moves_on_during_their_check() {
+    scenario(async |rig| {
+        let (_game, plugin) = farm(rig).await;
+        let job = Job::start(rig, steps(&["farm_look"; 3])).await;
+        let turn = hold_turn();
+        let replace = json!({"action": "replace_remaining", "steps": steps(&["farm_look"; 120])});
+        let replacing = job.update(rig, replace).await;
+        plugin.serve(json!(1)).await;
+        drop(turn);
+        settle().await;
+        assert_says(replacing.error().await, "Pause it, then replace the steps");
     });
 }

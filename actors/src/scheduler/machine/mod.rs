@@ -80,6 +80,8 @@ pub(super) struct Machine {
     login_settle_time: Duration,
     /// How often many jobs were stopped at once. It outdates what the gate said before.
     mass_stops: u64,
+    /// How many of those were Stop everything.
+    player_stops: u64,
     host_is_stopping: bool,
     now: Now,
     commands: Vec<Command>,
@@ -140,6 +142,7 @@ impl Machine {
             untold: Vec::new(),
             login_settle_time,
             mass_stops: 0,
+            player_stops: 0,
             host_is_stopping: false,
             now,
             commands: Vec::new(),

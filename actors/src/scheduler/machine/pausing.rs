@@ -15,6 +15,7 @@ use crate::scheduler::view::StepActivity;
 impl Machine {
     pub fn pause_many(&mut self, cause: &PauseCause, reason: &str) {
         self.mass_stops += 1;
+        self.player_stops += u64::from(*cause == PauseCause::StopEverything);
         self.host_is_stopping |= *cause == PauseCause::HostStopping;
         let kind = match cause {
             PauseCause::Suspended(_) => PauseKind::Suspension,

@@ -26,11 +26,31 @@ pub struct GateQuery {
     pub owner: Asker,
     pub steps: Option<NewSteps>,
     mass_stops: u64,
+    player_stops: u64,
+}
+
+impl GateQuery {
+    /// Whether its answer holds, now that the query would be `current`. If not, that is to be asked.
+    pub fn still_holds(&self, current: &Self) -> Result<bool, Refusal> {
+        if self.player_stops != current.player_stops {
+            refuse!(
+                "Stop everything came while this was being checked, so nothing was changed.";
+                caller: "Ask the player before trying again."
+            );
+        }
+        // Another check would take as long, and the job would move on again.
+        if self.steps != current.steps && self.steps.as_ref().is_some_and(NewSteps::is_large) {
+            refuse!(
+                "The job moved on while the new steps were checked. Pause it, then replace the steps."
+            );
+        }
+        Ok(self == current)
+    }
 }
 
 impl Machine {
     pub fn gate_query(&self, owner: Asker, steps: Option<NewSteps>) -> GateQuery {
-        GateQuery { owner, steps, mass_stops: self.mass_stops }
+        GateQuery { owner, steps, mass_stops: self.mass_stops, player_stops: self.player_stops }
     }
 
     pub fn start(
