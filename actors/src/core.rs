@@ -83,7 +83,10 @@ impl Core {
         let ended = CancellationToken::new();
         let notes = Notes::new(redraw.clone());
         let (folder, for_files) = (data_dir.clone(), warnings.clone());
-        let open = move || Ok((StoredFiles::open(&folder, for_files)?, Unsaved::open(&folder)?));
+        let open = move || {
+            let files = StoredFiles::open(&folder, &gate::store::host_path(&folder), for_files)?;
+            Ok((files, Unsaved::open(&folder)?))
+        };
         let opened = spawn_blocking(open).await.map_err(io::Error::from).flatten();
         let (files, unsaved) = opened.map_err(|error| unusable(&data_dir, &error))?;
         let env = Environment {
@@ -193,8 +196,22 @@ impl Core {
             }
         };
         timeout(STOP_STAGE_LIMIT, all_saved).await.ok();
-        unsaved.mark_lost(unsaved.stores());
-        timeout(STOP_STAGE_LIMIT, self.check_files()).await.ok();
+        let lost_earlier = unsaved.lost();
+        let note_the_rest = async || {
+            unsaved.set_lost(lost_earlier | unsaved.stores());
+            timeout(STOP_STAGE_LIMIT, self.check_files()).await.ok();
+        };
+        // Noted before a slow write is waited for, since the host may be killed meanwhile.
+        note_the_rest().await;
+        if unsaved.lost() != lost_earlier {
+            let written = async {
+                while unsaved.is_writing() {
+                    tokio::time::sleep(Duration::from_millis(10)).await;
+                }
+            };
+            timeout(DISK_ANSWER, written).await.ok();
+            note_the_rest().await;
+        }
     }
 
     /// After [`shutdown`](Self::shutdown): fails if something could not be written.

@@ -201,3 +201,20 @@ async fn stop_everything_overtakes_a_release_that_waits_for_a_disk_that_hangs() 
     wait_until("the stop to be stored", is_stored).await;
     assert_eq!(host.kill().await.start().await.state().await["stopped"], true);
 }
+
+#[tokio::test]
+async fn a_slow_write_at_a_stop_is_no_loss() {
+    let host = Launch::new(&["serve", "--in-game"]).start().await;
+    let [file, unsaved] = ["decisions/host.json", "unsaved"].map(|it| host.data_dir().join(it));
+    let pipe = host.launch.root.path().join("pipe");
+    assert!(Command::new("mkfifo").arg(&pipe).status().await.unwrap().success());
+    fs::rename(pipe, &file).unwrap();
+    let let_go = async {
+        let opened_by_host = tokio::task::spawn_blocking(|| fs::File::create(file).unwrap());
+        let _open_end = opened_by_host.await.unwrap();
+        wait_until("the mark", async || fs::read(&unsaved).unwrap().starts_with(b"1")).await;
+    };
+    let ((status, launch), ()) = tokio::join!(host.ended(), let_go);
+    assert!(status.success(), "{status}");
+    assert_eq!(launch.start().await.state().await["warnings"], json!([]));
+}

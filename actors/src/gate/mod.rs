@@ -144,10 +144,9 @@ impl Gate {
     }
 
     fn show_stop_reason(&self) {
-        const TOPIC: &str = "stopped by the host";
         match self.machines.stop_reason() {
-            Some(reason) => self.env.warnings.warn(TOPIC, reason),
-            None => self.env.warnings.clear(TOPIC),
+            Some(reason) => self.env.warnings.warn(store::STOP_WARNING, reason),
+            None => self.env.warnings.clear(store::STOP_WARNING),
         }
     }
 

@@ -19,6 +19,8 @@ use crate::environment::Environment;
 use crate::ledger::report::NeedsPlayer;
 use crate::storage::{self, StoredFiles};
 
+/// The topic of the warning that says why the host turned Stop everything on.
+pub(super) const STOP_WARNING: &str = "stopped by the host";
 const FORMAT: u32 = 1;
 const FOLDER: &str = "decisions";
 const HOST_FILE: &str = "host.json";
@@ -145,7 +147,11 @@ pub(crate) fn load(env: &Environment, was_unsaved: bool) -> io::Result<StoredDec
     }
     if !stop_reasons.is_empty() {
         let advice = "So Stop everything is on. Check your settings, then choose Release.";
-        host.modes.stop_everything(format!("{} {advice}", stop_reasons.join(" ")));
+        let reason = format!("{} {advice}", stop_reasons.join(" "));
+        warnings.warn(STOP_WARNING, &reason);
+        host.modes.stop_everything(reason);
+    }
+    if !has_copy || !stop_reasons.is_empty() {
         write_file(&host_path, &host, files)?;
     }
     if are_limits_lost {
@@ -167,6 +173,11 @@ pub(crate) fn load(env: &Environment, was_unsaved: bool) -> io::Result<StoredDec
         "Such a plugin needs your consent again, and its settings and any suspension are gone.";
     warnings.warn_of_all("plugins' decisions", &losses, advice);
     Ok(StoredDecisions { folder, host, plugins })
+}
+
+/// The file that every start leaves.
+pub(crate) fn host_path(data_dir: &Path) -> PathBuf {
+    data_dir.join(FOLDER).join(HOST_FILE)
 }
 
 /// What a start finds in a file's place.
@@ -311,5 +322,6 @@ fn write_file(path: &Path, decisions: &impl Serialize, files: &StoredFiles) -> i
     let sum = Some(storage::json_sum(&serde_json::to_vec(decisions)?));
     let bytes = serde_json::to_vec_pretty(&Versioned { format: FORMAT, sum, decisions })?;
     files.replace(path, &bytes, 0)?;
-    files.save_list_with(path)
+    files.save_list_with(path);
+    Ok(())
 }

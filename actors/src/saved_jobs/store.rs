@@ -96,7 +96,8 @@ impl SavedJobsFile {
         let sum = Some(storage::json_sum(&serde_json::to_vec(jobs)?));
         let bytes = serde_json::to_vec(&Versioned { format: FORMAT, sum, jobs })?;
         self.files.replace(&self.path, &bytes, 0)?;
-        self.files.save_list_with(&self.path)
+        self.files.save_list_with(&self.path);
+        Ok(())
     }
 }
 

@@ -227,3 +227,49 @@ fn a_panic_in_a_direct_call_keeps_its_line_and_frees_its_watch() {
         assert_eq!(rig.standing("Shop").await, "suspended");
     });
 }
+
+#[test]
+fn decisions_that_are_deleted_with_the_list_stop_everything_and_leave_a_note() {
+    for (files, is_stopped) in
+        [(&["files.json"][..], false), (&["files.json", "decisions/host.json"][..], true)]
+    {
+        scenario(async |rig| {
+            rig.kill().await;
+            files.iter().for_each(|file| fs::remove_file(rig.folder.path().join(file)).unwrap());
+            rig.start_again().await;
+            assert_eq!(rig.state().await["stopped"], is_stopped);
+            let notes = json!(rig.audit("note")).to_string();
+            assert_says(&notes, "files.json, was deleted");
+            assert_eq!(notes.contains("host.json was deleted"), is_stopped);
+        });
+    }
+}
+
+#[test]
+fn a_deny_is_stored_though_the_list_cannot_be() {
+    scenario(async |rig| {
+        let list = rig.folder.path().join("files.json");
+        fs::remove_file(&list).unwrap();
+        fs::create_dir(&list).unwrap();
+        rig.plugin("Shop", SHOP).await;
+        rig.set("Shop", "spend_gil", "deny").await;
+        assert_eq!(rig.state().await["warnings"], json!([]));
+    });
+}
+
+#[test]
+fn a_journal_that_is_only_touched_is_left_as_it_is() {
+    scenario(async |rig| {
+        let (_game, shop) = shop(rig).await;
+        let job = json!({"name": "Errands", "steps": [{"tool": "look"}, {"tool": "look"}]});
+        let id = rig.call("start_job", job).await.result().await["job"]["id"].take();
+        let running = shop.pending().await;
+        let path = rig.folder.path().join(format!("jobs/{}.jsonl", id.as_str().unwrap()));
+        let journal = fs::File::options().write(true).open(path).unwrap();
+        journal.set_modified(std::time::UNIX_EPOCH).unwrap();
+        drop(journal);
+        shop.complete(&running, json!(null)).await;
+        shop.serve(json!(null)).await;
+        assert_eq!(rig.state().await["warnings"], json!([]));
+    });
+}

@@ -61,6 +61,9 @@ pub(crate) fn load(env: &Environment) -> io::Result<StoredJobs> {
     let folder = env.data_dir.join(FOLDER);
     storage::create_folder(&folder)?;
     storage::sweep(&folder).map_err(storage::naming(&folder))?;
+    files.check_with(&folder, |bytes| {
+        journal::replay(bytes).is_ok_and(|(_, tail)| tail.length == bytes.len() as u64)
+    });
     let mut jobs = Vec::new();
     let deleted = files.take_deleted(&folder).into_iter();
     let mut losses: Vec<_> =

@@ -13,7 +13,7 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 use xivmcp_messages::text;
 
-use super::{if_there, lock};
+use super::{if_there, lock, unsaved};
 use crate::storage;
 use crate::warnings::Warnings;
 
@@ -46,6 +46,8 @@ struct Shared {
 /// The fewest bytes that each file has. It is 0 where a cut shows in the file itself.
 type Lengths = BTreeMap<PathBuf, u64>;
 
+type IsIntact = fn(&[u8]) -> bool;
+
 #[derive(Default)]
 struct State {
     lengths: Lengths,
@@ -53,6 +55,8 @@ struct State {
     /// What other programs did to which file, newest first.
     changes: VecDeque<String>,
     unnamed_changes: usize,
+    /// A folder whose files show any edit by themselves, and how to check one.
+    self_checking: Option<(PathBuf, IsIntact)>,
 }
 
 #[derive(Default)]
@@ -88,24 +92,51 @@ struct ListFile {
 }
 
 impl StoredFiles {
-    /// Reads the list that the last run left. A damaged one is set aside.
-    pub(crate) fn open(data_dir: &Path, warnings: Warnings) -> io::Result<Self> {
+    /// Reads the list that the last run left, or begins one. A damaged one is set aside.
+    ///
+    /// Every start leaves the file `always_there`, so that is expected even if the list is lost.
+    pub(crate) fn open(
+        data_dir: &Path,
+        always_there: &Path,
+        warnings: Warnings,
+    ) -> io::Result<Self> {
         let path = data_dir.join(LIST);
+        let lost = |how: String| {
+            let warning = format!(
+                "The list of stored files, {LIST}, was {how}. Another file that was deleted since the last run may go unnoticed, so check your settings."
+            );
+            warnings.warn(LIST, warning);
+            Lengths::from([(always_there.to_owned(), 0)])
+        };
         let lengths = match read_list(data_dir) {
+            Ok(Some(lengths)) => lengths,
+            // That file is made after the list, and earlier releases made neither.
+            Ok(None) if data_dir.join(unsaved::FILE).exists() => lost("deleted".to_owned()),
+            Ok(None) => Lengths::new(),
             Err(error) if storage::is_damage(&error) => {
                 let aside = storage::set_aside(&path, "damaged")?;
-                let warning = format!(
-                    "The list of stored files was damaged ({error}), and is set aside as {}. A file that was deleted since the last run goes unnoticed, so check your settings.",
-                    aside.display()
-                );
-                warnings.warn(LIST, warning);
-                Lengths::new()
+                lost(format!("damaged ({error}), and is set aside as {}", aside.display()))
             }
-            read => read.map_err(storage::naming(&path))?,
+            Err(error) => return Err(storage::naming(&path)(error)),
         };
         let saved = Mutex::new(SavedList { lengths: lengths.clone(), stamp: Stamp::of(&path)? });
         let state = Mutex::new(State { lengths, ..State::default() });
-        Ok(Self(Arc::new(Shared { data_dir: data_dir.to_owned(), warnings, state, saved })))
+        let files =
+            Self(Arc::new(Shared { data_dir: data_dir.to_owned(), warnings, state, saved }));
+        files.save_list().map_err(storage::naming(&path))?;
+        Ok(files)
+    }
+
+    /// From now on a file in `folder` that has its length and is intact was only touched.
+    pub(crate) fn check_with(&self, folder: &Path, is_intact: IsIntact) {
+        lock(&self.0.state).self_checking = Some((folder.to_owned(), is_intact));
+    }
+
+    fn is_intact(&self, path: &Path, bytes: u64) -> bool {
+        let check = lock(&self.0.state).self_checking.clone();
+        check.is_some_and(|(folder, is_intact)| {
+            path.starts_with(folder) && storage::read(path, bytes).is_ok_and(|it| is_intact(&it))
+        })
     }
 
     /// Notes that a file must be there from now on, with at least that many bytes.
@@ -157,13 +188,19 @@ impl StoredFiles {
     /// Whether another program has changed or deleted a watched file.
     pub(crate) fn has_changed(&self, path: &Path) -> io::Result<bool> {
         let condition = lock(&self.0.state).watched.get(path).copied();
-        if let Some(Condition::AsLeft(left)) = condition
-            && Stamp::of(path)? != Some(left)
-            // The host itself may have written it meanwhile.
-            && let Some(now) = lock(&self.0.state).watched.get_mut(path)
+        let Some(Condition::AsLeft(left)) = condition else { return Ok(condition.is_some()) };
+        let found = match Stamp::of(path)? {
+            Some(stamp) if stamp == left => return Ok(false),
+            Some(stamp) if stamp.bytes == left.bytes && self.is_intact(path, stamp.bytes) => {
+                Condition::AsLeft(stamp)
+            }
+            _ => Condition::Changed,
+        };
+        // The host itself may have written it meanwhile.
+        if let Some(now) = lock(&self.0.state).watched.get_mut(path)
             && *now == Condition::AsLeft(left)
         {
-            *now = Condition::Changed;
+            *now = found;
         }
         Ok(self.is_marked_changed(path))
     }
@@ -191,6 +228,9 @@ impl StoredFiles {
         self.stop_watching(path);
         if self.least_bytes(path).is_some_and(|listed| listed > least_bytes) {
             self.list(path, least_bytes);
+        }
+        let saved_bytes = lock(&self.0.saved).lengths.get(path).copied();
+        if saved_bytes.is_some_and(|saved| saved > least_bytes) {
             self.save_list()?;
         }
         storage::replace(path, bytes)?;
@@ -206,10 +246,12 @@ impl StoredFiles {
         storage::remove(path)
     }
 
-    /// Writes the list at once if it lacks this file.
-    pub(crate) fn save_list_with(&self, path: &Path) -> io::Result<()> {
+    /// Tries to write the list at once if it lacks this file. The file is stored either way.
+    pub(crate) fn save_list_with(&self, path: &Path) {
         let is_saved = lock(&self.0.saved).lengths.contains_key(path);
-        if is_saved { Ok(()) } else { self.save_list() }
+        if !is_saved && let Err(error) = self.save_list() {
+            tracing::debug!(%error, "the list of stored files lags behind");
+        }
     }
 
     /// Writes the list, unless it is on the disk as it is.
@@ -218,7 +260,7 @@ impl StoredFiles {
         let mut saved = lock(&self.0.saved);
         let stamp = Stamp::of(&path)?;
         let state = lock(&self.0.state);
-        if state.lengths == saved.lengths && stamp == saved.stamp {
+        if state.lengths == saved.lengths && stamp.is_some() && stamp == saved.stamp {
             return Ok(());
         }
         let lengths = state.lengths.clone();
@@ -261,19 +303,39 @@ pub(crate) fn check(data_dir: &Path) -> Vec<String> {
         Some(found) => (found.bytes < least_bytes).then(|| format!("{} was cut.", path.display())),
     };
     match read_list(data_dir) {
-        Ok(lengths) => lengths.into_iter().filter_map(problem).collect(),
+        Ok(lengths) => lengths.into_iter().flatten().filter_map(problem).collect(),
         Err(error) => vec![format!("{} cannot be read: {error}", data_dir.join(LIST).display())],
     }
 }
 
-fn read_list(data_dir: &Path) -> io::Result<Lengths> {
+fn read_list(data_dir: &Path) -> io::Result<Option<Lengths>> {
     let Some(bytes) = if_there(storage::read_text(&data_dir.join(LIST), MAX_LIST_BYTES))? else {
-        return Ok(Lengths::new());
+        return Ok(None);
     };
     let list: ListFile = serde_json::from_slice(&bytes)?;
     if list.format > FORMAT {
         return Err(io::Error::other("it was written by a newer xivmcp. Update xivmcp"));
     }
     let entry = |(name, bytes): (String, u64)| (data_dir.join(text::line(&name, 200)), bytes);
-    Ok(list.files.into_iter().map(entry).collect())
+    Ok(Some(list.files.into_iter().map(entry).collect()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_not_shortened_while_the_list_cannot_say_so() {
+        let folder = tempfile::tempdir().unwrap();
+        let [path, list] = ["journal", LIST].map(|name| folder.path().join(name));
+        let files = StoredFiles::open(folder.path(), &path, Warnings::default()).unwrap();
+        files.replace(&path, b"long", 4).unwrap();
+        files.save_list().unwrap();
+        fs::remove_file(&list).unwrap();
+        fs::create_dir(&list).unwrap();
+        for _ in 0..2 {
+            files.replace(&path, b"a", 1).unwrap_err();
+        }
+        assert_eq!(fs::read(&path).unwrap(), b"long");
+    }
 }

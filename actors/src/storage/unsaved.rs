@@ -15,7 +15,7 @@ use tokio_util::task::task_tracker::TaskTrackerToken;
 use super::{if_there, lock};
 use crate::storage;
 
-const FILE: &str = "unsaved";
+pub(super) const FILE: &str = "unsaved";
 const STORES: usize = EnumSet::<Store>::variant_count() as usize;
 
 /// What one actor keeps on the disk, in the order of the file's digits.
@@ -59,8 +59,12 @@ struct State {
 
 impl State {
     fn marked(&self) -> EnumSet<Store> {
+        self.lost | self.failing()
+    }
+
+    fn failing(&self) -> EnumSet<Store> {
         let is_failing = |store: &Store| self.failing_queues[*store as usize] > 0;
-        self.lost | EnumSet::<Store>::all().iter().filter(is_failing).collect::<EnumSet<_>>()
+        EnumSet::<Store>::all().iter().filter(is_failing).collect()
     }
 }
 
@@ -100,15 +104,19 @@ impl Unsaved {
     pub fn stores(&self) -> EnumSet<Store> {
         let is_writing = |store: &Store| !self.0.writes[*store as usize].is_empty();
         let writing: EnumSet<_> = EnumSet::<Store>::all().iter().filter(is_writing).collect();
-        writing | lock(&self.0.state).marked()
+        writing | lock(&self.0.state).failing()
+    }
+
+    pub fn is_writing(&self) -> bool {
+        self.0.writes.iter().any(|writes| !writes.is_empty())
     }
 
     pub fn lost(&self) -> EnumSet<Store> {
         lock(&self.0.state).lost
     }
 
-    pub fn mark_lost(&self, stores: EnumSet<Store>) {
-        lock(&self.0.state).lost |= stores;
+    pub fn set_lost(&self, stores: EnumSet<Store>) {
+        lock(&self.0.state).lost = stores;
     }
 
     /// For a new actor: whether the one before it, in this run or the last, left changes unsaved.

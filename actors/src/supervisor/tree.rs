@@ -93,6 +93,7 @@ impl Tree {
             rules: watch::Sender::default(),
             dependents: broadcast::Sender::new(EnumSet::<CoreActor>::all().len()),
         });
+        tree.wiring.env.warnings.list().iter().for_each(|loss| note(&tree.wiring, loss));
         tree.start_child(audit_mailbox).await?;
         tree.start_child(observer_mailbox).await?;
         tree.start_child(mutex_mailbox).await?;
@@ -224,6 +225,7 @@ async fn load<T: Send + 'static>(
 ) -> io::Result<T> {
     let env = wiring.env.clone();
     let was_unsaved = env.unsaved.take_over(store);
+    let earlier_warnings = env.warnings.list();
     let loading = tokio::task::spawn_blocking(move || {
         let loaded = read(env.clone(), was_unsaved)?;
         env.unsaved.clear_lost(store);
@@ -231,15 +233,24 @@ async fn load<T: Send + 'static>(
         io::Result::Ok(loaded)
     });
     let loaded = timeout(LOAD_WITHIN, loading).await???;
+    // A warning lasts one run. The log and the ledger keep their own record of damage.
+    if !matches!(store, Store::AuditLog | Store::Ledger) {
+        let warnings = wiring.env.warnings.list().into_iter();
+        warnings.filter(|it| !earlier_warnings.contains(it)).for_each(|it| note(wiring, &it));
+    }
     if was_unsaved {
         let loss = format!(
             "xivmcp stopped or restarted while it could not write {}, so the last changes there are lost.",
             store.name()
         );
-        AuditPort::from(&wiring.audit).note(AuditEntry::new(AuditKind::Note, &loss));
+        note(wiring, &loss);
         wiring.env.warnings.warn(&format!("unsaved: {}", store.name()), loss);
     }
     Ok(loaded)
+}
+
+fn note(wiring: &Wiring, loss: &str) {
+    AuditPort::from(&wiring.audit).note(AuditEntry::new(AuditKind::Note, loss));
 }
 
 impl Child for AuditWriter {

@@ -50,7 +50,7 @@ pub const TABLE: &[Row] = &[
         ..row("ledger/000000000001.jsonl", &["spentToday"])
     },
     row("ledger", &["spentToday"]),
-    Row { harmless: &[Deleted], ..row("files.json", &[]) },
+    row("files.json", &[]),
     Row { harmless: ANY_CONTENT, ..row("unsaved", &[]) },
     Row { harmless: ANY_CONTENT, ..row("host.lock", &[]) },
     Row { harmless: ANY_CONTENT, ..row("audit.lock", &[]) },

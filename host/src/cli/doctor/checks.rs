@@ -197,7 +197,7 @@ fn chain(data_dir: &DataDir) -> Vec<Finding> {
         None => check.ok(format!("It is intact: {}.", count(report.lines, "line"))),
         Some(broken) => check.fail(
             format!("It is broken: {broken}."),
-            "Find out who changed it. To begin a new chain, stop the host and move all audit* files away.",
+            "Find out who changed it. To begin a new chain, stop the host, move all audit*.jsonl files away and start it again. The new log says that the old one is gone.",
         ),
     };
     let fix = "Read it if you need to, then move or delete it.";
