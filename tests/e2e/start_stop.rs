@@ -142,6 +142,8 @@ async fn no_key_reaches_a_log_at_the_most_verbose_level() {
     let host = launch.start().await;
     let _game = host.game().await;
     let _plugin = host.enabled_plugin("Echo", &[reading("echo_back")]).await.echo();
+    // A listing goes through rmcp, and a call does not.
+    host.mcp().tools().await;
     host.mcp().call("echo_back", json!({})).await.ok();
     let secrets = [host.token(), host.player_key(), "the test secret of Echo".into()];
     wait_until("the call in the log", async || host.launch.stderr().contains("call ended")).await;
