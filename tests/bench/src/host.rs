@@ -13,6 +13,19 @@ use crate::load::{Era, Http, Target, millis_since};
 use crate::peers::READING_TOOL;
 use crate::process::{Process, this_program};
 
+#[derive(clap::Args)]
+pub struct Setup {
+    /// A release build of xivmcp.
+    #[arg(long)]
+    pub binary: PathBuf,
+    /// Where the data folders go. It should be on a real disk.
+    #[arg(long)]
+    pub scratch: PathBuf,
+    /// `cargo bench` adds this.
+    #[arg(long = "bench", hide = true)]
+    _bench: bool,
+}
+
 pub struct Host {
     pub process: Process,
     pub start_millis: f64,

@@ -1,13 +1,13 @@
 //! A long loop of read-only rounds: its speed, and whether it gets slower or larger as it goes.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::host::Host;
+use crate::host::{Host, Setup};
 use crate::load::Era;
 use crate::measure::row;
 use crate::peers::READING_TOOL;
@@ -19,20 +19,14 @@ const GIVE_UP_AFTER: Duration = Duration::from_mins(10);
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// A release build of xivmcp.
-    #[arg(long)]
-    binary: PathBuf,
-    /// Where the data folder goes. It should be on a real disk.
-    #[arg(long)]
-    scratch: PathBuf,
+    #[command(flatten)]
+    setup: Setup,
     #[arg(long, default_value_t = ROUNDS)]
     rounds: usize,
-    /// `cargo bench` adds this.
-    #[arg(long = "bench", hide = true)]
-    _bench: bool,
 }
 
-pub async fn run(Options { binary, scratch, rounds, .. }: Options) -> Result<()> {
+pub async fn run(Options { setup, rounds }: Options) -> Result<()> {
+    let Setup { binary, scratch, .. } = setup;
     ensure!(rounds >= 20, "give 20 rounds or more, so that a tenth of them can be timed");
     measure(&binary, tempfile::tempdir_in(scratch)?.path(), rounds).await
 }

@@ -2,14 +2,14 @@
 //! that a noisy moment hits them all.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use serde_json::json;
 
 use crate::gateway::Gateway;
-use crate::host::Host;
+use crate::host::{Host, Setup};
 use crate::load::{Era, Target, median, millis_since};
 use crate::peers::{ACTING_TOOL, READING_TOOL, TOOLS_EACH};
 use crate::process::{MachineTime, Process, this_program};
@@ -21,12 +21,8 @@ const ROUND: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// A release build of xivmcp.
-    #[arg(long)]
-    binary: PathBuf,
-    /// Where the data folders go. It should be on a real disk.
-    #[arg(long)]
-    scratch: PathBuf,
+    #[command(flatten)]
+    setup: Setup,
     #[arg(long, default_value_t = 5)]
     rounds: usize,
     /// How many calls the memory test makes in each protocol era.
@@ -35,9 +31,6 @@ pub struct Options {
     /// Stop after latency and throughput.
     #[arg(long)]
     quick: bool,
-    /// `cargo bench` adds this.
-    #[arg(long = "bench", hide = true)]
-    _bench: bool,
 }
 
 pub fn row(what: impl std::fmt::Display, figure: impl std::fmt::Display) {
@@ -45,12 +38,12 @@ pub fn row(what: impl std::fmt::Display, figure: impl std::fmt::Display) {
 }
 
 pub async fn run(options: Options) -> Result<()> {
-    let scratch = tempfile::tempdir_in(&options.scratch)?;
+    let scratch = tempfile::tempdir_in(&options.setup.scratch)?;
     let (usual, large) = (scratch.path().join("usual"), scratch.path().join("large"));
     row("What", "Measured");
     row("---", "---");
 
-    let host = Host::start(&options.binary, &usual).await?;
+    let host = Host::start(&options.setup.binary, &usual).await?;
     let mut app = host.target(Era::Modern, READING_TOOL)?.connect().await?;
     row(
         "The own tools' listing",
@@ -68,9 +61,10 @@ pub async fn run(options: Options) -> Result<()> {
         return Ok(());
     }
     host.process.kill().await?;
-    row("Start to ready", format!("{:.0} ms", start_time(&options.binary, &usual).await?));
+    row("Start to ready", format!("{:.0} ms", start_time(&options.setup.binary, &usual).await?));
 
-    job_loop::measure(&options.binary, &scratch.path().join("loop"), job_loop::ROUNDS).await?;
+    job_loop::measure(&options.setup.binary, &scratch.path().join("loop"), job_loop::ROUNDS)
+        .await?;
     endurance(&options, &large).await?;
     ten_times(&options, &usual, &large).await
 }
@@ -168,7 +162,8 @@ async fn start_time(binary: &Path, folder: &Path) -> Result<f64> {
 
 /// Its calls also leave the long audit log that [`ten_times`] needs.
 async fn endurance(options: &Options, folder: &Path) -> Result<()> {
-    let host = Host::start(&options.binary, folder).await?.with_plugins(USUAL_PLUGINS).await?;
+    let host =
+        Host::start(&options.setup.binary, folder).await?.with_plugins(USUAL_PLUGINS).await?;
     for era in Era::BOTH {
         let mut quarters = Vec::new();
         for _ in 0..4 {
@@ -185,8 +180,10 @@ async fn endurance(options: &Options, folder: &Path) -> Result<()> {
 }
 
 async fn ten_times(options: &Options, usual: &Path, large: &Path) -> Result<()> {
-    let small = Host::start(&options.binary, usual).await?.with_plugins(USUAL_PLUGINS).await?;
-    let host = Host::start(&options.binary, large).await?.with_plugins(10 * USUAL_PLUGINS).await?;
+    let small =
+        Host::start(&options.setup.binary, usual).await?.with_plugins(USUAL_PLUGINS).await?;
+    let host =
+        Host::start(&options.setup.binary, large).await?.with_plugins(10 * USUAL_PLUGINS).await?;
     host.run_jobs(10 * USUAL_JOBS).await?;
     let targets =
         [small.target(Era::Modern, READING_TOOL)?, host.target(Era::Modern, READING_TOOL)?];
@@ -199,7 +196,7 @@ async fn ten_times(options: &Options, usual: &Path, large: &Path) -> Result<()> 
     host.process.kill().await?;
     row(
         "Ten times the size: start to ready",
-        format!("{:.0} ms", start_time(&options.binary, large).await?),
+        format!("{:.0} ms", start_time(&options.setup.binary, large).await?),
     );
     Ok(())
 }

@@ -7,13 +7,13 @@ mod neighbour;
 mod plugin;
 mod stop;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
 
 use self::plugin::HeavyPlugin;
-use crate::host::Host;
+use crate::host::{Host, Setup};
 
 /// With their envelopes, these just fit a message of 1 MiB and a result of 256 KiB.
 const ARGUMENT_BYTES: usize = 1_000_000;
@@ -23,21 +23,14 @@ const CALLS_PER_PLUGIN: usize = 64;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// A release build of xivmcp.
-    #[arg(long)]
-    binary: PathBuf,
-    /// Where the data folders go. It should be on a real disk.
-    #[arg(long)]
-    scratch: PathBuf,
+    #[command(flatten)]
+    setup: Setup,
     /// Measures only this.
     #[arg(long)]
     only: Option<Part>,
     /// How long the neighbour is timed under each load.
     #[arg(long, default_value_t = 4)]
     seconds: u64,
-    /// `cargo bench` adds this.
-    #[arg(long = "bench", hide = true)]
-    _bench: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -47,7 +40,8 @@ enum Part {
     Stop,
 }
 
-pub async fn run(Options { binary, scratch, only, seconds, .. }: Options) -> Result<()> {
+pub async fn run(Options { setup, only, seconds }: Options) -> Result<()> {
+    let Setup { binary, scratch, .. } = setup;
     let folder = || tempfile::tempdir_in(&scratch);
     let is_wanted = |part| only.is_none_or(|only| only == part);
     println!("| What | Target | Measured | Met |\n| --- | --- | --- | --- |");
