@@ -18,6 +18,9 @@ use rmcp::model::{CallToolResult, Tool};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::{Value, json};
+use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
+use tokio::task::spawn_blocking;
 use xivmcp_actors::Core;
 use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::{Refusal, wire};
@@ -62,6 +65,8 @@ struct Endpoint {
     server: Arc<McpServer<LocalTools>>,
     sessions: Sessions,
     session_calls: Arc<SessionCalls>,
+    /// One at a time, since each takes a thread.
+    listings: Arc<Semaphore>,
     rmcp: StreamableHttpService<Arc<McpServer<LocalTools>>, NeverSessionManager>,
 }
 
@@ -76,7 +81,8 @@ pub fn routes(core: Core, assistant: Assistant) -> Router {
         .disable_allowed_hosts();
     let shared = server.clone();
     let rmcp = StreamableHttpService::new(move || Ok(shared.clone()), Arc::default(), config);
-    let endpoint = Arc::new(Endpoint { server, sessions, session_calls, rmcp });
+    let listings = Arc::new(Semaphore::new(1));
+    let endpoint = Arc::new(Endpoint { server, sessions, session_calls, listings, rmcp });
     Router::new().route("/mcp", any(serve)).with_state(endpoint)
 }
 
@@ -162,7 +168,11 @@ impl Endpoint {
         }
 
         let body = stripped.map_or_else(|| Body::from(json.clone()), Body::from);
-        let mut response = self.rmcp.handle(Request::from_parts(parts, body)).await;
+        let request = Request::from_parts(parts, body);
+        if head.method == "tools/list" {
+            return self.listing(request).await;
+        }
+        let mut response = self.rmcp.handle(request).await;
         if head.method == "initialize"
             && response.status().is_success()
             && let Some(id) = self.sessions.new_id()
@@ -170,6 +180,19 @@ impl Endpoint {
             response.headers_mut().insert(SESSION_ID, id);
         }
         response.into_response()
+    }
+
+    /// A listing can be many megabytes, and rmcp writes and frees it on the thread that awaits it.
+    async fn listing(&self, request: Request) -> Response {
+        let (rmcp, runtime) = (self.rmcp.clone(), Handle::current());
+        let turn = self.listings.clone().acquire_owned().await;
+        let response = spawn_blocking(move || {
+            let _held_until_done = turn;
+            runtime.block_on(rmcp.handle(request)).into_response()
+        });
+        let failed =
+            |_| refused(StatusCode::SERVICE_UNAVAILABLE, Refusal::HostRestarted.to_string());
+        response.await.unwrap_or_else(failed)
     }
 
     /// Handles each message as if it had come alone, all at once.
