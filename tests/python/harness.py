@@ -6,7 +6,9 @@ import json
 import os
 import select
 import subprocess
+import tempfile
 import time
+import unittest
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -16,6 +18,7 @@ from urllib.parse import urlsplit
 Json = dict[str, Any]
 T = TypeVar("T")
 PATIENCE = 60
+GIL = 100_000
 
 
 def until(what: str, condition: Callable[[], T | None]) -> T:
@@ -139,3 +142,39 @@ class Request:
     def close(self) -> None:
         self.messages.close()
         self.connection.close()
+
+
+class PlayerTest(unittest.TestCase):
+    """Plays the player and the assistant for the plugin `name`, in a demo not yet started."""
+
+    name: str
+
+    def setUp(self) -> None:
+        home = tempfile.TemporaryDirectory()
+        self.addCleanup(home.cleanup)
+        self.home = Path(home.name)
+        self.demo = Demo(self.home)
+        self.addCleanup(self.demo.stop)
+
+    def card(self) -> Json:
+        cards = self.demo.api("state")["plugins"]
+        return next((card for card in cards if card["plugin"] == self.name), {})
+
+    def request(self, method: str, **params: Any) -> Request:
+        request = Request(self.demo, method, **params)
+        self.addCleanup(request.close)
+        return request
+
+    def outcome(self, request: Request) -> Any:
+        result = request.result()
+        self.assertFalse(result.get("isError"), result)
+        self.assertNotIn("flagged", result["structuredContent"])
+        return result["structuredContent"]["result"]
+
+    def failure(self, request: Request) -> str:
+        result = request.result()
+        self.assertTrue(result.get("isError"), result)
+        return result["structuredContent"]["error"]
+
+    def spent(self) -> int:
+        return GIL - self.demo.api("practice")["gil"]

@@ -2,37 +2,24 @@
 
 import logging.handlers
 import queue
-import tempfile
 import threading
-import unittest
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from harness import PATIENCE, Demo, Json, Request, until
+from harness import PATIENCE, PlayerTest, Request, until
 from xivmcp import Plugin
 
 ROOT = Path(__file__).resolve().parents[2]
-GIL = 100_000
 YES, NO = "once", "decline"
 
 
-class DemoTest(unittest.TestCase):
-    """Plays the player and the assistant for the plugin `name`."""
-
+class DemoTest(PlayerTest):
     name = "Probe"
 
     def setUp(self) -> None:
-        home = tempfile.TemporaryDirectory()
-        self.addCleanup(home.cleanup)
-        self.home = Path(home.name)
-        self.demo = Demo(self.home)
-        self.addCleanup(self.demo.stop)
+        super().setUp()
         self.demo.config.write_text("(settle_ms: 300)")
-
-    def card(self) -> Json:
-        cards = self.demo.api("state")["plugins"]
-        return next((card for card in cards if card["plugin"] == self.name), {})
 
     def enable(self, *allowed: str) -> None:
         self.demo.api("action", action="enable", plugin=self.name, shown=self.card()["shown"])
@@ -40,27 +27,8 @@ class DemoTest(unittest.TestCase):
             setting = {"plugin": self.name, "capability": capability, "mode": "allow"}
             self.demo.api("action", action="set_capability", **setting)
 
-    def request(self, method: str, **params: Any) -> Request:
-        request = Request(self.demo, method, **params)
-        self.addCleanup(request.close)
-        return request
-
     def call(self, tool: str, **arguments: Any) -> Request:
         return self.request("tools/call", name=tool, arguments=arguments)
-
-    def outcome(self, request: Request) -> Any:
-        result = request.result()
-        self.assertFalse(result.get("isError"), result)
-        self.assertNotIn("flagged", result["structuredContent"])
-        return result["structuredContent"]["result"]
-
-    def failure(self, request: Request) -> str:
-        result = request.result()
-        self.assertTrue(result.get("isError"), result)
-        return result["structuredContent"]["error"]
-
-    def spent(self) -> int:
-        return GIL - self.demo.api("practice")["gil"]
 
     def until_idle(self) -> None:
         until("the calls to end", lambda: self.card()["callsInFlight"] == 0)

@@ -5,38 +5,28 @@ import os
 import signal
 import subprocess
 import sys
-import tempfile
-import unittest
 from pathlib import Path
-from typing import Any
 
-from harness import PATIENCE, Demo, Json, Request, end, until
+from harness import GIL, PATIENCE, Json, PlayerTest, Request, end, until
 
 SHOPPER = [sys.executable, str(Path(__file__).resolve().parents[2] / "host/sdk/python/shopper.py")]
 TOOLS = {"shopper_wares", "shopper_restock"}
-GIL = 100_000
 ETHER = 105
 YES, NO = "once", "decline"
 
 
-class Story(unittest.TestCase):
+class Story(PlayerTest):
     """What holds however the plugin is started."""
+
+    name = "Shopper"
 
     def launch(self) -> None:
         raise NotImplementedError
 
     def setUp(self) -> None:
-        home = tempfile.TemporaryDirectory()
-        self.addCleanup(home.cleanup)
-        self.home = Path(home.name)
-        self.demo = Demo(self.home)
-        self.addCleanup(self.demo.stop)
+        super().setUp()
         self.launch()
         self.until_registered()
-
-    def card(self) -> Json:
-        cards = self.demo.api("state")["plugins"]
-        return next((card for card in cards if card["plugin"] == "Shopper"), {})
 
     def until_registered(self) -> None:
         def registered() -> bool:
@@ -50,11 +40,6 @@ class Story(unittest.TestCase):
         setting = {"plugin": "Shopper", "capability": "spend_gil", "mode": spending}
         self.demo.api("action", action="set_capability", **setting)
 
-    def request(self, method: str, **params: Any) -> Request:
-        request = Request(self.demo, method, **params)
-        self.addCleanup(request.close)
-        return request
-
     def offered(self) -> set[str]:
         return {tool["name"] for tool in self.request("tools/list").result()["tools"]} & TOOLS
 
@@ -64,20 +49,6 @@ class Story(unittest.TestCase):
     def restock(self, target: int, item: str = "Ether") -> Request:
         arguments = {"item": item, "target": target}
         return self.request("tools/call", name="shopper_restock", arguments=arguments)
-
-    def outcome(self, request: Request) -> Json:
-        result = request.result()
-        self.assertFalse(result.get("isError"), result)
-        self.assertNotIn("flagged", result["structuredContent"])
-        return result["structuredContent"]["result"]
-
-    def failure(self, request: Request) -> str:
-        result = request.result()
-        self.assertTrue(result.get("isError"), result)
-        return result["structuredContent"]["error"]
-
-    def spent(self) -> int:
-        return GIL - self.demo.api("practice")["gil"]
 
     def until_idle(self) -> None:
         until("the call to end", lambda: self.card()["callsInFlight"] == 0)
