@@ -95,6 +95,8 @@ impl Plugin {
     /// secret is `XIVMCP_SECRET`, or one that it keeps under `xivmcp-plugins` in the user's local
     /// data folder. A host that starts the program sets these variables itself.
     ///
+    /// Once a host has accepted the plugin, it reconnects only to that host's data folder.
+    ///
     /// It returns only when waiting would not help: its secret cannot be kept, or the host refuses
     /// its name, secret or a tool from the start.
     pub async fn run(mut self) -> Error {
@@ -103,16 +105,21 @@ impl Plugin {
             .location
             .take()
             .map_or_else(|| Location::defaults(&environment), |named| vec![named]);
-        let hello = match self.hello(environment).await {
-            Ok(hello) => hello,
-            Err(error) => return error,
-        };
+        match self.hello(environment).await {
+            Ok(hello) => self.stay_connected(&locations, &hello).await,
+            Err(error) => error,
+        }
+    }
+
+    async fn stay_connected(&self, mut locations: &[Location], hello: &Value) -> Error {
         let mut retry = FIRST_RETRY;
         let mut refusals = 0;
         let mut has_run = false;
         loop {
-            if let Some(stream) = connect(&locations).await {
-                let ended = self.serve(stream, &hello).await;
+            if let Some((location, stream)) = connect(locations).await {
+                // What began in the demo must not go on with the real character.
+                let keep_to_it = || locations = std::slice::from_ref(location);
+                let ended = self.serve(stream, hello, keep_to_it).await;
                 if self.host.disconnect() {
                     retry = FIRST_RETRY;
                     has_run = true;
@@ -151,11 +158,12 @@ impl Plugin {
     }
 
     /// Serves one connection, and says why it ended.
-    async fn serve(&self, stream: Stream, hello: &Value) -> Error {
+    async fn serve(&self, stream: Stream, hello: &Value, on_accepted: impl FnOnce()) -> Error {
         let (peer, lines) = Peer::new();
         let session = Session::new(self.host(), peer.clone()).run(stream, lines);
         let register = async {
             peer.request::<IgnoredAny>("Hello", hello).await?;
+            on_accepted();
             self.host.register_all(&peer, &self.uses).await
         };
         // Joined, not raced: the last line that the session read may be the refusal.
@@ -167,10 +175,10 @@ impl Plugin {
     }
 }
 
-async fn connect(locations: &[Location]) -> Option<Stream> {
+async fn connect(locations: &[Location]) -> Option<(&Location, Stream)> {
     for location in locations {
         if let Some(stream) = location.connect().await {
-            return Some(stream);
+            return Some((location, stream));
         }
     }
     None
@@ -199,5 +207,37 @@ mod tests {
         let plugin = || Plugin::new("Own", "1");
         assert_eq!(identity(plugin()).await, json!(["Configured", "from the host"]));
         assert_eq!(identity(plugin().secret("its own")).await, json!(["Own", "its own"]));
+    }
+
+    #[cfg(unix)]
+    #[tokio::test]
+    async fn it_reconnects_only_where_its_hello_was_first_accepted() {
+        use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+        use tokio::net::UnixListener;
+
+        let folder = tempfile::tempdir().unwrap();
+        let paths = ["preferred", "accepting"].map(|name| folder.path().join(name));
+        let locations = paths.each_ref().map(|path| Location::Ipc(path.display().to_string()));
+        let accepting = UnixListener::bind(&paths[1]).unwrap();
+        let hosts = async {
+            let mut link = BufReader::new(accepting.accept().await.unwrap().0);
+            let mut line = String::new();
+            link.read_line(&mut line).await.unwrap();
+            let hello: Value = serde_json::from_str(&line).unwrap();
+            let answer = json!({ "id": hello["id"], "result": {} });
+            link.write_all(format!("{answer}\n").as_bytes()).await.unwrap();
+            link.read_line(&mut line).await.unwrap();
+            let preferred = UnixListener::bind(&paths[0]).unwrap();
+            drop(link);
+            tokio::select! {
+                _ = preferred.accept() => panic!("it moved to another host"),
+                _ = accepting.accept() => {}
+            }
+        };
+        let (plugin, hello) = (Plugin::new("Probe", "1"), json!({}));
+        tokio::select! {
+            error = plugin.stay_connected(&locations, &hello) => panic!("{error}"),
+            () = hosts => {}
+        }
     }
 }
