@@ -1,7 +1,9 @@
 """The xivmcp package's examples as programs: finding the host, secrets, refusals and ending."""
 
 import json
+import select
 import signal
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -65,6 +67,23 @@ class Roll(Program):
         code, said = self.exit_of(self.launch())
         self.assertEqual(code, 1)
         self.assertIn("Forget", said)
+
+    def test_it_does_not_move_to_the_real_host_when_the_demo_stops(self) -> None:
+        self.demo.start()
+        real = socket.create_server(str(self.home / "real"), family=socket.AF_UNIX)
+        self.addCleanup(real.close)
+        (self.demo.folder.parent / "host.json").write_text(json.dumps({"ipc": real.getsockname()}))
+
+        def has_moved() -> bool:
+            return bool(select.select([real], [], [], 0)[0])
+
+        self.launch()
+        self.until_said("Connected")
+        self.demo.stop()
+        until("a reconnect", lambda: has_moved() or "Waiting" in self.output.read_text())
+        self.assertFalse(has_moved())
+        self.demo.start()
+        until("its return", lambda: self.output.read_text().count("Connected") == 2)
 
     def test_what_no_retry_can_cure_ends_it_with_the_fix(self) -> None:
         self.demo.start()

@@ -112,8 +112,12 @@ class Client:
             if (found := await location.connect()) is None:
                 say(logging.INFO, f"Waiting for xivmcp, as from `xivmcp demo`, at {location}.")
             else:
-                session = self._session = Session(Peer(*found), invoke, self._notify)
+                found_at, address, streams = found
+                session = self._session = Session(Peer(address, streams), invoke, self._notify)
                 try:
+                    await session.peer.request("Hello", registration.hello)
+                    # What began in the demo must not go on with the real character.
+                    location = self._location = found_at
                     state = await _register(session.peer, registration)
                 except (Refused, ProtocolError) as error:
                     refusals += 1
@@ -148,7 +152,6 @@ class Client:
 
 async def _register(peer: Peer, registration: Registration) -> str:
     """Gives the plugin's state. A refusal has every problem."""
-    await peer.request("Hello", registration.hello)
     problems = []
     requests = [(tool["name"], "RegisterTool", tool) for tool in registration.tools]
     requests.append(("plugin.uses", "DeclareDependencies", {"tools": registration.uses}))

@@ -65,13 +65,13 @@ class Location:
     def __str__(self) -> str:
         return self.ipc or ", ".join(map(str, self.data_dirs))
 
-    async def connect(self) -> tuple[str, Streams] | None:
-        """The address of the first host that listens, and a connection to it."""
-        named = (host_file(folder).get("ipc") for folder in self.data_dirs)
-        for address in [self.ipc] if self.ipc else named:
+    async def connect(self) -> tuple["Location", str, Streams] | None:
+        """The first host that listens: its location alone, its address, and a connection to it."""
+        for place in [self] if self.ipc else [Location(None, [it]) for it in self.data_dirs]:
+            address = place.ipc or host_file(place.data_dirs[0]).get("ipc")
             if isinstance(address, str):
                 try:
-                    return address, await asyncio.wait_for(_open(address), _CONNECT_SECONDS)
+                    return place, address, await asyncio.wait_for(_open(address), _CONNECT_SECONDS)
                 except (OSError, ValueError, asyncio.TimeoutError):
                     continue
         return None

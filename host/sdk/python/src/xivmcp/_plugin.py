@@ -39,6 +39,8 @@ class Plugin:
     `secret` or `secret_file`, its secret is `XIVMCP_SECRET`, or one that it keeps under
     `xivmcp-plugins` in the user's local data folder. A host that starts the program sets these
     variables itself.
+
+    Once a host has accepted the plugin, it reconnects only to that host's data folder.
     """
 
     def __init__(
