@@ -284,6 +284,30 @@ class LongCalls(PluginTest):
             self.until_idle()
         self.assertEqual(self.logged(), "")
 
+    def test_a_cancelled_call_ends_only_once_its_work_has_cleaned_up(self) -> None:
+        @self.plugin.acting("network")
+        async def probe_tidies(call: AsyncCall) -> None:
+            """Has work whose clean-up takes a while."""
+
+            async def work() -> None:
+                try:
+                    call.progress("started")
+                    await asyncio.Event().wait()
+                finally:
+                    await call.host.status()
+                    self.seen.put("cleaned up")
+
+            try:
+                await call.unless_cancelled(work())
+            finally:
+                self.seen.put("ended")
+
+        self.start("network")
+        call = self.call("probe_tidies")
+        call.until_progress("started")
+        call.cancel()
+        self.assertEqual([self.next_seen(), self.next_seen()], ["cleaned up", "ended"])
+
     def test_an_acting_function_is_not_interrupted_and_stopping_waits_for_it(self) -> None:
         @self.plugin.acting("network")
         async def probe_acts(call: AsyncCall) -> str:

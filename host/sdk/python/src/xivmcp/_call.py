@@ -59,7 +59,10 @@ class AsyncCall(_CallBase):
         await self.unless_cancelled(asyncio.sleep(seconds))
 
     async def unless_cancelled(self, work: Awaitable[T]) -> T:
-        """The work's outcome, unless a cancel comes first. Then the work is cancelled too."""
+        """The work's outcome, unless a cancel comes first. Then the work is cancelled too.
+
+        `Cancelled` is raised once the work has cleaned up.
+        """
         self._running.handles_cancel = True
         return await self._running.unless_cancelled(work)
 

@@ -66,7 +66,8 @@ class RunningCall:
                 self.raise_if_cancelled()
             return task.result()
         finally:
-            task.cancel()
+            if task.cancel():
+                await asyncio.wait([task])  # The host watches only until the call ends.
 
     def report(self, text: str) -> None:
         """Never waits. In a flood the oldest lines are dropped, so the latest is always sent."""
