@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypedDict, get_args
 
 from harness import PATIENCE, until
 from package_harness import NO, YES, PluginTest
-from xivmcp import AsyncCall, Call, Cancelled, Capability, Length, Range, ToolError, _limits
+from xivmcp import AsyncCall, Call, Cancelled, Capability, Length, Range, Step, ToolError, _limits
 
 POTION = 4551
 
@@ -307,6 +307,37 @@ class LongCalls(PluginTest):
         call.until_progress("started")
         call.cancel()
         self.assertEqual([self.next_seen(), self.next_seen()], ["cleaned up", "ended"])
+
+    def test_progress_still_stops_a_function_that_has_waited_for_the_host(self) -> None:
+        @self.plugin.acting("network")
+        def probe_waited(call: Call) -> None:
+            """Never looks."""
+            call.host.until_enabled()
+            call.progress("started")
+            until("the cancel", lambda: call._running.is_cancelled)
+            call.progress("going on")
+
+        self.start("network")
+        call = self.call("probe_waited")
+        call.until_progress("started")
+        self.plugin.stop()
+        self.assertIn("The call was cancelled.", self.failure(call))
+
+    def test_a_read_only_function_that_waits_for_the_host_gets_cancelled_raised(self) -> None:
+        @self.plugin.read_only
+        async def probe_waits(call: AsyncCall) -> None:
+            """Waits for its own job, and so for ever."""
+            [job] = await call.host.jobs()
+            try:
+                asyncio.get_running_loop().call_soon(self.plugin.stop)
+                await call.host.until_job_stops(job.id)
+            except Cancelled:
+                await call.host.status()
+                self.seen.put("cleaned up")
+
+        self.start()
+        self.plugin.host.start_job("Wait", [Step("probe_waits")])
+        self.assertEqual(self.next_seen(), "cleaned up")
 
     def test_an_acting_function_is_not_interrupted_and_stopping_waits_for_it(self) -> None:
         @self.plugin.acting("network")

@@ -133,8 +133,7 @@ class AsyncHost:
     async def _wait(self, work: Awaitable[T]) -> T:
         if self._call is None:
             return await work
-        self._call.handles_cancel = True
-        return await self._call.unless_cancelled(work)
+        return await self._call.wait_for_host(work)
 
 
 class Host(Blocking[AsyncHost]):

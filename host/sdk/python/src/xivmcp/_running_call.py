@@ -34,6 +34,7 @@ class RunningCall:
         self.peer = peer
         # Once the function has looked for a cancel, it alone says where stopping is safe.
         self.handles_cancel = False
+        self._host_waits = 0
         self._cancel = asyncio.Event()
         self._lock = threading.Lock()
         self._progress: deque[str] = deque(maxlen=_UNSENT_PROGRESS_LINES)
@@ -43,6 +44,11 @@ class RunningCall:
     @property
     def is_cancelled(self) -> bool:
         return self._cancel.is_set()
+
+    @property
+    def will_see_cancel(self) -> bool:
+        """Whether the function looks for a cancel, or is in a wait that raises `Cancelled`."""
+        return self._host_waits > 0 or self.handles_cancel
 
     def cancel(self) -> None:
         """On the connection's thread only."""
@@ -68,6 +74,18 @@ class RunningCall:
         finally:
             if task.cancel():
                 await asyncio.wait([task])  # The host watches only until the call ends.
+
+    async def wait_for_host(self, work: Awaitable[T]) -> T:
+        """Handles a cancel only while it lasts: the function may never look for one afterwards."""
+        with self._lock:
+            self._host_waits += 1
+        try:
+            result = await self.unless_cancelled(work)
+        finally:
+            with self._lock:
+                self._host_waits -= 1
+        self.raise_if_cancelled()  # One that came with the result was left to this wait.
+        return result
 
     def report(self, text: str) -> None:
         """Never waits. In a flood the oldest lines are dropped, so the latest is always sent."""

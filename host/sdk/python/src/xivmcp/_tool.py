@@ -96,7 +96,7 @@ class Tool:
             work = in_thread(lambda: self._run_plain(args, running, client))
         await until_either(work, running.until_cancelled())
         # What changes nothing can stop anywhere.
-        if self._is_read_only and not running.handles_cancel:
+        if self._is_read_only and not running.will_see_cancel:
             work.cancel()
         await asyncio.wait([work])
         return self._failure(Cancelled()) if work.cancelled() else work.result()
