@@ -7,9 +7,10 @@ import threading
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
+from unittest import mock
 
 from harness import PATIENCE, Json, until
-from xivmcp import Plugin
+from xivmcp import Call, Plugin
 
 
 class MockHost(unittest.TestCase):
@@ -82,6 +83,40 @@ class MockHost(unittest.TestCase):
         self.assertEqual(request["params"], {"offset": 1})
         self.assertEqual([job.id for job in jobs.result()], ["a", "b"])
         self.assertNotIn("1 more", str(logged.output))
+
+    def test_a_wait_asks_again_when_the_host_stalls(self) -> None:
+        @self.plugin.acting("network")
+        def probe_wait(call: Call) -> str:
+            """Waits in each way."""
+            call.host.until_enabled()
+            call.approve("network", "May I?")
+            return call.host.until_job_stops("j").state
+
+        def answer(method: str, result: Json) -> Json:
+            request = self.receive()
+            self.assertEqual(request["method"], method, request)
+            self.send(id=request["id"], result=result)
+            return request["params"]
+
+        def answer_late(method: str, result: Json) -> None:
+            self.assertEqual(self.receive()["method"], method)
+            answer(method, result)
+
+        lists = {"tools": [], "capabilities": [], "dependencies": []}
+        job = {"id": "j", "name": "j", "state": "completed", "progress": "1/1"}
+        with self.assertLogs("xivmcp") as logged, mock.patch("xivmcp._peer._REQUEST_SECONDS", 1):
+            self.running.start()
+            self.admit()
+            until("the registration", lambda: logged.output)
+            self.send(
+                id=7, method="Invoke", params={"callId": "c", "tool": "probe_wait", "args": {}}
+            )
+            self.receive()
+            answer_late("GetStatus", {"state": "enabled", "canRun": True, **lists})
+            answer("RequestApproval", {"state": "pending", "approvalId": "a"})
+            answer_late("GetApproval", {"state": "approved"})
+            answer_late("GetJob", {"job": job})
+            self.assertEqual(answer("CompleteCall", {})["result"], "completed")
 
     def test_it_outlasts_strange_lines_and_later_refusals_and_logs_warnings(self) -> None:
         with self.assertLogs("xivmcp") as logged:

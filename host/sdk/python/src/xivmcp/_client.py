@@ -3,13 +3,12 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from . import _parent
-from ._errors import Disconnected, Error, ProtocolError, Refused, Stopped
+from ._errors import Disconnected, Error, ProtocolError, Refused, Stopped, Unanswered
 from ._json import Json
 from ._locate import Location
 from ._peer import Peer
@@ -65,15 +64,19 @@ class Client:
         is_final: Callable[[T], bool],
         matters: Callable[[Json], bool] = lambda _: True,
     ) -> T:
-        """Asks again after each reconnect and each notification that `matters`."""
+        """Asks again after each reconnect, each stall and each notification that `matters`."""
         changed = asyncio.Event()
         self._waiters[changed] = matters
         try:
             while not self._has_stopped:
                 changed.clear()
-                with suppress(Disconnected):
+                try:
                     if is_final(answer := await ask()):
                         return answer
+                except Unanswered:
+                    continue  # The lost answer may have been final, with no notification to come.
+                except Disconnected:
+                    pass
                 await changed.wait()
             raise Stopped("The plugin has stopped.")
         finally:

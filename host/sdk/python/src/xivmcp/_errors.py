@@ -17,6 +17,10 @@ class ProtocolError(Error):
     """A message could not be sent, or was not answered."""
 
 
+class Unanswered(ProtocolError):
+    """The host did not answer in time, though it is still connected."""
+
+
 class SecretError(Error):
     """The plugin's secret could not be read or stored."""
 

@@ -7,7 +7,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 
-from ._errors import Disconnected, ProtocolError, Refused
+from ._errors import Disconnected, ProtocolError, Refused, Unanswered
 from ._json import Json, encode
 from ._limits import MESSAGE_BYTES
 from ._locate import Streams
@@ -44,7 +44,7 @@ class Peer:
         finally:
             del self._unanswered[number]
         if not answered.done():
-            raise ProtocolError(f"xivmcp did not answer {method}. Try again later.")
+            raise Unanswered(f"xivmcp did not answer {method}. Try again later.")
         if (answer := answered.result()) is None:
             raise Disconnected
         if error := answer.get("error"):
