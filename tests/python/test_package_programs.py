@@ -98,11 +98,24 @@ class Roll(Program):
         self.assertIn("dice.secret", said)
 
     def test_main_can_exit_with_a_code_of_its_own(self) -> None:
+        self.assertEqual(self.exit_of(self.with_main("lambda: exit(3)"))[0], 3)
+
+    def with_main(self, main: str) -> subprocess.Popen[bytes]:
         self.demo.start()
-        script = self.home / "exits.py"
+        script = self.home / "main.py"
         source = (EXAMPLES / self.example).read_text()
-        script.write_text(source.replace("run()", "run(lambda: exit(3))"))
-        self.assertEqual(self.exit_of(self.launch(script=script))[0], 3)
+        amain = "async def amain(code):\n    exit(code)\n"
+        script.write_text(amain + source.replace("run()", f"run({main})"))
+        return self.launch(script=script)
+
+    def test_main_can_return_a_coroutine(self) -> None:
+        self.assertEqual(self.exit_of(self.with_main("lambda: amain(3)"))[0], 3)
+
+    def test_main_that_raises_stop_iteration_ends_the_program(self) -> None:
+        program = self.with_main("lambda: next(iter([]))")
+        self.until_said("StopIteration")
+        self.assertNotIn("Exception in callback", self.output.read_text())
+        self.assertEqual(program.wait(PATIENCE), 1)
 
     def test_the_host_can_start_it_under_another_name_and_traces_what_it_prints(self) -> None:
         self.name = "Configured"

@@ -235,7 +235,9 @@ class Plugin:
         async def run_main() -> SystemExit | None:
             await self.async_host.until_connected()
             try:
-                await (main() if inspect.iscoroutinefunction(main) else in_thread(main))
+                result = main() if inspect.iscoroutinefunction(main) else await in_thread(main)
+                if inspect.isawaitable(result):  # Also from `lambda: async_main(x)`.
+                    await result
             except SystemExit as leaving:  # Out of a task, it would end the loop before the calls.
                 return leaving
             return None

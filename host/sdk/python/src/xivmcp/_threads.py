@@ -110,6 +110,10 @@ def in_thread(function: Callable[[], T]) -> asyncio.Future[T]:
     def run() -> None:
         try:
             outcome.set_result(function())
+        except StopIteration as error:  # An asyncio future cannot hold it, and would never end.
+            failure = RuntimeError("The function raised StopIteration.")
+            failure.__cause__ = error
+            outcome.set_exception(failure)
         except BaseException as error:  # noqa: BLE001 (whoever waits gets it)
             outcome.set_exception(error)
         finally:
