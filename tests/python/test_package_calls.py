@@ -386,7 +386,7 @@ class Approvals(PluginTest):
                 continue
             self.demo.answer("A ticket?", answer)
             if answer == NO:
-                self.assertIn("did not approve", self.failure(call))
+                self.assertIn("was not approved", self.failure(call))
         self.outcome(call)
         self.assertIn({"name": "MGP", "count": 11_900}, self.next_seen()["currencies"].values())
         self.assertTrue(self.seen.empty())
@@ -407,6 +407,6 @@ class Approvals(PluginTest):
         ]:
             self.outcome(self.call("probe_ask", capability=capability, cost=within))
             denied = self.call("probe_ask", capability=capability, cost=past)
-            self.assertIn("did not approve", self.failure(denied))
+            self.assertIn("was not approved", self.failure(denied))
         self.failure(self.call("probe_ask", capability="spend_gil", cost={"amount": 1.5}))
         self.assertRegex(self.logged(), "probe_ask failed: .*amount")

@@ -78,13 +78,13 @@ class Story(PlayerTest):
         call = self.restock(10)
         self.demo.answer("shopper_restock", YES)
         self.demo.answer("1,050 gil", NO)
-        self.assertIn("did not agree", self.failure(call))
+        self.assertIn("was not approved", self.failure(call))
         self.assertEqual(self.spent(), 0)
 
     def test_it_states_the_price_so_a_gil_floor_stops_it_beforehand(self) -> None:
         self.enable("allow")
         self.demo.api("action", action="set_limits", gilFloor=GIL - 1000)
-        self.assertIn("did not agree", self.failure(self.restock(10)))
+        self.assertIn("was not approved", self.failure(self.restock(10)))
         self.assertEqual(self.spent(), 0)
 
     def test_a_cancel_during_the_question_spends_nothing(self) -> None:

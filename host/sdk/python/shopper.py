@@ -82,7 +82,7 @@ class Call:
         if self.cancelled.is_set():
             raise ToolError("Cancelled while asking the player. Call again if it is still wanted.")
         if state != "approved":
-            raise ToolError(f'The player did not agree to "{summary}" Ask them before a retry.')
+            raise ToolError(f'"{summary}" was not approved, so it was not done.')
 
 
 class Host:

@@ -14,7 +14,7 @@ pub enum Error {
     #[error("The call was cancelled.")]
     Cancelled,
     /// The player said no, or nothing, to [`Call::approve`](crate::Call::approve).
-    #[error("The player did not approve this. Ask them before trying again.")]
+    #[error("This was not approved, so it was not done.")]
     Declined,
     /// A message could not be sent, was not answered, or was not understood.
     #[error("{0}")]

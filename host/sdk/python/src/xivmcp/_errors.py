@@ -48,5 +48,5 @@ class Declined(Error):
     """The player said no, or nothing, to `Call.approve`; or the cost passes their limits."""
 
     def __str__(self) -> str:
-        usual = "The player did not approve this. Ask them before trying again."
+        usual = "This was not approved, so it was not done."
         return super().__str__() or usual
