@@ -105,7 +105,7 @@ impl Call {
             let Approval { approval_id } = self.peer.request("RequestApproval", &params).await?;
             let question = json!({ "approvalId": approval_id });
             loop {
-                match self.peer.request("GetApproval", &question).await? {
+                match self.peer.request_patiently("GetApproval", &question).await? {
                     ApprovalState::Pending => {
                         changes.changed().await.map_err(|_| Error::Disconnected)?
                     }

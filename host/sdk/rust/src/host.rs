@@ -73,7 +73,7 @@ impl Host {
 
     /// Waits until the player has enabled the plugin, so that it can start jobs.
     pub async fn until_enabled(&self) -> Result<Status, Error> {
-        self.until(|| self.status(), |status| status.can_run).await
+        self.until("GetStatus", json!({}), |status: &Status| status.can_run).await
     }
 
     /// Offers one more tool, or replaces the one of that name.
@@ -154,8 +154,9 @@ impl Host {
 
     /// Waits until the job has ended or needs somebody: it is neither queued nor running.
     pub async fn until_job_stops(&self, id: &str) -> Result<Job, Error> {
-        let stopped = |job: &Job| !matches!(job.state, JobState::Queued | JobState::Running);
-        self.until(|| self.job(id), stopped).await
+        let stopped =
+            |it: &JobResponse| !matches!(it.job.state, JobState::Queued | JobState::Running);
+        self.until("GetJob", json!({ "id": id }), stopped).await.map(|JobResponse { job }| job)
     }
 
     pub(crate) fn new() -> Self {
@@ -223,14 +224,15 @@ impl Host {
     }
 
     /// Asks again after each notification and each reconnect, until the answer `is_final`.
-    async fn until<T, F: Future<Output = Result<T, Error>>>(
+    async fn until<T: DeserializeOwned>(
         &self,
-        ask: impl Fn() -> F,
+        method: &str,
+        params: Value,
         is_final: impl Fn(&T) -> bool,
     ) -> Result<T, Error> {
         let mut changes = self.changes();
         loop {
-            match ask().await {
+            match async { self.peer()?.request_patiently(method, &params).await }.await {
                 Ok(answer) if !is_final(&answer) => {}
                 Err(Error::Disconnected) => {}
                 outcome => return outcome,
@@ -251,4 +253,20 @@ async fn register(peer: &Peer, tool: &Tool) -> Result<(), Error> {
 /// A change to the tools that found no connection is made by the next one.
 fn ignore_disconnected(outcome: Result<(), Error>) -> Result<(), Error> {
     outcome.or_else(|error| if error == Error::Disconnected { Ok(()) } else { Err(error) })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_host_that_stalls_fails_a_request_but_ends_no_long_wait() {
+        let (host, (peer, _unread)) = (Host::new(), Peer::new());
+        host.0.peer.send_replace(Some(peer));
+        assert!(matches!(host.job("j1").await, Err(Error::Protocol(_))));
+        let waiting = tokio::time::timeout(Duration::from_hours(1), host.until_job_stops("j1"));
+        assert!(waiting.await.is_err());
+    }
 }

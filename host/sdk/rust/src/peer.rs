@@ -59,6 +59,18 @@ impl Peer {
         method: &str,
         params: &impl Serialize,
     ) -> Result<R, Error> {
+        let answer = tokio::time::timeout(REQUEST_TIMEOUT, self.request_patiently(method, params));
+        answer.await.map_err(|_| {
+            Error::Protocol(format!("xivmcp did not answer {method}. Try again later."))
+        })?
+    }
+
+    /// For a wait of hours, which a host that stalls for a while must not end.
+    pub async fn request_patiently<R: DeserializeOwned>(
+        &self,
+        method: &str,
+        params: &impl Serialize,
+    ) -> Result<R, Error> {
         let (id, line) = self.encode(method, params)?;
         let (answer, answered) = oneshot::channel();
         {
@@ -66,17 +78,12 @@ impl Peer {
             unanswered.retain(|_, waiter| !waiter.is_closed());
             unanswered.insert(id, answer);
         }
-        let exchange = async {
-            self.outbox.send(line).await.map_err(|_| Error::Disconnected)?;
-            tokio::select! {
-                biased;
-                outcome = answered => outcome.unwrap_or(Err(Error::Disconnected)),
-                () = self.outbox.closed() => Err(Error::Disconnected),
-            }
+        self.outbox.send(line).await.map_err(|_| Error::Disconnected)?;
+        let result = tokio::select! {
+            biased;
+            outcome = answered => outcome.unwrap_or(Err(Error::Disconnected))?,
+            () = self.outbox.closed() => return Err(Error::Disconnected),
         };
-        let result = tokio::time::timeout(REQUEST_TIMEOUT, exchange).await.map_err(|_| {
-            Error::Protocol(format!("xivmcp did not answer {method}. Try again later."))
-        })??;
         serde_json::from_value(result).map_err(|error| {
             Error::Protocol(format!(
                 "The answer to {method} is unclear ({error}). Update the plugin."
