@@ -145,7 +145,7 @@ async fn the_honest_sample_states_its_price() {
     host.act(json!({ "action": "set_limits", "gilFloor": 99_950 })).await;
     let call = host.mcp().start_call("hello_buy", json!({ "item": "Potion", "quantity": 3 }));
     host.answer("once").await;
-    assert_contains(call.await.unwrap().error(), "did not approve");
+    assert_contains(call.await.unwrap().error(), "was not approved");
     assert_eq!(host.world().await["gil"], 100_000);
 }
 

@@ -161,6 +161,16 @@ fn a_bridge_is_told_from_a_config_wherever_it_lies() {
     );
 }
 
+/// A failed step's words are on the job's card too.
+#[test]
+fn no_built_in_bridge_tells_its_reader_to_ask_the_player() {
+    let folder = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/bridge/built_in")).unwrap();
+    for path in folder.map(|entry| entry.unwrap().path()) {
+        let text = fs::read_to_string(&path).unwrap().to_lowercase();
+        assert!(!text.contains("ask the player"), "{}", path.display());
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig::with_cases(64))]
 

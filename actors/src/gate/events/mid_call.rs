@@ -265,7 +265,7 @@ impl Transition<'_> {
         if let Some(reason) = reason.filter(|_| !call.denied.contains(capability)) {
             let entry = call.info.entry(AuditKind::Answer).decided(Mode::Deny);
             self.out.audit(AuditEntry {
-                detail: Some(format!("{reason} It asked: {}", question.summary)),
+                detail: Some(format!("{} It asked: {}", reason.for_player(), question.summary)),
                 ..entry
             });
         }

@@ -70,7 +70,7 @@ public sealed class Plugin : IDalamudPlugin
 
         if (!await call.RequestApprovalAsync(McpCapabilities.GameUi, $"Show \"{text}\" in your chat log"))
         {
-            throw new McpToolException("The player declined the reminder. Do not send it again.");
+            throw new McpToolException("The reminder was declined, so it was not sent.");
         }
 
         await framework.RunOnFrameworkThread(() => chat.Print(text, "Hello MCP"));

@@ -33,7 +33,7 @@ internal static class Client
         var declined = session.Assistant.ErrorOfAsync("hello_remind", """{"text":"Never","seconds":0}""");
         await session.Api.AnswerAsync("""{"midCall":false}""", "once");
         await session.Api.AnswerAsync("""{"midCall":true}""", "decline");
-        Contains("The player declined the reminder", await declined);
+        Contains("The reminder was declined", await declined);
     }
 
     public static async Task AStatedCostReachesTheHost(Session session)
