@@ -54,8 +54,11 @@ pub fn gil(
     if !gaps.is_empty() {
         text += " Shaded time was not watched.";
     }
-    let x_ticks =
-        round_times(since, until, zone).map(|(time, text)| ChartTick { at: x(time), text });
+    let mut times = Vec::from_iter(round_times(since, until, zone));
+    if times.is_empty() {
+        times.push(since);
+    }
+    let x_ticks = times.into_iter().map(|time| ChartTick { at: x(time), text: label(time, zone) });
     let y_ticks = (0..=(scale.end() - scale.start()) / step).map(|count| {
         let gil = scale.start() + count * step;
         ChartTick { at: y(gil), text: grouped(gil) }
@@ -78,23 +81,25 @@ fn round_scale(lowest: u64, highest: u64) -> (RangeInclusive<u64>, u64) {
     (start..=(highest / step * step).saturating_add(step), step)
 }
 
-/// A few round times of the player's clock, each with its label.
+/// A few round times of the player's clock. Less than a minute may have none.
 fn round_times(
     since: Timestamp,
     until: Timestamp,
     zone: &TimeZone,
-) -> impl Iterator<Item = (Timestamp, String)> {
+) -> impl Iterator<Item = Timestamp> {
     let least_minutes = until.duration_since(since).as_mins() / MAX_TICKS as i64;
     let minutes = TICK_MINUTES.into_iter().find(|&minutes| minutes >= least_minutes);
     let step = 60 * minutes.unwrap_or((least_minutes / DAY_MINUTES + 1) * DAY_MINUTES);
     let offset = i64::from(zone.to_offset(until).seconds());
     let last = until.as_second() - (until.as_second() + offset).rem_euclid(step);
     let seconds = (since.as_second()..=last).rev().step_by(step as usize);
-    seconds.filter_map(|second| Timestamp::from_second(second).ok()).map(|time| {
-        let local = zone.to_datetime(time);
-        let is_midnight = local.hour() == 0 && local.minute() == 0;
-        (time, local.strftime(if is_midnight { "%b %-d" } else { "%H:%M" }).to_string())
-    })
+    seconds.filter_map(|second| Timestamp::from_second(second).ok())
+}
+
+fn label(time: Timestamp, zone: &TimeZone) -> String {
+    let local = zone.to_datetime(time);
+    let is_midnight = local.hour() == 0 && local.minute() == 0;
+    local.strftime(if is_midnight { "%b %-d" } else { "%H:%M" }).to_string()
 }
 
 #[cfg(test)]
@@ -129,6 +134,13 @@ mod tests {
         assert_eq!(labels(&chart.y_ticks), ["200", "400", "600", "800", "1,000"]);
         assert_eq!(labels(&chart.x_ticks), ["04:00", "02:00", "Mar 2", "22:00", "20:00"]);
         assert!(chart.text.starts_with("Gil went from 900 to 500. Lowest 300, highest 900."));
+    }
+
+    #[test]
+    fn the_first_minute_has_a_time_too() {
+        let [since, until] = [10, 40].map(|second| at(0) + SignedDuration::from_secs(second));
+        let chart = gil(&[(since, Some(5))], until, &TimeZone::UTC).unwrap();
+        assert_eq!(labels(&chart.x_ticks), ["20:00"]);
     }
 
     #[test]
