@@ -193,7 +193,10 @@ impl AuditLog {
             Ok(()) => self.warnings.clear("audit archives"),
             Err(error) => self.warnings.warn(
                 "audit archives",
-                format!("Old audit files cannot be tidied: {error}. Run `xivmcp doctor`."),
+                format!(
+                    "Old audit files cannot be tidied: {error}. The player can {}.",
+                    storage::remedy(&error)
+                ),
             ),
         }
         Ok(())

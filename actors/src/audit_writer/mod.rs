@@ -196,7 +196,8 @@ impl Handler<ReadAudit> for AuditWriter {
                 pager.page(&folder, &query)
             });
             page.await.map_err(io::Error::other).flatten().map_err(|error| {
-                refusal!("The audit log cannot be read: {error}. Run `xivmcp doctor`.")
+                let fix = crate::storage::remedy(&error);
+                refusal!("The audit log cannot be read: {error}. The player can {fix}.")
             })
         };
         // A search may go through every file of the log.

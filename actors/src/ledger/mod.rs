@@ -121,6 +121,7 @@ impl Ledger {
                 .segments
                 .pop()
                 .filter(|newest| end.has_line_end && !newest.is_set_aside()),
+            warnings: env.warnings.clone(),
         };
         let disk = env.disk(tasks, Store::Ledger);
         let mut ledger = Self {

@@ -70,7 +70,10 @@ pub(crate) fn sums(
 }
 
 pub(super) fn unreadable(error: io::Error) -> Refusal {
-    refusal!("The ledger cannot be read: {error}. Run: xivmcp doctor")
+    refusal!(
+        "The ledger cannot be read: {error}. The player can {}.",
+        crate::storage::remedy(&error)
+    )
 }
 
 /// Adds to the sums what the gate and the scheduler know. The costliest job comes first.

@@ -22,7 +22,13 @@ fn spending(seq: u64) -> Line {
 }
 
 fn writer(folder: &TempDir, retention: Retention) -> LedgerFiles {
-    LedgerFiles { data_dir: folder.path().to_owned(), retention, first: 1, newest: None }
+    LedgerFiles {
+        data_dir: folder.path().to_owned(),
+        retention,
+        first: 1,
+        newest: None,
+        warnings: Default::default(),
+    }
 }
 
 /// The gil spent, and the warnings.

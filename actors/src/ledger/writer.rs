@@ -13,6 +13,7 @@ use super::files::{self, Segment};
 use super::format::{self, Checkpoint, Line};
 use crate::storage;
 use crate::storage::write_behind::{Pending, Waiter, WriteError, Writer};
+use crate::warnings::Warnings;
 
 /// Further lines are dropped while the disk takes none, which leaves a gap in the numbers.
 const MAX_WAITING_LINES: usize = 50_000;
@@ -69,6 +70,7 @@ pub(super) struct LedgerFiles {
     pub first: u64,
     /// The file to add to, as it was left.
     pub newest: Option<Segment>,
+    pub warnings: Warnings,
 }
 
 impl Writer for LedgerFiles {
@@ -118,10 +120,16 @@ impl LedgerFiles {
         let has_room = |segment: &Segment| segment.bytes < self.retention.segment_bytes;
         let Some(segment) = self.newest.clone().filter(has_room) else { return Ok(None) };
         let open = || OpenOptions::new().read(true).append(true).open(&segment.path);
-        match storage::if_there(storage::patiently(open))? {
-            Some(file) if file.metadata()?.len() == segment.bytes => Ok(Some((segment, file))),
-            _ => Ok(None),
+        let file = storage::if_there(storage::patiently(open))?;
+        let bytes = file.as_ref().map(File::metadata).transpose()?.map_or(0, |it| it.len());
+        if bytes < segment.bytes {
+            let warning = format!(
+                "While xivmcp ran, another program cut or deleted {}, so the report lacks what that held. Restore a backup, or from the next start daily caps count as reached for up to 24 hours.",
+                segment.path.display()
+            );
+            self.warnings.warn("ledger changed", warning);
         }
+        Ok(file.filter(|_| bytes == segment.bytes).map(|file| (segment, file)))
     }
 
     /// A file of that name can only hold an earlier try at the same lines.

@@ -302,6 +302,7 @@ fn a_ledger_that_is_deleted_under_the_host_goes_on_and_shows_the_gap() {
         fs::remove_dir_all(rig.folder.path().join("ledger")).unwrap();
         buy(rig, &game, &shop, 98_900).await;
         assert_eq!(rig.state().await["spentToday"], json!({"gil": 1100}));
+        assert_says(&rig.state().await["warnings"], "another program cut or deleted");
         let report = json!(report(rig).await);
         assert_eq!(report["spent"], json!({"gil": 100}));
         assert_says(&report["warnings"], "lines are missing");

@@ -126,19 +126,19 @@ pub fn naming(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
     move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
 }
 
-/// What the player can do about a failed write. It follows "The player can".
+/// What the player can do about a failed read or write. It follows "The player can".
 pub(crate) fn remedy(error: &io::Error) -> &'static str {
     use io::ErrorKind as Kind;
     match error.kind() {
         Kind::StorageFull | Kind::QuotaExceeded | Kind::FileTooLarge => "free some disk space",
         Kind::PermissionDenied | Kind::ReadOnlyFilesystem => "make xivmcp's data folder writable",
         Kind::NotADirectory | Kind::IsADirectory => "move away what is in its place",
-        _ => "run `xivmcp doctor`, and check the disk",
+        _ => "check the disk that holds xivmcp's data folder",
     }
 }
 
 /// A panic under one of these locks ends its actor, so nothing goes on with what it left.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
