@@ -13,6 +13,7 @@ mod disk;
 mod harness;
 mod ipc;
 mod kills;
+mod layout;
 mod mcp;
 mod mcp_transport;
 mod misbehaving;

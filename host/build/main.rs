@@ -1,12 +1,19 @@
-//! Gives the Windows program its version resource, which Explorer shows and virus scanners look for.
+//! What the program needs beyond its code: a version resource on Windows, and a layout on Linux.
 
-use std::env;
+mod layout;
 
-fn main() {
-    println!("cargo::rerun-if-changed=host/build.rs");
-    if env::var_os("CARGO_CFG_WINDOWS").is_none() {
-        return;
+use std::{env, io};
+
+fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=host/build");
+    if env::var_os("CARGO_CFG_WINDOWS").is_some() {
+        add_version_resource();
     }
+    layout::apply()
+}
+
+/// Explorer shows it, and virus scanners look for it.
+fn add_version_resource() {
     let mut resource = winresource::WindowsResource::new();
     resource.set("OriginalFilename", "xivmcp.exe").set("LegalCopyright", "The xivmcp contributors");
     // Not every toolchain has a resource compiler. scripts/package refuses a program built without.
