@@ -246,7 +246,20 @@ impl Core {
         cancelled: impl Future<Output = ()> + Send,
         progress: impl FnMut(String) + Send,
     ) -> AssistantReply {
-        direct::run(&self.call_ports, tool, args.into(), cancelled, progress).await
+        self.call_with(tool, args.into(), cancelled, progress, std::convert::identity).await
+    }
+
+    /// Like [`call`](Self::call). `prepare` makes the reply ready to send while the call's audit
+    /// line is written, and must send nothing itself.
+    pub async fn call_with<T>(
+        &self,
+        tool: String,
+        args: JsonText,
+        cancelled: impl Future<Output = ()>,
+        progress: impl FnMut(String),
+        prepare: impl Fn(AssistantReply) -> T,
+    ) -> T {
+        direct::run(&self.call_ports, tool, args, cancelled, progress, prepare).await
     }
 
     pub async fn overview(&self) -> Result<Overview, Refusal> {

@@ -1,14 +1,15 @@
 //! Requests to the game, over the link that is attached at the time.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use dashmap::DashMap;
 use serde_json::Value;
-use tokio::sync::{oneshot, watch};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot, watch};
 use xivmcp_messages::game::Game;
 use xivmcp_messages::limits::GAME_ANSWER;
-use xivmcp_messages::wire::RpcError;
 use xivmcp_messages::wire::game::{GameRequest, Print};
+use xivmcp_messages::wire::{RpcError, UnknownKeys, read_noting};
 use xivmcp_messages::{Refusal, refuse, text};
 
 use crate::link::{Link, json_of};
@@ -46,6 +47,15 @@ struct AttachedGame {
     link: Link,
     /// The requests that wait for an answer, by id.
     pending: Arc<DashMap<u64, AnswerSender>>,
+    states_taken: Arc<AtomicU64>,
+    /// One call at a time has a condition, since a `State` names only one.
+    conditions: Arc<Semaphore>,
+}
+
+/// Stands in for the `Sync` before a call: the link runs the tool only if it has nothing new to tell.
+pub(crate) struct SyncCondition {
+    pub states_taken: u64,
+    _held: OwnedSemaphorePermit,
 }
 
 #[derive(Clone, Default)]
@@ -90,12 +100,24 @@ impl GameLink {
                 Err(GameError::Unable)
             }
             Ok(Ok(Err(error))) => Err(GameError::Refused(text::line(&error.message, 500))),
-            Ok(Ok(Ok(result))) => serde_json::from_value(result).map_err(|error| {
-                GameError::Refused(format!(
-                    "The game's answer to {} was unreadable ({error}). Update the xivmcp plugin.",
-                    R::METHOD
-                ))
-            }),
+            Ok(Ok(Ok(result))) => read_answer::<R>(&result, &peer.link),
+        }
+    }
+
+    /// How many `State` messages of this link the observer has taken.
+    pub(crate) fn states_taken(&self) -> u64 {
+        self.peer.borrow().as_ref().map_or(0, |peer| peer.states_taken.load(Ordering::Relaxed))
+    }
+
+    /// `None` without a game, and while another call holds one.
+    pub(crate) fn sync_condition(&self) -> Option<SyncCondition> {
+        let _held = self.peer.borrow().as_ref()?.conditions.clone().try_acquire_owned().ok()?;
+        Some(SyncCondition { states_taken: self.states_taken(), _held })
+    }
+
+    pub(crate) fn count_state(&self) {
+        if let Some(peer) = &*self.peer.borrow() {
+            peer.states_taken.fetch_add(1, Ordering::Relaxed);
         }
     }
 
@@ -141,7 +163,9 @@ impl GameLink {
         if self.is_linked() {
             refuse!("A game is connected already. Close it, or give this one its own data folder.");
         }
-        self.peer.send_replace(Some(AttachedGame { link, pending: Arc::default() }));
+        let (pending, states_taken) = Default::default();
+        let conditions = Arc::new(Semaphore::new(1));
+        self.peer.send_replace(Some(AttachedGame { link, pending, states_taken, conditions }));
         Ok(())
     }
 
@@ -160,4 +184,19 @@ impl GameLink {
             reply.send(outcome).ok();
         }
     }
+}
+
+fn read_answer<R: GameRequest>(result: &Value, link: &Link) -> Result<R::Reply, GameError> {
+    let mut unknown = UnknownKeys::default();
+    let answer = read_noting(result, &mut unknown);
+    if !unknown.is_empty() {
+        link.warn(unknown.sentences(&format!("The answer to {}", R::METHOD), "key"));
+    }
+    answer.map_err(|error| {
+        let error = text::line(&error.to_string(), 400);
+        GameError::Refused(format!(
+            "The game's answer to {} was unreadable ({error}). Update the xivmcp plugin.",
+            R::METHOD
+        ))
+    })
 }

@@ -3,7 +3,8 @@
 //! It runs on another thread, one piece at a time. So it takes one core from the game at most, and
 //! few values are in their parsed form at once.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use tokio::sync::Semaphore;
@@ -12,6 +13,11 @@ use xivmcp_messages::json_text;
 
 /// Up to this much JSON is parsed, checked or written in about a millisecond.
 pub const LARGE_BYTES: usize = 32 * 1024;
+/// Work that took this long may have used many MiB.
+const MUCH_WORK: Duration = Duration::from_millis(5);
+
+/// The program's way to give freed memory back to the system, if its allocator needs telling.
+pub static RELEASE_MEMORY: OnceLock<fn()> = OnceLock::new();
 
 thread_local! {
     /// One for each thread that runs actors, so that hosts in one process do not wait for each other.
@@ -30,7 +36,16 @@ pub async fn run_if<T: Send + 'static>(
     if !is_large {
         return work();
     }
-    match spawn(true, work).await.map_err(JoinError::try_into_panic) {
+    outcome_of(spawn(true, work)).await
+}
+
+/// On another thread, and beside the large work of others. The caller bounds how much that is.
+pub async fn run_at_once<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    outcome_of(spawn(false, work)).await
+}
+
+async fn outcome_of<T>(task: impl Future<Output = Result<T, JoinError>>) -> T {
+    match task.await.map_err(JoinError::try_into_panic) {
         Ok(outcome) => outcome,
         Err(Ok(panic)) => std::panic::resume_unwind(panic),
         // The runtime is ending, and drops the caller too.
@@ -49,7 +64,12 @@ pub async fn spawn<T: Send + 'static>(
     };
     let task = spawn_blocking(move || {
         let _held_until_done = turn;
-        work()
+        let (began, outcome) = (Instant::now(), work());
+        // The next piece may go to another thread, which could not use what this one has freed.
+        if let Some(release) = RELEASE_MEMORY.get().filter(|_| began.elapsed() >= MUCH_WORK) {
+            release();
+        }
+        outcome
     });
     task.await
 }

@@ -1,7 +1,8 @@
 //! The queue of frames for one IPC peer. Whoever holds its receiver writes them to a socket.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde::Serialize;
@@ -14,11 +15,14 @@ use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::wire::plugin::Notice;
 use xivmcp_messages::wire::{Frame, RpcError};
 
+use crate::storage::lock;
+
 const QUEUED_FRAMES: usize = 1024;
 /// Responses can be large and a peer can ask for any number, so few of them may wait at once.
 const QUEUED_RESPONSES: usize = 64;
 /// How long a response waits for a peer that is behind with its reading.
 const SLOW_PEER_TIMEOUT: Duration = Duration::from_secs(10);
+const REMEMBERED_WARNINGS: usize = 64;
 
 static NEXT_LINK: AtomicU64 = AtomicU64::new(1);
 
@@ -42,6 +46,8 @@ pub struct InvokeParams {
     pub call_id: CallId,
     pub tool: ToolName,
     pub args: JsonText,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub if_states_sent: Option<u64>,
 }
 
 impl Outgoing {
@@ -65,6 +71,8 @@ struct LinkState {
     frames: mpsc::WeakSender<Outgoing>,
     next_request: AtomicU64,
     closed: CancellationToken,
+    warned: Mutex<HashSet<String>>,
+    counts_states: AtomicBool,
 }
 
 impl Link {
@@ -76,6 +84,8 @@ impl Link {
             frames: frames.downgrade(),
             next_request: AtomicU64::new(1),
             closed: closed.clone(),
+            warned: Mutex::default(),
+            counts_states: AtomicBool::new(false),
         }));
         tokio::spawn(async move {
             closed.run_until_cancelled(frames.closed()).await;
@@ -86,6 +96,15 @@ impl Link {
 
     pub(crate) fn id(&self) -> LinkId {
         self.0.id
+    }
+
+    /// Whether the peer is the game link, speaking for a plugin whose calls it syncs by itself.
+    pub(crate) fn counts_states(&self) -> bool {
+        self.0.counts_states.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn set_counts_states(&self, counts_states: bool) {
+        self.0.counts_states.store(counts_states, Ordering::Relaxed);
     }
 
     /// Waits while the peer is behind with its reading, and so holds up its further requests.
@@ -111,6 +130,18 @@ impl Link {
 
     pub(crate) fn tell(&self, notice: &Notice) {
         self.notify(notice.method(), notice);
+    }
+
+    /// For a message that gets no reply. A frequent one gets each warning once.
+    pub(crate) fn warn(&self, mut warnings: Vec<String>) {
+        let mut warned = lock(&self.0.warned);
+        if warned.len() >= REMEMBERED_WARNINGS {
+            warned.clear();
+        }
+        warnings.retain(|warning| warned.insert(warning.clone()));
+        if !warnings.is_empty() {
+            self.tell(&Notice::Warnings { warnings });
+        }
     }
 
     /// Sends a request, and gives the id that its response will carry.

@@ -60,8 +60,13 @@ impl AuditPort {
         self.do_send(Record { entry, durability: Durability::Written });
     }
 
-    pub async fn record(&self, entry: AuditEntry, durability: Durability) -> Result<(), Refusal> {
-        unless_disk_hangs(self.send(Record { entry, durability })).await
+    /// Queues a line at once, and resolves when that is stored.
+    pub fn record(
+        &self,
+        entry: AuditEntry,
+        durability: Durability,
+    ) -> impl Future<Output = Result<(), Refusal>> + use<> {
+        unless_disk_hangs(self.send(Record { entry, durability }))
     }
 }
 

@@ -243,10 +243,33 @@ impl fmt::Display for AttributedText {
     }
 }
 
+/// A plugin's result is text from the moment that its line is read, since it may be large.
+#[derive(Debug, Clone, PartialEq)]
+pub enum ToolResult {
+    Own(Value),
+    Plugin(JsonText),
+}
+
+impl ToolResult {
+    pub fn into_value(self) -> Value {
+        match self {
+            Self::Own(value) => value,
+            Self::Plugin(text) => text.parse(),
+        }
+    }
+
+    pub fn into_text(self) -> JsonText {
+        match self {
+            Self::Own(value) => value.into(),
+            Self::Plugin(text) => text,
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Outcome {
     /// The whole result. A tool that finishes in spite of a cancel has still finished.
-    Done(Value),
+    Done(ToolResult),
     Failed(AttributedText),
     /// The tool never heard of the call, or an own tool was refused what it asked for.
     Refused(Refusal),

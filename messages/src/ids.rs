@@ -149,8 +149,10 @@ text_like!(PluginId);
 parsed_from_string!(PluginId);
 
 impl PluginId {
-    fn folded(&self) -> impl Iterator<Item = u8> {
-        self.0.bytes().map(|byte| byte.to_ascii_lowercase())
+    const MAX_CHARS: usize = 64;
+
+    fn folded(&self, start: usize) -> impl Iterator<Item = u8> {
+        self.0.as_bytes()[start..].iter().map(u8::to_ascii_lowercase)
     }
 }
 
@@ -160,7 +162,10 @@ impl FromStr for PluginId {
     fn from_str(name: &str) -> Result<Self, Refusal> {
         // ASCII alone, so that no name can pass for another on the player's screen.
         let allowed = |c: char| c.is_ascii_alphanumeric() || "_-. ".contains(c);
-        if !(1..=64).contains(&name.len()) || !name.chars().all(allowed) || name.trim() != name {
+        if !(1..=Self::MAX_CHARS).contains(&name.len())
+            || !name.chars().all(allowed)
+            || name.trim() != name
+        {
             refuse!(
                 "{} is not a plugin name. Use 1 to 64 ASCII letters, digits, dots, hyphens, underscores or inner spaces.",
                 quoted(name)
@@ -183,7 +188,10 @@ impl Eq for PluginId {}
 
 impl Ord for PluginId {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.folded().cmp(other.folded())
+        // A call looks its plugin up a dozen times, so letters that are the same are not folded.
+        let same =
+            self.0.bytes().zip(other.0.bytes()).take_while(|(own, other)| own == other).count();
+        self.folded(same).cmp(other.folded(same))
     }
 }
 
@@ -195,7 +203,9 @@ impl PartialOrd for PluginId {
 
 impl Hash for PluginId {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.folded().for_each(|byte| hasher.write_u8(byte));
+        let mut folded = [0; Self::MAX_CHARS];
+        folded.iter_mut().zip(self.folded(0)).for_each(|(place, byte)| *place = byte);
+        folded[..self.0.len()].hash(hasher);
     }
 }
 

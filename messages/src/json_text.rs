@@ -10,6 +10,7 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::Refusal;
+use crate::compact_json::{Compact, RESERVED_KEY};
 
 /// One JSON value, on one line. Clones share the text.
 #[derive(Debug, Clone, Serialize)]
@@ -26,7 +27,7 @@ impl JsonText {
     /// would read an object that begins with it as other JSON.
     pub fn try_of(value: &impl Serialize) -> Result<Self, Refusal> {
         let reserved =
-            |_| Refusal::new(r#"The key "$serde_json::private::RawValue" is reserved. Rename it."#);
+            |_| Refusal::new(format!(r#"The key "{RESERVED_KEY}" is reserved. Rename it."#));
         to_raw_value(value).map(|text| Self(text.into())).map_err(reserved)
     }
 
@@ -43,7 +44,7 @@ impl JsonText {
     }
 
     pub fn parse(&self) -> Value {
-        serde_json::from_str(self.as_str()).unwrap_or_default()
+        serde_json::from_str::<Compact>(self.as_str()).unwrap_or_default().0
     }
 
     pub fn is_empty_object(&self) -> bool {
@@ -64,7 +65,7 @@ impl JsonText {
 
     /// For a field inside a flattened struct, where serde cannot hand over the text.
     pub fn deserialize_parsed<'de, D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        Value::deserialize(input).map(Self::from)
+        Compact::deserialize(input).map(|Compact(value)| value.into())
     }
 }
 
@@ -91,7 +92,7 @@ impl<'de> Deserialize<'de> for JsonText {
         let text = Box::<RawValue>::deserialize(input)?;
         // A line break would end the journal's line, or the message, that it is copied into.
         if text.get().contains('\n') || text.get().contains('\r') {
-            let value: Value = serde_json::from_str(text.get()).map_err(D::Error::custom)?;
+            let Compact(value) = serde_json::from_str(text.get()).map_err(D::Error::custom)?;
             return Ok(value.into());
         }
         Ok(Self(text.into()))

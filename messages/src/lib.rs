@@ -7,6 +7,7 @@ pub mod audit;
 pub mod call;
 pub mod capability;
 pub mod change;
+pub mod compact_json;
 pub mod effect;
 pub mod game;
 pub mod ids;

@@ -25,7 +25,11 @@ pub fn plain(text: &str) -> String {
 
 /// The text as one safe line of at most `max_chars`.
 pub fn line(text: &str, max_chars: usize) -> String {
-    shorten(plain(text).replace('\n', " ").trim(), max_chars).into_owned()
+    let safe = match text.contains(is_unsafe) {
+        true => plain(text).replace('\n', " ").into(),
+        false => Cow::from(text),
+    };
+    shorten(safe.trim(), max_chars).into_owned()
 }
 
 /// At most `max_chars`, ending in an ellipsis if anything was left out.

@@ -120,3 +120,15 @@ async fn a_suspension_survives_a_kill() {
     let _plugin = host.plugin("Charm", &tools).await;
     assert_contains(host.mcp().call("charm_rub", json!({})).await.error(), "suspended");
 }
+
+#[tokio::test]
+async fn an_unknown_key_in_a_request_for_the_window_is_named() {
+    let host = Host::start().await;
+    let request = json!({ "closed": true, "evnet": "x" });
+    let in_game = host.game().await.ok("Window", request.clone()).await;
+    let in_browser = host.api(Method::POST, "/api/window").json(&request).send().await.unwrap();
+    for reply in [in_game, in_browser.json().await.unwrap()] {
+        assert_contains(reply["warnings"][0].as_str().unwrap(), "Did you mean \"event\"?");
+        assert!(reply["view"].is_string());
+    }
+}

@@ -164,3 +164,17 @@ async fn the_socket_is_private_and_the_same_at_each_start_however_long_the_folde
         }
     }
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_socket_that_is_deleted_comes_back_and_earlier_connections_go_on() {
+    let host = Host::start().await;
+    let earlier = host.plugin("Earlier", &[]).await;
+    let folder = host.data_dir().join("ipc");
+    for name in ["Later", "Latest"] {
+        std::fs::remove_dir_all(&folder).unwrap();
+        wait_until("the socket", async || folder.join("host.sock").exists()).await;
+        host.plugin(name, &[]).await;
+    }
+    earlier.ok("GetStatus", json!({})).await;
+}

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 use xivmcp_messages::Refusal;
+use xivmcp_messages::actor::plugin::InvokeAnswer;
 use xivmcp_messages::ids::CallId;
 use xivmcp_messages::overview::Note;
 use xivmcp_messages::wire::Frame;
@@ -95,7 +96,7 @@ impl Session {
             match frame.map(Outgoing::into_frame) {
                 Some(Frame::Request { id, params, .. }) => {
                     let Ok(invocation) = Invocation::deserialize(params) else { continue };
-                    connection.answered(&id, Ok(json!({"pending": true}))).await;
+                    connection.answered(&id, InvokeAnswer::Pending, None).await;
                     let cancel = cancel_all.child_token();
                     cancels.insert(invocation.call_id.clone(), cancel.clone());
                     calls.push(Call::serve(&ports, &bridge, &connection, invocation, cancel));

@@ -19,11 +19,12 @@ use xivmcp_messages::actor::acting_mutex::{TakeDirectTurn, TakeStepTurn, Turn};
 use xivmcp_messages::actor::gate::{
     Admit, Admitted, AwaitDecision, Decide, Decision, Finish, Finished,
 };
-use xivmcp_messages::actor::observer::{BeginWatch, EndWatch};
-use xivmcp_messages::actor::plugin::InvokeOutcome;
+use xivmcp_messages::actor::observer::{BeginWatch, EndWatch, WithdrawWatch};
+use xivmcp_messages::actor::plugin::{InvokeOutcome, Invoked};
 use xivmcp_messages::actor::scheduler::{AdoptCall, BeginInvoke};
 use xivmcp_messages::actor::supervisor::{Fault, ReportFault};
 use xivmcp_messages::call::{CallReply, CallRequest, Obstacle, Outcome, Stage};
+use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::game::Condition;
 use xivmcp_messages::ids::CallId;
 use xivmcp_messages::limits::INVOKE_ANSWER;
@@ -57,7 +58,7 @@ pub(crate) struct Ports {
 
 port!(GatePort: Admit, Decide, AwaitDecision, Launch, Finish);
 port!(MutexPort: TakeDirectTurn, TakeStepTurn);
-port!(ObserverPort: BeginWatch, EndWatch);
+port!(ObserverPort: BeginWatch, EndWatch, WithdrawWatch);
 port!(SchedulerPort: BeginInvoke, AdoptCall);
 
 /// Late enough to spare quick calls, and early enough to be answered before `Invoke` is overdue.
@@ -68,6 +69,16 @@ const PROBE_GAME_AFTER: Duration = Duration::from_secs(4);
 /// An acting call leaves `turn` filled, so that a job keeps the turn up to its next step. Whatever
 /// needs no turn, or waits for the player, empties it.
 pub(crate) async fn run(ports: &Ports, request: CallRequest, turn: &mut Option<Turn>) -> CallReply {
+    run_with(ports, request, turn, std::convert::identity).await
+}
+
+/// Like [`run`]. `take` gets the reply while its line is being written, so it must not send it on.
+async fn run_with<T>(
+    ports: &Ports,
+    request: CallRequest,
+    turn: &mut Option<Turn>,
+    take: impl FnOnce(CallReply) -> T,
+) -> T {
     let _counted = ports.calls.token();
     let mut record = CallRecord::new(&request);
     let span = record.span();
@@ -80,7 +91,7 @@ pub(crate) async fn run(ports: &Ports, request: CallRequest, turn: &mut Option<T
                 Outcome::Failed(broke().into())
             }
         };
-        record.write(&ports.audit, outcome).instrument(info_span!("record")).await
+        record.write(&ports.audit, outcome, take).instrument(info_span!("record")).await
     }
     .instrument(span)
     .await
@@ -117,26 +128,21 @@ impl Call<'_> {
         // An own tool that does not act runs nobody else's code, so there is nothing to watch.
         let needs_watch = *acts || tool.plugin().is_some();
 
+        // Only a direct call that reads leaves nothing to undo if its condition does not hold.
+        let counts_states = tool.plugin().is_some_and(|it| ports.plugin_actors.counts_states(it));
+        let may_skip_sync = counts_states && !acts && request.step.is_none();
+        let mut condition = may_skip_sync.then(|| ports.game.sync_condition()).flatten();
+
         // Decide again after every wait, since anything may have changed meanwhile.
-        let (permit, synced) = loop {
-            let decide = ports.gate.send(Decide { call: request.id.clone(), extra });
-            match record.decided(decide).await? {
-                Decision::Ask => {
-                    *turn = None;
-                    self.ask(*acts, record).await?;
-                }
-                Decision::Wait(obstacle) => {
-                    self.wait_for(obstacle, turn).instrument(info_span!("wait")).await?
-                }
-                Decision::Allow(_) if *acts && turn.is_none() => {
-                    *turn = Some(self.take_turn().instrument(info_span!("turn")).await?);
-                }
-                Decision::Allow(_) => {
+        let (Invoked { outcome: ending, is_synced }, game_hung, synced) = loop {
+            let (permit, synced) = match condition {
+                Some(_) => (self.launch_at_once(record).await?, Ok(())),
+                None => {
+                    self.until_allowed(*acts, extra, turn, record).await?;
                     self.record_intent(*acts, record).await?;
-                    let synced = if needs_watch {
-                        request.cancel.unless(self.sync()).await?
-                    } else {
-                        Ok(())
+                    let synced = match needs_watch {
+                        true => request.cancel.unless(self.sync()).await?,
+                        false => Ok(()),
                     };
                     // A loading screen has begun since the decision, and a step waits that out.
                     if synced == Err(GameError::NoAnswer)
@@ -148,29 +154,35 @@ impl Call<'_> {
                     if *acts {
                         synced.clone()?;
                     }
-                    if let Some(permit) =
-                        ports.gate.send(Launch { call: request.id.clone() }).await??
-                    {
-                        break (permit, synced);
-                    }
+                    (ports.gate.send(Launch { call: request.id.clone() }).await??, synced)
                 }
+            };
+            let Some(permit) = permit else {
+                condition = None;
+                continue;
+            };
+            if needs_watch && synced.is_ok() {
+                ports.observer.do_send(permit.watch(*acts, condition.is_some()));
+                finish.watch = WatchState::Open;
             }
-        };
-        let watched = needs_watch && synced.is_ok();
-        if watched {
-            ports.observer.do_send(permit.watch(*acts));
-            finish.watch = WatchState::Open;
-        }
 
-        request.reporter.reached(Stage::Running);
-        record.invoking(tool);
-        let (ending, game_hung) = self.invoke(permit).instrument(info_span!("invoke")).await;
+            request.reporter.reached(Stage::Running);
+            record.invoking(tool);
+            let invoking = self.invoke(permit, condition.as_ref().map(|it| it.states_taken));
+            let (invoked, game_hung) = invoking.instrument(info_span!("invoke")).await;
+            if invoked.outcome != InvokeOutcome::Stale || condition.take().is_none() {
+                break (invoked, game_hung, synced);
+            }
+            ports.observer.do_send(WithdrawWatch { call: request.id.clone() });
+            finish.watch = WatchState::NotBegun;
+        };
+        let watched = finish.watch == WatchState::Open;
         // An own tool that is cancelled says so itself.
         if tool.plugin().is_some() && request.cancel.reason().is_some() {
             record.was_told_to_stop();
         }
 
-        let synced = if watched { self.sync().await } else { synced };
+        let synced = if watched && !is_synced { self.sync().await } else { synced };
         let findings = if watched {
             finish.watch = WatchState::Ended;
             let end = EndWatch { call: request.id.clone(), synced: synced.is_ok() };
@@ -198,10 +210,48 @@ impl Call<'_> {
                 }
                 Outcome::Failed(why.into())
             }
+            InvokeOutcome::Stale => {
+                Outcome::Failed(refusal!("The game link did not run the tool. Try again.").into())
+            }
             InvokeOutcome::Unanswered => {
                 self.unanswered(tool, game_hung || synced == Err(GameError::NoAnswer)).await
             }
         })
+    }
+
+    /// For a plugin's tool, with nothing to wait for in between. `None` unless the gate allows it.
+    async fn launch_at_once(&self, record: &mut CallRecord) -> Result<Option<Permit>, Refusal> {
+        let (gate, call) = (&self.ports.gate, &self.request.id);
+        let decide = gate.send(Decide { call: call.clone(), extra: Capabilities::empty() });
+        let launch = gate.send(Launch { call: call.clone() });
+        record.decided(decide).await?;
+        launch.await?
+    }
+
+    /// Asks and waits until the gate allows the call and, if it acts, it has the turn.
+    async fn until_allowed(
+        &self,
+        acts: bool,
+        extra: Capabilities,
+        turn: &mut Option<Turn>,
+        record: &mut CallRecord,
+    ) -> Result<(), Refusal> {
+        loop {
+            let decide = self.ports.gate.send(Decide { call: self.request.id.clone(), extra });
+            match record.decided(decide).await? {
+                Decision::Ask => {
+                    *turn = None;
+                    self.ask(acts, record).await?;
+                }
+                Decision::Wait(obstacle) => {
+                    self.wait_for(obstacle, turn).instrument(info_span!("wait")).await?
+                }
+                Decision::Allow(_) if acts && turn.is_none() => {
+                    *turn = Some(self.take_turn().instrument(info_span!("turn")).await?);
+                }
+                Decision::Allow(_) => return Ok(()),
+            }
+        }
     }
 
     async fn ask(&self, acts: bool, record: &mut CallRecord) -> Result<(), Refusal> {
@@ -281,12 +331,19 @@ impl Call<'_> {
     }
 
     /// Also says whether the game hung while the plugin had yet to answer.
-    async fn invoke(&self, permit: Permit) -> (InvokeOutcome, bool) {
+    async fn invoke(&self, permit: Permit, if_states_sent: Option<u64>) -> (Invoked, bool) {
         let Self { ports, request } = *self;
         let Some(session) = permit.session().cloned() else {
-            return (ports.own_tools.invoke(&ports.own_tool_ports, permit, request).await, false);
+            let outcome = ports.own_tools.invoke(&ports.own_tool_ports, permit, request).await;
+            return (outcome.into(), false);
         };
-        let mut running = pin!(invoke::in_plugin(&ports.plugin_actors, &session, permit, request));
+        let mut running = pin!(invoke::in_plugin(
+            &ports.plugin_actors,
+            &session,
+            permit,
+            request,
+            if_states_sent
+        ));
         let probe = async {
             tokio::time::sleep(PROBE_GAME_AFTER).await;
             ports.game.request(&SyncState {}).await.err() == Some(GameError::NoAnswer)

@@ -1,6 +1,7 @@
 //! What is gathered about a call along its path, for its trace and its audit lines.
 
 use actix::MailboxError;
+use futures_util::future::OptionFuture;
 use serde_json::Value;
 use tokio::time::Instant;
 use tracing::field::{Empty, display};
@@ -165,8 +166,13 @@ impl CallRecord {
         self.may_retry = false;
     }
 
-    /// Writes the call's line, and only then gives its reply.
-    pub async fn write(self, audit: &AuditPort, outcome: Outcome) -> CallReply {
+    /// Returns once the call's line is written, with what `take` made of the reply meanwhile.
+    pub async fn write<T>(
+        self,
+        audit: &AuditPort,
+        outcome: Outcome,
+        take: impl FnOnce(CallReply) -> T,
+    ) -> T {
         let Self { id, mut entry, args, span, started, flagged, unremarkable, .. } = self;
         let Self { may_have_acted, told_to_stop, .. } = self;
         // When the host has to speak for a plugin, nobody knows how far its tool came.
@@ -176,6 +182,7 @@ impl CallRecord {
         span.record("decision", entry.decision.as_deref());
         span.record("outcome", display(outcome.audited()));
         let plugin = entry.plugin.clone();
+        let mut written = None;
         if !unremarkable || matches!(outcome, Outcome::Refused(_)) {
             entry.kind = AuditKind::Call;
             entry.args = Some(logged(args).await);
@@ -184,10 +191,20 @@ impl CallRecord {
             entry.flagged = Some(!flagged.is_empty());
             entry.detail = outcome.error().map(|words| text::line(&words.text, DETAIL_CHARS));
             // Written on another thread, so that a hung disk cannot hold up Stop everything.
-            // The call has happened either way. The writer keeps the line, and warns the player.
-            audit.record(entry, Durability::Written).await.ok();
+            written = Some(audit.record(entry, Durability::Written));
         }
-        CallReply { id, plugin, outcome, flagged, may_have_acted, may_retry, told_to_stop }
+        let taken = take(CallReply {
+            id,
+            plugin,
+            outcome,
+            flagged,
+            may_have_acted,
+            may_retry,
+            told_to_stop,
+        });
+        // The call has happened either way. The writer keeps the line, and warns the player.
+        OptionFuture::from(written).await;
+        taken
     }
 }
 

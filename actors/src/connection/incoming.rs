@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use xivmcp_messages::actor::observer::GameReport;
-use xivmcp_messages::limits::RESULT_BYTES;
+use xivmcp_messages::actor::plugin::InvokeAnswer;
 use xivmcp_messages::ui;
 use xivmcp_messages::wire::game::Plugins;
 use xivmcp_messages::wire::{
@@ -10,16 +10,15 @@ use xivmcp_messages::wire::{
     without_byte_order_mark,
 };
 
-use super::state;
-use crate::reply_size::json_bytes;
-
-const ANSWER_KEYS: [&str; 3] = ["result", "error", "pending"];
+use super::{answer, state};
 
 /// Reads the messages that a peer may send now. Which those are changes with its `Hello`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reader {
     BeforeHello,
     Plugin,
+    /// A plugin for which the game link counts states.
+    PluginInGame,
     Game,
 }
 
@@ -39,6 +38,12 @@ pub(super) enum Message {
     Response {
         id: Value,
         outcome: Result<Value, RpcError>,
+    },
+    /// A plugin's response, which is always to an `Invoke`.
+    Answer {
+        id: Value,
+        answer: InvokeAnswer,
+        states_sent: Option<u64>,
     },
     /// A request that cannot be carried out as it is written.
     Unfit {
@@ -69,14 +74,10 @@ impl Reader {
             return None;
         }
         let mut unknown = UnknownKeys::default();
-        let mut incoming = match Frame::parse_noting(line, &mut unknown) {
+        Some(match Frame::parse_noting(line, &mut unknown) {
             Ok(frame) => self.read(frame, unknown),
             Err(error) => unreadable(line, error, &unknown),
-        };
-        if self == Self::Plugin && line.len() > RESULT_BYTES {
-            flatten_oversized_results(&mut incoming.message);
-        }
-        Some(incoming)
+        })
     }
 
     /// A line past the limit, of which only the start was kept.
@@ -90,11 +91,15 @@ impl Reader {
             Frame::Request { id, method, params } => (Some(id), method, params),
             Frame::Notification { method, params } => (None, method, params),
             Frame::Response { id, outcome } => {
-                if let (Self::Plugin, Ok(Value::Object(answer))) = (self, &outcome) {
-                    unknown.note(answer.keys(), &ANSWER_KEYS);
-                }
-                let warnings = unknown.sentences("An answer", "key");
-                return Incoming { message: Message::Response { id, outcome }, warnings };
+                let message = match self {
+                    Self::BeforeHello | Self::Game => Message::Response { id, outcome },
+                    Self::Plugin | Self::PluginInGame => {
+                        let (answer, states_sent) =
+                            answer::read(outcome, self == Self::PluginInGame, &mut unknown);
+                        Message::Answer { id, answer, states_sent }
+                    }
+                };
+                return Incoming { message, warnings: unknown.sentences("An answer", "key") };
             }
         };
         let ends = CallEnd::of(&method, params.get("callId"));
@@ -123,7 +128,7 @@ impl Reader {
             (_, Hello::METHOD) => {
                 out_of_order("This connection has said Hello already. Open another.")
             }
-            (Self::Plugin, _) => {
+            (Self::Plugin | Self::PluginInGame, _) => {
                 Ok(Request::Plugin(Box::new(plugin::Request::read(method, &params, unknown)?)))
             }
             (Self::Game, "State") => state::read(params, unknown).map(Request::Game),
@@ -152,26 +157,4 @@ impl Incoming {
 fn unreadable(line: &[u8], error: RpcError, unknown: &UnknownKeys) -> Incoming {
     let message = Message::Unreadable { outline: Outline::of(line), error };
     Incoming { message, warnings: unknown.sentences("It", "key") }
-}
-
-/// The plugin's actor only measures a result that is past the limit, and drops it. For a tree of
-/// small values that takes long enough to delay others, and for the same as text it does not.
-fn flatten_oversized_results(message: &mut Message) {
-    let flatten = |value: &mut Value| {
-        if !value.is_string() && json_bytes(value) > RESULT_BYTES {
-            *value = value.to_string().into();
-        }
-    };
-    match message {
-        Message::Response { outcome: Ok(Value::Object(answer)), .. } => {
-            answer.values_mut().for_each(flatten);
-        }
-        Message::Response { outcome: Ok(answer), .. } => flatten(answer),
-        Message::Request { request: Request::Plugin(request), .. } => {
-            if let plugin::Request::CompleteCall(end) = &mut **request {
-                flatten(&mut end.result);
-            }
-        }
-        _ => {}
-    }
 }

@@ -1,11 +1,11 @@
 //! One IPC peer: who it is, and where each of its messages goes.
 
+mod answer;
 mod incoming;
 mod plugin_methods;
 mod reply;
 mod state;
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use actix::Recipient;
@@ -19,13 +19,13 @@ use xivmcp_messages::actor::gate::{
     PluginSession, Register, SetDependencies, Unregister,
 };
 use xivmcp_messages::actor::observer::{GameEvent, GameReport};
-use xivmcp_messages::actor::plugin::{AnswerLost, Answered, EndLost};
+use xivmcp_messages::actor::plugin::{AnswerLost, Answered, EndLost, InvokeAnswer};
 use xivmcp_messages::actor::scheduler::{
     ControlJob, DryRunJob, GetJob, GetJobPart, ListJobs, StartJob,
 };
 use xivmcp_messages::actor::supervisor::{StartPlugin, StopPlugin};
 use xivmcp_messages::ids::PluginId;
-use xivmcp_messages::wire::plugin::{self, Notice};
+use xivmcp_messages::wire::plugin;
 use xivmcp_messages::wire::{
     API_VERSION, CallEnd, Frame, GameHello, Hello, PluginHello, RpcError, UnknownKeys,
 };
@@ -54,7 +54,6 @@ port!(SchedulerPort: StartJob, DryRunJob, GetJob, GetJobPart, ListJobs, ControlJ
 port!(SupervisorPort: StartPlugin, StopPlugin);
 
 const MIN_SECRET_CHARS: usize = 16;
-const REMEMBERED_WARNINGS: usize = 64;
 
 /// Dropping it ends all that the peer stood for.
 pub struct Connection {
@@ -63,8 +62,6 @@ pub struct Connection {
     program: Option<String>,
     link: Link,
     role: Role,
-    /// The warnings that were sent as notifications, so that a frequent message gets each once.
-    warned: HashSet<String>,
 }
 
 enum Role {
@@ -81,8 +78,7 @@ impl Connection {
         program: Option<String>,
     ) -> (Self, mpsc::Receiver<Outgoing>) {
         let (link, outgoing) = Link::open(closed);
-        let (role, warned) = (Role::BeforeHello, HashSet::new());
-        (Self { ports, player_key, program, link, role, warned }, outgoing)
+        (Self { ports, player_key, program, link, role: Role::BeforeHello }, outgoing)
     }
 
     /// For a plugin that the host runs itself, and whose identity it therefore knows.
@@ -122,6 +118,7 @@ impl Connection {
     pub fn reader(&self) -> Reader {
         match self.role {
             Role::BeforeHello => Reader::BeforeHello,
+            Role::Plugin(_) if self.link.counts_states() => Reader::PluginInGame,
             Role::Plugin(_) => Reader::Plugin,
             Role::Game => Reader::Game,
         }
@@ -137,7 +134,11 @@ impl Connection {
         let (id, outcome) = match message {
             Message::Request { id, request } => (id, self.carry_out(request).await),
             Message::Response { id, outcome } => {
-                self.answered(&id, outcome).await;
+                self.game_answered(&id, outcome);
+                (None, Ok(Value::Null))
+            }
+            Message::Answer { id, answer, states_sent } => {
+                self.answered(&id, answer, states_sent).await;
                 (None, Ok(Value::Null))
             }
             Message::Unfit { id, ends, error } => {
@@ -147,17 +148,17 @@ impl Connection {
             }
             Message::Unreadable { outline, error } => {
                 self.note_gap();
-                self.answer_lost(&outline.response_id(), &error).await;
+                self.answer_lost(&outline.response_id(), &error);
                 self.end_lost(outline.call_end(), &error.message);
                 (Some(outline.request_id()), Err(error))
             }
         };
         match (id, outcome) {
             (Some(id), outcome) => self.link.respond(id, reply::complete(outcome, warnings)).await,
-            (None, Ok(_)) => self.warn(warnings),
+            (None, Ok(_)) => self.link.warn(warnings),
             // A later version may tell of things that this one has no use for.
             (None, Err(error)) if error.code == RpcError::METHOD_NOT_FOUND => {
-                self.warn(vec![error.message]);
+                self.link.warn(vec![error.message]);
             }
             (None, outcome) => {
                 self.note_gap();
@@ -166,25 +167,24 @@ impl Connection {
         }
     }
 
-    fn warn(&mut self, mut warnings: Vec<String>) {
-        if self.warned.len() >= REMEMBERED_WARNINGS {
-            self.warned.clear();
-        }
-        warnings.retain(|warning| self.warned.insert(warning.clone()));
-        if !warnings.is_empty() {
-            self.link.tell(&Notice::Warnings { warnings });
+    /// `states_sent` is how many `State` messages the game link had sent when the tool ended.
+    pub(crate) async fn answered(
+        &self,
+        id: &Value,
+        answer: InvokeAnswer,
+        states_sent: Option<u64>,
+    ) {
+        if let (Role::Plugin(session), Some(request)) = (&self.role, id.as_u64())
+            && let Ok(actor) = self.ports.plugin_actors.actor(session)
+        {
+            let is_synced = states_sent.is_some_and(|sent| sent <= self.ports.game.states_taken());
+            actor.send(Answered { request, answer, is_synced }).await.ok();
         }
     }
 
-    pub(crate) async fn answered(&self, id: &Value, outcome: Result<Value, RpcError>) {
-        match (&self.role, id.as_u64()) {
-            (Role::Game, Some(request)) => self.ports.game.answered(request, outcome),
-            (Role::Plugin(session), Some(request)) => {
-                if let Ok(actor) = self.ports.plugin_actors.actor(session) {
-                    actor.send(Answered { request, outcome }).await.ok();
-                }
-            }
-            _ => {}
+    fn game_answered(&self, id: &Value, outcome: Result<Value, RpcError>) {
+        if let (Role::Game, Some(request)) = (&self.role, id.as_u64()) {
+            self.ports.game.answered(request, outcome);
         }
     }
 
@@ -196,14 +196,14 @@ impl Connection {
     }
 
     /// The answer to a request of the host's was lost, so that request fails at once.
-    async fn answer_lost(&self, id: &Value, error: &RpcError) {
+    fn answer_lost(&self, id: &Value, error: &RpcError) {
         match (&self.role, id.as_u64()) {
             (Role::Plugin(session), Some(request)) => {
                 if let Ok(actor) = self.ports.plugin_actors.actor(session) {
                     actor.do_send(AnswerLost { request, why: error.message.clone() });
                 }
             }
-            _ => self.answered(id, Err(error.clone())).await,
+            _ => self.game_answered(id, Err(error.clone())),
         }
     }
 
@@ -230,7 +230,13 @@ impl Connection {
             }
             (Request::Game(report), Role::Game) => {
                 let problem = state::problem(&report);
-                self.ports.observer.send(GameEvent { report }).await.map_err(Refusal::from)?;
+                let is_state = matches!(report, GameReport::State(..));
+                let taken = self.ports.observer.send(GameEvent { report }).await;
+                // Also if the observer died of it, or no later count would agree with the link's.
+                if is_state {
+                    self.ports.game.count_state();
+                }
+                taken.map_err(Refusal::from)?;
                 if let Some(problem) = problem {
                     self.link.respond(Value::Null, Err(problem)).await;
                 }
@@ -260,7 +266,11 @@ impl Connection {
                 tracing::info!(practice, "the game connected");
             }
         }
-        Ok(json!({"apiVersion": API_VERSION, "version": env!("CARGO_PKG_VERSION")}))
+        let mut greeting = json!({"apiVersion": API_VERSION, "version": env!("CARGO_PKG_VERSION")});
+        if self.link.counts_states() {
+            greeting["countsStates"] = true.into();
+        }
+        Ok(greeting)
     }
 
     async fn greet_plugin(&mut self, hello: PluginHello) -> Result<(), Refusal> {
@@ -273,6 +283,10 @@ impl Connection {
                 "Hello needs a secret of {MIN_SECRET_CHARS} characters or more. Make a random one, and keep it."
             ),
         };
+        if hello.counts_states && identity != Identity::Vouched {
+            refuse!("Only the game link counts states. Leave out countsStates.");
+        }
+        self.link.set_counts_states(hello.counts_states);
         let (name, version) = (hello.name.unwrap_or_default(), hello.version.unwrap_or_default());
         self.admit(hello.plugin, identity, &name, &version).await
     }

@@ -33,7 +33,7 @@ impl Permit {
     }
 
     /// What the observer needs to watch the call.
-    pub fn watch(&self, acts: bool) -> BeginWatch {
+    pub fn watch(&self, acts: bool, is_conditional: bool) -> BeginWatch {
         let Self { call, declared, spends, meter, .. } = self;
         BeginWatch {
             call: call.clone(),
@@ -41,6 +41,7 @@ impl Permit {
             acts,
             spends: *spends,
             meter: meter.clone(),
+            is_conditional,
         }
     }
 }

@@ -13,7 +13,7 @@ use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::gate::Observed;
 use xivmcp_messages::actor::observer::{
     BeginWatch, ClaimChanges, CloseLedger, EndWatch, Findings, GameEvent, GameReport, StopJudging,
-    SumJobCosts, SumLedger, SumLedgerCached, UpdateWatch, WatchRules,
+    SumJobCosts, SumLedger, SumLedgerCached, UpdateWatch, WatchRules, WithdrawWatch,
 };
 use xivmcp_messages::actor::scheduler::{PauseCause, PauseJobs};
 use xivmcp_messages::actor::supervisor::{RestartWhenIdle, Suspend};
@@ -149,6 +149,14 @@ impl Handler<BeginWatch> for Observer {
 
     fn handle(&mut self, message: BeginWatch, _: &mut Context<Self>) {
         self.watches.begin(message, &self.ports.game.borrow(), Instant::now());
+    }
+}
+
+impl Handler<WithdrawWatch> for Observer {
+    type Result = ();
+
+    fn handle(&mut self, WithdrawWatch { call }: WithdrawWatch, _: &mut Context<Self>) {
+        self.watches.withdraw(&call);
     }
 }
 

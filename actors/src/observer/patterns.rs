@@ -102,6 +102,13 @@ impl Patterns {
         });
     }
 
+    /// A call that never ran says nothing of what follows its plugin's calls.
+    pub fn call_withdrawn(&mut self, call: &CallInfo) {
+        if let Some(calls) = call.plugin.as_ref().and_then(|plugin| self.plugins.get_mut(plugin)) {
+            calls.open.retain(|open| open.id != call.id);
+        }
+    }
+
     /// A call's chance of being followed is known only now, so this is when its changes count.
     pub fn call_ended(&mut self, call: &CallInfo, now: Instant) -> Vec<Pattern> {
         let Some(plugin) = &call.plugin else { return Vec::new() };

@@ -30,6 +30,8 @@ pub(super) struct Watch {
     pub declared: Capabilities,
     acts: bool,
     pub spends: bool,
+    /// No `State` has said yet whether its tool ran.
+    pub is_conditional: bool,
     pub allowance: Allowance,
     pub observed: bool,
     /// What a suspension would say that it did.
@@ -111,12 +113,13 @@ impl Watch {
         others_at_work: EffectKinds,
         now: Instant,
     ) -> Self {
-        let BeginWatch { call, declared, acts, spends, meter } = message;
+        let BeginWatch { call, declared, acts, spends, meter, is_conditional } = message;
         Self {
             call,
             declared,
             acts,
             spends,
+            is_conditional,
             allowance: Allowance::new(meter),
             observed,
             cause: "did what it had not declared",

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use xivmcp_messages::call::Outcome;
+use xivmcp_messages::call::{Outcome, ToolResult};
 use xivmcp_messages::tool::{Args, ArgumentRules, ToolKind};
 use xivmcp_messages::wire::UnknownKeys;
 use xivmcp_messages::{Refusal, refusal, refuse};
@@ -44,7 +44,7 @@ impl KnownKeys {
     pub fn warn(unknown: Vec<String>, outcome: &mut Outcome) {
         match outcome {
             _ if unknown.is_empty() => {}
-            Outcome::Done(Value::Object(result)) => {
+            Outcome::Done(ToolResult::Own(Value::Object(result))) => {
                 if let Value::Array(warnings) =
                     result.entry("warnings").or_insert(Value::Array(Vec::new()))
                 {

@@ -35,7 +35,9 @@ use xivmcp_messages::actor::scheduler::{
     AwaitJob, ControlJob, DryRunJob, GetJob, GetJobPart, KeepDeadline, ListJobs, StartJob,
     UpdateJob,
 };
-use xivmcp_messages::call::{CallRequest, Cancellation, Outcome, ProgressSender, StepOrigin};
+use xivmcp_messages::call::{
+    CallRequest, Cancellation, Outcome, ProgressSender, StepOrigin, ToolResult,
+};
 use xivmcp_messages::capability::Capabilities;
 use xivmcp_messages::ids::{Asker, CallId};
 use xivmcp_messages::json_text::JsonText;
@@ -285,7 +287,7 @@ impl OwnTools {
             reason = grace_over => Err(reason),
         };
         let mut outcome = match (ended, request.cancel.reason()) {
-            (Ok(result), _) => Outcome::Done(result),
+            (Ok(result), _) => Outcome::Done(ToolResult::Own(result)),
             (Err(Refusal::Cancelled(_)), Some(reason)) => Outcome::Cancelled(reason),
             (Err(Refusal::UnknownOutcome(why)), _) => return InvokeOutcome::Unknown(*why),
             (Err(problem), _) if problem.is_failure() => Outcome::Failed(problem.into()),

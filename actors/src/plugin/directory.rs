@@ -50,6 +50,11 @@ impl Directory {
         self.0.get(plugin).map(|handle| handle.clone())
     }
 
+    /// See [`Link::counts_states`].
+    pub fn counts_states(&self, plugin: &PluginId) -> bool {
+        self.0.get(plugin).is_some_and(|handle| handle.link.counts_states())
+    }
+
     pub fn actor(&self, session: &PluginSession) -> Result<Addr<PluginActor>, Refusal> {
         let handle = self.0.get(&session.plugin).filter(|handle| handle.link.id() == session.link);
         handle.map(|handle| handle.actor.clone()).ok_or(Refusal::SessionEnded)

@@ -15,6 +15,7 @@ use tokio::time::Instant;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::plugin::{
     AnswerLost, Answered, CancelCall, CheckRunning, EndCall, EndLost, Invoke, InvokeOutcome,
+    Invoked,
 };
 use xivmcp_messages::actor::supervisor::{Fault, ReportFault};
 use xivmcp_messages::call::{Outcome, ProgressSender};
@@ -40,7 +41,7 @@ pub(crate) struct PluginActor {
 }
 
 struct Caller {
-    reply: oneshot::Sender<InvokeOutcome>,
+    reply: oneshot::Sender<Invoked>,
     reporter: ProgressSender,
     span: tracing::Span,
 }
@@ -61,11 +62,16 @@ impl PluginActor {
         event: impl FnOnce(&mut RunningCalls) -> T,
     ) -> T {
         let reply = event(&mut self.running);
+        self.carry_out(false, ctx);
+        reply
+    }
+
+    fn carry_out(&mut self, is_synced: bool, ctx: &mut Context<Self>) {
         for command in self.running.take_commands() {
             match command {
                 Command::End(call, outcome) => {
                     if let Some(caller) = self.callers.remove(&call) {
-                        caller.reply.send(outcome).ok();
+                        caller.reply.send(Invoked { outcome, is_synced }).ok();
                     }
                 }
                 Command::SendCancel(call_id) => {
@@ -81,7 +87,6 @@ impl PluginActor {
             }
         }
         self.wake_by(self.running.next_deadline(), ctx);
-        reply
     }
 }
 
@@ -99,15 +104,17 @@ impl Handler<Invoke> for PluginActor {
     type Result = ();
 
     fn handle(&mut self, message: Invoke, ctx: &mut Context<Self>) {
-        let Invoke { call, tool, args, is_step, cancel, reporter, span, reply } = message;
+        let Invoke { call, tool, args, is_step, if_states_sent, cancel, reporter, span, reply } =
+            message;
         // It may have waited in the mailbox while this actor backed off, or was being ended.
         if let Some(reason) = cancel.reason() {
-            return drop(reply.send(InvokeOutcome::Ended(Outcome::Cancelled(reason))));
+            return drop(reply.send(InvokeOutcome::Ended(Outcome::Cancelled(reason)).into()));
         }
         if reply.is_closed() {
             return;
         }
-        let params = InvokeParams { call_id: call.clone(), tool: tool.clone(), args };
+        let params =
+            InvokeParams { call_id: call.clone(), tool: tool.clone(), args, if_states_sent };
         let request = self.ports.link.invoke(params);
         self.callers.insert(call.clone(), Caller { reply, reporter, span });
         self.apply(ctx, |running| running.invoked(call, tool, is_step, request, Instant::now()));
@@ -125,8 +132,9 @@ impl Handler<CancelCall> for PluginActor {
 impl Handler<Answered> for PluginActor {
     type Result = ();
 
-    fn handle(&mut self, Answered { request, outcome }: Answered, ctx: &mut Context<Self>) {
-        self.apply(ctx, |running| running.answered(request, outcome));
+    fn handle(&mut self, message: Answered, ctx: &mut Context<Self>) {
+        self.running.answered(message.request, message.answer);
+        self.carry_out(message.is_synced, ctx);
     }
 }
 

@@ -3,14 +3,12 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use serde_json::Value;
 use tokio::time::Instant;
-use xivmcp_messages::actor::plugin::InvokeOutcome;
-use xivmcp_messages::call::{AttributedText, Outcome};
+use xivmcp_messages::actor::plugin::{InvokeAnswer, InvokeOutcome};
+use xivmcp_messages::call::{AttributedText, Outcome, ToolResult};
 use xivmcp_messages::ids::{CallId, PluginId, ToolName};
-use xivmcp_messages::json_text::is_longer_than;
+use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::limits::{INVOKE_ANSWER, RESULT_BYTES, RESULT_CHARS};
-use xivmcp_messages::wire::RpcError;
 use xivmcp_messages::{Refusal, refusal, text};
 
 pub(super) struct RunningCalls {
@@ -64,24 +62,15 @@ impl RunningCalls {
     }
 
     /// An answer to a call that has ended, or a second answer, is ignored.
-    pub fn answered(&mut self, request: u64, answer: Result<Value, RpcError>) {
+    pub fn answered(&mut self, request: u64, answer: InvokeAnswer) {
         let Some(call) = self.stop_awaiting(request) else { return };
-        let mut fields = match answer {
-            Ok(Value::Object(fields)) => fields,
-            Ok(Value::Null) => serde_json::Map::new(),
-            Ok(_) => return self.garbled(&call),
-            Err(error) => return drop(self.ended(&call, Err(error.message))),
-        };
-        let outcome = match (fields.remove("error"), fields.remove("result")) {
-            (Some(Value::String(message)), _) => Err(message),
-            (Some(error), _) if !error.is_null() => Err(error.to_string()),
-            _ if fields.get("pending") == Some(&Value::Bool(true)) => return,
-            (_, Some(result)) => Ok(result),
-            // An empty answer is a null result. Any other key may be a result, which would be lost.
-            (_, None) if fields.iter().all(says_not_pending) => Ok(Value::Null),
-            (_, None) => return self.garbled(&call),
-        };
-        self.ended(&call, outcome).ok();
+        match answer {
+            InvokeAnswer::Result(result) => drop(self.ended(&call, Ok(result))),
+            InvokeAnswer::Error(message) => drop(self.ended(&call, Err(message))),
+            InvokeAnswer::Pending => {}
+            InvokeAnswer::Stale => self.end(&call, InvokeOutcome::Stale),
+            InvokeAnswer::Garbled => self.garbled(&call),
+        }
     }
 
     fn garbled(&mut self, call: &CallId) {
@@ -122,17 +111,21 @@ impl RunningCalls {
         Some(call.clone())
     }
 
-    pub fn ended(&mut self, call: &CallId, outcome: Result<Value, String>) -> Result<(), Refusal> {
+    pub fn ended(
+        &mut self,
+        call: &CallId,
+        outcome: Result<JsonText, String>,
+    ) -> Result<(), Refusal> {
         let running = self.calls.get(call).ok_or_else(|| Refusal::NoSuchCall(call.clone()))?;
         let (outcome, receipt) = match (outcome, &running.cancelled) {
-            (Ok(result), _) if is_longer_than(&result, RESULT_BYTES) => {
+            (Ok(result), _) if result.bytes() > RESULT_BYTES => {
                 let too_large = refusal!(
                     "{} ran, but its result is over the limit of {}.", running.tool, text::size(RESULT_BYTES);
                     caller: "Ask it for less."
                 );
                 (Outcome::Failed(too_large.clone().into()), Err(too_large))
             }
-            (Ok(result), _) => (Outcome::Done(result), Ok(())),
+            (Ok(result), _) => (Outcome::Done(ToolResult::Plugin(result)), Ok(())),
             (Err(_), Some(reason)) => (Outcome::Cancelled(reason.clone()), Ok(())),
             (Err(message), None) => {
                 let text = text::shorten(&text::plain(&message), RESULT_CHARS).into_owned();
@@ -184,24 +177,20 @@ impl RunningCalls {
     }
 }
 
-fn says_not_pending((key, value): (&String, &Value)) -> bool {
-    key == "pending" && matches!(value, Value::Null | Value::Bool(false))
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
     use super::*;
 
-    fn endings(answer: Value) -> Vec<String> {
+    fn endings(answer: InvokeAnswer) -> Vec<String> {
         let mut calls = RunningCalls::new("Farm".parse().unwrap(), Duration::from_secs(120));
         calls.invoked("c".into(), "farm_go".parse().unwrap(), false, 1, Instant::now());
-        calls.answered(1, Ok(answer));
-        calls.answered(1, Ok(json!({"result": "again"})));
+        calls.answered(1, answer);
+        calls.answered(1, InvokeAnswer::Result(json!("again").into()));
         let told = calls.take_commands().into_iter().filter_map(|command| match command {
             Command::End(_, InvokeOutcome::Ended(Outcome::Done(result))) => {
-                Some(result.to_string())
+                Some(result.into_value().to_string())
             }
             Command::End(_, InvokeOutcome::Ended(outcome)) => {
                 outcome.error().map(|words| words.text)
@@ -212,15 +201,10 @@ mod tests {
     }
 
     #[test]
-    fn the_first_answer_to_invoke_counts_however_it_is_spelled() {
-        assert_eq!(endings(json!({"result": 7, "error": null, "pending": false})), ["7"]);
-        for empty in [json!({"result": null}), json!({}), json!(null), json!({"pending": false})] {
-            assert_eq!(endings(empty), ["null"]);
-        }
-        assert_eq!(endings(json!({"result": null, "error": "No\u{202e} ore"})), ["No ore"]);
-        assert_eq!(endings(json!({"result": null, "pending": true})), [""; 0]);
-        for garbled in [json!({"count": 7}), json!(7), json!({"pending": "yes"})] {
-            assert!(endings(garbled)[0].contains("without a result"));
-        }
+    fn only_the_first_answer_to_invoke_counts() {
+        assert_eq!(endings(InvokeAnswer::Result(json!(7).into())), ["7"]);
+        assert_eq!(endings(InvokeAnswer::Error("No\u{202e} ore".into())), ["No ore"]);
+        assert_eq!(endings(InvokeAnswer::Pending), [""; 0]);
+        assert!(endings(InvokeAnswer::Garbled)[0].contains("without a result"));
     }
 }

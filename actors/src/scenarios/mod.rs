@@ -6,6 +6,7 @@ mod arguments;
 mod bridges;
 mod consent;
 mod core_actors;
+mod counted_states;
 mod damage;
 mod dependencies;
 mod evenings;

@@ -26,6 +26,9 @@ use std::process::{ExitCode, Termination};
 use clap::Parser;
 use xivmcp_messages::text;
 
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+
 use crate::data_dir::DataDir;
 
 /// Declares the subcommands. The doc comment on each `Args` is its help.
@@ -95,5 +98,7 @@ fn is_broken_pipe(error: &anyhow::Error) -> bool {
 
 /// Runs a command's async part on this thread, inside an actix system.
 fn block_on<T>(work: impl Future<Output = T>) -> T {
-    actix::System::new().block_on(work)
+    // The runtime polls its outermost future whenever any task wakes. This passes on only its own.
+    let mut alone = FuturesUnordered::from_iter([work]);
+    actix::System::new().block_on(alone.select_next_some())
 }

@@ -21,6 +21,8 @@ pub const ASSISTANT_TOKEN: &str = "assistant.token";
 pub const PLAYER_KEY: &str = "player.key";
 const LOCK: &str = "host.lock";
 pub const RUNNING_HOST: &str = "host.json";
+/// How soon a file that another program deleted or changed is made again.
+pub const CHECK_FILES_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Clone)]
 pub struct DataDir {

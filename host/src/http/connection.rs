@@ -1,25 +1,25 @@
 //! One connection, and how it gives way when there are too many.
 
+use std::convert::Infallible;
 use std::pin::{Pin, pin};
+use std::rc::Rc;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use axum::Router;
 use axum::body::Bytes;
 use axum::http::{Request, StatusCode};
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use hyper::body::{Body, Frame, Incoming, SizeHint};
 use hyper::server::conn::http1;
-use hyper::service::{Service, service_fn};
+use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::service::TowerToHyperService;
 use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::ApiError;
 use super::slots::{MAX_CONNECTIONS, Slot};
+use super::{ApiError, origin};
 
 /// How long a connection may take to bring its next request's headers.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
@@ -32,11 +32,15 @@ const CLOSE_DEADLINE: Duration = Duration::from_secs(60);
 type ArrivingSince = Arc<Mutex<Option<Instant>>>;
 
 /// Once its slot is wanted, the connection closes as soon as no request is being answered.
-pub async fn serve(stream: impl AsyncRead + AsyncWrite + Unpin, router: Router, slot: Slot) {
+pub async fn serve(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    port: u16,
+    answer: Rc<impl AsyncFn(axum::extract::Request) -> Response>,
+    slot: Slot,
+) {
     let arriving_since = ArrivingSince::new(Mutex::new(Some(Instant::now())));
-    let routes = TowerToHyperService::new(router);
-    let answer = |request: Request<Incoming>| {
-        let (routes, slot, arriving_since) = (&routes, &slot, &arriving_since);
+    let service = |request: Request<Incoming>| {
+        let (answer, slot, arriving_since) = (&answer, &slot, &arriving_since);
         async move {
             *arriving_since.lock() = None;
             if !slot.admits(request.uri().path()).await {
@@ -45,14 +49,18 @@ pub async fn serve(stream: impl AsyncRead + AsyncWrite + Unpin, router: Router, 
                 );
                 return Ok(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, message).into_response());
             }
-            routes.call(request.map(|body| ArrivingBody::new(body, arriving_since))).await
+            if let Err(foreign) = origin::check(request.headers(), port) {
+                return Ok(foreign.into_response());
+            }
+            let arriving = |body| axum::body::Body::new(ArrivingBody::new(body, arriving_since));
+            Ok::<_, Infallible>(answer(request.map(arriving)).await)
         }
     };
     let mut connection = pin!(
         http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(IDLE_TIMEOUT)
-            .serve_connection(TokioIo::new(stream), service_fn(answer))
+            .serve_connection(TokioIo::new(stream), service_fn(service))
     );
     let has_whole_request = async {
         slot.wanted().await;
@@ -131,8 +139,11 @@ mod tests {
         app.write_all(sent.as_bytes()).await.unwrap();
         let slots = Slots::default();
         let started = Instant::now();
-        let router = Router::new().fallback(async |_: Bytes| "x".repeat(1 << 16));
-        let served = serve(stream, router, slots.take().await);
+        let answer = async |request: axum::extract::Request| {
+            axum::body::to_bytes(request.into_body(), usize::MAX).await.ok();
+            "x".repeat(1 << 16).into_response()
+        };
+        let served = serve(stream, 80, Rc::new(answer), slots.take().await);
         let _kept = (!is_asked_to_close).then_some(slots);
         timeout(10 * IDLE_TIMEOUT, served).await.expect("the connection stays for good");
         started.elapsed()
@@ -141,8 +152,10 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_connection_that_stalls_is_closed() {
         assert_eq!(lasts("GET / HT", false).await.as_secs(), IDLE_TIMEOUT.as_secs());
-        assert_eq!(lasts("GET / HTTP/1.1\r\n\r\n", true).await, CLOSE_DEADLINE);
-        for half in ["", "GET / HT", "POST / HTTP/1.1\r\ncontent-length: 9\r\n\r\n{"] {
+        assert_eq!(lasts("GET / HTTP/1.1\r\nhost: localhost\r\n\r\n", true).await, CLOSE_DEADLINE);
+        for half in
+            ["", "GET / HT", "POST / HTTP/1.1\r\nhost: localhost\r\ncontent-length: 9\r\n\r\n{"]
+        {
             assert_eq!(lasts(half, true).await, ARRIVAL_DEADLINE, "{half}");
         }
     }
@@ -153,9 +166,12 @@ mod tests {
         let _busy = join_all((0..MAX_CONNECTIONS).map(|_| slots.take())).await;
         for (path, expected) in [("/api/action", "served"), ("/mcp", "512 requests")] {
             let (mut app, stream) = tokio::io::duplex(1024);
-            app.write_all(format!("GET {path} HTTP/1.1\r\n\r\n").as_bytes()).await.unwrap();
+            app.write_all(format!("GET {path} HTTP/1.1\r\nhost: localhost\r\n\r\n").as_bytes())
+                .await
+                .unwrap();
             let started = Instant::now();
-            serve(stream, Router::new().fallback("served"), slots.take().await).await;
+            serve(stream, 80, Rc::new(async |_| "served".into_response()), slots.take().await)
+                .await;
             let mut answer = String::new();
             app.read_to_string(&mut answer).await.unwrap();
             assert!(answer.contains(expected) && started.elapsed().as_secs() == 0, "{answer}");

@@ -2,9 +2,11 @@
 
 use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, Ipv6Addr};
+use std::rc::Rc;
 
 use anyhow::anyhow;
-use axum::Router;
+use axum::extract::Request;
+use axum::response::Response;
 use futures_util::future::select_all;
 use tokio::net::{TcpListener, TcpStream};
 
@@ -55,17 +57,22 @@ impl Listener {
     }
 
     /// Serves until `tasks` stop. Requests that are under way then may still be answered.
-    pub fn serve(self, router: Router, tasks: &TaskGroup) {
+    pub fn serve(self, answer: impl AsyncFn(Request) -> Response + 'static, tasks: &TaskGroup) {
         let connections = tasks.clone();
         tasks.spawn_until_stop(async move {
-            let slots = Slots::default();
+            let (slots, answer) = (Slots::default(), Rc::new(answer));
             loop {
                 let stream = accept_with_retries(|| self.accept()).await;
                 // With Nagle's algorithm, each streamed answer waits 40 ms for a delayed ACK.
                 if let Err(error) = stream.set_nodelay(true) {
                     tracing::debug!(%error, "TCP_NODELAY was not set");
                 }
-                connections.spawn(connection::serve(stream, router.clone(), slots.take().await));
+                connections.spawn(connection::serve(
+                    stream,
+                    self.port,
+                    answer.clone(),
+                    slots.take().await,
+                ));
             }
         });
     }

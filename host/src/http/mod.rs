@@ -2,7 +2,7 @@
 
 mod connection;
 mod listener;
-pub mod origin;
+mod origin;
 mod slots;
 
 use std::time::Duration;

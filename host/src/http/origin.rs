@@ -1,25 +1,18 @@
 //! Keeps web pages out. A browser lets any site send requests to loopback, but says who sent them.
 
-use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
-use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
 
 use super::ApiError;
 
 const LOOPBACK_NAMES: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 
-/// Middleware for every route. Its state is the port that the host listens on.
-pub async fn refuse_foreign(State(port): State<u16>, request: Request, next: Next) -> Response {
-    match foreign_header(request.headers(), port) {
-        None => next.run(request).await,
-        Some(name) => {
-            let message = format!(
-                "The request's {name} is not this host, and other sites may not use it. Connect to http://127.0.0.1:{port}/ directly."
-            );
-            ApiError::new(StatusCode::FORBIDDEN, message).into_response()
-        }
-    }
+/// For every request, before it is routed. `port` is the one that the host listens on.
+pub fn check(headers: &HeaderMap, port: u16) -> Result<(), ApiError> {
+    let Some(name) = foreign_header(headers, port) else { return Ok(()) };
+    let message = format!(
+        "The request's {name} is not this host, and other sites may not use it. Connect to http://127.0.0.1:{port}/ directly."
+    );
+    Err(ApiError::new(StatusCode::FORBIDDEN, message))
 }
 
 fn foreign_header(headers: &HeaderMap, own_port: u16) -> Option<&'static str> {

@@ -11,6 +11,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::anyhow;
+use interprocess::local_socket::tokio::Stream;
 use interprocess::local_socket::tokio::prelude::*;
 use sha2::{Digest, Sha256};
 use tokio::sync::Semaphore;
@@ -45,18 +46,30 @@ impl Listener {
         &self.address
     }
 
-    pub async fn accept(&self) -> interprocess::local_socket::tokio::Stream {
+    pub async fn accept(&self) -> Stream {
         accept_with_retries(|| self.socket.accept()).await
     }
 
+    /// Like [`accept`](Self::accept), also after another program has deleted the socket.
+    async fn accept_or_rebind(&mut self) -> Stream {
+        loop {
+            let socket = tokio::select! {
+                stream = self.accept() => return stream,
+                socket = system::rebind_once_deleted(&self.address) => socket,
+            };
+            // The name is now the new socket's.
+            std::mem::replace(&mut self.socket, socket).do_not_reclaim_name_on_drop();
+        }
+    }
+
     /// Accepts until `tasks` stop. The connections end when the actors close their links.
-    pub fn serve(self, core: Core, window: Window, tasks: &TaskGroup) {
+    pub fn serve(mut self, core: Core, window: Window, tasks: &TaskGroup) {
         let peers = tasks.clone();
         tasks.spawn_until_stop(async move {
             let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
             let mut newcomers = Newcomers::default();
             loop {
-                let stream = self.accept().await;
+                let stream = self.accept_or_rebind().await;
                 // A connection that ends meanwhile makes room too, and nobody is then dismissed.
                 let slot = tokio::select! {
                     biased;

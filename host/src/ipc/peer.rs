@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::sync::{Semaphore, mpsc};
 use tokio::time::{Instant, timeout, timeout_at};
-use xivmcp_actors::{Connection, Core, Incoming, Outgoing, Reader};
+use xivmcp_actors::{Connection, Core, Incoming, Outgoing, Reader, large_work};
 use xivmcp_messages::limits;
 use xivmcp_messages::wire::{Frame, RpcError};
 
@@ -137,11 +137,7 @@ async fn parse(reader: Reader, line: Line) -> Option<Incoming> {
     // Every call waits for the game link, so that never waits for a plugin.
     let share = if reader == Reader::Game { 0 } else { size as u32 };
     let _share = PARSING_BYTES.acquire_many(share).await;
-    tokio::task::spawn_blocking(parse).await.unwrap_or_else(|error| match error.try_into_panic() {
-        Ok(panic) => std::panic::resume_unwind(panic),
-        // The host is stopping.
-        Err(_) => None,
-    })
+    large_work::run_at_once(parse).await
 }
 
 fn error_response(id: Value, code: i64, message: String) -> Frame {
@@ -153,13 +149,19 @@ async fn write(
     mut output: impl AsyncWrite + Unpin,
     frames: &mut mpsc::Receiver<Outgoing>,
 ) -> io::Result<()> {
+    let mut is_busy = false;
     while let Some(first) = frames.recv().await {
+        // Concurrent calls then add their frames first, which serves a tenth more of them.
+        if std::mem::take(&mut is_busy) {
+            tokio::task::yield_now().await;
+        }
         let mut batch = Vec::with_capacity(512);
         encode(&first, &mut batch);
         while batch.len() < BATCH_BYTES
             && let Ok(next) = frames.try_recv()
         {
             encode(&next, &mut batch);
+            is_busy = true;
         }
         for part in batch.chunks(BATCH_BYTES) {
             timeout(WRITE_DEADLINE, output.write_all(part)).await??;

@@ -3,11 +3,14 @@
 use std::fs::{self, DirBuilder, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use interprocess::local_socket::tokio::Listener;
 use interprocess::local_socket::{GenericFilePath, ListenerOptions, ToFsName};
 use nix::unistd::geteuid;
+use tokio::task::spawn_blocking;
+
+use crate::data_dir::CHECK_FILES_EVERY;
 
 /// What every system's `sockaddr_un` can hold.
 const MAX_PATH_BYTES: usize = 100;
@@ -28,10 +31,35 @@ fn bind_in(folder: &Path, name: &str) -> io::Result<(Listener, String)> {
     if path.symlink_metadata().is_ok() {
         fs::remove_file(&path)?;
     }
-    let name = path.as_path().to_fs_name::<GenericFilePath>()?;
+    Ok((listen(&path)?, address))
+}
+
+fn listen(path: &Path) -> io::Result<Listener> {
+    let name = path.to_fs_name::<GenericFilePath>()?;
     let listener = ListenerOptions::new().name(name).create_tokio()?;
-    fs::set_permissions(&path, Permissions::from_mode(0o600))?;
-    Ok((listener, address))
+    fs::set_permissions(path, Permissions::from_mode(0o600))?;
+    Ok(listener)
+}
+
+/// A cleaner of `/tmp` may delete the socket, and no plugin could then connect.
+pub async fn rebind_once_deleted(address: &str) -> Listener {
+    loop {
+        tokio::time::sleep(CHECK_FILES_EVERY).await;
+        let path = PathBuf::from(address);
+        // Whatever is there may be another host's, so only a free name is taken.
+        let rebind = move || {
+            path.parent()
+                .filter(|_| !path.exists())
+                .map(|folder| make_private(folder).and_then(|()| listen(&path)))
+        };
+        match spawn_blocking(rebind).await {
+            Ok(Some(Ok(listener))) => return listener,
+            Ok(Some(Err(error))) => {
+                tracing::debug!(%error, "the deleted socket was not made again")
+            }
+            Ok(None) | Err(_) => {}
+        }
+    }
 }
 
 fn make_private(folder: &Path) -> io::Result<()> {

@@ -36,6 +36,11 @@ pub fn bind(data_dir: &Path) -> io::Result<(Listener, String)> {
     Ok((listener, address))
 }
 
+/// No program can delete a pipe.
+pub async fn rebind_once_deleted(_address: &str) -> Listener {
+    std::future::pending().await
+}
+
 /// Closes a connection once its peer has read what was sent, or after `deadline`.
 ///
 /// A pipe that is merely dropped stays open until it is read, and a peer may never read.

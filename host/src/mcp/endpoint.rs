@@ -4,14 +4,13 @@ use std::borrow::Cow;
 use std::convert::Infallible;
 use std::sync::Arc;
 
+use axum::Json;
 use axum::body::{Body, Bytes};
-use axum::extract::{Request, State};
+use axum::extract::Request;
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
-use axum::routing::any;
-use axum::{Json, Router};
 use futures_util::future::{join_all, ready};
 use futures_util::stream::{self, BoxStream, StreamExt};
 use rmcp::model::{CallToolResult, Tool};
@@ -20,8 +19,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
-use tokio::task::spawn_blocking;
-use xivmcp_actors::Core;
+use xivmcp_actors::{Core, large_work};
 use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::{Refusal, wire};
 
@@ -61,7 +59,7 @@ impl ToolSource for LocalTools {
     }
 }
 
-struct Endpoint {
+pub struct Endpoint {
     server: Arc<McpServer<LocalTools>>,
     sessions: Sessions,
     session_calls: Arc<SessionCalls>,
@@ -70,44 +68,41 @@ struct Endpoint {
     rmcp: StreamableHttpService<Arc<McpServer<LocalTools>>, NeverSessionManager>,
 }
 
-pub fn routes(core: Core, assistant: Assistant) -> Router {
-    let sessions = Sessions::new(core.tool_changes());
-    let session_calls = SessionCalls::new(core.clone());
-    let server = Arc::new(McpServer(LocalTools { core, assistant }));
-    let config = StreamableHttpServerConfig::default()
-        .with_legacy_session_mode(false)
-        .with_json_response(true)
-        // `http::origin` has checked Host and Origin, for every route.
-        .disable_allowed_hosts();
-    let shared = server.clone();
-    let rmcp = StreamableHttpService::new(move || Ok(shared.clone()), Arc::default(), config);
-    let listings = Arc::new(Semaphore::new(1));
-    let endpoint = Arc::new(Endpoint { server, sessions, session_calls, listings, rmcp });
-    Router::new().route("/mcp", any(serve)).with_state(endpoint)
-}
-
-async fn serve(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Response {
-    let assistant = &endpoint.server.0.assistant;
-    if !http::bearer(request.headers()).is_some_and(|token| assistant.admit(token)) {
-        let message = "The assistant's token is missing or out of date. Run `xivmcp connect` for this app, or copy the settings from /xivmcp → Connect.";
-        return ApiError::new(StatusCode::UNAUTHORIZED, message).into_response();
-    }
-    let headers = request.headers();
-    match (request.method(), unknown_version(headers), session(headers)) {
-        // rmcp checks the version of a POST, against its body too.
-        (&Method::POST, ..) => endpoint.post(request).await,
-        (_, Some(message), _) => refused(StatusCode::BAD_REQUEST, message),
-        (&Method::GET, _, Some(session)) => endpoint.notifications(session),
-        // DELETE too: there is no session to end.
-        _ => (StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "GET, POST")]).into_response(),
-    }
-}
-
-fn refused(status: StatusCode, message: String) -> Response {
-    (status, Json(invalid_request(message, None))).into_response()
-}
-
 impl Endpoint {
+    pub const PATH: &str = "/mcp";
+
+    pub fn new(core: Core, assistant: Assistant) -> Self {
+        let sessions = Sessions::new(core.tool_changes());
+        let session_calls = SessionCalls::new(core.clone());
+        let server = Arc::new(McpServer(LocalTools { core, assistant }));
+        let config = StreamableHttpServerConfig::default()
+            .with_legacy_session_mode(false)
+            .with_json_response(true)
+            // `http::origin` has checked Host and Origin, for every route.
+            .disable_allowed_hosts();
+        let shared = server.clone();
+        let rmcp = StreamableHttpService::new(move || Ok(shared.clone()), Arc::default(), config);
+        let listings = Arc::new(Semaphore::new(1));
+        Self { server, sessions, session_calls, listings, rmcp }
+    }
+
+    pub async fn serve(&self, request: Request) -> Response {
+        let assistant = &self.server.0.assistant;
+        if !http::bearer(request.headers()).is_some_and(|token| assistant.admit(token)) {
+            let message = "The assistant's token is missing or out of date. Copy the settings from /xivmcp → Connect, or run `xivmcp connect` for this app, with the host's --data-dir if it has one.";
+            return ApiError::new(StatusCode::UNAUTHORIZED, message).into_response();
+        }
+        let headers = request.headers();
+        match (request.method(), unknown_version(headers), session(headers)) {
+            // rmcp checks the version of a POST, against its body too.
+            (&Method::POST, ..) => self.post(request).await,
+            (_, Some(message), _) => refused(StatusCode::BAD_REQUEST, message),
+            (&Method::GET, _, Some(session)) => self.notifications(session),
+            // DELETE too: there is no session to end.
+            _ => (StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "GET, POST")]).into_response(),
+        }
+    }
+
     async fn post(&self, request: Request) -> Response {
         let (mut parts, body) = request.into_parts();
         let json = match http::read_body(body).await {
@@ -146,7 +141,7 @@ impl Endpoint {
         };
         let begin = |session| self.session_calls.begin(session, &call.id, call.digest);
         let in_session = session(&parts.headers).map(begin);
-        call.answer(self.server.clone(), in_session, accepts).await
+        call.answer(self.server.0.core.clone(), in_session, accepts).await
     }
 
     async fn through_rmcp(&self, mut parts: Parts, json: Bytes, accepts: Accepts) -> Response {
@@ -186,7 +181,7 @@ impl Endpoint {
     async fn listing(&self, request: Request) -> Response {
         let (rmcp, runtime) = (self.rmcp.clone(), Handle::current());
         let turn = self.listings.clone().acquire_owned().await;
-        let response = spawn_blocking(move || {
+        let response = large_work::spawn(false, move || {
             let _held_until_done = turn;
             runtime.block_on(rmcp.handle(request)).into_response()
         });
@@ -238,6 +233,10 @@ impl Endpoint {
         let events = changes.map(|()| Ok::<_, Infallible>(Event::default().data(CHANGED)));
         Sse::new(events).keep_alive(KeepAlive::default()).into_response()
     }
+}
+
+fn refused(status: StatusCode, message: String) -> Response {
+    (status, Json(invalid_request(message, None))).into_response()
 }
 
 /// The text of a response of our own that is no stream.

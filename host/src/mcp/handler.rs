@@ -58,7 +58,7 @@ pub struct McpServer<T>(pub T);
 
 impl<T: ToolSource> McpServer<T> {
     /// `given_up` signals that the request was cancelled, or its connection dropped.
-    pub async fn call(
+    async fn call(
         &self,
         in_session: Option<&SessionCall>,
         tool: String,
@@ -67,7 +67,7 @@ impl<T: ToolSource> McpServer<T> {
         progress: impl Fn(String) + Send + Sync + 'static,
     ) -> CallToolResult {
         match in_session {
-            Some(call) => call.answer(tool, args, given_up, progress).await,
+            Some(call) => call.answer(tool, args, given_up, progress, |_| ()).await.1,
             None => self.0.call(tool, args, given_up.cancelled(), progress).await,
         }
     }

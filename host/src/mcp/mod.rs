@@ -12,4 +12,4 @@ mod session_calls;
 mod sessions;
 
 pub use assistant::Assistant;
-pub use endpoint::routes;
+pub use endpoint::Endpoint;

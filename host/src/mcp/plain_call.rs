@@ -6,7 +6,6 @@
 
 use std::borrow::Cow;
 use std::convert::Infallible;
-use std::sync::Arc;
 
 use axum::body::Bytes;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, header};
@@ -14,20 +13,22 @@ use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures_util::stream::{self, StreamExt};
 use rmcp::model::{
-    JsonRpcVersion2_0, ProgressNotification, ProgressNotificationParam, ProgressToken,
-    ProtocolVersion, RequestId, RequestMetaObject, ServerJsonRpcMessage, ServerResult,
+    CallToolResult, JsonRpcVersion2_0, ProgressNotification, ProgressNotificationParam,
+    ProgressToken, ProtocolVersion, RequestId, RequestMetaObject, ServerJsonRpcMessage,
+    ServerResult,
 };
 use serde::Deserialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
+use xivmcp_actors::Core;
 use xivmcp_actors::large_work::{self, LARGE_BYTES};
+use xivmcp_messages::compact_json::Compact;
 use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::{Refusal, wire};
 
 use super::accept::{self, Accepts};
-use super::handler::{self, McpServer, ToolSource, UNREAD_PROGRESS};
+use super::handler::{self, UNREAD_PROGRESS};
 use super::headers::{METHOD, NAME, PROTOCOL_VERSION, SESSION_ID};
 use super::message::TOOLS_CALL;
 use super::session_calls::{CallDigest, SessionCall};
@@ -115,8 +116,9 @@ impl PlainCall {
             id,
             digest: CallDigest::new(Some(name), arguments),
             tool,
-            args: serde_json::from_str::<Value>(arguments.map_or("null", RawValue::get))
+            args: serde_json::from_str::<Compact>(arguments.map_or("null", RawValue::get))
                 .ok()?
+                .0
                 .into(),
             progress_token: meta.get_progress_token(),
             is_before_2026,
@@ -124,9 +126,9 @@ impl PlainCall {
     }
 
     /// The result as JSON, or a stream of events if the call reports progress first.
-    pub async fn answer<T: ToolSource>(
+    pub async fn answer(
         self,
-        server: Arc<McpServer<T>>,
+        core: Core,
         in_session: Option<SessionCall>,
         accepts: Accepts,
     ) -> Response {
@@ -138,19 +140,23 @@ impl PlainCall {
         // In a task of its own, since the call of a session outlives a dropped connection.
         let disconnected = CancellationToken::new();
         let connection = disconnected.clone().drop_guard();
+        let prepare = move |result| response_json(result, id.clone(), is_before_2026);
+        let broke = prepare.clone();
         let call = tokio::task::spawn_local(async move {
-            server.call(in_session.as_ref(), tool, args, &disconnected, progress).await
+            let Some(call) = in_session else {
+                let prepare = |reply| prepare(handler::result(reply));
+                return core
+                    .call_with(tool, args, disconnected.cancelled(), progress, prepare)
+                    .await;
+            };
+            call.answer(tool, args, &disconnected, progress, |result| prepare(result.clone()))
+                .await
+                .0
         });
         let response = async move {
-            let result = call.await;
+            let json = call.await;
             connection.disarm();
-            let result = result.unwrap_or_else(|_| handler::result(Refusal::HostRestarted.into()));
-            let mut result = ServerResult::CallToolResult(result);
-            if is_before_2026 {
-                result.strip_result_type_for_legacy_peer();
-                result.strip_non_object_output_for_legacy_peer();
-            }
-            ServerJsonRpcMessage::response(result, id)
+            json.unwrap_or_else(|_| broke(handler::result(Refusal::HostRestarted.into())))
         };
 
         if let Some((token, mut unread)) = token.zip(unread)
@@ -161,20 +167,27 @@ impl PlainCall {
             let notifications = lines.enumerate().map(move |(index, line)| {
                 let progress = ProgressNotificationParam::new(token.clone(), index as f64 + 1.0);
                 let progress = ProgressNotification::new(progress.with_message(line));
-                ServerJsonRpcMessage::notification(progress.into())
+                serde_json::to_string(&ServerJsonRpcMessage::notification(progress.into()))
+                    .unwrap_or_default()
             });
-            let events = notifications.chain(stream::once(response)).map(|message| {
-                let json = serde_json::to_string(&message).unwrap_or_default();
-                Ok::<_, Infallible>(Event::default().data(json))
-            });
+            let events = notifications
+                .chain(stream::once(response))
+                .map(|json| Ok::<_, Infallible>(Event::default().data(json)));
             let unbuffered = [("x-accel-buffering", "no")];
             return (unbuffered, Sse::new(events).keep_alive(KeepAlive::default())).into_response();
         }
-        // Not axum's `Json`, whose buffer makes this take half as long again.
-        let mut json = Vec::with_capacity(1024);
-        let _ = serde_json::to_writer(&mut json, &response.await);
-        ([(header::CONTENT_TYPE, HeaderValue::from_static(accept::JSON))], json).into_response()
+        let content_type = [(header::CONTENT_TYPE, HeaderValue::from_static(accept::JSON))];
+        (content_type, response.await).into_response()
     }
+}
+
+fn response_json(result: CallToolResult, id: RequestId, is_before_2026: bool) -> String {
+    let mut result = ServerResult::CallToolResult(result);
+    if is_before_2026 {
+        result.strip_result_type_for_legacy_peer();
+        result.strip_non_object_output_for_legacy_peer();
+    }
+    serde_json::to_string(&ServerJsonRpcMessage::response(result, id)).unwrap_or_default()
 }
 
 #[cfg(test)]

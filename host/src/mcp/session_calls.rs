@@ -14,6 +14,7 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use xivmcp_actors::Core;
+use xivmcp_messages::call::AssistantReply;
 use xivmcp_messages::json_text::JsonText;
 use xivmcp_messages::refusal;
 
@@ -79,26 +80,35 @@ pub struct SessionCall {
 }
 
 impl SessionCall {
-    /// `disconnected` says whether the request's connection has been dropped.
-    pub async fn answer(
+    /// `disconnected` says whether the request's connection has been dropped. `prepare` gets the
+    /// result while its audit line is written.
+    pub async fn answer<T>(
         &self,
         tool: String,
         args: JsonText,
         disconnected: &CancellationToken,
-        progress: impl Fn(String) + Send,
-    ) -> CallToolResult {
+        progress: impl Fn(String),
+        prepare: impl Fn(&CallToolResult) -> T,
+    ) -> (T, CallToolResult) {
         let running = match &self.role {
             Role::First(running) => running,
-            Role::Repeat(result) => return first_result(result.clone()).await,
+            Role::Repeat(result) => {
+                let result = first_result(result.clone()).await;
+                return (prepare(&result), result);
+            }
         };
-        let reply = self.calls.core.call(tool, args, running.cancel.cancelled(), progress).await;
+        let prepare = |reply: AssistantReply| {
+            let (may_have_acted, result) = (reply.may_have_acted, handler::result(reply));
+            (may_have_acted, prepare(&result), result)
+        };
+        let call =
+            self.calls.core.call_with(tool, args, running.cancel.cancelled(), progress, prepare);
+        let (may_have_acted, prepared, result) = call.await;
         // A result that was sent may still be lost. That matters only if running again could act.
-        let may_have_acted = reply.may_have_acted || running.cancel.is_cancelled();
-        let keep = may_have_acted || disconnected.is_cancelled();
-        let result = handler::result(reply);
+        let keep = may_have_acted || running.cancel.is_cancelled() || disconnected.is_cancelled();
         let text = || serde_json::to_string(&result).unwrap_or_default().into();
         self.calls.table.lock().end(self.key, keep, text, Instant::now());
-        result
+        (prepared, result)
     }
 }
 

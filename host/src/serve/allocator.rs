@@ -1,15 +1,23 @@
-//! Has glibc give large blocks back to the system when they are freed.
+//! Has glibc give freed memory back to the system.
 //!
-//! By default it raises its threshold to the largest block so far. Each thread that once parsed a
-//! large value would then keep tens of MiB for good.
+//! By default it raises its threshold for large blocks to the largest so far, and keeps small ones
+//! for the thread that had them. Each thread that once parsed a large value would then keep tens of
+//! MiB for good.
 
-#![expect(unsafe_code, reason = "no library has this call to glibc")]
+#![expect(unsafe_code, reason = "no library has these calls to glibc")]
 
-use nix::libc::{M_MMAP_THRESHOLD, c_int, mallopt};
+use nix::libc::{M_MMAP_THRESHOLD, c_int, malloc_trim, mallopt};
+use xivmcp_actors::large_work::RELEASE_MEMORY;
 
 const LARGE_BLOCK_BYTES: c_int = 256 * 1024;
 
-pub fn return_large_blocks() {
+pub fn return_freed_memory() {
     // SAFETY: it takes no pointer, and glibc holds its own lock while it sets the number.
     unsafe { mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES) };
+    RELEASE_MEMORY.get_or_init(|| release_free_pages);
+}
+
+fn release_free_pages() {
+    // SAFETY: it takes no pointer, and glibc holds each arena's lock while it trims that.
+    unsafe { malloc_trim(0) };
 }

@@ -13,10 +13,14 @@ use std::time::Duration;
 
 use anyhow::Context;
 use axum::Router;
+use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::middleware::from_fn_with_state;
+use axum::response::IntoResponse;
 use futures_util::StreamExt;
 use futures_util::stream::LocalBoxStream;
+use hyper::service::Service;
+use hyper_util::service::TowerToHyperService;
 use xivmcp_actors::clock::Clock;
 use xivmcp_actors::{Core, Setup};
 use xivmcp_messages::overview::PluginView;
@@ -26,7 +30,7 @@ use self::launcher::Launcher;
 use crate::api::{self, Credentials};
 use crate::config::Config;
 use crate::connect::{App, relay_copy};
-use crate::data_dir::{Addresses, AssistantToken, DataDir, DataDirLock, Secret};
+use crate::data_dir::{Addresses, AssistantToken, CHECK_FILES_EVERY, DataDir, DataDirLock, Secret};
 use crate::mcp::{self, Assistant};
 use crate::practice::{self, Practice};
 use crate::programs::Programs;
@@ -37,8 +41,6 @@ use crate::{http, ipc};
 
 /// Time for the last replies and `Disposing` to go out. An open window's stream never ends by itself.
 const DRAIN_DEADLINE: Duration = Duration::from_millis(500);
-/// How soon a stored file that another program deleted or changed is written again.
-const CHECK_FILES_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(Default, clap::Args)]
 pub struct Options {
@@ -87,7 +89,7 @@ impl Host {
         practice: Option<Practice>,
     ) -> anyhow::Result<Self> {
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        allocator::return_large_blocks();
+        allocator::return_freed_memory();
         let stop_requests = stop::requests(options.in_game).context("Signals cannot be heard")?;
         let config = Config::load(options.config.as_deref(), data_dir.path())?;
         let is_demo = practice.is_some() && !options.for_check;
@@ -132,12 +134,17 @@ impl Host {
             .merge(practice.map(practice::routes).unwrap_or_default())
             // Apps probe for OAuth, and anything but a plain 404 makes them drop their token.
             .fallback(StatusCode::NOT_FOUND)
-            .layer(from_fn_with_state(player.clone(), api::require_player))
-            .merge(mcp::routes(core.clone(), assistant.clone()))
-            .layer(from_fn_with_state(port, http::origin::refuse_foreign));
+            .layer(from_fn_with_state(player.clone(), api::require_player));
+        let (router, mcp) =
+            (TowerToHyperService::new(router), mcp::Endpoint::new(core.clone(), assistant.clone()));
+        // Past the router, which takes as long for a call as the gate does.
+        let answer = async move |request: Request| match request.uri().path() {
+            mcp::Endpoint::PATH => mcp.serve(request).await,
+            _ => router.call(request).await.into_response(),
+        };
 
         let sockets = TaskGroup::default();
-        http.serve(router, &sockets);
+        http.serve(answer, &sockets);
         ipc.serve(core.clone(), window, &sockets);
         sockets.spawn_until_stop(telemetry::runs::mark(core.clone()));
         lock.write_host_file(&addresses, config.file.as_deref())?;

@@ -41,10 +41,11 @@ use xivmcp_actors::Core;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::player::Surface;
 use xivmcp_messages::ui::{self, Label, Node, Reply, Request, Tone};
-use xivmcp_messages::wire::{RpcError, read_params};
+use xivmcp_messages::wire::{RpcError, UnknownKeys, read_params_noting};
 
 use self::app_setup::AppSetup;
 use self::context::RenderContext;
+pub use self::event::Event;
 use self::handler::EventHandler;
 use self::last_use::LastUse;
 use self::log_page::LogPage;
@@ -52,7 +53,8 @@ use self::practice_calls::PracticeCalls;
 pub use self::routes::routes;
 pub use self::sign_in::SignIn;
 use self::tabs::{activity, connect, jobs, limits, modules, plugins, practice, report, saved_jobs};
-use self::view::{Region, TabId, View, ViewChange};
+pub use self::view::View;
+use self::view::{Region, TabId, ViewChange};
 use crate::data_dir::DataDir;
 use crate::mcp::Assistant;
 use crate::practice::Practice;
@@ -78,6 +80,15 @@ pub struct Window {
     apps: AppSetup,
 }
 
+#[derive(serde::Serialize)]
+struct WarnedReply {
+    #[serde(flatten)]
+    reply: Reply,
+    /// A sentence for each key of the request that was not known.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+}
+
 impl Window {
     pub fn new(core: Core, host: HostHandles) -> Self {
         // Starting the demo counts as a use, so that it opens on its tour.
@@ -90,8 +101,15 @@ impl Window {
 
     /// Answers the game link's `Window` request.
     pub async fn serve_game(&self, params: Value) -> Result<Value, RpcError> {
-        let reply = self.serve(read_params(ui::METHOD, params)?, Surface::Game).await?;
+        let reply = self.answer(&params, Surface::Game).await?;
         serde_json::to_value(reply).map_err(|error| Refusal::new(error.to_string()).into())
+    }
+
+    async fn answer(&self, params: &Value, surface: Surface) -> Result<WarnedReply, RpcError> {
+        let mut unknown = UnknownKeys::default();
+        let request = read_params_noting(ui::METHOD, params, &mut unknown)?;
+        let reply = self.serve(request, surface).await?;
+        Ok(WarnedReply { reply, warnings: unknown.sentences(ui::METHOD, "key") })
     }
 
     /// Whether these are the params of a request that presses Stop everything.

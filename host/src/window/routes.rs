@@ -11,10 +11,11 @@ use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
+use serde_json::Value;
 use xivmcp_messages::player::Surface;
-use xivmcp_messages::ui::{Reply, Request};
+use xivmcp_messages::wire::RpcError;
 
-use super::Window;
+use super::{WarnedReply, Window};
 use crate::http::ApiError;
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
@@ -74,11 +75,16 @@ async fn sign_in(State(window): State<Window>, ticket: String) -> Result<Respons
 
 async fn serve(
     State(window): State<Window>,
-    request: Result<Json<Request>, JsonRejection>,
-) -> Result<Json<Reply>, ApiError> {
+    request: Result<Json<Value>, JsonRejection>,
+) -> Result<Json<WarnedReply>, ApiError> {
     let Json(request) = request.map_err(|bad| ApiError::new(bad.status(), bad.body_text()))?;
-    let reply = window.serve(request, Surface::Browser).await;
-    reply.map(Json).map_err(|why| ApiError::new(StatusCode::SERVICE_UNAVAILABLE, why.to_string()))
+    window.answer(&request, Surface::Browser).await.map(Json).map_err(|error| {
+        let status = match error.code {
+            RpcError::INVALID_PARAMS => StatusCode::UNPROCESSABLE_ENTITY,
+            _ => StatusCode::SERVICE_UNAVAILABLE,
+        };
+        ApiError::new(status, error.message)
+    })
 }
 
 /// The first event comes at once, for whatever changed while the page was not listening.

@@ -70,7 +70,15 @@ message! {
         /// The call may spend, so the gate wants to hear when its watch has ended.
         spends: bool,
         meter: Option<Meter>,
+        /// The tool runs only if no `State` comes before it. So the watch is withdrawn if the next
+        /// one does not name the call.
+        is_conditional: bool,
     } -> ()
+}
+
+message! {
+    /// The tool did not run after all.
+    WithdrawWatch { call: CallId } -> ()
 }
 
 message! {

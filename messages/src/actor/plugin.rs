@@ -1,6 +1,5 @@
 //! Messages to a plugin's actor, which holds the calls that its plugin is running.
 
-use serde_json::Value;
 use tokio::sync::oneshot;
 
 use super::message;
@@ -8,7 +7,6 @@ use crate::Refusal;
 use crate::call::{Cancellation, Outcome, ProgressSender};
 use crate::ids::{CallId, ToolName};
 use crate::json_text::JsonText;
-use crate::wire::RpcError;
 
 message! {
     Invoke {
@@ -16,11 +14,25 @@ message! {
         tool: ToolName,
         args: JsonText,
         is_step: bool,
+        /// The tool is to run only if the game link has sent just this many `State` messages.
+        if_states_sent: Option<u64>,
         cancel: Cancellation,
         reporter: ProgressSender,
         span: tracing::Span,
-        reply: oneshot::Sender<InvokeOutcome>,
+        reply: oneshot::Sender<Invoked>,
     } -> ()
+}
+
+pub struct Invoked {
+    pub outcome: InvokeOutcome,
+    /// The observer has every change up to the call's end already, so no `Sync` need follow.
+    pub is_synced: bool,
+}
+
+impl From<InvokeOutcome> for Invoked {
+    fn from(outcome: InvokeOutcome) -> Self {
+        Self { outcome, is_synced: false }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -30,6 +42,8 @@ pub enum InvokeOutcome {
     Unknown(Refusal),
     /// `Invoke` got no answer in time. Whose fault that is depends on whether the game answers.
     Unanswered,
+    /// The condition did not hold, so the tool never heard of the call.
+    Stale,
 }
 
 message! {
@@ -37,8 +51,19 @@ message! {
 }
 
 message! {
-    /// The plugin's response to a request of the host.
-    Answered { request: u64, outcome: Result<Value, RpcError> } -> ()
+    /// The plugin's response to an `Invoke`. See [`Invoked`] for `is_synced`.
+    Answered { request: u64, answer: InvokeAnswer, is_synced: bool } -> ()
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum InvokeAnswer {
+    Result(JsonText),
+    Error(String),
+    Pending,
+    /// From the game link: the condition did not hold.
+    Stale,
+    /// It is none of these.
+    Garbled,
 }
 
 message! {
@@ -53,7 +78,7 @@ message! {
 
 message! {
     /// `CompleteCall` with its result, or `FailCall` with its message.
-    EndCall { call: CallId, outcome: Result<Value, String> } -> Result<(), Refusal>
+    EndCall { call: CallId, outcome: Result<JsonText, String> } -> Result<(), Refusal>
 }
 
 message! {

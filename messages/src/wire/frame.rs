@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::outline::is_id;
 use super::{UnknownKeys, replace_lone_surrogates, request_id_in};
+use crate::compact_json::Compact;
 use crate::text::{grouped, quoted, size};
 use crate::{Refusal, limits};
 
@@ -32,6 +33,8 @@ impl RpcError {
     pub const METHOD_NOT_FOUND: i64 = -32601;
     pub const INVALID_PARAMS: i64 = -32602;
     pub const REFUSED: i64 = -32000;
+    /// From the game link: the condition of an `Invoke` did not hold.
+    pub const STALE: i64 = -32001;
 
     pub fn new(code: i64, message: impl Into<String>) -> Self {
         Self { code, message: message.into() }
@@ -63,7 +66,9 @@ impl Frame {
         let invalid = |message: String| RpcError::new(RpcError::INVALID_REQUEST, message);
         let unreadable = |error: serde_json::Error| {
             if error.is_data() {
-                return invalid(format!("The message repeats a key ({error}). Give each once."));
+                return invalid(format!(
+                    "The message repeats a key, or has a reserved one ({error}). Give each once, or rename it."
+                ));
             }
             let message = format!(
                 "The line is not JSON ({error}). Send one UTF-8 JSON-RPC message a line, with no NaN or Infinity."
@@ -86,7 +91,7 @@ impl Frame {
     }
 
     fn from_fields(fields: RawFrame) -> Result<Self, String> {
-        let RawFrame { jsonrpc, id, method, params, result, error, .. } = fields;
+        let RawFrame { jsonrpc, id, method, params: Compact(params), result, error, .. } = fields;
         if jsonrpc != "2.0" {
             return Err(r#"The message is not JSON-RPC 2.0. Add "jsonrpc":"2.0"."#.into());
         }
@@ -102,9 +107,9 @@ impl Frame {
             (Some(_), _) => Err("The method is not a string. Give its name.".into()),
             (None, id) => {
                 let outcome = match (error, result) {
-                    (Some(error), _) => Err(RpcError::deserialize(&error)
+                    (Some(Compact(error)), _) => Err(RpcError::deserialize(&error)
                         .unwrap_or_else(|_| RpcError::new(RpcError::REFUSED, error.to_string()))),
-                    (None, Some(result)) => Ok(result),
+                    (None, Some(Compact(result))) => Ok(result),
                     (None, None) => {
                         return Err("The message has no method, result or error. Add one.".into());
                     }
@@ -123,10 +128,10 @@ struct RawFrame {
     id: Option<Value>,
     #[serde(deserialize_with = "null_as_some")]
     method: Option<Value>,
-    params: Value,
+    params: Compact,
     #[serde(deserialize_with = "null_as_some")]
-    result: Option<Value>,
-    error: Option<Value>,
+    result: Option<Compact>,
+    error: Option<Compact>,
     #[serde(flatten)]
     unknown: BTreeMap<String, IgnoredAny>,
 }
@@ -175,6 +180,10 @@ impl Serialize for Frame {
 
 /// Whether JSON text nests deeper than the limit. It need not be valid.
 pub fn exceeds_nesting(json: &[u8]) -> bool {
+    // Nearly every message has too few brackets for that.
+    if memchr::memchr2_iter(b'{', b'[', json).nth(limits::JSON_NESTING).is_none() {
+        return false;
+    }
     let mut depth = 0usize;
     let mut in_string = false;
     let mut escaped = false;

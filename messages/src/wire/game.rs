@@ -4,6 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::game::{Conditions, Holdings, InstalledPlugin, Place, Position};
+use crate::ids::CallId;
 
 /// The `State` notification: complete for each new character, then only what changed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -42,6 +43,9 @@ pub struct StateUpdate {
     /// With a logout: the server forced it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub disconnected: Option<bool>,
+    /// The last call that ran on a condition since the `State` before this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_call: Option<CallId>,
 }
 
 /// The `Plugins` notification.

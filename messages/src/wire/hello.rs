@@ -38,6 +38,9 @@ pub struct PluginHello {
     pub version: Option<String>,
     pub secret: Option<String>,
     pub player_key: Option<String>,
+    /// The game link writes this plugin's messages, and syncs around its calls by itself.
+    #[serde(default)]
+    pub counts_states: bool,
 }
 
 #[derive(Deserialize)]

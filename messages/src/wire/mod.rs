@@ -18,6 +18,6 @@ pub use frame::{
 };
 pub use hello::{API_VERSION, GameHello, Hello, PluginHello};
 pub use outline::{CallEnd, Outline, request_id_in, response_id_in};
-pub use params::{read_params, read_params_noting};
+pub use params::{read_noting, read_params, read_params_noting};
 pub use surrogates::replace_lone_surrogates;
 pub use unknown_keys::UnknownKeys;

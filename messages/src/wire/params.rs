@@ -28,12 +28,20 @@ pub fn read_params_noting<T: DeserializeOwned>(
         Value::Array(items) if items.is_empty() => &none,
         _ => return Err(unfit(method, "they are not an object")),
     };
+    read_noting(value, unknown)
+        .map_err(|error| unfit(method, line(&error.to_string(), 400).trim_end_matches('.')))
+}
+
+/// Reads any value. An error names the place in it.
+pub fn read_noting<T: DeserializeOwned>(
+    value: &Value,
+    unknown: &mut UnknownKeys,
+) -> Result<T, serde_path_to_error::Error<Error>> {
     let noted = RefCell::new(std::mem::take(unknown));
     let read = T::deserialize(NotingReader { value, unknown: &noted });
     *unknown = noted.take();
     // Keeping track of the place is slow, so only a failure is read again to find it.
     read.or_else(|_| serde_path_to_error::deserialize(NotingReader { value, unknown: &noted }))
-        .map_err(|error| unfit(method, line(&error.to_string(), 400).trim_end_matches('.')))
 }
 
 pub(super) fn unfit(method: &str, problem: &str) -> RpcError {

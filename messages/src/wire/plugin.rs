@@ -195,8 +195,8 @@ pub struct ReportProgress {
 #[serde(rename_all = "camelCase")]
 pub struct CompleteCall {
     pub call_id: CallId,
-    #[serde(default)]
-    pub result: Value,
+    #[serde(default, deserialize_with = "JsonText::deserialize_parsed")]
+    pub result: JsonText,
 }
 
 #[derive(Debug, Clone, Deserialize)]

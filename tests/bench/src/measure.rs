@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::gateway::Gateway;
 use crate::host::{Host, Setup};
 use crate::load::{Era, Target, median, millis_since};
-use crate::peers::{ACTING_TOOL, READING_TOOL, TOOLS_EACH};
+use crate::peers::{ACTING_TOOL, OUTSIDE_TOOL, READING_TOOL, TOOLS_EACH};
 use crate::process::{MachineTime, Process, this_program};
 use crate::{floor, job_loop};
 
@@ -117,6 +117,11 @@ async fn speed(host: &Host, options: &Options, scratch: &Path) -> Result<()> {
         (format!("mcp-proxy before it by stdio, {old}"), &stdio.target, &stdio.process),
         (format!("mcp-proxy before it by HTTP, {old}"), &http.target, &http.process),
         (format!("xivmcp, {old}"), &reading, &host.process),
+        (
+            format!("xivmcp, {old}, with a plugin outside the game"),
+            &host.target(Era::Legacy, OUTSIDE_TOOL)?,
+            &host.process,
+        ),
         (format!("Bare rmcp, {new}"), &floor(Era::Modern), &floor_process),
         (format!("xivmcp, {new}"), &host.target(Era::Modern, READING_TOOL)?, &host.process),
     ];

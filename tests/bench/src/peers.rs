@@ -8,6 +8,9 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 pub const READING_TOOL: &str = "plugin0_tool0";
 pub const ACTING_TOOL: &str = "plugin0_tool1";
+/// Its plugin answers like one outside the game, so the host syncs before and after each call.
+pub const OUTSIDE_TOOL: &str = "plugin1_tool0";
+const OUTSIDE_PLUGIN: usize = 1;
 pub const TOOLS_EACH: usize = 25;
 
 #[derive(clap::Args)]
@@ -50,10 +53,14 @@ impl Peer {
         }
     }
 
-    async fn serve(mut self) -> Result<()> {
+    async fn serve(mut self, counts_states: bool) -> Result<()> {
         loop {
             let mut request = self.next().await?;
             let result = match request["method"].as_str() {
+                // The game never changes, so its first `State` is the only one, and each condition holds.
+                Some("Invoke") if counts_states => {
+                    json!({"result": request["params"]["args"].take(), "statesSent": 1})
+                }
                 Some("Invoke") => json!({"result": request["params"]["args"].take()}),
                 Some("Sync") => json!({}),
                 _ => continue,
@@ -72,15 +79,16 @@ pub async fn run(Options { ipc, player_key, plugins }: Options) -> Result<()> {
     let items = Value::Object((1..=300).map(item).collect());
     game.ask("State", json!({"loggedIn": true, "character": "1", "gil": 100_000, "items": items}))
         .await?;
-    serving.spawn(game.serve());
+    serving.spawn(game.serve(false));
 
     for number in 0..plugins {
-        let hello = json!({"role": "plugin", "apiVersion": 2, "plugin": format!("Plugin{number}"), "playerKey": key});
+        let is_in_game = number != OUTSIDE_PLUGIN;
+        let hello = json!({"role": "plugin", "apiVersion": 2, "plugin": format!("Plugin{number}"), "playerKey": key, "countsStates": is_in_game});
         let mut plugin = Peer::greet(&ipc, hello).await?;
         for index in 0..TOOLS_EACH {
             plugin.ask("RegisterTool", tool(number, index)).await?;
         }
-        serving.spawn(plugin.serve());
+        serving.spawn(plugin.serve(is_in_game));
     }
     println!("registered");
     serving.join_next().await;

@@ -17,7 +17,7 @@ use xivmcp_messages::tool::ArgumentRules;
 use xivmcp_messages::ui::Block;
 use xivmcp_messages::{limits, text};
 
-pub use self::messages::{action, ipc_line, mcp_lines, server_result, step};
+pub use self::messages::{action, ipc_line, mcp_lines, server_result, step, window};
 pub use self::settings::{app_settings, bridge, config, decisions};
 
 /// The input is an expression, or `[arguments, result]`. Expanding stays within bounds, and touches

@@ -5,6 +5,7 @@ mod call_result;
 
 use serde_json::Value;
 use xivmcp::stdio::requests::Requests;
+use xivmcp::window::{Event, View};
 use xivmcp_actors::Reader;
 use xivmcp_actors::scheduler::Draft;
 use xivmcp_messages::limits::GROUP_NESTING;
@@ -14,7 +15,7 @@ use xivmcp_messages::wire::{self, Frame, Outline, UnknownKeys, plugin};
 /// Whatever is read, or sent back about it, is one line that reads again. An error's size is bounded.
 pub fn ipc_line(line: &[u8]) {
     Outline::of(line).call_end();
-    for reader in [Reader::BeforeHello, Reader::Plugin, Reader::Game] {
+    for reader in [Reader::BeforeHello, Reader::Plugin, Reader::PluginInGame, Reader::Game] {
         reader.line(line);
     }
     let (Ok(frame) | Err(frame)) = Frame::parse(line);
@@ -38,6 +39,15 @@ pub fn action(json: &[u8]) {
     if let Ok((action, _)) = Action::read(json) {
         let again = Action::read(&serde_json::to_vec(&action).unwrap());
         assert!(again.is_ok_and(|(_, warnings)| warnings.is_empty()));
+    }
+}
+
+/// The input is a window's view or an event. What is read of it goes to a renderer, and comes back.
+pub fn window(text: &str) {
+    let view = View::read(Some(text));
+    assert_eq!(View::read(Some(&view.write())), view);
+    if let Ok(event) = Event::read(text) {
+        assert!(Event::read(&event.write()).is_ok());
     }
 }
 

@@ -17,7 +17,7 @@ macro_rules! targets {
 const TARGETS: &[(&str, Target)] = &targets!(
     bytes: action app_settings audit_log bridge decisions ipc_line journal ledger mcp_lines
         server_result step;
-    text: config description placeholder schema version
+    text: config description placeholder schema version window
 );
 
 fn files_in(folder: &str) -> Vec<PathBuf> {

@@ -104,7 +104,8 @@ impl Transition<'_> {
 
     /// `extra` is what this call needs beyond its tool.
     pub fn decide_with(&mut self, id: &CallId, extra: Capabilities) -> Result<Decision, Refusal> {
-        self.state.calls.update(id, |call| call.extra = extra);
+        // A call comes back after its launch if its condition did not hold, and its tool never ran.
+        self.state.calls.update(id, |call| (call.extra, call.launched) = (extra, false));
         self.decide(id)
     }
 

@@ -78,6 +78,22 @@ impl Watches {
         self.watches.push(Watch::new(message, game.linked, others_at_work, now));
     }
 
+    pub fn withdraw(&mut self, call: &CallId) {
+        if let Some(index) = self.position(call) {
+            self.patterns.call_withdrawn(&self.watches.remove(index).call);
+        }
+    }
+
+    /// A `State` has come. A conditional call that it does not name has not run, and now will not.
+    fn settle_conditions(&mut self, last_call: Option<&CallId>) {
+        let has_not_run = |watch: &mut Watch| {
+            std::mem::take(&mut watch.is_conditional) && last_call != Some(&watch.call.id)
+        };
+        for watch in self.watches.extract_if(.., has_not_run) {
+            self.patterns.call_withdrawn(&watch.call);
+        }
+    }
+
     pub fn end(&mut self, call: &CallId, synced: bool, now: Instant) -> Findings {
         let Some(index) = self.position(call) else { return Findings::default() };
         if !synced {
@@ -108,12 +124,17 @@ impl Watches {
                 self.commands.push(Command::Tell(Observation::GameChanged));
             }
             GameReport::State(update, unreadable) => {
+                self.settle_conditions(update.last_call.as_ref());
                 self.mark_unobserved(diff::forget_unreadable(game, &unreadable), now);
                 let diff = diff::merge(game, *update);
                 self.note_who_is_watched(game);
                 self.take_diff(diff, game, rules, now);
             }
-            GameReport::Gap => self.mark_unobserved(EffectKinds::all(), now),
+            GameReport::Gap => {
+                // What was lost may have named a call that runs.
+                self.watches.iter_mut().for_each(|watch| watch.is_conditional = false);
+                self.mark_unobserved(EffectKinds::all(), now);
+            }
             GameReport::Unlinked => {
                 *game = Game { breaks: game.breaks + 1, ..Game::default() };
                 self.mark_unobserved(EffectKinds::all(), now);

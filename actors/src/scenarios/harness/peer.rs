@@ -38,6 +38,7 @@ pub struct Invocation {
     pub id: Value,
     pub tool: Value,
     pub args: Value,
+    pub if_states_sent: Value,
 }
 
 impl Peer {
@@ -79,8 +80,15 @@ impl Peer {
             }
             Frame::Notification { method, params } => inbox.notifications.push((method, params)),
             Frame::Request { id, method, params } if method == "Invoke" => {
-                let [call, tool, args] = ["callId", "tool", "args"].map(|key| params[key].clone());
-                inbox.invocations.push_back(Invocation { request: id, id: call, tool, args });
+                let [call, tool, args, if_states_sent] =
+                    ["callId", "tool", "args", "ifStatesSent"].map(|key| params[key].clone());
+                inbox.invocations.push_back(Invocation {
+                    request: id,
+                    id: call,
+                    tool,
+                    args,
+                    if_states_sent,
+                });
                 self.was_invoked.notify_one();
             }
             Frame::Request { id, method, params } => {
@@ -133,6 +141,11 @@ impl Peer {
         self.notify("State", update).await;
     }
 
+    /// Like [`state`](Self::state), from inside an answer.
+    pub fn send_state(&self, params: Value) {
+        self.send(Frame::Notification { method: "State".to_owned(), params });
+    }
+
     /// The params of each notification of this kind so far.
     pub fn heard(&self, method: &str) -> Vec<Value> {
         let inbox = self.inbox.lock().unwrap();
@@ -174,6 +187,11 @@ impl Peer {
     /// Answers `Invoke` with `{"result"}`, `{"error"}` or `{"pending"}`.
     pub async fn reply(&self, invocation: &Invocation, answer: Value) {
         self.send(Frame::Response { id: invocation.request.clone(), outcome: Ok(answer) });
+        settle().await;
+    }
+
+    pub async fn reply_with_error(&self, invocation: &Invocation, error: RpcError) {
+        self.send(Frame::Response { id: invocation.request.clone(), outcome: Err(error) });
         settle().await;
     }
 

@@ -130,6 +130,19 @@ fn a_call_gets_its_reply_whatever_the_game_answers() {
 }
 
 #[test]
+fn an_unknown_key_in_an_answer_is_named_to_the_game_once() {
+    scenario(async |rig| {
+        let game = rig.game().await;
+        game.answer_always("GetQuests", Some(json!({"quests": [], "leveAlowances": 3})));
+        for _ in 0..2 {
+            rig.call("get_quests", json!({})).await.reply().await;
+        }
+        let [warning] = &game.heard("Warnings")[..] else { panic!("not one warning") };
+        assert_says(warning["warnings"][0].as_str().unwrap(), "Did you mean \"leveAllowances\"?");
+    });
+}
+
+#[test]
 fn a_report_is_answered_once() {
     let hello =
         json!({"role": "game", "apiVersion": 2, "playerKey": PLAYER_KEY, "practice": false});
@@ -139,7 +152,7 @@ fn a_report_is_answered_once() {
         "position": {"x": 9.5, "y": 11.2}, "currencies": {"28": {"name": "Poetics", "count": 8}},
         "items": {"5111": {"name": "Iron Ore", "count": 12, "consumable": false, "precious": false}},
         "chatSent": 0, "chatTyped": 0, "playerInput": 0, "conditions": ["duty"], "freeSlots": 9,
-        "disconnected": false,
+        "disconnected": false, "lastCall": "c1",
     });
     let plugins =
         json!({"installed": [{"plugin": "Walk", "name": "Walk", "version": "1", "loaded": true}]});

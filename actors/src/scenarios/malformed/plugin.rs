@@ -10,7 +10,7 @@ const UNREADABLE: [&str; 3] = [NAN, TOO_DEEP, TOO_LONG];
 const ENDS: [&str; 2] = ["CompleteCall", "FailCall"];
 
 fn hello() -> Value {
-    json!({"role": "plugin", "apiVersion": 2, "plugin": "Farm", "name": "Farm", "version": "1", "secret": SECRET})
+    json!({"role": "plugin", "apiVersion": 2, "plugin": "Farm", "name": "Farm", "version": "1", "secret": SECRET, "countsStates": false})
 }
 
 fn samples() -> Vec<(&'static str, Value)> {

@@ -248,7 +248,7 @@ impl LiveJob {
         let handed_over = self.job.handed_over;
         let outcome = match outcome {
             Outcome::Done(result) => {
-                let result = StepResult { json: result.into(), by: plugin };
+                let result = StepResult { json: result.into_text(), by: plugin };
                 match told_to_stop && !handed_over && !self.job.has_ended() {
                     true => StepOutcome::EndedEarly(result),
                     false => StepOutcome::Done(result),

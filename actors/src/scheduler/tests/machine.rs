@@ -7,7 +7,7 @@ use serde_json::json;
 use tokio::time::Instant;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::scheduler::PauseCause;
-use xivmcp_messages::call::{CallReply, Outcome, Stage};
+use xivmcp_messages::call::{CallReply, Outcome, Stage, ToolResult};
 use xivmcp_messages::ids::{Asker, JobId, PluginId};
 use xivmcp_messages::job::Controller::{self, Assistant, Player};
 
@@ -186,7 +186,7 @@ fn running(owner: Asker) -> [Input; 6] {
 }
 
 fn done() -> Input {
-    Advance(Some(Outcome::Done(json!(1))))
+    Advance(Some(Outcome::Done(ToolResult::Own(json!(1)))))
 }
 
 fn failed() -> Input {

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};
 use tokio::time::Instant;
-use xivmcp_messages::call::{AttributedText, CallReply, Outcome};
+use xivmcp_messages::call::{AttributedText, CallReply, Outcome, ToolResult};
 use xivmcp_messages::ids::{Asker, JobId};
 use xivmcp_messages::job::{Controller, JobState};
 
@@ -175,7 +175,7 @@ proptest! {
                     let left = runs_left.get_mut(&origin.step.id).unwrap();
                     *left = left.checked_sub(1).expect("it ran more often than a question stated");
                     let outcome = match calls.make(args.parse()["at"].as_str().unwrap()) {
-                        Ok(()) => Outcome::Done(json!(1)),
+                        Ok(()) => Outcome::Done(ToolResult::Own(json!(1))),
                         Err(_) => Outcome::Failed(AttributedText::new(None, "No.")),
                     };
                     TaskOutcome::Called(CallReply { may_retry: true, ..CallReply::without_tool(id, outcome) })

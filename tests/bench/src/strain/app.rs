@@ -63,7 +63,11 @@ pub const SUCCESS: &str = r#""isError":false"#;
 
 /// A step with so many bytes of arguments.
 pub fn step(tool: &str, bytes: usize) -> String {
-    format!(r#"{{"tool":"{tool}","args":{{"list":{}}}}}"#, zeros(bytes))
+    step_with(tool, &zeros(bytes))
+}
+
+pub fn step_with(tool: &str, list: &str) -> String {
+    format!(r#"{{"tool":"{tool}","args":{{"list":{list}}}}}"#)
 }
 
 /// A step with so many bytes of result.

@@ -5,9 +5,9 @@ use std::path::Path;
 use anyhow::Result;
 use futures_util::future::try_join_all;
 
-use super::app::{App, SUCCESS, step};
+use super::app::{App, SUCCESS, step_with};
 use super::plugin::WAITS;
-use super::{ARGUMENT_BYTES, RESULT_BYTES, row, start};
+use super::{ARGUMENT_BYTES, RESULT_BYTES, list_of, row, start};
 use crate::host::Host;
 
 const TARGET: f64 = 5.0;
@@ -15,18 +15,18 @@ const ALL_ARGUMENT_BYTES: usize = 20 * ARGUMENT_BYTES;
 const READERS: usize = 16;
 
 /// Each job's step is with its plugin, so both the job and the call hold the arguments.
-pub async fn of_arguments(binary: &Path, folder: &Path, count: usize) -> Result<()> {
+pub async fn of_arguments(binary: &Path, folder: &Path, count: usize, item: &str) -> Result<()> {
     let (host, mut plugin) = start(binary, folder).await?;
     let mut app = App::connect(&host).await?;
     app.job_with_results(1, 100).await?;
     let idle = host.process.resident_mib()?;
-    let mut jobs = Vec::new();
+    let (mut jobs, list) = (Vec::new(), list_of(item, ALL_ARGUMENT_BYTES / count));
     for _ in 0..count {
-        jobs.push(app.start_job(&[step(WAITS, ALL_ARGUMENT_BYTES / count)]).await?);
+        jobs.push(app.start_job(&[step_with(WAITS, &list)]).await?);
     }
     plugin.until_waiting(count).await?;
     report(
-        &format!("20 MB of arguments in {count} waiting jobs"),
+        &format!("20 MB of arguments in {count} waiting jobs, as lists of `{item}`"),
         &host,
         idle,
         ALL_ARGUMENT_BYTES,

@@ -46,8 +46,8 @@ pub async fn run(Options { setup, only, seconds }: Options) -> Result<()> {
     let is_wanted = |part| only.is_none_or(|only| only == part);
     println!("| What | Target | Measured | Met |\n| --- | --- | --- | --- |");
     if is_wanted(Part::Memory) {
-        for jobs in [20, 50] {
-            memory::of_arguments(&binary, folder()?.path(), jobs).await?;
+        for (jobs, item) in [(20, "0"), (50, "0"), (20, "[0]")] {
+            memory::of_arguments(&binary, folder()?.path(), jobs, item).await?;
         }
         for results in [2, 20] {
             memory::of_reading(&binary, folder()?.path(), results).await?;
@@ -71,7 +71,11 @@ async fn start(binary: &Path, folder: &Path) -> Result<(Host, HeavyPlugin)> {
 
 /// A list of zeros, the usual JSON that grows most when it is parsed.
 fn zeros(bytes: usize) -> String {
-    format!("[{}0]", "0,".repeat(bytes / 2 - 2))
+    list_of("0", bytes)
+}
+
+fn list_of(item: &str, bytes: usize) -> String {
+    format!("[{}{item}]", format!("{item},").repeat(bytes / (item.len() + 1) - 2))
 }
 
 fn row(what: &str, target: &str, measured: &str, is_met: bool) {

@@ -34,7 +34,7 @@ impl HeavyPlugin {
     /// Each of `schemas` is that of a further tool like [`TAKES`], with its index after that name.
     pub async fn connect(host: &Host, schemas: Vec<Value>) -> Result<Self> {
         let mut peer = greet(host, "Heavy").await?;
-        let list = json!({"type": "array", "items": {"type": "integer"}});
+        let list = json!({"type": "array", "items": {"type": ["integer", "array"]}});
         let usual =
             json!({"type": "object", "properties": {"list": list, "bytes": {"type": "integer"}}});
         let tools = [TAKES, GIVES, WAITS].map(|name| (name.to_owned(), usual.clone()));
