@@ -4,7 +4,7 @@ using System.Threading;
 namespace XivMcp;
 
 /// <summary>
-/// Lets the Sync, the Invoke and the closing Sync of a call share a frame. The host sends each only once
+/// Lets the Invoke of a call and the Syncs around it share a frame. The host sends each only once
 /// the last is answered, so the frame waits a moment for the next. For the framework thread, but for <see cref="CallEnded"/>.
 /// </summary>
 internal sealed class FrameSharing(TimeProvider clock)
@@ -16,6 +16,7 @@ internal sealed class FrameSharing(TimeProvider clock)
     private static readonly TimeSpan Pause = TimeSpan.FromSeconds(1);
 
     private int closingSyncsDue;
+    private bool openingSyncIsDue;
     private int expected;
     private TimeSpan waited;
     private int misses;
@@ -24,6 +25,12 @@ internal sealed class FrameSharing(TimeProvider clock)
     /// <param name="answered">False if the answer is for a later frame, as in a loading screen.</param>
     public void Synced(bool answered)
     {
+        if (openingSyncIsDue)
+        {
+            (openingSyncIsDue, expected) = (false, answered ? expected : 0);
+            return;
+        }
+
         var closesInGameCall = Volatile.Read(ref closingSyncsDue) > 0;
         if (closesInGameCall)
         {
@@ -41,15 +48,18 @@ internal sealed class FrameSharing(TimeProvider clock)
         }
     }
 
-    public void Invoked(bool pending)
+    public void Invoked(bool syncFollows)
     {
         expected = Math.Max(expected - 1, 0);
-        if (!pending)
+        if (syncFollows)
         {
             CallEnded();
             expected++;
         }
     }
+
+    /// <summary>The condition of an Invoke did not hold, so the call begins again with a Sync.</summary>
+    public void Declined() => (openingSyncIsDue, expected) = (true, expected + 1);
 
     public void CallEnded() => Interlocked.Increment(ref closingSyncsDue);
 
@@ -77,7 +87,7 @@ internal sealed class FrameSharing(TimeProvider clock)
             (misses, lastMiss) = expected == 0 ? (0, 0) : (Math.Min(misses + 1, MaxMisses), clock.GetTimestamp());
         }
 
-        (expected, waited) = (0, TimeSpan.Zero);
+        (openingSyncIsDue, expected, waited) = (false, 0, TimeSpan.Zero);
     }
 
     // A sleep can last a whole frame, and so can a yield on a busy PC. Only with two cores does the host need this one.

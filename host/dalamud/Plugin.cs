@@ -62,7 +62,7 @@ public sealed class Plugin : IDalamudPlugin
         game = new(services);
         readers = new(services, frames);
         ui = new(services, connector, frames);
-        links = new(dalamud, framework, frames, log);
+        links = new(dalamud, framework, frames, game, log);
         gates = new(dalamud, links);
 
         framework.Update += OnFrame;

@@ -6,6 +6,7 @@ namespace XivMcp;
 internal class Refusal(string message, int code = Refusal.Refused) : Exception(message)
 {
     public const int Refused = -32000;
+    public const int Stale = -32001;
     public const int MethodNotFound = -32601;
 
     /// <summary>The JSON-RPC error code.</summary>

@@ -46,6 +46,9 @@ internal sealed class GameLink : IDisposable
         services.Dalamud.ActivePluginsChanged += OnPluginsChanged;
     }
 
+    /// <summary>Null while no host is linked.</summary>
+    public ICallSync? CallSync => reporter;
+
     public void Attach(RpcConnection? connection)
     {
         host = connection;

@@ -18,7 +18,7 @@ internal sealed class StateReporter(
     PlayerInput input,
     ChatCounter chat,
     Disconnects disconnects,
-    Sheets sheets)
+    Sheets sheets) : ICallSync
 {
     private const long PollMilliseconds = 250;
 
@@ -31,6 +31,8 @@ internal sealed class StateReporter(
     private JsonObject? update;
     private TaskCompletionSource? catchingUp;
     private long syncFrame;
+    private long statesSent;
+    private string? lastCall;
 
     private JsonObject Update => update ??= [];
 
@@ -40,34 +42,51 @@ internal sealed class StateReporter(
         var poll = now >= nextPoll;
         nextPoll = poll ? now + PollMilliseconds : nextPoll;
         holdings.Settling.Tick();
-        Report(poll);
+        Report(poll, withPosition: poll);
     }
 
     /// <summary>Reads everything afresh and sends what has changed.</summary>
-    public void Flush()
+    public void Flush(bool withPosition = true)
     {
         stale = true;
-        Report(poll: true);
+        Report(poll: true, withPosition);
     }
 
     /// <summary>
     /// Completes once all that has changed is sent. In a loading screen that is only after it: a fare
     /// that turned up later would be laid to whichever call had begun meanwhile.
     /// </summary>
-    public Task SyncAsync()
+    public Task SyncAsync(bool withPosition = true)
     {
         var synced = catchingUp ??= new(TaskCreationOptions.RunContinuationsAsynchronously);
         syncFrame = holdings.Settling.Frame;
-        Flush();
+        Flush(withPosition);
         return synced.Task;
     }
 
-    private void Report(bool poll)
+    public long? StatesSentIfUnchanged()
+    {
+        var before = statesSent;
+        try
+        {
+            // No verdict rests on the position, and it would be news whenever the character walks.
+            return SyncAsync(withPosition: false).IsCompleted && statesSent == before ? statesSent : null;
+        }
+        catch (Exception)
+        {
+            // A tool's answer must not be lost. The host sends a Sync, and hears of the failure then.
+            return null;
+        }
+    }
+
+    public void RunsOnCondition(string callId) => lastCall = callId;
+
+    private void Report(bool poll, bool withPosition)
     {
         var present = NoteLogin(poll);
         if (present)
         {
-            NotePlace(poll);
+            NotePlace(withPosition);
             NoteInventory(poll);
             NoteChat();
         }
@@ -84,8 +103,13 @@ internal sealed class StateReporter(
 
         if (update is not null)
         {
+            if (lastCall is not null)
+            {
+                update["lastCall"] = lastCall;
+            }
+
             host.Notify("State", update);
-            update = null;
+            (update, lastCall, statesSent) = (null, null, statesSent + 1);
         }
 
         if (catchingUp is not null && (present ? !stale && !holdings.Settling.AnyUpTo(syncFrame) : !character.IsLoggedIn))
@@ -139,7 +163,7 @@ internal sealed class StateReporter(
         return true;
     }
 
-    private void NotePlace(bool poll)
+    private void NotePlace(bool withPosition)
     {
         if (character.Zone is var zone and not 0 && zone != reported.Zone)
         {
@@ -151,7 +175,7 @@ internal sealed class StateReporter(
             (Update["world"], reported.World) = (sheets.World(world), world);
         }
 
-        if ((poll || reported.Position is null) && character.OnMap is { } position && position != reported.Position)
+        if ((withPosition || reported.Position is null) && character.OnMap is { } position && position != reported.Position)
         {
             (Update["position"], reported.Position) = (position.ToJson(), position);
         }

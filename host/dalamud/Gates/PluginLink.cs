@@ -7,6 +7,7 @@ using System.Threading.Tasks;
 using Dalamud.Plugin;
 using Dalamud.Plugin.Ipc.Exceptions;
 using Dalamud.Plugin.Services;
+using XivMcp.Game;
 using XivMcp.Host;
 
 namespace XivMcp.Gates;
@@ -14,22 +15,26 @@ namespace XivMcp.Gates;
 /// <summary>One plugin's vouched connection: its gate calls go out, and Invoke and Cancel come in.</summary>
 internal sealed class PluginLink : IDisposable
 {
+    private const string StatesSent = "statesSent";
+
     private readonly IDalamudPluginInterface dalamud;
     private readonly FrameQueue frames;
+    private readonly GameLink game;
     private readonly RpcConnection connection;
-    private readonly Task greeting;
+    private readonly Task<JsonObject> greeting;
     private readonly GateWait wait;
 
     // The calls that the host still waits for, each with whether the plugin has been invoked.
     private readonly ConcurrentDictionary<string, bool> calls = new();
 
     public PluginLink(
-        IExposedPlugin plugin, HostAddress host, IDalamudPluginInterface dalamud, IFramework framework, FrameQueue frames)
+        IExposedPlugin plugin, HostAddress host, IDalamudPluginInterface dalamud, IFramework framework, FrameQueue frames, GameLink game)
     {
-        (Plugin, this.dalamud, this.frames, wait) = (plugin, dalamud, frames, new(framework));
+        (Plugin, this.dalamud, this.frames, this.game, wait) = (plugin, dalamud, frames, game, new(framework));
         Approvals = new(RequestAsync, wait);
         var hello = host.Hello("plugin");
         (hello["plugin"], hello["name"], hello["version"]) = (plugin.InternalName, plugin.Name, plugin.Version.ToString());
+        hello["countsStates"] = true;
         connection = new RpcConnection(host, HandleAsync);
         greeting = connection.RequestAsync("Hello", hello);
     }
@@ -39,6 +44,9 @@ internal sealed class PluginLink : IDisposable
     public Approvals Approvals { get; }
 
     public bool WasRefused => greeting.IsFaulted;
+
+    // To an older host, a count in place of a result would be no answer at all.
+    private bool HostCountsStates => greeting.IsCompletedSuccessfully && (bool?)greeting.Result["countsStates"] == true;
 
     /// <summary>Waits until the connection is of no more use, and tells whether the host had accepted it.</summary>
     public async Task<bool> ClosedAsync()
@@ -115,8 +123,9 @@ internal sealed class PluginLink : IDisposable
             case "Invoke":
                 var (callId, tool) = (parameters.Need<string>("callId"), parameters.Need<string>("tool"));
                 var args = parameters["args"]?.ToJsonString() ?? "{}";
+                var ifStatesSent = (long?)parameters["ifStatesSent"];
                 calls[callId] = false;
-                return await frames.Run(() => Invoke(callId, tool, args));
+                return await frames.Run(() => Invoke(callId, tool, args, ifStatesSent));
             case "Cancel":
                 await Cancel(parameters.Need<string>("callId"));
                 return [];
@@ -125,21 +134,40 @@ internal sealed class PluginLink : IDisposable
         }
     }
 
-    private JsonObject Invoke(string callId, string tool, string args)
+    private JsonObject Invoke(string callId, string tool, string args, long? ifStatesSent)
     {
+        if (ifStatesSent is not null && game.CallSync?.StatesSentIfUnchanged() != ifStatesSent)
+        {
+            Forget(callId);
+            frames.Sharing.Declined();
+            throw new Refusal("The game has changed. Sync, and invoke again.", Refusal.Stale);
+        }
+
         if (!calls.TryUpdate(callId, true, false))
         {
             return new() { ["error"] = "The call was cancelled before the game's next frame, and did not run." };
         }
 
+        if (ifStatesSent is not null)
+        {
+            game.CallSync?.RunsOnCondition(callId);
+        }
+
         var answer = Ask(callId, tool, args);
         var pending = answer["pending"]?.GetValueKind() == JsonValueKind.True;
+
+        // The host takes this count in place of the closing Sync, so it must never be the plugin's own.
+        answer.Remove(StatesSent);
         if (!pending)
         {
             Forget(callId);
+            if (HostCountsStates && game.CallSync?.StatesSentIfUnchanged() is { } count)
+            {
+                answer[StatesSent] = count;
+            }
         }
 
-        frames.Sharing.Invoked(pending);
+        frames.Sharing.Invoked(syncFollows: !pending && !answer.ContainsKey(StatesSent));
         return answer;
     }
 

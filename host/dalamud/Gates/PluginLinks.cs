@@ -8,6 +8,7 @@ using System.Threading;
 using System.Threading.Tasks;
 using Dalamud.Plugin;
 using Dalamud.Plugin.Services;
+using XivMcp.Game;
 using XivMcp.Host;
 
 namespace XivMcp.Gates;
@@ -26,6 +27,7 @@ internal sealed class PluginLinks : IDisposable
     private readonly IDalamudPluginInterface dalamud;
     private readonly IFramework framework;
     private readonly FrameQueue frames;
+    private readonly GameLink game;
     private readonly Announcer announcer;
     private readonly Timer sweeper;
     private readonly Timer reminder;
@@ -36,9 +38,9 @@ internal sealed class PluginLinks : IDisposable
     private HashSet<PluginLink> notLoaded = [];
     private volatile HostAddress? host;
 
-    public PluginLinks(IDalamudPluginInterface dalamud, IFramework framework, FrameQueue frames, IPluginLog log)
+    public PluginLinks(IDalamudPluginInterface dalamud, IFramework framework, FrameQueue frames, GameLink game, IPluginLog log)
     {
-        (this.dalamud, this.framework, this.frames, announcer) = (dalamud, framework, frames, new(dalamud, log));
+        (this.dalamud, this.framework, this.frames, this.game, announcer) = (dalamud, framework, frames, game, new(dalamud, log));
         sweeper = new(_ => Sweep(), null, SweepPeriod, SweepPeriod);
         reminder = new(_ => AnnounceReady());
         dalamud.ActivePluginsChanged += OnPluginsChanged;
@@ -109,7 +111,7 @@ internal sealed class PluginLinks : IDisposable
         {
             if (!links.TryGetValue(plugin.InternalName, out var link))
             {
-                link = new PluginLink(plugin, host ?? throw new HostUnreachable(), dalamud, framework, frames);
+                link = new PluginLink(plugin, host ?? throw new HostUnreachable(), dalamud, framework, frames, game);
                 links.Add(plugin.InternalName, link);
                 _ = ForgetWhenClosedAsync(link);
             }
