@@ -6,14 +6,18 @@
 
 #![expect(unsafe_code, reason = "no library has these calls to glibc")]
 
-use nix::libc::{M_MMAP_THRESHOLD, c_int, malloc_trim, mallopt};
+use nix::libc::{M_MMAP_THRESHOLD, M_MXFAST, c_int, malloc_trim, mallopt};
 use xivmcp_actors::large_work::RELEASE_MEMORY;
 
 const LARGE_BLOCK_BYTES: c_int = 256 * 1024;
 
 pub fn return_freed_memory() {
-    // SAFETY: it takes no pointer, and glibc holds its own lock while it sets the number.
-    unsafe { mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES) };
+    // SAFETY: it takes no pointer, and glibc holds its own lock while it sets a number.
+    unsafe {
+        mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
+        // Blocks in the "fast bins" are not merged when freed, so a thread's heap could not shrink.
+        mallopt(M_MXFAST, 0);
+    }
     RELEASE_MEMORY.get_or_init(|| release_free_pages);
 }
 
