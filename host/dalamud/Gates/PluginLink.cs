@@ -51,7 +51,7 @@ internal sealed class PluginLink : IDisposable
     /// <summary>Waits until the connection is of no more use, and tells whether the host had accepted it.</summary>
     public async Task<bool> ClosedAsync()
     {
-        await greeting.ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing | ConfigureAwaitOptions.ForceYielding);
+        await ((Task)greeting).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing | ConfigureAwaitOptions.ForceYielding);
         if (WasRefused)
         {
             return false;
