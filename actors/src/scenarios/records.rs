@@ -133,3 +133,15 @@ fn with_no_disk_a_no_holds_and_is_stored_later_and_a_yes_is_refused() {
         assert_says(rig.refusal("look").await, "Deny");
     });
 }
+
+#[test]
+fn a_reply_that_is_prepared_early_is_given_only_once_its_line_is_written() {
+    scenario(async |rig| {
+        for calls in 1..=50 {
+            let never = std::future::pending();
+            let refused = rig.core.call_with("no_tool".into(), json!({}).into(), never, drop, drop);
+            refused.await;
+            assert_eq!(rig.audit("call").len(), calls);
+        }
+    });
+}

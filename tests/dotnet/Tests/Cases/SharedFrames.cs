@@ -66,6 +66,18 @@ internal static class SharedFrames
         }
     }
 
+    public static async Task AQuickToolThatReadsNeedsNoSyncWhileTheGameStaysAsItIs(Session session)
+    {
+        await session.StartAsync();
+        await session.EnableAsync("Quick", 1, mcp => mcp.AddTool(Reading("quick_look"), _ => 1));
+        await Eventually(async () =>
+        {
+            await session.Assistant.CallAsync("quick_look");
+            var traces = session.Read("traces/trace.jsonl").Split('\n').Where(line => line.Contains("\"record\"", StringComparison.Ordinal));
+            That(traces.Any(line => line.Contains("quick_look", StringComparison.Ordinal) && !line.Contains("\"sync\"", StringComparison.Ordinal)), "a call without a sync");
+        });
+    }
+
     public static async Task AToolCannotSayThatNothingHasChanged(Session session)
     {
         await session.StartAsync();
