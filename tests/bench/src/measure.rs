@@ -17,13 +17,14 @@ use crate::{floor, job_loop};
 
 const USUAL_PLUGINS: usize = 20;
 const USUAL_JOBS: usize = 100;
-const ROUND: Duration = Duration::from_secs(1);
+/// Short, since a machine's speed moves from one second to the next.
+const ROUND: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
     setup: Setup,
-    #[arg(long, default_value_t = 5)]
+    #[arg(long, default_value_t = 25)]
     rounds: usize,
     /// How many calls the memory test makes in each protocol era.
     #[arg(long, default_value_t = 1_000_000)]
