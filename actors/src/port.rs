@@ -4,7 +4,7 @@
 //! that actor's type. Its mailbox outlives the actor, so a port stays valid through a rebuild.
 
 use actix::dev::RecipientRequest;
-use actix::{MailboxError, Message, Recipient, ResponseFuture};
+use actix::{MailboxError, Message, Recipient, Response};
 use tokio::task::JoinHandle;
 use xivmcp_messages::Refusal;
 use xivmcp_messages::actor::audit_writer::{Durability, FlushAudit, Record};
@@ -92,8 +92,12 @@ impl PendingReplies {
     }
 
     /// A handler's response: `reply`, once all of them have come.
-    pub fn then<T: 'static>(self, reply: T) -> ResponseFuture<T> {
-        Box::pin(async move {
+    pub fn then<T: 'static>(self, reply: T) -> Response<T> {
+        // A future would cost a task, at the end of every call.
+        if self.0.is_empty() {
+            return Response::reply(reply);
+        }
+        Response::fut(async move {
             self.all().await;
             reply
         })

@@ -208,7 +208,7 @@ impl Handler<Finish> for Gate {
 }
 
 impl Handler<Observed> for Gate {
-    type Result = Later<Observed>;
+    type Result = Response<()>;
 
     fn handle(&mut self, message: Observed, ctx: &mut Context<Self>) -> Self::Result {
         let (_, mut replies) = self.apply(ctx, |gate| gate.observed(message.observation));

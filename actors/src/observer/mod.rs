@@ -161,7 +161,7 @@ impl Handler<WithdrawWatch> for Observer {
 }
 
 impl Handler<EndWatch> for Observer {
-    type Result = ResponseFuture<Findings>;
+    type Result = Response<Findings>;
 
     fn handle(&mut self, message: EndWatch, ctx: &mut Context<Self>) -> Self::Result {
         let findings = self.watches.end(&message.call, message.synced, Instant::now());
@@ -170,7 +170,7 @@ impl Handler<EndWatch> for Observer {
 }
 
 impl Handler<UpdateWatch> for Observer {
-    type Result = ResponseFuture<()>;
+    type Result = Response<()>;
 
     fn handle(&mut self, message: UpdateWatch, ctx: &mut Context<Self>) -> Self::Result {
         self.watches.update(&message.call, message.update, Instant::now());

@@ -164,11 +164,10 @@ impl Patterns {
             let is_over = |call: &OpenCall| {
                 call.ended.is_some_and(|ended| is_full || ended + self.follow < now)
             };
-            let Some(call) =
-                calls.open.iter().position(is_over).and_then(|index| calls.open.remove(index))
-            else {
-                return;
-            };
+            // They are in the order in which they began, and none ends before that.
+            let may_be_over = |call: &&OpenCall| is_full || call.started + self.follow < now;
+            let index = calls.open.iter().take_while(may_be_over).position(is_over);
+            let Some(call) = index.and_then(|index| calls.open.remove(index)) else { return };
             let length = call.ended.unwrap_or(now) - call.started;
             let counted: EffectKinds = calls.tallies.keys().copied().collect();
             for kind in counted - call.followed_by {

@@ -163,7 +163,7 @@ impl Handler<StopPlugin> for Supervisor {
 }
 
 impl Handler<Suspend> for Supervisor {
-    type Result = ResponseFuture<()>;
+    type Result = Response<()>;
 
     fn handle(&mut self, message: Suspend, ctx: &mut Context<Self>) -> Self::Result {
         self.apply(&message.plugin, Event::Suspended(message.suspension), ctx).then(())
@@ -171,7 +171,7 @@ impl Handler<Suspend> for Supervisor {
 }
 
 impl Handler<Lifted> for Supervisor {
-    type Result = ResponseFuture<()>;
+    type Result = Response<()>;
 
     fn handle(&mut self, message: Lifted, ctx: &mut Context<Self>) -> Self::Result {
         let Lifted { plugin, resume_jobs } = message;
@@ -188,7 +188,7 @@ impl Handler<RestartWhenIdle> for Supervisor {
 }
 
 impl Handler<ReportFault> for Supervisor {
-    type Result = ResponseFuture<Duration>;
+    type Result = Response<Duration>;
 
     fn handle(&mut self, message: ReportFault, ctx: &mut Context<Self>) -> Self::Result {
         let ReportFault { plugin, fault } = message;

@@ -13,9 +13,9 @@ use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures_util::stream::{self, StreamExt};
 use rmcp::model::{
-    CallToolResult, JsonRpcVersion2_0, ProgressNotification, ProgressNotificationParam,
-    ProgressToken, ProtocolVersion, RequestId, RequestMetaObject, ServerJsonRpcMessage,
-    ServerResult,
+    CallToolResult, JsonRpcResponse, JsonRpcVersion2_0, ProgressNotification,
+    ProgressNotificationParam, ProgressToken, ProtocolVersion, RequestId, RequestMetaObject,
+    ServerJsonRpcMessage, ServerResult,
 };
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -32,6 +32,8 @@ use super::handler::{self, UNREAD_PROGRESS};
 use super::headers::{METHOD, NAME, PROTOCOL_VERSION, SESSION_ID};
 use super::message::TOOLS_CALL;
 use super::session_calls::{CallDigest, SessionCall};
+
+const USUAL_RESPONSE_BYTES: usize = 1000;
 
 pub struct PlainCall {
     pub id: RequestId,
@@ -140,23 +142,21 @@ impl PlainCall {
         // In a task of its own, since the call of a session outlives a dropped connection.
         let disconnected = CancellationToken::new();
         let connection = disconnected.clone().drop_guard();
-        let prepare = move |result| response_json(result, id.clone(), is_before_2026);
+        let prepare = move |result: &mut _| response_json(result, id.clone(), is_before_2026);
         let broke = prepare.clone();
         let call = tokio::task::spawn_local(async move {
             let Some(call) = in_session else {
-                let prepare = |reply| prepare(handler::result(reply));
+                let prepare = |reply| prepare(&mut handler::result(reply));
                 return core
                     .call_with(tool, args, disconnected.cancelled(), progress, prepare)
                     .await;
             };
-            call.answer(tool, args, &disconnected, progress, |result| prepare(result.clone()))
-                .await
-                .0
+            call.answer(tool, args, &disconnected, progress, prepare).await.0
         });
         let response = async move {
             let json = call.await;
             connection.disarm();
-            json.unwrap_or_else(|_| broke(handler::result(Refusal::HostRestarted.into())))
+            json.unwrap_or_else(|_| broke(&mut handler::result(Refusal::HostRestarted.into())))
         };
 
         if let Some((token, mut unread)) = token.zip(unread)
@@ -181,13 +181,21 @@ impl PlainCall {
     }
 }
 
-fn response_json(result: CallToolResult, id: RequestId, is_before_2026: bool) -> String {
-    let mut result = ServerResult::CallToolResult(result);
+/// Leaves the result in the shape of its version, since a session may keep it and a copy is slow.
+fn response_json(result: &mut CallToolResult, id: RequestId, is_before_2026: bool) -> String {
+    let mut shaped = ServerResult::CallToolResult(std::mem::take(result));
     if is_before_2026 {
-        result.strip_result_type_for_legacy_peer();
-        result.strip_non_object_output_for_legacy_peer();
+        shaped.strip_result_type_for_legacy_peer();
+        shaped.strip_non_object_output_for_legacy_peer();
     }
-    serde_json::to_string(&ServerJsonRpcMessage::response(result, id)).unwrap_or_default()
+    if let ServerResult::CallToolResult(shaped) = shaped {
+        *result = shaped;
+    }
+    let response = JsonRpcResponse { jsonrpc: JsonRpcVersion2_0, id, result };
+    let mut json = Vec::with_capacity(USUAL_RESPONSE_BYTES);
+    // It holds only JSON values, and a `Vec` takes any bytes.
+    let _ = serde_json::to_writer(&mut json, &response);
+    String::from_utf8(json).unwrap_or_default()
 }
 
 #[cfg(test)]

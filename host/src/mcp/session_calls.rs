@@ -88,18 +88,18 @@ impl SessionCall {
         args: JsonText,
         disconnected: &CancellationToken,
         progress: impl Fn(String),
-        prepare: impl Fn(&CallToolResult) -> T,
+        prepare: impl Fn(&mut CallToolResult) -> T,
     ) -> (T, CallToolResult) {
         let running = match &self.role {
             Role::First(running) => running,
             Role::Repeat(result) => {
-                let result = first_result(result.clone()).await;
-                return (prepare(&result), result);
+                let mut result = first_result(result.clone()).await;
+                return (prepare(&mut result), result);
             }
         };
         let prepare = |reply: AssistantReply| {
-            let (may_have_acted, result) = (reply.may_have_acted, handler::result(reply));
-            (may_have_acted, prepare(&result), result)
+            let (may_have_acted, mut result) = (reply.may_have_acted, handler::result(reply));
+            (may_have_acted, prepare(&mut result), result)
         };
         let call =
             self.calls.core.call_with(tool, args, running.cancel.cancelled(), progress, prepare);

@@ -84,7 +84,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TraceLayer {
 
     fn on_new_span(&self, attributes: &Attributes, id: &Id, context: Context<S>) {
         let Some(span) = context.span(id) else { return };
-        let mut fields = Fields::default();
+        let mut fields = Fields::with_capacity(attributes.fields().len());
         attributes.record(&mut fields);
         let slot = match span.name() {
             name @ ("call" | "job") => Some(self.begin_trace(name, fields)),

@@ -71,6 +71,10 @@ impl LogLine {
 pub struct Fields(Vec<(Cow<'static, str>, Value)>);
 
 impl Fields {
+    pub fn with_capacity(fields: usize) -> Self {
+        Self(Vec::with_capacity(fields))
+    }
+
     pub fn text(&self, name: &str) -> Option<&str> {
         self.0.iter().find(|(known, _)| known == name)?.1.as_str()
     }
