@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use dashmap::DashMap;
 use serde_json::Value;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot, watch};
+use tokio::sync::{oneshot, watch};
 use xivmcp_messages::game::Game;
 use xivmcp_messages::limits::GAME_ANSWER;
 use xivmcp_messages::wire::game::{GameRequest, Print};
@@ -48,14 +48,6 @@ struct AttachedGame {
     /// The requests that wait for an answer, by id.
     pending: Arc<DashMap<u64, AnswerSender>>,
     states_taken: Arc<AtomicU64>,
-    /// One call at a time has a condition, since a `State` names only one.
-    conditions: Arc<Semaphore>,
-}
-
-/// Stands in for the `Sync` before a call: the link runs the tool only if it has nothing new to tell.
-pub(crate) struct SyncCondition {
-    pub states_taken: u64,
-    _held: OwnedSemaphorePermit,
 }
 
 #[derive(Clone, Default)]
@@ -104,15 +96,9 @@ impl GameLink {
         }
     }
 
-    /// How many `State` messages of this link the observer has taken.
-    pub(crate) fn states_taken(&self) -> u64 {
-        self.peer.borrow().as_ref().map_or(0, |peer| peer.states_taken.load(Ordering::Relaxed))
-    }
-
-    /// `None` without a game, and while another call holds one.
-    pub(crate) fn sync_condition(&self) -> Option<SyncCondition> {
-        let _held = self.peer.borrow().as_ref()?.conditions.clone().try_acquire_owned().ok()?;
-        Some(SyncCondition { states_taken: self.states_taken(), _held })
+    /// How many `State` messages of this link the observer has taken. `None` without a game.
+    pub(crate) fn states_taken(&self) -> Option<u64> {
+        self.peer.borrow().as_ref().map(|peer| peer.states_taken.load(Ordering::Relaxed))
     }
 
     pub(crate) fn count_state(&self) {
@@ -164,8 +150,7 @@ impl GameLink {
             refuse!("A game is connected already. Close it, or give this one its own data folder.");
         }
         let (pending, states_taken) = Default::default();
-        let conditions = Arc::new(Semaphore::new(1));
-        self.peer.send_replace(Some(AttachedGame { link, pending, states_taken, conditions }));
+        self.peer.send_replace(Some(AttachedGame { link, pending, states_taken }));
         Ok(())
     }
 

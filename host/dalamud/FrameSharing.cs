@@ -16,7 +16,7 @@ internal sealed class FrameSharing(TimeProvider clock)
     private static readonly TimeSpan Pause = TimeSpan.FromSeconds(1);
 
     private int closingSyncsDue;
-    private bool openingSyncIsDue;
+    private int openingSyncsDue;
     private int expected;
     private TimeSpan waited;
     private int misses;
@@ -25,9 +25,9 @@ internal sealed class FrameSharing(TimeProvider clock)
     /// <param name="answered">False if the answer is for a later frame, as in a loading screen.</param>
     public void Synced(bool answered)
     {
-        if (openingSyncIsDue)
+        if (openingSyncsDue > 0)
         {
-            (openingSyncIsDue, expected) = (false, answered ? expected : 0);
+            (openingSyncsDue, expected) = (openingSyncsDue - 1, answered ? expected : 0);
             return;
         }
 
@@ -59,7 +59,7 @@ internal sealed class FrameSharing(TimeProvider clock)
     }
 
     /// <summary>The condition of an Invoke did not hold, so the call begins again with a Sync.</summary>
-    public void Declined() => (openingSyncIsDue, expected) = (true, expected + 1);
+    public void Declined() => (openingSyncsDue, expected) = (openingSyncsDue + 1, expected + 1);
 
     public void CallEnded() => Interlocked.Increment(ref closingSyncsDue);
 
@@ -87,7 +87,7 @@ internal sealed class FrameSharing(TimeProvider clock)
             (misses, lastMiss) = expected == 0 ? (0, 0) : (Math.Min(misses + 1, MaxMisses), clock.GetTimestamp());
         }
 
-        (openingSyncIsDue, expected, waited) = (false, 0, TimeSpan.Zero);
+        (openingSyncsDue, expected, waited) = (0, 0, TimeSpan.Zero);
     }
 
     // A sleep can last a whole frame, and so can a yield on a busy PC. Only with two cores does the host need this one.

@@ -131,7 +131,8 @@ impl Call<'_> {
         // Only a direct call that reads leaves nothing to undo if its condition does not hold.
         let counts_states = tool.plugin().is_some_and(|it| ports.plugin_actors.counts_states(it));
         let may_skip_sync = counts_states && !acts && request.step.is_none();
-        let mut condition = may_skip_sync.then(|| ports.game.sync_condition()).flatten();
+        // In place of a `Sync`, the link runs the tool only if it has nothing new to tell.
+        let mut condition = may_skip_sync.then(|| ports.game.states_taken()).flatten();
 
         // Decide again after every wait, since anything may have changed meanwhile.
         let (Invoked { outcome: ending, is_synced }, game_hung, synced) = loop {
@@ -168,7 +169,7 @@ impl Call<'_> {
 
             request.reporter.reached(Stage::Running);
             record.invoking(tool);
-            let invoking = self.invoke(permit, condition.as_ref().map(|it| it.states_taken));
+            let invoking = self.invoke(permit, condition);
             let (invoked, game_hung) = invoking.instrument(info_span!("invoke")).await;
             if invoked.outcome != InvokeOutcome::Stale || condition.take().is_none() {
                 break (invoked, game_hung, synced);

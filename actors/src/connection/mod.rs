@@ -177,7 +177,7 @@ impl Connection {
         if let (Role::Plugin(session), Some(request)) = (&self.role, id.as_u64())
             && let Ok(actor) = self.ports.plugin_actors.actor(session)
         {
-            let is_synced = states_sent.is_some_and(|sent| sent <= self.ports.game.states_taken());
+            let is_synced = states_sent.is_some() && states_sent <= self.ports.game.states_taken();
             actor.send(Answered { request, answer, is_synced }).await.ok();
         }
     }

@@ -8,6 +8,10 @@ use xivmcp_messages::wire::RpcError;
 use super::harness::Verdict::{Free, Held, Suspended};
 use super::harness::*;
 
+fn in_game() -> serde_json::Value {
+    json!({"playerKey": PLAYER_KEY, "countsStates": true})
+}
+
 /// The game has sent one `State`.
 struct Scene {
     game: Peer,
@@ -23,8 +27,7 @@ impl Scene {
             counted.fetch_add(1, Ordering::Relaxed);
             Some(Ok(json!({})))
         });
-        let in_game = json!({"playerKey": PLAYER_KEY, "countsStates": true});
-        let farm = rig.hello("Farm", in_game).await.unwrap();
+        let farm = rig.hello("Farm", in_game()).await.unwrap();
         farm.register("look", &[]).await.unwrap();
         farm.register("click", &["game_ui"]).await.unwrap();
         rig.enable("Farm").await;
@@ -97,7 +100,7 @@ fn what_the_tool_does_suspends_it_before_the_reply_whichever_message_is_first() 
             let scene = Scene::new(rig).await;
             let call = rig.call("look", json!({})).await;
             let invocation = scene.farm.invoked();
-            let spent = json!({"gil": 5, "lastCall": invocation.id});
+            let spent = json!({"gil": 5, "callsRun": [invocation.id]});
             if state_is_first {
                 scene.game.state(spent).await;
                 scene.game.state(json!({"chatSent": 1})).await;
@@ -117,15 +120,40 @@ fn what_the_tool_does_suspends_it_before_the_reply_whichever_message_is_first() 
 }
 
 #[test]
-fn a_call_stays_under_watch_when_the_state_that_named_it_is_lost() {
+fn a_call_stays_under_watch_when_its_name_is_lost() {
+    for unreadable in [json!("unreadable"), json!({"callsRun": 7})] {
+        scenario(async |rig| {
+            let scene = Scene::new(rig).await;
+            let call = rig.call("look", json!({})).await;
+            let invocation = scene.farm.pending().await;
+            scene.game.state(unreadable.clone()).await;
+            scene.game.state(json!({"gil": 5})).await;
+            scene.farm.complete(&invocation, json!(1)).await;
+            assert_eq!(call.result().await["flagged"][0]["effect"], "spent_gil");
+        });
+    }
+}
+
+#[test]
+fn of_calls_at_once_a_change_is_laid_to_those_that_ran_before_it() {
     scenario(async |rig| {
         let scene = Scene::new(rig).await;
-        let call = rig.call("look", json!({})).await;
-        let invocation = scene.farm.pending().await;
-        scene.game.state(json!("unreadable")).await;
-        scene.game.state(json!({"gil": 5})).await;
-        scene.farm.complete(&invocation, json!(1)).await;
-        assert_eq!(call.result().await["flagged"][0]["effect"], "spent_gil");
+        let other = rig.hello("Other", in_game()).await.unwrap();
+        other.register("peek", &[]).await.unwrap();
+        rig.enable("Other").await;
+        let guilty = rig.call("look", json!({})).await;
+        let innocent = rig.call("peek", json!({})).await;
+        let (ran, declined) = (scene.farm.invoked(), other.invoked());
+        assert_eq!([&ran.if_states_sent, &declined.if_states_sent], [1, 1]);
+        assert_eq!(scene.syncs(), 0);
+
+        scene.game.state(json!({"gil": 5, "callsRun": ["c-earlier", ran.id]})).await;
+        scene.answer(&ran, 2).await;
+        assert_eq!(guilty.result().await["flagged"][0]["effect"], "spent_gil");
+        other.reply_with_error(&declined, RpcError::new(RpcError::STALE, "Changed.")).await;
+        other.reply(&other.invoked(), json!({"result": 1, "statesSent": 2})).await;
+        assert_eq!(innocent.result().await["flagged"], json!(null));
+        assert_eq!([rig.verdict("Farm").await, rig.verdict("Other").await], [Suspended, Free]);
     });
 }
 
@@ -145,12 +173,12 @@ fn a_declined_call_is_decided_again_and_its_question_follows_the_settings() {
 }
 
 #[test]
-fn one_call_at_a_time_has_a_condition_and_none_without_one_runs_twice() {
+fn no_call_without_a_condition_runs_twice_and_a_long_one_ends_with_a_sync() {
     scenario(async |rig| {
         let scene = Scene::new(rig).await;
         let _first = rig.call("look", json!({})).await;
         let pending = scene.farm.pending().await;
-        let second = rig.call("look", json!({})).await;
+        let second = rig.call("click", json!({})).await;
         let invocation = scene.farm.invoked();
         assert_eq!((&invocation.if_states_sent, scene.syncs()), (&json!(null), 1));
         scene.decline(&invocation).await;
@@ -177,7 +205,7 @@ fn spending_just_after_such_calls_is_a_pattern_and_declined_calls_are_none() {
                 let mut spent = json!({"gil": 100_000 - round});
                 if runs {
                     scene.answer(&invocation, round).await;
-                    spent["lastCall"] = invocation.id;
+                    spent["callsRun"] = json!([invocation.id]);
                 } else {
                     call.cancel().await;
                     scene.decline(&invocation).await;

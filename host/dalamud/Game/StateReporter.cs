@@ -21,6 +21,7 @@ internal sealed class StateReporter(
     Sheets sheets) : ICallSync
 {
     private const long PollMilliseconds = 250;
+    private const int MaxCallsRun = 1000;
 
     private readonly HoldingsReporter holdings = new(sheets);
     private bool? loggedIn;
@@ -32,7 +33,7 @@ internal sealed class StateReporter(
     private TaskCompletionSource? catchingUp;
     private long syncFrame;
     private long statesSent;
-    private string? lastCall;
+    private JsonArray callsRun = [];
 
     private JsonObject Update => update ??= [];
 
@@ -79,7 +80,7 @@ internal sealed class StateReporter(
         }
     }
 
-    public void RunsOnCondition(string callId) => lastCall = callId;
+    public void RunsOnCondition(string callId) => callsRun.Add(callId);
 
     private void Report(bool poll, bool withPosition)
     {
@@ -101,15 +102,16 @@ internal sealed class StateReporter(
             }
         }
 
-        if (update is not null)
+        // Each conditional call looks first, so a full list is sent before it could grow.
+        if (update is not null || callsRun.Count >= MaxCallsRun)
         {
-            if (lastCall is not null)
+            if (callsRun.Count > 0)
             {
-                update["lastCall"] = lastCall;
+                (Update["callsRun"], callsRun) = (callsRun, []);
             }
 
-            host.Notify("State", update);
-            (update, lastCall, statesSent) = (null, null, statesSent + 1);
+            host.Notify("State", Update);
+            (update, statesSent) = (null, statesSent + 1);
         }
 
         if (catchingUp is not null && (present ? !stale && !holdings.Settling.AnyUpTo(syncFrame) : !character.IsLoggedIn))

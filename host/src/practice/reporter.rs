@@ -57,7 +57,7 @@ impl ChangeReporter {
             conditions: changed(&mut reported.conditions, now.conditions),
             free_slots: changed(&mut reported.free_slots, now.free_slots),
             disconnected: changed(&mut reported.disconnected, now.disconnected),
-            last_call: None,
+            calls_run: None,
         }
     }
 }

@@ -43,9 +43,9 @@ pub struct StateUpdate {
     /// With a logout: the server forced it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub disconnected: Option<bool>,
-    /// The last call that ran on a condition since the `State` before this one.
+    /// The calls that ran on a condition since the `State` before this one.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub last_call: Option<CallId>,
+    pub calls_run: Option<Vec<CallId>>,
 }
 
 /// The `Plugins` notification.

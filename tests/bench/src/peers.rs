@@ -1,10 +1,13 @@
 //! The game link and the plugins, in one process as they are in the game.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, ensure};
 use interprocess::local_socket::tokio::{Stream, prelude::*};
 use interprocess::local_socket::{GenericFilePath, ToFsName};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::sync::Mutex;
 
 pub const READING_TOOL: &str = "plugin0_tool0";
 pub const ACTING_TOOL: &str = "plugin0_tool1";
@@ -12,6 +15,8 @@ pub const ACTING_TOOL: &str = "plugin0_tool1";
 pub const OUTSIDE_TOOL: &str = "plugin1_tool0";
 const OUTSIDE_PLUGIN: usize = 1;
 pub const TOOLS_EACH: usize = 25;
+/// As in the Dalamud plugin.
+const MAX_CALLS_RUN: usize = 1000;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -53,20 +58,56 @@ impl Peer {
         }
     }
 
-    async fn serve(mut self, counts_states: bool) -> Result<()> {
+    /// `states` is `None` for a plugin outside the game.
+    async fn serve(mut self, states: Option<Arc<Mutex<States>>>) -> Result<()> {
         loop {
             let mut request = self.next().await?;
-            let result = match request["method"].as_str() {
-                // The game never changes, so its first `State` is the only one, and each condition holds.
-                Some("Invoke") if counts_states => {
-                    json!({"result": request["params"]["args"].take(), "statesSent": 1})
+            let mut params = request["params"].take();
+            let result = match (request["method"].as_str(), &states) {
+                (Some("Invoke"), Some(states)) => states.lock().await.invoke(params),
+                (Some("Invoke"), None) => Some(json!({"result": params["args"].take()})),
+                (Some("Sync"), Some(states)) => {
+                    let unwritten = std::mem::take(&mut states.lock().await.unwritten);
+                    for state in unwritten {
+                        self.send(json!({"jsonrpc": "2.0", "method": "State", "params": state}))
+                            .await?;
+                    }
+                    Some(json!({}))
                 }
-                Some("Invoke") => json!({"result": request["params"]["args"].take()}),
-                Some("Sync") => json!({}),
                 _ => continue,
             };
-            self.send(json!({"jsonrpc": "2.0", "id": request["id"], "result": result})).await?;
+            let mut response = json!({"jsonrpc": "2.0", "id": request["id"]});
+            match result {
+                Some(result) => response["result"] = result,
+                None => response["error"] = json!({"code": -32001, "message": "Sync first."}),
+            }
+            self.send(response).await?;
         }
+    }
+}
+
+/// What the Dalamud plugin keeps count of, in a game that never changes.
+struct States {
+    sent: u64,
+    calls_run: Vec<Value>,
+    /// A count that the host has not reached makes it sync, and these are written then.
+    unwritten: Vec<Value>,
+}
+
+impl States {
+    /// `None` if the call's condition does not hold.
+    fn invoke(&mut self, mut call: Value) -> Option<Value> {
+        if let Some(condition) = call["ifStatesSent"].as_u64() {
+            if condition != self.sent {
+                return None;
+            }
+            self.calls_run.push(call["callId"].take());
+        }
+        if self.calls_run.len() >= MAX_CALLS_RUN {
+            self.unwritten.push(json!({"callsRun": std::mem::take(&mut self.calls_run)}));
+            self.sent += 1;
+        }
+        Some(json!({"result": call["args"].take(), "statesSent": self.sent}))
     }
 }
 
@@ -79,7 +120,9 @@ pub async fn run(Options { ipc, player_key, plugins }: Options) -> Result<()> {
     let items = Value::Object((1..=300).map(item).collect());
     game.ask("State", json!({"loggedIn": true, "character": "1", "gil": 100_000, "items": items}))
         .await?;
-    serving.spawn(game.serve(false));
+    let states =
+        Arc::new(Mutex::new(States { sent: 1, calls_run: Vec::new(), unwritten: Vec::new() }));
+    serving.spawn(game.serve(Some(states.clone())));
 
     for number in 0..plugins {
         let is_in_game = number != OUTSIDE_PLUGIN;
@@ -88,7 +131,7 @@ pub async fn run(Options { ipc, player_key, plugins }: Options) -> Result<()> {
         for index in 0..TOOLS_EACH {
             plugin.ask("RegisterTool", tool(number, index)).await?;
         }
-        serving.spawn(plugin.serve(is_in_game));
+        serving.spawn(plugin.serve(is_in_game.then(|| states.clone())));
     }
     println!("registered");
     serving.join_next().await;

@@ -84,10 +84,10 @@ impl Watches {
         }
     }
 
-    /// A `State` has come. A conditional call that it does not name has not run, and now will not.
-    fn settle_conditions(&mut self, last_call: Option<&CallId>) {
+    /// A `State` has come. A conditional call that has not run by then now will not.
+    fn settle_conditions(&mut self, may_have_run: impl Fn(&CallId) -> bool) {
         let has_not_run = |watch: &mut Watch| {
-            std::mem::take(&mut watch.is_conditional) && last_call != Some(&watch.call.id)
+            std::mem::take(&mut watch.is_conditional) && !may_have_run(&watch.call.id)
         };
         for watch in self.watches.extract_if(.., has_not_run) {
             self.patterns.call_withdrawn(&watch.call);
@@ -124,7 +124,9 @@ impl Watches {
                 self.commands.push(Command::Tell(Observation::GameChanged));
             }
             GameReport::State(update, unreadable) => {
-                self.settle_conditions(update.last_call.as_ref());
+                let are_names_lost = unreadable.iter().any(|it| it.field == "callsRun");
+                let named = update.calls_run.as_deref().unwrap_or_default();
+                self.settle_conditions(|call| are_names_lost || named.contains(call));
                 self.mark_unobserved(diff::forget_unreadable(game, &unreadable), now);
                 let diff = diff::merge(game, *update);
                 self.note_who_is_watched(game);
@@ -132,7 +134,7 @@ impl Watches {
             }
             GameReport::Gap => {
                 // What was lost may have named a call that runs.
-                self.watches.iter_mut().for_each(|watch| watch.is_conditional = false);
+                self.settle_conditions(|_| true);
                 self.mark_unobserved(EffectKinds::all(), now);
             }
             GameReport::Unlinked => {

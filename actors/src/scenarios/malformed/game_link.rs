@@ -152,7 +152,7 @@ fn a_report_is_answered_once() {
         "position": {"x": 9.5, "y": 11.2}, "currencies": {"28": {"name": "Poetics", "count": 8}},
         "items": {"5111": {"name": "Iron Ore", "count": 12, "consumable": false, "precious": false}},
         "chatSent": 0, "chatTyped": 0, "playerInput": 0, "conditions": ["duty"], "freeSlots": 9,
-        "disconnected": false, "lastCall": "c1",
+        "disconnected": false, "callsRun": ["c1"],
     });
     let plugins =
         json!({"installed": [{"plugin": "Walk", "name": "Walk", "version": "1", "loaded": true}]});

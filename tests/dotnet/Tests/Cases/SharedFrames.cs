@@ -15,6 +15,9 @@ internal static class SharedFrames
     public static Task ACallWhoseConditionDoesNotHoldBeginsAgainInTheSameFrame(Session _) =>
         Check("stale sync unchanged", hostMilliseconds: 1, frames: 1, waitedMilliseconds: 2);
 
+    public static Task SoDoTwoSuchCalls(Session _) =>
+        Check("stale stale sync sync unchanged unchanged", hostMilliseconds: 0, frames: 1, waitedMilliseconds: 0);
+
     public static Task CallsInARowTakeAFrameEach(Session _) =>
         Check("sync invoke sync sync invoke sync", hostMilliseconds: 1, frames: 2, waitedMilliseconds: 4);
 
@@ -76,6 +79,30 @@ internal static class SharedFrames
             var traces = session.Read("traces/trace.jsonl").Split('\n').Where(line => line.Contains("\"record\"", StringComparison.Ordinal));
             That(traces.Any(line => line.Contains("quick_look", StringComparison.Ordinal) && !line.Contains("\"sync\"", StringComparison.Ordinal)), "a call without a sync");
         });
+    }
+
+    public static async Task MoreCallsThanAStateCanNameEachRunOnceAndTheLastIsStillWatched(Session session)
+    {
+        const int Rounds = 70, AtOnce = 16;
+        await session.StartAsync();
+        var runs = 0;
+        await session.EnableAsync("Busy", 1, mcp => mcp.AddTool(Reading("busy_look"), _ =>
+        {
+            if (++runs > Rounds * AtOnce)
+            {
+                session.Game.Bags.Set(Dalamud.Game.Inventory.GameInventoryType.Inventory1, GameData.IronOre, 10);
+            }
+
+            return runs;
+        }));
+        for (var round = 0; round < Rounds; round++)
+        {
+            var replies = await Task.WhenAll(Enumerable.Range(0, AtOnce).Select(_ => session.Assistant.CallAsync("busy_look")));
+            That(replies.All(reply => reply["flagged"] is null), "no flag");
+        }
+
+        var last = await session.Assistant.CallAsync("busy_look");
+        Like($$"""{"result":{{(Rounds * AtOnce) + 1}},"flagged":[{"detail":"2 Iron Ore removed"}]}""", last);
     }
 
     public static async Task AToolCannotSayThatNothingHasChanged(Session session)
