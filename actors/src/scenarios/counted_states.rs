@@ -135,6 +135,19 @@ fn a_call_stays_under_watch_when_its_name_is_lost() {
 }
 
 #[test]
+fn a_call_stays_under_watch_when_the_game_links_anew() {
+    scenario(async |rig| {
+        let scene = Scene::new(rig).await;
+        let call = rig.call("look", json!({})).await;
+        let invocation = scene.farm.pending().await;
+        scene.game.disconnect().await;
+        rig.game().await.state(json!({"gil": 5})).await;
+        scene.farm.complete(&invocation, json!(1)).await;
+        assert_eq!(call.result().await["flagged"][0]["effect"], "spent_gil");
+    });
+}
+
+#[test]
 fn of_calls_at_once_a_change_is_laid_to_those_that_ran_before_it() {
     scenario(async |rig| {
         let scene = Scene::new(rig).await;

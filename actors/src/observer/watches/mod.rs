@@ -138,6 +138,7 @@ impl Watches {
                 self.mark_unobserved(EffectKinds::all(), now);
             }
             GameReport::Unlinked => {
+                self.settle_conditions(|_| true);
                 *game = Game { breaks: game.breaks + 1, ..Game::default() };
                 self.mark_unobserved(EffectKinds::all(), now);
                 self.note_who_is_watched(game);
