@@ -325,8 +325,8 @@ impl Call<'_> {
 
     /// Returns once the observer has every change up to now.
     ///
-    /// Each call asks, since the game's link finds changes only by looking, and an earlier answer
-    /// cannot speak for them. Sharing one request among concurrent calls gains nothing.
+    /// It asks anew each time, since the game's link finds changes only by looking, and an earlier
+    /// answer cannot speak for them. Sharing one request among concurrent calls gains nothing.
     async fn sync(&self) -> Result<(), GameError> {
         self.ports.game.request(&SyncState {}).instrument(info_span!("sync")).await.map(drop)
     }

@@ -44,9 +44,18 @@ impl Scene {
         self.farm.reply(invocation, json!({"result": 1, "statesSent": states_sent})).await;
     }
 
-    async fn decline(&self, invocation: &Invocation) {
-        self.farm.reply_with_error(invocation, RpcError::new(RpcError::STALE, "Changed.")).await;
+    /// `loss` takes the place of the `State` that would name a running call, and gives the game.
+    async fn assert_watch_outlasts(&self, rig: &Rig, loss: impl AsyncFnOnce() -> Peer) {
+        let call = rig.call("look", json!({})).await;
+        let invocation = self.farm.pending().await;
+        loss().await.state(json!({"gil": 5})).await;
+        self.farm.complete(&invocation, json!(1)).await;
+        assert_eq!(call.result().await["flagged"][0]["effect"], "spent_gil");
     }
+}
+
+async fn decline(plugin: &Peer, invocation: &Invocation) {
+    plugin.reply_with_error(invocation, RpcError::new(RpcError::STALE, "Changed.")).await;
 }
 
 #[test]
@@ -81,7 +90,7 @@ fn what_came_before_the_tool_is_not_held_against_it_whichever_message_is_first()
                 scene.game.state(json!({"gil": 5})).await;
                 pass(3.0).await;
             }
-            scene.decline(&declined).await;
+            decline(&scene.farm, &declined).await;
 
             let again = scene.farm.invoked();
             assert_eq!((&again.id, &again.if_states_sent), (&declined.id, &json!(null)));
@@ -124,12 +133,11 @@ fn a_call_stays_under_watch_when_its_name_is_lost() {
     for unreadable in [json!("unreadable"), json!({"callsRun": 7})] {
         scenario(async |rig| {
             let scene = Scene::new(rig).await;
-            let call = rig.call("look", json!({})).await;
-            let invocation = scene.farm.pending().await;
-            scene.game.state(unreadable.clone()).await;
-            scene.game.state(json!({"gil": 5})).await;
-            scene.farm.complete(&invocation, json!(1)).await;
-            assert_eq!(call.result().await["flagged"][0]["effect"], "spent_gil");
+            let garble = async || {
+                scene.game.state(unreadable.clone()).await;
+                scene.game.clone()
+            };
+            scene.assert_watch_outlasts(rig, garble).await;
         });
     }
 }
@@ -138,12 +146,11 @@ fn a_call_stays_under_watch_when_its_name_is_lost() {
 fn a_call_stays_under_watch_when_the_game_links_anew() {
     scenario(async |rig| {
         let scene = Scene::new(rig).await;
-        let call = rig.call("look", json!({})).await;
-        let invocation = scene.farm.pending().await;
-        scene.game.disconnect().await;
-        rig.game().await.state(json!({"gil": 5})).await;
-        scene.farm.complete(&invocation, json!(1)).await;
-        assert_eq!(call.result().await["flagged"][0]["effect"], "spent_gil");
+        let relink = async || {
+            scene.game.disconnect().await;
+            rig.game().await
+        };
+        scene.assert_watch_outlasts(rig, relink).await;
     });
 }
 
@@ -163,7 +170,7 @@ fn of_calls_at_once_a_change_is_laid_to_those_that_ran_before_it() {
         scene.game.state(json!({"gil": 5, "callsRun": ["c-earlier", ran.id]})).await;
         scene.answer(&ran, 2).await;
         assert_eq!(guilty.result().await["flagged"][0]["effect"], "spent_gil");
-        other.reply_with_error(&declined, RpcError::new(RpcError::STALE, "Changed.")).await;
+        decline(&other, &declined).await;
         other.reply(&other.invoked(), json!({"result": 1, "statesSent": 2})).await;
         assert_eq!(innocent.result().await["flagged"], json!(null));
         assert_eq!([rig.verdict("Farm").await, rig.verdict("Other").await], [Suspended, Free]);
@@ -177,7 +184,7 @@ fn a_declined_call_is_decided_again_and_its_question_follows_the_settings() {
         let call = rig.call("look", json!({})).await;
         let declined = scene.farm.invoked();
         rig.set("Farm", "read_game", "ask").await;
-        scene.decline(&declined).await;
+        decline(&scene.farm, &declined).await;
         assert_eq!(rig.questions().await.len(), 1);
         rig.set("Farm", "read_game", "deny").await;
         assert_says(call.error().await, "Deny");
@@ -194,7 +201,7 @@ fn no_call_without_a_condition_runs_twice_and_a_long_one_ends_with_a_sync() {
         let second = rig.call("click", json!({})).await;
         let invocation = scene.farm.invoked();
         assert_eq!((&invocation.if_states_sent, scene.syncs()), (&json!(null), 1));
-        scene.decline(&invocation).await;
+        decline(&scene.farm, &invocation).await;
         assert_says(second.error().await, "did not run the tool");
         assert!(scene.farm.try_invoked().is_none());
 
@@ -221,7 +228,7 @@ fn spending_just_after_such_calls_is_a_pattern_and_declined_calls_are_none() {
                     spent["callsRun"] = json!([invocation.id]);
                 } else {
                     call.cancel().await;
-                    scene.decline(&invocation).await;
+                    decline(&scene.farm, &invocation).await;
                 }
                 pass(0.15).await;
                 scene.game.state(spent).await;

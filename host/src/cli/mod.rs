@@ -24,10 +24,9 @@ use std::path::PathBuf;
 use std::process::{ExitCode, Termination};
 
 use clap::Parser;
-use xivmcp_messages::text;
-
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use xivmcp_messages::text;
 
 use crate::data_dir::DataDir;
 
